@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from benchmarks.cases import CASES
+from benchmarks.listing import CASES
 from benchmarks.sides import measure
 
 _COLUMNS = ("Work", "Time", "Baseline", "Its time", "Ratio", "Peak memory", "Target", "Met")

@@ -33,7 +33,7 @@ def probkit(name, *arguments, **options):
     """A function of ``with_probkit``. Imports wait until here, so that each process holds only what it times."""
 
     def prepare():
-        importlib.import_module("probkit.engine.throws").forget_dice()
+        importlib.import_module("probkit.engine.rolls.crossing").forget_dice()
         return functools.partial(getattr(_module("with_probkit"), name), *arguments, **options)
 
     return prepare

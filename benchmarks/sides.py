@@ -76,7 +76,7 @@ def _peak_megabytes():
 
 
 if __name__ == "__main__":
-    from benchmarks.cases import CASES
+    from benchmarks.listing import CASES
 
     case, side = CASES[sys.argv[1]], sys.argv[2]
     seconds, figures = _best_of_several(getattr(case, side), case.batch if side == "baseline" else 1)

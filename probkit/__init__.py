@@ -10,47 +10,49 @@ from probkit.base import VERSION as __version__
 
 if TYPE_CHECKING:
     from probkit import herz, qin
-    from probkit.analysis.asking import dice
-    from probkit.analysis.changes import compare, rulings
-    from probkit.analysis.findings import findings
-    from probkit.analysis.in_force import rules_in_force
-    from probkit.analysis.solving import solve
-    from probkit.analysis.studies import load_study
-    from probkit.analysis.sweeps import sweep
-    from probkit.analysis.targets import targets
-    from probkit.analysis.tuning import tune
+    from probkit.balance.comparing import compare, rulings
+    from probkit.balance.findings import findings
+    from probkit.balance.in_force import rules_in_force
+    from probkit.balance.solving import solve
+    from probkit.balance.targets import targets
+    from probkit.balance.tuning import tune
     from probkit.base.errors import InputError, LimitError, ProbkitWarning
     from probkit.charts import plot
-    from probkit.engine.arithmetic import highest, lowest
-    from probkit.engine.dice import Dice, Pool
-    from probkit.engine.estimates import Estimate
-    from probkit.engine.processes import Process
-    from probkit.engine.results import Distribution, Sample
-    from probkit.engine.rolls import Joint, Roll
+    from probkit.engine.processes.process import Process
+    from probkit.engine.results.arithmetic import highest, lowest
+    from probkit.engine.results.distribution import Distribution, Sample
+    from probkit.engine.results.estimates import Estimate
+    from probkit.engine.rolls.dice import Dice
+    from probkit.engine.rolls.pools import Pool
+    from probkit.engine.rolls.roll import Joint, Roll
     from probkit.notation import d, pool
     from probkit.report.balance import write_report, write_sheet
     from probkit.report.exports import write_table
     from probkit.report.own import Section, write_document
     from probkit.study.model import Study, Target
+    from probkit.tables.asking import dice
+    from probkit.tables.studies import load_study
+    from probkit.tables.sweeps import sweep
 else:
     _HOMES = {
-        "analysis.asking": "dice",
-        "analysis.changes": "compare rulings",
-        "analysis.findings": "findings",
-        "analysis.in_force": "rules_in_force",
-        "analysis.solving": "solve",
-        "analysis.studies": "load_study",
-        "analysis.sweeps": "sweep",
-        "analysis.targets": "targets",
-        "analysis.tuning": "tune",
+        "tables.asking": "dice",
+        "balance.comparing": "compare rulings",
+        "balance.findings": "findings",
+        "balance.in_force": "rules_in_force",
+        "balance.solving": "solve",
+        "tables.studies": "load_study",
+        "tables.sweeps": "sweep",
+        "balance.targets": "targets",
+        "balance.tuning": "tune",
         "base.errors": "InputError LimitError ProbkitWarning",
         "charts": "plot",
-        "engine.arithmetic": "highest lowest",
-        "engine.dice": "Dice Pool",
-        "engine.estimates": "Estimate",
-        "engine.processes": "Process",
-        "engine.results": "Distribution Sample",
-        "engine.rolls": "Joint Roll",
+        "engine.results.arithmetic": "highest lowest",
+        "engine.rolls.dice": "Dice",
+        "engine.rolls.pools": "Pool",
+        "engine.results.estimates": "Estimate",
+        "engine.processes.process": "Process",
+        "engine.results.distribution": "Distribution Sample",
+        "engine.rolls.roll": "Joint Roll",
         "notation": "d pool",
         "report.balance": "write_report write_sheet",
         "report.exports": "write_table",

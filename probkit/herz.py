@@ -9,12 +9,12 @@ from typing import Unpack
 
 import pandas as pd
 
-from probkit.analysis.asking import Common, ask
-from probkit.analysis.solving import solve_herz as solve
-from probkit.analysis.studies import StudyLike, study_of
+from probkit.balance.solving import solve_herz as solve
 from probkit.games.herz.records import Character, Game, Scene, Step
 from probkit.games.herz.rules import EMOTIONS, Rules, die_name, emotion_die, read_emotion
 from probkit.study.overrides import RuleChanges
+from probkit.tables.asking import Common, ask
+from probkit.tables.studies import StudyLike, study_of
 
 __all__ = [
     "Character",

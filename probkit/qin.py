@@ -8,11 +8,11 @@ from typing import Unpack
 
 import pandas as pd
 
-from probkit.analysis.asking import Common, ask
-from probkit.analysis.solving import solve_qin as solve
-from probkit.analysis.studies import StudyLike
+from probkit.balance.solving import solve_qin as solve
 from probkit.games.qin.records import Chain, Character, Game, Step
 from probkit.games.qin.rules import Rules
+from probkit.tables.asking import Common, ask
+from probkit.tables.studies import StudyLike
 
 __all__ = ["Chain", "Character", "Game", "Rules", "Step", "chain", "chi", "margin", "odds", "solve"]
 

@@ -9,7 +9,7 @@ from running import AWKWARD, EXAMPLE, probkit, study_with
 
 import probkit as pk
 from probkit import herz, qin
-from probkit.analysis.tables import TABLES
+from probkit.tables.catalog import TABLES
 
 
 def texts(ax):

@@ -15,8 +15,8 @@ from markdown_it import MarkdownIt
 from rich.cells import cell_len
 from running import AWKWARD, EXAMPLE, probkit, study_with
 
-from probkit.analysis.tables import TABLES
 from probkit.cli import COMMANDS
+from probkit.tables.catalog import TABLES
 
 TABLE_COMMANDS = [*(name for name in TABLES if name != "dice"), "dice 2d6 d6!", "herz scene --best --by-step"]
 

@@ -12,8 +12,8 @@ from scipy import stats
 
 import probkit
 from probkit import InputError, d, highest, lowest, pool
-from probkit.engine.estimates import wilson
-from probkit.engine.nodes import Cut
+from probkit.engine.dice.nodes import Cut
+from probkit.engine.results.estimates import wilson
 
 
 def fractions_of(dice):

@@ -1,6 +1,7 @@
 """The manual's examples, run in a folder that holds the starter study."""
 
 import doctest
+import importlib
 import re
 import shlex
 from pathlib import Path
@@ -40,10 +41,14 @@ def test_examples_run_and_links_lead_somewhere(page, tmp_path, monkeypatch):
 
 
 def test_the_manual_lists_every_limit():
-    rows = re.findall(
-        r"^\| (.+?) \| ([\d,]+) \|$", (ROOT / "docs" / "speed.md").read_text(encoding="utf-8"), re.MULTILINE
-    )
-    real = [limit for limit in vars(limits).values() if isinstance(limit, limits.Limit)]
+    manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
+    tables = re.findall(r"^\| What is counted \| Most \|\n((?:\|.*\n)+)", manual, re.MULTILINE)
+    rows = re.findall(r"^\| (.+?) \| ([\d,]+) \|$", "".join(tables), re.MULTILINE)
+    files = [
+        file for file in (ROOT / "probkit").rglob("*.py") if re.search(r"= (limits\.)?Limit\(", file.read_text("utf-8"))
+    ]
+    modules = [importlib.import_module(".".join(file.relative_to(ROOT).with_suffix("").parts)) for file in files]
+    real = [limit for module in modules for limit in vars(module).values() if isinstance(limit, limits.Limit)]
     assert set(rows) == {(limit.counts, f"{limit.most:,}") for limit in real}
 
 

@@ -4,9 +4,9 @@ import string
 import pytest
 from running import ROOT
 
-from probkit.analysis.tables import TABLES
 from probkit.language import LANGUAGES, Words, catalog
 from probkit.study.overrides import SETTINGS
+from probkit.tables.catalog import TABLES
 
 
 def blanks(phrase):

@@ -9,8 +9,8 @@ import pytest
 from dice_oracle import expression
 
 from probkit import d
-from probkit.engine.exact import mass_of
-from probkit.engine.shape import shape_of
+from probkit.engine.dice.cost import cost_of
+from probkit.engine.dice.exact import pmf_of
 
 TRIALS = 20_000
 
@@ -35,7 +35,7 @@ def gap(found, expected):
 
 def test_floats_agree_with_brute_force():
     for case in cases():
-        assert gap(chances(d(case.text).exact()._mass), case.odds) < 1e-11, case.text
+        assert gap(chances(d(case.text).exact()._pmf), case.odds) < 1e-11, case.text
 
 
 def test_fractions_agree_with_brute_force():
@@ -52,7 +52,7 @@ def test_a_cut_off_keeps_to_its_bound_and_its_range(digits):
     """At a shallow depth, a wrong bound is large enough to see."""
     for case in cases():
         node = d(case.text)._node
-        shape, found = shape_of(node, digits, True), chances(mass_of(node, digits, True))
+        shape, found = cost_of(node, digits, True), chances(pmf_of(node, digits, True))
         assert shape.low <= min(found) and max(found) <= shape.high and len(found) <= shape.size, case.text
         for value in {*found, *case.odds}:
             doubt = shape.cut.chance if shape.cut and shape.cut.low <= value <= shape.cut.high else 0
@@ -65,12 +65,12 @@ def test_icepool_agrees():
     for case in expressible:
         peer = case.peer()
         expected = {value: peer.probability(value) for value in peer.outcomes()}
-        assert gap(chances(d(case.text).exact()._mass), expected) < 1e-10, case.text
+        assert gap(chances(d(case.text).exact()._pmf), expected) < 1e-10, case.text
 
 
 def test_simulation_agrees():
     for seed, case in enumerate(cases()):
-        rolled = chances(d(case.text).simulate(TRIALS, rng=seed)._mass)
+        rolled = chances(d(case.text).simulate(TRIALS, rng=seed)._pmf)
         for value in {*rolled, *case.odds}:
             chance = float(case.odds.get(value, 0))
             allowed = 5 * math.sqrt(chance / TRIALS) + 3 / TRIALS if chance else 0

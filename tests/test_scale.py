@@ -14,7 +14,7 @@ from scipy.special import chdtrc
 
 import probkit
 from probkit import d, herz
-from probkit.engine.sampling import uniform
+from probkit.engine.dice.sampling import uniform
 
 HERO = herz.Character("Jördis", body="d8", psyche="d6", herz=3)
 BRAWL = herz.Scene(

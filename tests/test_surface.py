@@ -7,9 +7,9 @@ import typing
 from running import ROOT, probkit
 
 import probkit as pk
-from probkit.analysis.asking import Common
-from probkit.analysis.tables import TABLES
 from probkit.cli import COMMANDS
+from probkit.tables.asking import Common
+from probkit.tables.catalog import TABLES
 
 RECORD = ROOT / "tests" / "data" / "surface.txt"
 OPERATORS = [f"__{name}__" for name in ["add", "sub", "mul", "floordiv", "neg", "abs", "getitem", "contains", "float"]]

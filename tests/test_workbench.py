@@ -18,8 +18,8 @@ from probkit import (
     rulings,
     solve,
 )
-from probkit.analysis.declare import Probe
-from probkit.analysis.detectors import detect
+from probkit.balance.detectors import detect
+from probkit.study.tables import Probe
 
 KINDS = {"inversion", "plateau", "cliff", "dominated", "trap", "spiral", "drift"}
 

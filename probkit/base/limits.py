@@ -1,4 +1,4 @@
-"""Every limit, in one place. The manual's table of limits is tested against this file."""
+"""What a limit is, and those that several layers share. A test holds the manual's tables of limits to the code."""
 
 from typing import NamedTuple
 

@@ -7,15 +7,15 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.axes import Axes
 
-from probkit.analysis.frames import about_of, checked, rows_of
 from probkit.base.errors import InputError, unknown
 from probkit.base.files import PathLike, kind_of, write_files
 from probkit.charts import games, general
 from probkit.charts.canvas import FORMATS, Canvas, picture, theme
 from probkit.charts.data import Data
 from probkit.charts.fonts import fallback_fonts
-from probkit.engine.results import Distribution, Sample
+from probkit.engine.results.distribution import Distribution, Sample
 from probkit.language import Words, read_language
+from probkit.tables.frames import about_of, checked, rows_of
 
 _CHARTS: dict[str, Callable[[Canvas, Data], list[Axes]]] = {
     draw.__name__: draw

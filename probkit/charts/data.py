@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from probkit.analysis.declare import Row
-from probkit.analysis.frames import ENDS, About
-from probkit.analysis.phrases import case_text, key_text
 from probkit.charts.canvas import shortened
 from probkit.charts.marks import Series
 from probkit.engine.arrays import Array
 from probkit.language import Words
+from probkit.study.tables import Row
+from probkit.tables.frames import ENDS, About
+from probkit.tables.phrases import case_text, key_text
 
 
 @dataclass(frozen=True)

@@ -10,13 +10,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
-from probkit.analysis.declare import Row
-from probkit.analysis.tables import TABLES
 from probkit.base.errors import InputError
 from probkit.charts import marks
 from probkit.charts.canvas import BLUE, FAINT, GREY, ORANGE, RUST, WIDTH, Canvas, shortened, width_of
 from probkit.charts.data import Data
 from probkit.charts.marks import Series, colour_at, rows_height
+from probkit.study.tables import Row
+from probkit.tables.catalog import TABLES
 
 _MOST_MOVES = 20
 

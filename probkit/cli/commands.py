@@ -6,13 +6,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from probkit.analysis.asking import ask
-from probkit.analysis.tables import TABLES
 from probkit.base.errors import InputError, warn
 from probkit.base.files import write_files
 from probkit.cli.output import announce, deliver
 from probkit.cli.parsing import Parser
 from probkit.study.files import starter_text
+from probkit.tables.asking import ask
+from probkit.tables.catalog import TABLES
 
 Arguments = Sequence[str]
 
@@ -48,7 +48,7 @@ def _solve(parser: Parser, arguments: Arguments, solve: Callable[..., pd.DataFra
 
 
 def _qin_solve(parser: Parser, arguments: Arguments) -> int:
-    from probkit.analysis.solving import solve_qin
+    from probkit.balance.solving import solve_qin
 
     return _solve(
         parser, arguments, solve_qin, {"bonus": "find the ST for this bonus", "st": "find the bonus for this ST"}
@@ -56,7 +56,7 @@ def _qin_solve(parser: Parser, arguments: Arguments) -> int:
 
 
 def _herz_solve(parser: Parser, arguments: Arguments) -> int:
-    from probkit.analysis.solving import solve_herz
+    from probkit.balance.solving import solve_herz
 
     inputs = {
         "dice": "such as d8/d6; leave it out to find the pair, or write ?/d6 to find one die",
@@ -78,7 +78,7 @@ def _init(parser: Parser, arguments: Arguments) -> int:
 
 
 def _rules(parser: Parser, arguments: Arguments) -> int:
-    from probkit.analysis.in_force import rules_in_force
+    from probkit.balance.in_force import rules_in_force
 
     parser.study()
     parser.game()
@@ -89,7 +89,7 @@ def _rules(parser: Parser, arguments: Arguments) -> int:
 
 
 def _findings(parser: Parser, arguments: Arguments) -> int:
-    from probkit.analysis.findings import findings
+    from probkit.balance.findings import findings
 
     parser.study()
     parser.game()
@@ -101,7 +101,7 @@ def _findings(parser: Parser, arguments: Arguments) -> int:
 
 
 def _rulings(parser: Parser, arguments: Arguments) -> int:
-    from probkit.analysis.changes import rulings
+    from probkit.balance.comparing import rulings
 
     parser.study()
     parser.output()
@@ -111,7 +111,7 @@ def _rulings(parser: Parser, arguments: Arguments) -> int:
 
 
 def _compare(parser: Parser, arguments: Arguments) -> int:
-    from probkit.analysis.changes import compare
+    from probkit.balance.comparing import compare
 
     parser.add_argument("before", nargs="?", metavar="A", help="a study file (default: the built-in study)")
     parser.add_argument("after", nargs="?", metavar="B", help="another (default: A); --rule applies to this one")
@@ -124,7 +124,7 @@ def _compare(parser: Parser, arguments: Arguments) -> int:
 
 
 def _targets(parser: Parser, arguments: Arguments) -> int:
-    from probkit.analysis.targets import targets
+    from probkit.balance.targets import targets
 
     parser.study()
     parser.output()
@@ -133,7 +133,7 @@ def _targets(parser: Parser, arguments: Arguments) -> int:
 
 
 def _tune(parser: Parser, arguments: Arguments) -> int:
-    from probkit.analysis.tuning import tune
+    from probkit.balance.tuning import tune
 
     help = "a setting and the values to try, such as close_gap=0..9 or explode=once,unlimited; repeats"
     parser.option("vary", "NAME=VALUES", help, action="append", required=True)

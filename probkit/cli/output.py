@@ -7,13 +7,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from probkit.analysis.frames import about_of
 from probkit.base.errors import InputError, located
 from probkit.base.files import kind_of, write_files
 from probkit.base.readers import fold, keyword
 from probkit.cli.parsing import FORMATS
 from probkit.language import Words, read_language
 from probkit.report.exports import FILE_KINDS, as_csv, as_json, as_markdown, table_file
+from probkit.tables.frames import about_of
 
 
 def deliver(options: Namespace, compute: Callable[[], pd.DataFrame]) -> pd.DataFrame:

@@ -5,9 +5,9 @@ import re
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
-from probkit.analysis.declare import Table
 from probkit.base.errors import InputError, shown, unknown
 from probkit.cli import COMMANDS
+from probkit.study.tables import Table
 
 FORMATS = ("table", "csv", "json", "markdown")
 _OWN = "\0"  # marks a value that starts with a minus sign, which argparse would take for an option

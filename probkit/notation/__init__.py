@@ -1,6 +1,7 @@
 """Dice from text, such as ``4d6dl1``."""
 
-from probkit.engine.dice import Dice, Pool, die, pool_of
+from probkit.engine.rolls.dice import Dice, die
+from probkit.engine.rolls.pools import Pool, pool_of
 
 
 def d(dice: object) -> Dice:

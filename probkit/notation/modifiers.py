@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from probkit.base.errors import InputError, LimitError
-from probkit.engine import nodes
-from probkit.engine.changes import Change, Clamp, Count, Match, changed, comparison, matches
-from probkit.engine.exact import face_values
-from probkit.engine.nodes import Changed, Explode, Faces, Node, Reroll
-from probkit.engine.shape import shape_of
+from probkit.engine.dice import nodes
+from probkit.engine.dice.changes import Change, Clamp, Count, Match, changed, comparison, matches
+from probkit.engine.dice.cost import cost_of
+from probkit.engine.dice.exact import face_values
+from probkit.engine.dice.nodes import Changed, Explode, Faces, Node, Reroll
 from probkit.notation.source import Ambiguity, Source
 
 CONDITION = r"(?:(?:[<>]=?|==?)-?\d+|\d+)"
@@ -136,7 +136,7 @@ def single_die(pool: Modified, die: Faces, rolls: tuple[Change, ...]) -> tuple[N
         words.append(_clamp_words(clamp, "die"))
     if pool.of("REROLL", "EXPLODE"):
         try:
-            shape_of(node, 1)
+            cost_of(node, 1)
         except InputError as error:
             if isinstance(error, LimitError):
                 raise

@@ -10,9 +10,9 @@ from lark.exceptions import UnexpectedInput
 
 from probkit.base import limits
 from probkit.base.errors import InputError, shown
-from probkit.engine import nodes
-from probkit.engine.changes import Absolute, Count, Negate, comparison
-from probkit.engine.nodes import Changed, Faces, Product, Sum
+from probkit.engine.dice import nodes
+from probkit.engine.dice.changes import Absolute, Count, Negate, comparison
+from probkit.engine.dice.nodes import Changed, Faces, Product, Sum
 from probkit.notation import modifiers
 from probkit.notation.modifiers import CONDITION, Modified, Modifier, Term
 from probkit.notation.source import Ambiguity, Source, read_source

@@ -3,22 +3,24 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from probkit.analysis.starter import study_for
-from probkit.analysis.studies import StudyLike
-from probkit.analysis.survey import Survey, games_named
+from probkit.balance.survey import Survey, games_named
 from probkit.base.errors import warn
 from probkit.base.files import PathLike, write_files
 from probkit.base.progress import tracked
-from probkit.engine.method import Method, Rng, simulation
+from probkit.engine.running.method import Method, Rng, simulation
+from probkit.games.herz import chapter as herz_chapter
+from probkit.games.qin import chapter as qin_chapter
 from probkit.language import Words, read_language
-from probkit.report import herz_chapter, method, qin_chapter, summary
+from probkit.report import method, summary
 from probkit.report.document import Block, Contents, Document, Heading, Page, Text, numbered
 from probkit.report.explorer import explorer
+from probkit.report.material import Material
 from probkit.report.own import write_both
 from probkit.report.pdf import as_pdf, read_paper
-from probkit.report.source import Source
 from probkit.study.model import GAMES, games_in
 from probkit.study.overrides import RuleChanges, changed_settings, with_rules
+from probkit.tables.starter import study_for
+from probkit.tables.studies import StudyLike
 
 _CHAPTERS = {"qin": qin_chapter, "herz": herz_chapter}
 
@@ -38,11 +40,11 @@ def write_report(
     ``game`` is "qin" or "herz"; by default, those that the study speaks of. ``paper`` is "a4" or "letter". ``rng``
     seeds the simulation that checks the exact figures.
     """
-    source, size, check = _source(study, rules, game, lang), read_paper(paper), simulation(method.TRIALS, rng, 1)
-    games = source.words.join(source.words(f"report.{name}") for name in source.survey.games)
-    title = games if study is None else source.survey.study.title or games  # the built-in title names both games
-    blocks = list(tracked("Writing the report", _blocks(source, title, check, study is not None)))
-    return write_both(Document(title, source.words, numbered(blocks, source.words)), Path(out), "balance", size)
+    material, size, check = _material(study, rules, game, lang), read_paper(paper), simulation(method.TRIALS, rng, 1)
+    games = material.words.join(material.words(f"report.{name}") for name in material.survey.games)
+    title = games if study is None else material.survey.study.title or games  # the built-in title names both games
+    blocks = list(tracked("Writing the report", _blocks(material, title, check, study is not None)))
+    return write_both(Document(title, material.words, numbered(blocks, material.words)), Path(out), "balance", size)
 
 
 def write_sheet(
@@ -55,14 +57,14 @@ def write_sheet(
     paper: str = "a4",
 ) -> Path:
     """Write sheet.pdf into the folder ``out``: a game master's page for each game, in black and white."""
-    source, size = _source(study, rules, game, lang), read_paper(paper)
-    title = source.survey.study.title or source.words("sheet.name")
+    material, size = _material(study, rules, game, lang), read_paper(paper)
+    title = material.survey.study.title or material.words("sheet.name")
     file = Path(out) / "sheet.pdf"
-    write_files({file: as_pdf(Document(title, source.words, list(_sheets(source))), size)})
+    write_files({file: as_pdf(Document(title, material.words, list(_sheets(material))), size)})
     return file
 
 
-def _source(study: StudyLike, rules: RuleChanges, game: str | None, lang: str) -> Source:
+def _material(study: StudyLike, rules: RuleChanges, game: str | None, lang: str) -> Material:
     words = Words(read_language(lang), typeset=True)
     plain = study_for(study, words)
     games = games_in(plain) if game is None else games_named(game)
@@ -70,29 +72,29 @@ def _source(study: StudyLike, rules: RuleChanges, game: str | None, lang: str) -
     for other in set(GAMES) - set(games):
         if changed_settings(changed, other, plain):
             warn(f"a rule of {other.title()} has no effect, since that game is left out. Add --game {other} to see it.")
-    return Source(Survey(changed, games, words), plain)
+    return Material(Survey(changed, games, words), plain)
 
 
-def _blocks(source: Source, title: str, check: Method, has_study: bool) -> Iterator[Block]:
-    words, games = source.words, source.survey.games
-    verdict = summary.verdict_of(source)
-    works = [(words(f"report.{game}") + ".", line) for game in games for line in _CHAPTERS[game].strengths(source)]
-    yield summary.first_page(source, verdict, title, works)
+def _blocks(material: Material, title: str, check: Method, has_study: bool) -> Iterator[Block]:
+    words, games = material.words, material.survey.games
+    verdict = summary.verdict_of(material)
+    works = [(words(f"report.{game}") + ".", line) for game in games for line in _CHAPTERS[game].strengths(material)]
+    yield summary.first_page(material, verdict, title, works)
     yield Contents(words("report.contents"))
-    yield explorer(source)
-    yield from summary.chapter(source, verdict)
+    yield explorer(material)
+    yield from summary.chapter(material, verdict)
     for game in games:
-        yield from _CHAPTERS[game].chapter(source)
-    yield from _sheets(source)
-    if source.appendix:
+        yield from _CHAPTERS[game].chapter(material)
+    yield from _sheets(material)
+    if material.appendix:
         yield Heading(words("report.appendix"), 1, new_page=True)
-        yield from source.appendix
-    yield from method.chapter(source, check, has_study)
+        yield from material.appendix
+    yield from method.chapter(material, check, has_study)
 
 
-def _sheets(source: Source) -> Iterator[Page]:
-    for game in source.survey.games:
-        title = Heading(source.words("sheet.title", game=source.words(f"report.{game}")), 1)
-        changed = changed_settings(source.survey.study, game)
-        note = [Text(source.words("note.rules", rules=", ".join(changed)), "note")] if changed else []
-        yield Page([title, *note, *_CHAPTERS[game].sheet(source)], grey=True)
+def _sheets(material: Material) -> Iterator[Page]:
+    for game in material.survey.games:
+        title = Heading(material.words("sheet.title", game=material.words(f"report.{game}")), 1)
+        changed = changed_settings(material.survey.study, game)
+        note = [Text(material.words("note.rules", rules=", ".join(changed)), "note")] if changed else []
+        yield Page([title, *note, *_CHAPTERS[game].sheet(material)], grey=True)

@@ -39,7 +39,7 @@ class Chart:
 
 
 @dataclass(frozen=True)
-class Table:
+class Tabulation:
     grid: Grid
     caption: str = ""
     csv: str = ""  # the figures in full precision, to download
@@ -73,7 +73,7 @@ class Title:
     subtitle: str = ""
 
 
-Block = Title | Heading | Text | Items | Chart | Table | Contents | Page | Explorer
+Block = Title | Heading | Text | Items | Chart | Tabulation | Contents | Page | Explorer
 
 
 @dataclass(frozen=True)
@@ -90,9 +90,9 @@ def chart(frame: pd.DataFrame, words: Words, caption: str, alt: str, column: str
 
 def numbered(blocks: Iterable[Block], words: Words) -> list[Block]:
     """Number the charts and the tables that have a caption."""
-    counts, result = {Chart: 0, Table: 0}, list[Block]()
+    counts, result = {Chart: 0, Tabulation: 0}, list[Block]()
     for block in blocks:
-        if isinstance(block, Chart | Table) and block.caption:
+        if isinstance(block, Chart | Tabulation) and block.caption:
             counts[type(block)] += 1
             word = words("report.figure" if isinstance(block, Chart) else "report.table")
             block = replace(block, number=f"{word} {counts[type(block)]}")
@@ -102,9 +102,9 @@ def numbered(blocks: Iterable[Block], words: Words) -> list[Block]:
 
 def as_data(block: Block) -> dict[str, Any]:
     """A block as a template sees it."""
-    data = {"kind": type(block).__name__.lower(), **vars(block)}
+    data = {"kind": "table" if isinstance(block, Tabulation) else type(block).__name__.lower(), **vars(block)}
     if isinstance(block, Page):
         data["blocks"] = [as_data(inner) for inner in block.blocks]
-    if isinstance(block, Table):
+    if isinstance(block, Tabulation):
         data["grid"] = vars(block.grid)
     return data

@@ -4,20 +4,20 @@ import itertools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from probkit.analysis.declare import Row
-from probkit.analysis.phrases import key_text
 from probkit.games.herz.rules import ATTRIBUTE_DICE, BANDS, CONDITION, die_name
 from probkit.report.document import Explorer
 from probkit.report.grids import cell
-from probkit.report.source import TYPICAL_BONUS, Found, Source
+from probkit.report.material import TYPICAL_BONUS, Found, Material
+from probkit.study.tables import Row
+from probkit.tables.phrases import key_text
 
 Data = dict[str, Any]
 _NOBODY = "none"
 
 
-def explorer(source: Source) -> Explorer:
-    games = [{"qin": _qin, "herz": _herz}[game](source) for game in source.survey.games]
-    return Explorer(source.words("explorer.title"), games)
+def explorer(material: Material) -> Explorer:
+    games = [{"qin": _qin, "herz": _herz}[game](material) for game in material.survey.games]
+    return Explorer(material.words("explorer.title"), games)
 
 
 def _control(name: str, label: str, options: Mapping[Any, str], default: object) -> Data:
@@ -48,16 +48,16 @@ def _index(found: Found) -> dict[tuple[str, ...], Row]:
     return {tuple(str(row[key]) for key in found.about.keys): row for row in found.rows}
 
 
-def _qin(source: Source) -> Data:
-    words, named = source.words, [st for _, st in source.survey.study.qin.rules.ladder]
-    odds = source("qin odds", st=sorted({*named, *range(named[0], min(named[-1], named[0] + 30))}))
+def _qin(material: Material) -> Data:
+    words, named = material.words, [st for _, st in material.survey.study.qin.rules.ladder]
+    odds = material("qin odds", st=sorted({*named, *range(named[0], min(named[-1], named[0] + 30))}))
     controls = [
         _control("bonus", words("column.bonus"), {row["bonus"]: str(row["bonus"]) for row in odds.rows}, TYPICAL_BONUS),
         _control(
             "st",
             words("column.st"),
             {row["st"]: f"{row['st']} {row['difficulty']}" for row in odds.rows},
-            source.typical_st,
+            material.typical_st,
         ),
     ]
     rows = _index(odds)
@@ -69,8 +69,8 @@ def _qin(source: Source) -> Data:
     }
 
 
-def _herz(source: Source) -> Data:
-    words, rules, about = source.words, source.survey.study.herz.rules, source("herz odds").about
+def _herz(material: Material) -> Data:
+    words, rules, about = material.words, material.survey.study.herz.rules, material("herz odds").about
 
     def menu(dice: Sequence[int]) -> dict[str, str]:
         names = {die_name(sides): key_text(about, "dice", die_name(sides), words) for sides in dice}
@@ -79,7 +79,7 @@ def _herz(source: Source) -> Data:
     attributes, emotions = menu(ATTRIBUTE_DICE), menu(sorted(set(rules.emotion_dice)))
     pairs = [f"{one}/{two}" for one in attributes for two in emotions]
     odds, assist, reroll, contest = (
-        source(f"herz {name}", dice=pairs) for name in ("odds", "assist", "reroll", "contest")
+        material(f"herz {name}", dice=pairs) for name in ("odds", "assist", "reroll", "contest")
     )
     alone, helped, rerolled, opposed = map(_index, (odds, assist, reroll, contest))
 
@@ -87,7 +87,7 @@ def _herz(source: Source) -> Data:
         options = {row[key]: key_text(about, key, row[key], words) for row in found.rows}
         return _control(key, words(f"column.{key}"), {**more, **options}, default)
 
-    attribute, emotion = source.typical_dice.split("/")
+    attribute, emotion = material.typical_dice.split("/")
     dice = [
         _control("attribute", words("explorer.attribute"), attributes, attribute),
         _control("emotion", words("explorer.emotion"), emotions, emotion),
@@ -97,7 +97,7 @@ def _herz(source: Source) -> Data:
         choices(assist, "help", "accepted"),
     ]
     herz = [choices(reroll, "herz", 1), choices(reroll, "goal", rules.bands[1])]
-    against = [choices(contest, "against", source.typical_dice)]
+    against = [choices(contest, "against", material.typical_dice)]
 
     def check(one: str, two: str, helper: str, how: str) -> Row:
         return alone[f"{one}/{two}",] if helper == _NOBODY else helped[f"{one}/{two}", helper, how]

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from probkit.analysis.frames import ENDS, about_of, checked, rows_of
 from probkit.base.files import PathLike, kind_of, write_files
 from probkit.language import Words, read_language
 from probkit.report.grids import kind_in, long_grid, notes_of
+from probkit.tables.frames import ENDS, about_of, checked, rows_of
 
 FILE_KINDS = ("csv", "json", "md", "xlsx")
 

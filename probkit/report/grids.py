@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from probkit.analysis.declare import Kind, Row
-from probkit.analysis.frames import ENDS, About
-from probkit.analysis.phrases import case_text, key_text
-from probkit.analysis.tables import TABLES
 from probkit.language import Words
+from probkit.study.tables import Kind, Row
+from probkit.tables.catalog import TABLES
+from probkit.tables.frames import ENDS, About
+from probkit.tables.phrases import case_text, key_text
 
 
 @dataclass(frozen=True)

@@ -6,16 +6,16 @@ from pathlib import Path
 
 import pandas as pd
 
-from probkit.analysis.frames import checked
 from probkit.base import readers
 from probkit.base.errors import InputError, located, shown
 from probkit.base.files import PathLike, write_files
 from probkit.language import Words, read_language
 from probkit.report.document import Block, Contents, Document, Heading, Items, Text, Title, chart, numbered
 from probkit.report.grids import notes_of
+from probkit.report.material import found_in
 from probkit.report.pdf import as_pdf, read_paper
-from probkit.report.source import found_in
 from probkit.report.web import as_html
+from probkit.tables.frames import checked
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,46 +5,46 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from probkit.analysis.changes import Move, largest_moves
-from probkit.analysis.findings import findings_in
-from probkit.analysis.frames import About, frame_of
-from probkit.analysis.phrases import cases_text
-from probkit.analysis.survey import Variant
-from probkit.analysis.targets import targets
+from probkit.balance.comparing import Shift, largest_shifts
+from probkit.balance.findings import findings_in
+from probkit.balance.survey import Variant
+from probkit.balance.targets import targets
 from probkit.base.errors import LimitError
 from probkit.language import Words, capital
-from probkit.report.document import Block, Heading, Items, Page, Table, Text, Title
+from probkit.report.document import Block, Heading, Items, Page, Tabulation, Text, Title
 from probkit.report.grids import Grid, cell
-from probkit.report.source import Found, Source, found_in
+from probkit.report.material import Found, Material, found_in
 from probkit.study.model import GAMES
+from probkit.tables.frames import About, frame_of
+from probkit.tables.phrases import cases_text
 
 _TOP_FINDINGS, _TOP_RULINGS, _TOP_TARGETS = 5, 3, 5
 
 
 class Verdict(NamedTuple):
     findings: Found
-    rulings: list[tuple[Variant, Move | None]]
+    rulings: list[tuple[Variant, Shift | None]]
     targets: Found | None
 
 
-def verdict_of(source: Source) -> Verdict:
-    study, others = source.survey.study, set(GAMES) - set(source.survey.games)
+def verdict_of(material: Material) -> Verdict:
+    study, others = material.survey.study, set(GAMES) - set(material.survey.games)
     frames = []
     for target in (target for target in study.targets if target.table.split()[0] not in others):
         try:
             frames.append(targets(study.replace(targets=[target])))
         except LimitError as error:
-            source.survey.skip(target.name, error)
-    tested = found_in(pd.concat(frames, ignore_index=True), source.words) if frames else None
-    return Verdict(found_in(findings_in(source.survey), source.words), largest_moves(source.survey), tested)
+            material.survey.skip(target.name, error)
+    tested = found_in(pd.concat(frames, ignore_index=True), material.words) if frames else None
+    return Verdict(found_in(findings_in(material.survey), material.words), largest_shifts(material.survey), tested)
 
 
-def first_page(source: Source, verdict: Verdict, title: str, strengths: Sequence[tuple[str, str]]) -> Page:
-    words = source.words
+def first_page(material: Material, verdict: Verdict, title: str, strengths: Sequence[tuple[str, str]]) -> Page:
+    words = material.words
     problems = [(f"{words('report.' + row['game'])}.", row["message"]) for row in verdict.findings.rows[:_TOP_FINDINGS]]
     firsts = {variant.setting.name: (variant, move) for variant, move in reversed(verdict.rulings) if move}
     ranked = sorted(firsts.values(), key=lambda pair: -pair[1].size)[:_TOP_RULINGS]
-    decisions = [(f"{variant.setting.name}.", _decision(source, variant, move)) for variant, move in ranked]
+    decisions = [(f"{variant.setting.name}.", _decision(material, variant, move)) for variant, move in ranked]
     blocks: list[Block] = [
         Title(title, words("report.subtitle")),
         Heading(words("report.works"), 3),
@@ -57,17 +57,17 @@ def first_page(source: Source, verdict: Verdict, title: str, strengths: Sequence
     if verdict.targets:
         grid = _target_grid(verdict.targets, words)
         blocks += [Heading(_targets_met(verdict.targets).rstrip("."), 3)]
-        blocks += [Table(Grid(grid.header, grid.rows[:_TOP_TARGETS], grid.numeric))]
-    return Page([*blocks, *source.skipped()])
+        blocks += [Tabulation(Grid(grid.header, grid.rows[:_TOP_TARGETS], grid.numeric))]
+    return Page([*blocks, *material.skipped()])
 
 
-def _decision(source: Source, variant: Variant, move: Move) -> str:
-    return source.words(
+def _decision(material: Material, variant: Variant, move: Shift) -> str:
+    return material.words(
         "report.decision",
-        meaning=source.words(f"setting.{variant.setting.name}"),
+        meaning=material.words(f"setting.{variant.setting.name}"),
         current=variant.current,
         alternative=variant.value,
-        shift=source.words.points(move.size),
+        shift=material.words.points(move.size),
     )
 
 
@@ -87,22 +87,22 @@ def _target_grid(tested: Found, words: Words) -> Grid:
     )
 
 
-def chapter(source: Source, verdict: Verdict) -> Iterator[Block]:
-    words, found = source.words, verdict.findings
+def chapter(material: Material, verdict: Verdict) -> Iterator[Block]:
+    words, found = material.words, verdict.findings
     yield Heading(words("report.balance"), 1, new_page=True)
-    yield from source.section("findings", words("answer.findings", count=len(found.rows)), [])
+    yield from material.section("findings", words("answer.findings", count=len(found.rows)), [])
     leads = (f"{words('report.' + row['game'])}, {words('kind.' + row['kind'])}." for row in found.rows)
     yield Items(list(zip(leads, (row["message"] for row in found.rows), strict=True)))
     if tested := verdict.targets:
-        yield from source.section(
+        yield from material.section(
             "targets", _targets_met(tested), [], tested.table(words("caption.targets"), _target_grid(tested, words))
         )
     if moving := [(variant, move) for variant, move in verdict.rulings if move]:
-        yield from _rulings(source, moving, len(verdict.rulings))
+        yield from _rulings(material, moving, len(verdict.rulings))
 
 
-def _rulings(source: Source, moving: list[tuple[Variant, Move]], count: int) -> Iterator[Block]:
-    words, (first, largest) = source.words, moving[0]
+def _rulings(material: Material, moving: list[tuple[Variant, Shift]], count: int) -> Iterator[Block]:
+    words, (first, largest) = material.words, moving[0]
     answer = words(
         "answer.rulings",
         ruling=first.setting.name,
@@ -125,5 +125,5 @@ def _rulings(source: Source, moving: list[tuple[Variant, Move]], count: int) -> 
         words("column.after"),
     ]
     table = found.table(words("caption.rulings"), Grid(header, cells, [False, False, False, True, True]))
-    yield from source.section("rulings", answer, [found], table)
-    yield from source.skipped()
+    yield from material.section("rulings", answer, [found], table)
+    yield from material.skipped()

@@ -8,10 +8,10 @@ from dataclasses import replace
 import pandas as pd
 from rich.cells import cell_len, chop_cells
 
-from probkit.analysis.declare import Row
-from probkit.analysis.frames import About, about_of, rows_of
 from probkit.language import Words
 from probkit.report.grids import Grid, long_grid, notes_of, wide_grid
+from probkit.study.tables import Row
+from probkit.tables.frames import About, about_of, rows_of
 
 WIDTH = 80
 _GAP = 2

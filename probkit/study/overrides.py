@@ -8,8 +8,8 @@ from probkit.base.errors import InputError, located, shown, unknown
 from probkit.base.readers import fold
 from probkit.games.herz import rules as herz
 from probkit.games.qin import rules as qin
-from probkit.games.settings import OutOfOrder, Setting, settings_of, typed, with_entry
 from probkit.study.model import Study
+from probkit.study.settings import OutOfOrder, Setting, settings_of, typed, with_entry
 
 SETTINGS = {"qin": settings_of(qin.Rules), "herz": settings_of(herz.Rules)}
 RuleChanges = herz.Rules | qin.Rules | Mapping[str, object] | str | Iterable[herz.Rules | qin.Rules | str] | None

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from probkit.engine.arrays import Array, Columns
-from probkit.engine.plans import END
+from probkit.engine.processes.plans import END
 from probkit.games.herz.records import Character, Scene
 from probkit.games.herz.rules import EMOTIONS, Rules
 

@@ -4,13 +4,13 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from probkit.engine import nodes
 from probkit.engine.arrays import Array, Columns
-from probkit.engine.changes import Boost, Negate, RoundDown, comparison
-from probkit.engine.dice import numbered
-from probkit.engine.nodes import Changed, Node
-from probkit.engine.plans import Move, Plan, Stage
-from probkit.engine.throws import Throw, throw
+from probkit.engine.dice import nodes
+from probkit.engine.dice.changes import Boost, Negate, RoundDown, comparison
+from probkit.engine.dice.nodes import Changed, Node
+from probkit.engine.processes.plans import Move, Plan, Stage
+from probkit.engine.rolls.crossing import Throw, throw
+from probkit.engine.rolls.dice import numbered
 from probkit.games.herz.rules import ATTRIBUTE_DICE, CONDITION, DISASTER, FAILURE, Pair, Rules
 
 CLEAR_LOSS, CLOSE_LOSS, TIE, CLOSE_WIN, CLEAR_WIN = range(5)

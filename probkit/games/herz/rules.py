@@ -7,7 +7,7 @@ from probkit.base import limits
 from probkit.base.errors import InputError, shown
 from probkit.base.readers import keyword, list_of, mapping_of, number, tidy, whole
 from probkit.base.records import Record, entry
-from probkit.games.settings import OutOfOrder, ruling, typed_pairs, word_ruling
+from probkit.study.settings import OutOfOrder, ruling, typed_pairs, word_ruling
 
 BANDS = ("disaster", "failure", "partial", "success", "outstanding")
 DISASTER, FAILURE, PARTIAL, SUCCESS, OUTSTANDING = range(5)

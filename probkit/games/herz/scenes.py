@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from probkit.engine.arrays import Array, Columns
-from probkit.engine.nodes import Node
-from probkit.engine.plans import END, Move, Plan, Stage, Test
+from probkit.engine.dice.nodes import Node
+from probkit.engine.processes.plans import END, Move, Plan, Stage, Test
 from probkit.games.herz import rolls
 from probkit.games.herz.conditions import HOPELESS, OUT_UNPAID, Ledger, hurt, ledger, overflows
 from probkit.games.herz.records import Character, Scene, Step

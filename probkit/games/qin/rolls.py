@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from probkit.engine.arrays import Array, Columns
-from probkit.engine.nodes import Faces, Node
-from probkit.engine.plans import END, Move, Plan, Stage
-from probkit.engine.throws import Throw, throw
+from probkit.engine.dice.nodes import Faces, Node
+from probkit.engine.processes.plans import END, Move, Plan, Stage
+from probkit.engine.rolls.crossing import Throw, throw
 from probkit.games.qin.records import Chain, Character, Step
 from probkit.games.qin.rules import Rules, threshold
 

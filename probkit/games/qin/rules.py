@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from probkit.base.errors import InputError, unknown
 from probkit.base.readers import entries, fold, list_of, mapping_of, text, whole
 from probkit.base.records import Record, entry
-from probkit.games.settings import OutOfOrder, typed_pairs, word_rule
+from probkit.study.settings import OutOfOrder, typed_pairs, word_rule
 
 Ladder = tuple[tuple[str, int], ...]
 

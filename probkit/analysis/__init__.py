@@ -1,1 +1,0 @@
-"""Questions about a game, answered as tables."""

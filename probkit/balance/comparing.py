@@ -1,0 +1,136 @@
+"""What moves when the rules change: between two studies, and under each reading of each ruling."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from probkit.balance.detectors import NOISE
+from probkit.balance.survey import Survey, Variant, games_named, where_of
+from probkit.base.errors import InputError
+from probkit.base.progress import tracked
+from probkit.study.model import Study
+from probkit.study.overrides import RuleChanges
+from probkit.study.tables import Kind, Row, Table
+from probkit.tables.frames import About, frame_of
+from probkit.tables.studies import StudyLike, study_of
+
+Renames = Mapping[str, Mapping[Any, Any]]
+
+
+class Shift(NamedTuple):
+    table: Table
+    row: Row
+    column: str
+    before: float
+    after: float
+
+    @property
+    def size(self) -> float:
+        """A figure that only one side has comes after all that changed."""
+        gap = abs(self.after - self.before)
+        return 0.0 if math.isnan(gap) else gap
+
+
+def moves(table: Table, before: Sequence[Row], after: Sequence[Row], renames: Renames) -> Iterator[Shift]:
+    """The figures that differ. ``renames`` says which of the later rows' keys stand for which earlier ones."""
+    if before is after:
+        return
+    keys = [key for key in table.keys if any(key in rows[0] for rows in (before, after) if rows)]
+    olds = {tuple(row[key] for key in keys): row for row in before}
+    news = {tuple(renames.get(key, {}).get(row[key], row[key]) for key in keys): row for row in after}
+    columns = [name for name, kind in table.columns.items() if kind != "text"]
+    groups = [{key[:-1] for key in rows} for rows in (olds, news)]
+    for key in dict.fromkeys([*olds, *news]):
+        old, new = olds.get(key, {}), news.get(key, {})
+        # Where the last key lists outcomes, such as margins or endings, one that is not listed has no chance.
+        absent = 0.0 if columns == ["chance"] and all(key[:-1] in group for group in groups) else math.nan
+        row = (old or new) | {k: f"{old[k]}→{new[k]}" for k in renames if old and new and old[k] != new[k]}
+        for column in columns:
+            first, second = old.get(column, absent), new.get(column, absent)
+            if not abs(second - first) <= NOISE and not (math.isnan(first) and math.isnan(second)):
+                yield Shift(table, row, column, first, second)
+
+
+def compare(
+    before: StudyLike = None, after: StudyLike = None, *, rules: RuleChanges = None, game: str | None = None
+) -> pd.DataFrame:
+    """Every figure that moves from one study to another, or under ``rules``, largest change first.
+
+    ``rules`` apply to the later side. Columns: table, where, column, before, after, change.
+    """
+    if after is None and not rules:
+        raise InputError("there is nothing to compare with. Give a second study, or a rule such as close_gap=2.")
+    first = study_of(before)
+    one, two = (Survey(study, games_named(game)) for study in (first, study_of(after or first, rules)))
+    found = [
+        move
+        for table in tracked("Comparing", one.tables())
+        if getattr(one.study, table.game) != getattr(two.study, table.game)
+        for move in moves(table, one.rows(table), two.rows(table), _renames(table, one.study, two.study))
+    ]
+    rows = [
+        {"table": move.table.name, "where": where_of(move.table, move.row), "column": move.column}
+        | {"before": move.before, "after": move.after, "change": move.after - move.before}
+        for move in sorted(found, key=lambda move: -move.size)
+    ]
+    kinds: dict[str, Kind] = dict.fromkeys(("before", "after", "change"), "mean")
+    return frame_of(rows, About("compare", ("table", "where", "column"), kinds, chart="moves"))
+
+
+def _renames(table: Table, before: Study, after: Study) -> Renames:
+    """A moved rung of the ladder, or a moved goal, is the same row under a new number."""
+    renames = {}
+    for option in table.options:
+        old, new = option.default(before), option.default(after)
+        if option.form == "many" and len(old) == len(new) and all(type(value) is int for value in old):
+            renames[option.name] = dict(zip(new, old, strict=True))
+    return renames
+
+
+def rulings(study: StudyLike = None, *, rules: RuleChanges = None) -> pd.DataFrame:
+    """Each other reading of each ruling, ranked by the most that it moves any chance.
+
+    Columns: game, ruling, alternative, measure, shift, before, after, current.
+    """
+    rows = []
+    survey = Survey(study_of(study, rules))
+    for variant, move in largest_shifts(survey):
+        rows.append(
+            {
+                "game": variant.game,
+                "ruling": variant.setting.name,
+                "alternative": str(variant.value),
+                "measure": f"{move.table.name}: {move.column} ({where_of(move.table, move.row)})"
+                if move
+                else "nothing",
+                "shift": move.size if move else 0.0,
+                "before": move.before if move else math.nan,
+                "after": move.after if move else math.nan,
+                "current": variant.current,
+            }
+        )
+    kinds: dict[str, Kind] = {
+        "measure": "text",
+        "shift": "chance",
+        "before": "chance",
+        "after": "chance",
+        "current": "text",
+    }
+    return frame_of(rows, About("rulings", ("game", "ruling", "alternative"), kinds, chart="rulings"))
+
+
+def largest_shifts(survey: Survey) -> list[tuple[Variant, Shift | None]]:
+    ranked = []
+    for variant in tracked("Trying rulings", [variant for game in survey.games for variant in survey.variants(game)]):
+        found = [
+            move
+            for table in survey.tables()
+            if table.game == variant.game
+            for case in table.cases(survey.study)
+            for move in moves(table, survey.rows(table, None, case), survey.rows(table, variant, case), {})
+            if table.columns[move.column] == "chance" and move.size and move.column not in table.asides
+        ]
+        ranked.append((variant, max(found, key=lambda move: round(move.size, 12), default=None)))
+    return sorted(ranked, key=lambda pair: -pair[1].size if pair[1] else 0)

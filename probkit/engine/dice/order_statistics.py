@@ -1,0 +1,104 @@
+"""Kept and dropped dice, without listing the rolls.
+
+Walk the faces from high to low, and track how many dice show this face or more. Each kept die among them adds the gap
+to the next face down. So the state is (dice so far, sum so far), and one face is one matrix product.
+"""
+
+import functools
+import itertools
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from probkit.engine.arrays import Array
+from probkit.engine.dice import pmf
+from probkit.engine.dice.changes import Change, Negate, changed
+from probkit.engine.dice.nodes import Pmf
+
+Parts = Sequence[tuple[Pmf, int]]
+
+
+def keep(parts: Parts, skip: int, count: int, each: tuple[Change, ...] = ()) -> Pmf:
+    """The sum of ``count`` dice after the ``skip`` highest, with ``each`` change made to them."""
+    dice = sum(copies for _, copies in parts)
+    if count == dice and not each:
+        return functools.reduce(pmf.add, (pmf.power(odds, copies, pmf.add) for odds, copies in parts))
+    if (below := dice - skip - count) < skip:  # fewer states from the other end
+        flipped = [(pmf.negate(odds), copies) for odds, copies in parts]
+        return keep(flipped, below, count, (Negate(), *each)) if each else pmf.negate(keep(flipped, below, count))
+    if skip + count == 1 and not each:
+        return functools.reduce(pmf.higher, (pmf.power(odds, copies, pmf.higher) for odds, copies in parts))
+    return _face_by_face(parts, skip, count, each)
+
+
+def _face_by_face(parts: Parts, skip: int, count: int, each: tuple[Change, ...]) -> Pmf:
+    faces = np.unique(np.concatenate([odds.values for odds, _ in parts]))
+    scores = changed(each, faces).astype(np.int64)
+    stride = int(np.gcd.reduce(scores - scores.min())) or 1
+    heights = ((scores - scores.min()) // stride).tolist()
+    # A state says how many dice of each part are placed. It is open until the last kept die is among them.
+    placed = functools.reduce(np.add.outer, [np.arange(copies + 1) for _, copies in parts]).ravel()
+    sources = functools.reduce(np.add.outer, [np.arange(min(n + 1, skip + count)) for _, n in parts]).ravel()
+    is_open, from_open = placed < skip + count, sources < skip + count
+    kept = np.maximum(placed[is_open] - skip, 0).tolist()
+    movers = [_mover(pmf.spread_over(odds, faces), copies, skip + count) for odds, copies in parts]
+    kind = parts[0][0].weights.dtype
+    margin = 0 if not each else (count - 1) * int(np.abs(np.diff(heights)).sum())  # scores need not rise with faces
+    totals = np.zeros(count * max(heights) + 1 + 2 * margin, kind)
+    state, origin = np.zeros((len(kept), 1), kind), margin
+    state[0, 0] = 1
+    for face in reversed(range(len(faces))):
+        moves, rests = zip(*(mover(face) for mover in movers), strict=True)
+        move = functools.reduce(np.kron, moves)[:, from_open]
+        closing = functools.reduce(np.kron, rests)[~is_open] @ move[~is_open]
+        start, width = origin + count * heights[face], state.shape[1]
+        totals[start : start + width] += closing @ state
+        if face:
+            moved, gap = move[is_open] @ state, heights[face] - heights[face - 1]
+            back = max(0, -gap * (count - 1))
+            state, origin = np.zeros((len(kept), width + abs(gap) * (count - 1)), kind), origin - back
+            for row, dice in enumerate(kept):
+                state[row, back + gap * dice : back + gap * dice + width] = moved[row]
+    return pmf.trimmed((np.arange(len(totals)) - margin) * stride + count * scores.min(), totals)
+
+
+def _mover(weights: Array, dice: int, most: int) -> Callable[[int], tuple[Array, Array]]:
+    """For a face: the weights [placed after, placed before], and the weight of the unplaced dice all being lower."""
+    after, before = np.arange(dice + 1)[:, None], np.arange(min(dice + 1, most))
+    showing, left = np.maximum(after - before, 0), dice - after
+    up_to = np.concatenate([np.zeros(1, weights.dtype), weights.cumsum()])
+    if weights.dtype == object:
+        ways = np.frompyfunc(math.comb, 2, 1)(dice - before, showing) * (after >= before).astype(object)
+        showing, left = showing.astype(object), left.astype(object)
+        return lambda face: (ways * weights[face] ** showing, up_to[face] ** left[:, 0])
+
+    # Floats take chances given "this face or lower", in logarithms, since the ways overflow in a large pool.
+    log_factorial = np.array([math.lgamma(n + 1) for n in range(dice + 1)])
+    log_ways = log_factorial[dice - before] - log_factorial[showing] - log_factorial[left]
+    log_ways[after < before] = -np.inf
+    ones = np.ones(dice + 1)
+
+    def move(face: int) -> tuple[Array, Array]:
+        if weights[face] == 0:
+            return (after == before) * 1.0, ones
+        if up_to[face] == 0:
+            return (left + 0 * before == 0) * 1.0, ones
+        here, lower = math.log(weights[face] / up_to[face + 1]), math.log(up_to[face] / up_to[face + 1])
+        chances = np.exp(log_ways + showing * here + left * lower)
+        return chances / chances.sum(axis=0), ones
+
+    return move
+
+
+def sorted_rolls(odds: Pmf, dice: int) -> tuple[Array, Array]:
+    """Each way a pool can fall, as one line per die from high to low, and its weight."""
+    count = math.comb(len(odds.values) + dice - 1, dice)
+    falls = itertools.combinations_with_replacement(range(len(odds.values) - 1, -1, -1), dice)
+    picks = np.fromiter(itertools.chain.from_iterable(falls), np.int32, count * dice).reshape(count, dice).T
+    weights, run = odds.weights[picks[0]], np.ones(count, np.int64)
+    for position in range(1, dice):  # the multinomial coefficient, one die at a time
+        run = np.where(picks[position] == picks[position - 1], run + 1, 1)
+        weights = weights * odds.weights[picks[position]] * (position + 1)
+        weights = weights // run.astype(object) if weights.dtype == object else weights / run
+    return odds.values[picks], weights

@@ -1,0 +1,100 @@
+"""Processes with several steps, as data. The same moves serve the exact, the sampled and the best-play calculation.
+
+A state is a set of small integer columns, with one row per case. A row whose ``END`` is not 0 makes no more moves.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from probkit.engine.arrays import Array, Columns, group_lines
+from probkit.engine.dice.nodes import Node
+from probkit.engine.rolls.crossing import Inputs, Sorted
+
+END = "(end)"
+Test = Callable[[Columns], Array]
+
+
+@dataclass(frozen=True)
+class Move:
+    """``apply(state, **dice)`` returns the columns that change, for the rows that pass ``when``.
+
+    ``dice`` is called with one row's values of the columns in ``by``. A move with a ``habit`` is a choice: best play
+    decides it freely, and any other player makes it where the habit says so. ``topics`` name the situations for which
+    best play's decisions are summed up.
+
+    A move with a single die may give ``cuts``: for each row, rising values between which all results do the same.
+    """
+
+    apply: Callable[..., Mapping[str, Array | int]]
+    when: Test | None = None
+    dice: Callable[..., Inputs] = dict
+    by: tuple[str, ...] = ()
+    habit: Test | None = None
+    topics: Mapping[str, Test] = field(default_factory=dict)
+    cuts: Callable[[Columns], Sequence[Array | int]] | None = None
+
+    def rows(self, state: Columns, free: bool) -> Array:
+        """The rows that make this move or, with a ``free`` choice, may make it."""
+        passing = state[END] == 0
+        if self.when:
+            passing &= self.when(state)
+        if self.habit and not free and np.count_nonzero(passing):
+            passing &= self.habit(state)
+        return np.asarray(passing.nonzero()[0])
+
+    def alike(self, state: Columns, rows: Array) -> list[tuple[Array, tuple[int, ...]]]:
+        """The rows, in groups with the same values of the columns in ``by``."""
+        if not self.by:
+            return [(rows, ())]
+        table = np.array([state[name][rows] for name in self.by], np.int64)
+        numbers, examples = group_lines(table)
+        kinds = map(tuple, table[:, examples].T.tolist())
+        if len(examples) <= 8:
+            return [(rows[numbers == number], values) for number, values in enumerate(kinds)]
+        parts = np.split(rows[numbers.argsort(kind="stable")], np.bincount(numbers).cumsum()[:-1])
+        return list(zip(parts, kinds, strict=True))
+
+    def dice_for(self, state: Columns, rows: Array) -> Iterator[tuple[Array, Inputs]]:
+        """The rows, in groups that roll the same dice."""
+        kinds: dict[tuple[tuple[str, Node | Sorted], ...], list[Array]] = {}
+        for own, values in self.alike(state, rows):
+            kinds.setdefault(tuple(self.dice(*values).items()), []).append(own)
+        return ((np.concatenate(parts), dict(inputs)) for inputs, parts in kinds.items())
+
+
+@dataclass(frozen=True)
+class Stage:
+    """Moves that touch only ``columns``, and ``scratch`` columns that start at 0 and are then dropped.
+
+    The fewer columns a stage names, the faster it is. A column that no later stage names is forgotten.
+    """
+
+    columns: tuple[str, ...]
+    moves: tuple[Move, ...]
+    scratch: tuple[str, ...] = ()
+    checkpoint: bool = False
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Columns start at 0 unless ``start`` says otherwise. Each checkpoint reports the ``watch`` columns.
+
+    Moves only add to the ``totals`` and never read them, so the exact engine can keep their means out of the state.
+    """
+
+    start: Mapping[str, int]
+    stages: tuple[Stage, ...]
+    watch: tuple[str, ...]
+    totals: tuple[str, ...] = ()
+
+    def first_state(self) -> Columns:
+        return {name: np.full(1, self.start.get(name, 0)) for name in (END, *self.watch, *self.start)}
+
+    def remembered(self) -> list[frozenset[str]]:
+        """After each stage, the columns that still matter."""
+        needed = [frozenset((END, *self.watch))]
+        for stage in reversed(self.stages[1:]):
+            needed.append(needed[-1].union(stage.columns))
+        return needed[::-1]

@@ -1,0 +1,1 @@
+"""What comes back: weighted cases, distributions, samples and estimates."""

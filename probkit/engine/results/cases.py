@@ -1,0 +1,89 @@
+"""Weighted cases: the one form in which exact and sampled results come back."""
+
+import functools
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from probkit.base import limits
+from probkit.base.errors import InputError
+from probkit.engine.arrays import Array, Columns, merge, stack, take
+from probkit.engine.results import estimates
+from probkit.engine.results.estimates import Figure
+
+
+def no_fractions(what: str) -> InputError:
+    return InputError(
+        f"there is no fraction for {what}: exploding dice can roll on without end, and no finite number of rolls "
+        "decides it. Leave out fractions for a decimal answer, or limit the explosions."
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Cases:
+    """Rows of results. The weights' type tells the method: floats, Python's exact numbers, or counts of trials."""
+
+    columns: Columns
+    weights: Array
+    cutoff: float = 0.0
+    means: Mapping[str, Figure] = field(default_factory=dict)  # of totals that were summed on the side
+
+    @property
+    def sampled(self) -> bool:
+        return self.weights.dtype.kind == "i"
+
+    def __getitem__(self, name: str) -> Array:
+        return self.columns[name]
+
+    def where(self, which: Array) -> "Cases":
+        return replace(self, columns=take(self.columns, which), weights=self.weights[which])
+
+    @functools.cached_property
+    def _total(self) -> Any:
+        return np.add.reduce(self.weights)
+
+    def chance(self, which: Array) -> Figure:
+        part, total = np.add.reduce(self.weights[which]), self._total
+        if self.sampled:
+            return estimates.wilson(int(part), int(total))
+        return Fraction(part, total) if self.weights.dtype == object else min(float(part / total), 1.0)
+
+    def mean(self, values: Array) -> Figure:
+        """The weighted mean of one value per row; NaN where there is no row."""
+        if not len(self.weights):
+            return estimates.Estimate(math.nan, math.nan, math.nan) if self.sampled else math.nan
+        if self.weights.dtype == object:
+            return Fraction((self.weights * values.astype(object)).sum(), self.weights.sum())
+        shares, base = self.weights / self.weights.sum(), int(values[self.weights.argmax()])
+        mean = base + float(shares @ (values.astype(np.int64) - base))
+        if self.sampled:
+            return estimates.student(mean, float(shares @ (values - mean) ** 2), int(self.weights.sum()))
+        return mean
+
+    def mean_of(self, name: str) -> Figure:
+        return self.means[name] if name in self.means else self.mean(self.columns[name])
+
+
+def merged(columns: Columns, weights: Array, cutoff: float = 0.0) -> Cases:
+    return Cases(*merge(columns, weights), cutoff)
+
+
+def gathered(parts: Sequence[Cases]) -> Cases:
+    """Several batches of the same experiment as one."""
+    if len(parts) == 1:
+        return parts[0]
+    weights = np.concatenate([part.weights for part in parts])
+    whole = merged(stack([part.columns for part in parts]), weights, parts[0].cutoff)
+    limits.VALUES.check(len(whole.weights), "Return fewer or coarser results.")
+    return whole
+
+
+def gather_into(batches: list[Cases], batch: Cases) -> None:
+    """Add a batch, and merge the list whenever that halves it, so that memory follows the size of the result."""
+    batches.append(batch)
+    if len(batches) > 64 or sum(len(part.weights) for part in batches[1:]) > len(batches[0].weights) + 4096:
+        batches[:] = [gathered(batches)]

@@ -1,0 +1,200 @@
+"""Several dice thrown together, and a rule that reads them. The same rule serves the exact and the sampled answer."""
+
+import functools
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from probkit.base import limits
+from probkit.base.progress import progress
+from probkit.engine.arrays import Array, Columns, histogram, stack
+from probkit.engine.dice import order_statistics, pmf, sampling
+from probkit.engine.dice.changes import Change, changed
+from probkit.engine.dice.cost import choose_depth, cost_of
+from probkit.engine.dice.exact import pmf_of
+from probkit.engine.dice.nodes import Changed, Node, Pmf
+from probkit.engine.results.cases import Cases, gather_into, gathered, merged, no_fractions
+
+DIGITS = 17  # less than 1e-15 is left even when dozens of exploding dice meet
+BLOCK = 2**18  # rows at a time: small enough for the cache, large enough to hide Python's overhead
+_ADVICE = "Add, keep or count dice before the rule sees them, or clamp exploding ones; or use .simulate(...)."
+
+
+class Sorted(NamedTuple):
+    """A pool that reaches the rule whole: one line per die, from high to low."""
+
+    die: Node
+    copies: int
+
+
+Inputs = Mapping[str, Node | Sorted]
+
+
+@functools.lru_cache(maxsize=1024)
+def _small_pmf(node: Node, fractions: bool) -> tuple[Pmf, float] | None:
+    digits, cost = choose_depth(node, DIGITS, fractions)
+    return (pmf_of(node, digits, fractions), cost.cut.chance if cost.cut else 0.0) if cost.size <= 2000 else None
+
+
+def pmf_and_cutoff(node: Node, fractions: bool) -> tuple[Pmf, float]:
+    if found := _small_pmf(node, fractions):
+        return found
+    digits, cost = choose_depth(node, DIGITS, fractions)
+    return pmf_of(node, digits, fractions), cost.cut.chance if cost.cut else 0.0
+
+
+def forget_dice() -> None:
+    """Empty the only cache in the engine, for timing a cold start."""
+    _small_pmf.cache_clear()
+
+
+class Falls(NamedTuple):
+    """Every way that each input can fall."""
+
+    inputs: dict[str, tuple[Array, Array]]
+    cutoff: float
+    fractions: bool
+
+    @property
+    def size(self) -> int:
+        return math.prod(len(weights) for _, weights in self.inputs.values())
+
+    def rows(self, start: int, stop: int) -> tuple[Columns, Array]:
+        """A stretch of their combinations, with weights."""
+        if len(self.inputs) == 1:
+            [(name, (values, own))] = self.inputs.items()
+            return {name: values[..., start:stop].copy()}, own[start:stop].copy()
+        rest, columns = np.arange(start, stop), {}
+        weights = np.ones(stop - start, object if self.fractions else float)
+        for name, (values, own) in self.inputs.items():
+            rest, pick = np.divmod(rest, len(own))
+            columns[name], weights = values.take(pick, axis=-1), weights * own[pick]
+        return columns, weights
+
+
+def falls_of(inputs: Inputs, fractions: bool) -> Falls:
+    found, cutoff = {}, 0.0
+    for name, dice in inputs.items():
+        die, count = dice if isinstance(dice, Sorted) else (dice, 1)
+        odds, cut = pmf_and_cutoff(die, fractions)
+        if isinstance(dice, Sorted):
+            limits.CASES.check(4 * count * math.comb(len(odds.values) + count - 1, count), _ADVICE)
+        found[name] = (
+            order_statistics.sorted_rolls(odds, count) if isinstance(dice, Sorted) else (odds.values, odds.weights)
+        )
+        cutoff += cut * count
+    if fractions and cutoff:
+        raise no_fractions("this result")
+    falls = Falls(found, cutoff, fractions)
+    limits.CASES.check(falls.size * (10 if fractions else 1), _ADVICE)
+    return falls
+
+
+def rolled(inputs: Inputs, size: int, rng: sampling.Generator) -> Columns:
+    """``size`` rolls of each input, in narrow types."""
+    return {
+        name: sampling.sorted_lines(sampling.roll(dice.die, dice.copies * size, rng).reshape(dice.copies, size))
+        if isinstance(dice, Sorted)
+        else sampling.roll(dice, size, rng)
+        for name, dice in inputs.items()
+    }
+
+
+def lines_of(throws: Columns) -> list[Array]:
+    """One line for each die, with pools taken apart."""
+    return [line for dice in throws.values() for line in (dice if dice.ndim > 1 else [dice])]
+
+
+def regrouped(throws: Columns, lines: Sequence[Array]) -> Columns:
+    """Other lines, put together as those of ``throws`` are."""
+    rest = iter(lines)
+    return {
+        name: np.array([next(rest) for _ in dice]) if dice.ndim > 1 else next(rest) for name, dice in throws.items()
+    }
+
+
+@dataclass(frozen=True, eq=False)
+class Throw:
+    """``rule(columns, size)`` maps the dice's columns to result columns."""
+
+    rule: Callable[[Columns, int], Columns]
+    inputs: Inputs
+
+    def solve(self, fractions: bool) -> list[Cases]:
+        falls, batches = falls_of(self.inputs, fractions), list[Cases]()
+        with progress("Counting rolls", falls.size) as advance:
+            for start in range(0, falls.size, BLOCK):
+                columns, weights = falls.rows(start, min(start + BLOCK, falls.size))
+                gather_into(batches, merged(self.rule(columns, len(weights)), weights, falls.cutoff))
+                advance(len(weights))
+        return [gathered(batches)]
+
+    @functools.cached_property
+    def _block(self) -> int:
+        dice = sum(
+            cost_of(part.die, 1).dice * part.copies if isinstance(part, Sorted) else cost_of(part, 1).dice
+            for part in self.inputs.values()
+        )
+        return max(2, min(BLOCK, int(4 * BLOCK / max(dice, 1))) // 2 * 2)
+
+    @property
+    def task_size(self) -> int:
+        return 32 * self._block
+
+    def sample(self, trials: int, rng: sampling.Generator) -> list[Cases]:
+        """Count equal throws first, so that the rule sees each once, in a type that cannot overflow."""
+        peeled = {name: _peel(dice) for name, dice in self.inputs.items()}
+        bare, batches = {name: dice for name, (dice, _) in peeled.items()}, list[Cases]()
+        for throws, counts in _counted(bare, _sizes(trials, self._block), rng):
+            columns = {name: changed(peeled[name][1], column).astype(np.int64) for name, column in throws.items()}
+            gather_into(batches, merged(self.rule(columns, len(counts)), counts))
+        return [gathered(batches)]
+
+
+def _counted(inputs: Inputs, sizes: Iterable[int], rng: sampling.Generator) -> Iterator[tuple[Columns, Array]]:
+    """Throws with their counts. Blocks that shrink to few rows are handed on together."""
+    waiting: list[tuple[Columns, Array]] = []
+    for size in sizes:
+        throws = rolled(inputs, size, rng)
+        lines, counts = histogram(lines_of(throws), size)
+        if 32 * len(counts) > size:
+            yield regrouped(throws, lines), counts
+        else:
+            waiting.append((regrouped(throws, lines), counts))
+    if waiting:
+        yield stack([throws for throws, _ in waiting]), np.concatenate([counts for _, counts in waiting])
+
+
+def throw(rule: Callable[..., Columns], **inputs: Node) -> Throw:
+    """A throw for one of our own rules, which takes each die by name and needs no checking."""
+    return Throw(lambda columns, _: rule(**columns), inputs)
+
+
+def _peel(dice: Node | Sorted) -> tuple[Node | Sorted, tuple[Change, ...]]:
+    """Dice without their last changes, which are cheaper to make after counting."""
+    changes: tuple[Change, ...] = ()
+    while isinstance(dice, Changed):
+        changes = (dice.change, *changes)
+        dice = dice.inner
+    return dice, changes
+
+
+def _sizes(total: int, most: int) -> Iterator[int]:
+    return (min(most, total - start) for start in range(0, total, most))
+
+
+def pair_chances(
+    rule: Callable[[Array, Array], Array], count: int, firsts: Sequence[Node], seconds: Sequence[Node]
+) -> Array:
+    """The chance [result, first, second] for every pairing, of a rule with the results 0 to count - 1.
+
+    The rule is called once, on all the values that either side can show.
+    """
+    found = {node: pmf_and_cutoff(node, False)[0] for node in {*firsts, *seconds}}
+    values = np.unique(np.concatenate([odds.values for odds in found.values()]))
+    left, right = (np.array([pmf.spread_over(found[node], values) for node in side]) for side in (firsts, seconds))
+    results = rule(values[:, None], values)
+    return np.array([left @ (results == result) @ right.T for result in range(count)])

@@ -1,0 +1,143 @@
+"""Herz as the toolkit sees it: its section of a study, and its tables."""
+
+import itertools
+
+from probkit.games.herz.records import Character, Scene
+from probkit.games.herz.roll_tables import CONTEST, SPENDS, assist, avoid, contest, odds, reroll, strength
+from probkit.games.herz.rules import ATTRIBUTE_DICE, BANDS, Pair, read_herz, read_pair, read_total, read_trait_die
+from probkit.games.herz.scene_table import CAUSES, MEANS, scenes
+from probkit.study.model import Study
+from probkit.study.named import by_name
+from probkit.study.tables import Kind, Probe, Table, many, switch
+
+_BAND_COLUMNS: dict[str, Kind] = dict.fromkeys(BANDS, "chance")
+_REACHED = ("partial_or_better", "success_or_better", "outstanding")
+
+
+def usual_pairs(study: Study) -> list[Pair]:
+    return [Pair(*dice) for dice in itertools.product(ATTRIBUTE_DICE, sorted(set(study.herz.rules.emotion_dice)))]
+
+
+def band_marks(study: Study) -> dict[str, str]:
+    partial, success, outstanding = study.herz.rules.bands
+    spans = {"failure": (2, partial - 1), "partial": (partial, success - 1), "success": (success, outstanding - 1)}
+    marks = {name: f"{low}–{high}" if low < high else str(low) for name, (low, high) in spans.items() if low <= high}
+    return marks | {name: f"{cut}+" for name, cut in zip(_REACHED, study.herz.rules.bands, strict=True)}
+
+
+DICE = many(
+    "dice", read_pair, usual_pairs, "attribute/emotion, such as d8/d6; 1/d6 has a condition (default: all usual)"
+)
+AGAINST = many("against", read_pair, usual_pairs, "the opponent's dice (default: all usual)")
+HELPER = many("helper", read_trait_die, lambda _: ATTRIBUTE_DICE, "the helper's die (default: d4..d12)")
+HERZ = many("herz", read_herz, lambda _: range(4), "Herz in hand (default: 0..3)")
+HERZ_TO_AVOID = many(
+    "herz",
+    read_herz,
+    lambda study: range(max(3, *study.herz.rules.avoid_costs) + 1),
+    "Herz in hand (default: 0..3, or up to the highest cost)",
+)
+GOAL = many("goal", read_total, lambda study: study.herz.rules.bands, "the result wanted (default: where bands begin)")
+
+
+def _along_dice(*columns: str) -> tuple[Probe, ...]:
+    return tuple(Probe("steps", "dice", columns, part=part) for part in (0, 1))
+
+
+TABLES = (
+    Table(
+        "herz odds",
+        "the chance of each band of a check",
+        odds,
+        (DICE,),
+        ("dice",),
+        _BAND_COLUMNS | dict.fromkeys(("failure_or_worse", *_REACHED[:2]), "chance"),
+        chart="bands",
+        marks=band_marks,
+        probes=(
+            *_along_dice(*_REACHED),
+            Probe("setback", "dice", ("failure_or_worse",), then=lambda pair: f"1/{pair.split('/')[1]}"),
+        ),
+    ),
+    Table(
+        "herz assist",
+        "a check with help, accepted or refused",
+        assist,
+        (DICE, HELPER),
+        ("dice", "helper", "help"),
+        {**_BAND_COLUMNS, **dict.fromkeys((*_REACHED[:2], "alone"), "chance"), "change": "change"},
+        chart="help",
+        asides=("alone",),
+        marks=band_marks,
+        probes=(Probe("choice", "help", _REACHED, values=("accepted", "refused")),),
+    ),
+    Table(
+        "herz reroll",
+        "what each Herz buys in rerolls, and what it risks",
+        reroll,
+        (DICE, HERZ, GOAL),
+        ("dice", "herz", "goal"),
+        _BAND_COLUMNS
+        | {"reach_goal": "chance", "mean_herz_spent": "mean", "gain": "change", "added_disaster": "change"},
+        chart="rerolls",
+        marks=band_marks,
+        probes=(Probe("spend", "herz", ("disaster",), sign=-1), Probe("spend", "herz", ("reach_goal",))),
+    ),
+    Table(
+        "herz contest",
+        "who wins a contest, and who takes a consequence",
+        contest,
+        (DICE, AGAINST),
+        ("dice", "against"),
+        dict.fromkeys(CONTEST, "chance"),
+        chart="contests",
+        probes=_along_dice("win"),
+    ),
+    Table(
+        "herz avoid",
+        "the cost of avoiding a condition, and the risk of being out",
+        avoid,
+        (DICE, HERZ_TO_AVOID),
+        ("dice", "herz"),
+        {"mean_cost": "mean", "out": "chance"},
+        chart="avoiding",
+    ),
+    Table(
+        "herz strength",
+        "one Herz kept, spent on a reroll, or spent on a strength",
+        strength,
+        (DICE, GOAL),
+        ("dice", "goal", "spend"),
+        {"reach_goal": "chance", "disaster": "chance"},
+        chart="spending",
+        probes=(
+            Probe("choice", "spend", ("reach_goal",), values=SPENDS[1:]),
+            Probe("spend", "spend", ("reach_goal",)),
+        ),
+    ),
+)
+
+SCENE = Table(
+    "herz scene",
+    "the chance to get through a study's scenes",
+    scenes,
+    (
+        by_name("scene", Scene, lambda study: study.herz.scenes),
+        by_name("character", Character, lambda study: study.herz.characters),
+        switch("best", "best play, beside the scene's own policy"),
+        switch("by_step", "the figures after each step"),
+    ),
+    ("scene", "character", "step"),
+    {
+        **dict.fromkeys(("win", "out", *CAUSES, "can_win", "policy_win", "unspent_win"), "chance"),
+        **dict.fromkeys(MEANS, "mean"),
+        "gain": "change",
+        "advice": "text",
+        "assumes": "text",
+    },
+    chart="scenes",
+    needs=dict.fromkeys(("step", *CAUSES, "can_win"), "by_step") | dict.fromkeys(("policy_win", "gain"), "best"),
+    asides=("unspent_win",),
+    cases=lambda study: [{"scene": scene.name} for scene in study.herz.scenes if study.herz.characters],
+    probes=(Probe("spend", None, ("unspent_win", "win")),),
+)

@@ -1,0 +1,146 @@
+"""Herz's tables of single rolls."""
+
+import functools
+import itertools
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from probkit.base import limits
+from probkit.base.errors import InputError
+from probkit.engine.arrays import Array
+from probkit.engine.processes.sampled import Run
+from probkit.engine.results.cases import Cases, no_fractions
+from probkit.engine.results.estimates import Figure, difference
+from probkit.engine.rolls.crossing import pair_chances
+from probkit.engine.running.method import Experiment
+from probkit.games.herz import rolls
+from probkit.games.herz.rolls import CLEAR_LOSS, CLEAR_WIN, CLOSE_LOSS, CLOSE_WIN, TIE
+from probkit.games.herz.rules import (
+    BANDS,
+    CONDITION,
+    PARTIAL,
+    SUCCESS,
+    Pair,
+    die_name,
+)
+from probkit.language import Words
+from probkit.study.model import Study
+from probkit.study.tables import Query, Row
+
+CONTEST = {
+    "win": (CLOSE_WIN, CLEAR_WIN),
+    "tie": (TIE,),
+    "lose": (CLEAR_LOSS, CLOSE_LOSS),
+    "both_suffer": (CLOSE_LOSS, TIE, CLOSE_WIN),
+    "only_first_suffers": (CLEAR_LOSS,),
+    "only_second_suffers": (CLEAR_WIN,),
+}
+SPENDS = ("nothing", "reroll", "strength")
+
+
+def _bands(cases: Cases, band: Array) -> Row:
+    return {name: cases.chance(band == position) for position, name in enumerate(BANDS)}
+
+
+def _reached(cases: Cases, band: Array) -> Row:
+    return {"partial_or_better": cases.chance(band >= PARTIAL), "success_or_better": cases.chance(band >= SUCCESS)}
+
+
+def _change(cases: Cases, before: Array, after: Array) -> Figure:
+    """How much more often something holds after than before, in the same rolls."""
+    return difference(cases.chance(after & ~before), cases.chance(before & ~after))
+
+
+def odds(query: Query, dice: Sequence[Pair]) -> Iterator[Row]:
+    rules = query.study.herz.rules
+    for (pair,), [cases] in query.run(lambda pair: rolls.banded_check(pair, rules), dice):
+        band = cases["band"]
+        failing = cases.chance(band < PARTIAL)
+        yield {"dice": str(pair), **_bands(cases, band), "failure_or_worse": failing, **_reached(cases, band)}
+
+
+def assist(query: Query, dice: Sequence[Pair], helper: Sequence[int]) -> Iterator[Row]:
+    def roll(pair: Pair, other: int, help: str) -> Experiment:
+        return rolls.assisted(pair, other, help == "accepted", query.study.herz.rules)
+
+    for (pair, other, help), [cases] in query.run(roll, dice, helper, ("accepted", "refused")):
+        band, alone = cases["band"], cases["alone"] >= PARTIAL
+        keys = {"dice": str(pair), "helper": die_name(other), "help": help}
+        change = _change(cases, alone, band >= PARTIAL)
+        yield keys | _bands(cases, band) | _reached(cases, band) | {"alone": cases.chance(alone), "change": change}
+
+
+def reroll(query: Query, dice: Sequence[Pair], herz: Sequence[int], goal: Sequence[int]) -> Iterator[Row]:
+    rules = query.study.herz.rules
+    limits.ROWS.check(len(dice) * len(herz) * len(goal), "Choose fewer values.")
+    cost = rules.reroll_cost
+    results = query.run(lambda pair, aim: Run(rolls.reroll_plan(pair, aim, max(herz) // cost, rules)), dice, goal)
+    for pair, own in itertools.groupby(results, key=lambda result: result[0][0]):
+        for held, ((_, aim), checkpoints) in itertools.product(herz, own):
+            cases = checkpoints[held // cost]
+            after = cases["own"]
+            before = after if held % cost else cases["before"]  # with one Herz less
+            yield {
+                "dice": str(pair),
+                "herz": held,
+                "goal": aim,
+                **_bands(cases, rolls.band(after, rules)),
+                "reach_goal": cases.chance(after >= aim),
+                "mean_herz_spent": cases.mean_of("spent"),
+                "gain": cases.chance((after >= aim) & (before < aim)),
+                "added_disaster": _change(cases, before == 1, after == 1),
+            }
+
+
+def contest(query: Query, dice: Sequence[Pair], against: Sequence[Pair]) -> Iterator[Row]:
+    rules, method = query.study.herz.rules, query.method
+    limits.ROWS.check(len(dice) * len(against), "Choose fewer values.")
+    reroll_ties = rules.contest_tie == "reroll"
+    if reroll_ties and Pair(CONDITION, CONDITION) in set(dice) & set(against):
+        raise InputError("1/1 against 1/1 always ties, so rerolling ties never ends. Use contest_tie=both.")
+    names = [{"dice": first, "against": second} for first in map(str, dice) for second in map(str, against)]
+    counted = np.array([[result in results for result in range(5)] for results in CONTEST.values()])
+    if not method.trials and not method.fractions:  # all pairings at once
+        sides = ([rolls.check(pair, rules) for pair in side] for side in (dice, against))
+        chances = pair_chances(lambda first, second: rolls.contest_result(first - second, rules), 5, *sides)
+        chances[TIE] *= not reroll_ties
+        figures = np.minimum(counted @ (chances / chances.sum(axis=0)).reshape(5, -1), 1).T.tolist()
+        yield from (keys | dict(zip(CONTEST, row, strict=True)) for keys, row in zip(names, figures, strict=True))
+        return
+    if method.fractions and rules.explode == "unlimited" and min(max(map(max, dice)), max(map(max, against))) > 1:
+        raise no_fractions("a contest")
+    for keys, (_, [cases]) in zip(
+        names, query.run(functools.partial(rolls.contest, rules=rules), dice, against), strict=True
+    ):
+        decided = cases.where(cases["result"] != TIE) if reroll_ties else cases
+        yield keys | {name: decided.chance(row[decided["result"]]) for name, row in zip(CONTEST, counted, strict=True)}
+
+
+def avoid(query: Query, dice: Sequence[Pair], herz: Sequence[int]) -> Iterator[Row]:
+    rules = query.study.herz.rules
+    for (pair,), [cases] in query.run(lambda pair: rolls.banded_check(pair, rules), dice):
+        cost = rolls.avoid_cost(cases["band"], rules)
+        for held in herz:
+            yield {"dice": str(pair), "herz": held, "mean_cost": cases.mean(cost), "out": cases.chance(cost > held)}
+
+
+def unaffordable(study: Study, words: Words) -> list[str]:
+    """A note on each use that one Herz does not pay for."""
+    costs = {"reroll": study.herz.rules.reroll_cost, "strength": study.herz.rules.strength_cost}
+    return [words("note.unaffordable", use=words(f"value.{use}"), cost=cost) for use, cost in costs.items() if cost > 1]
+
+
+def strength(query: Query, dice: Sequence[Pair], goal: Sequence[int]) -> Iterator[Row]:
+    rules = query.study.herz.rules
+
+    def roll(pair: Pair, aim: int, spend: str) -> Experiment:
+        if spend == "reroll" and rules.reroll_cost == 1:
+            return Run(rolls.reroll_plan(pair, aim, 1, rules))
+        strong = spend == "strength" and rules.strength_cost <= 1 and rolls.strength_helps(pair.attribute, rules)
+        return rolls.check_against_goal(pair, aim, rules, strong)
+
+    query.notes.extend(unaffordable(query.study, query.words))
+    for (pair, aim, spend), [*_, cases] in query.run(roll, dice, goal, SPENDS):
+        figures = {"reach_goal": cases.chance(cases["own"] >= aim), "disaster": cases.chance(cases["own"] == 1)}
+        yield {"dice": str(pair), "goal": aim, "spend": spend, **figures}

@@ -1,0 +1,114 @@
+"""What it takes to declare a table. Commands, charts, reports, findings, targets and the rest all work from this."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from probkit.base import limits
+from probkit.base.errors import InputError, unknown
+from probkit.base.readers import Reader, flag, several
+from probkit.engine.results.cases import Cases
+from probkit.engine.running.method import Experiment, Method
+from probkit.language import Words
+from probkit.study.model import Study
+
+Row = dict[str, Any]
+Kind = Literal["chance", "change", "mean", "text"]  # a change is a difference of two chances
+Options = Mapping[str, object]
+
+
+@dataclass(frozen=True)
+class Query:
+    """The setting in which a table is worked out."""
+
+    study: Study
+    method: Method = field(default_factory=Method)
+    words: Words = field(default_factory=Words)
+    notes: list[str] = field(default_factory=list)  # what a reader must know beside the figures
+
+    def run(self, experiment: Callable[..., Experiment], *axes: Sequence[Any]) -> Iterator[tuple[Any, list[Cases]]]:
+        """Each combination of the axes' values, with the results of its experiment."""
+        limits.ROWS.check(count := math.prod(map(len, axes)), "Choose fewer values.")
+        keys = list(itertools.product(*axes))
+        return zip(keys, self.method.run(((key, experiment(*key)) for key in keys), count), strict=True)
+
+
+@dataclass(frozen=True)
+class Option:
+    name: str
+    read: Reader[Any]
+    default: Callable[[Study], Any]
+    help: str
+    form: Literal["many", "one", "switch"] = "many"
+
+
+def many(name: str, read: Reader[Any], default: Callable[[Study], Iterable[Any]], help: str) -> Option:
+    return Option(name, several(read), lambda study: tuple(default(study)), help)
+
+
+def switch(name: str, help: str) -> Option:
+    return Option(name, flag, lambda _: False, help, "switch")
+
+
+@dataclass(frozen=True)
+class Probe:
+    """Where to look for a balance problem: at ``columns``, as ``key`` changes and the other keys stay.
+
+    - ``steps``: each step along the key should move the columns the same way, by a fair amount.
+    - ``choice``: the key's ``values`` are a player's alternatives, and none should always be the worst.
+    - ``spend``: after its first value, the key spends something, which should not make things worse. Without a key,
+      the first column holds the figure without spending, and the second the one with it.
+    - ``setback``: the key's value is changed by ``then``, which should not make the next setback far more likely.
+    - ``time``: the column is a pool, which should stay level as the key goes on. ``then`` gives the pool's size.
+    """
+
+    looks_for: Literal["steps", "choice", "spend", "setback", "time"]
+    key: str | None
+    columns: tuple[str, ...]
+    sign: int = 1  # 1 if higher figures are better (along steps: are expected), -1 if lower ones, 0 to go by the trend
+    part: int | None = None  # for a pair such as d8/d6, which half takes the steps
+    values: tuple[object, ...] = ()
+    then: Callable[[Any], Any] = lambda value: value
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    summary: str
+    rows: Callable[..., Iterable[Row]]  # called with a Query and each option by name
+    options: tuple[Option, ...]
+    keys: tuple[str, ...]
+    columns: Mapping[str, Kind]
+    chart: str
+    across: str | None = None  # a key to lay out sideways, for people
+    needs: Mapping[str, str] = field(default_factory=dict)  # the switch without which a key or column is absent
+    asides: tuple[str, ...] = ()  # columns that are there for comparison, and are no result of the table's own
+    cases: Callable[[Study], Iterable[Options]] = lambda _: [{}]  # the options that cover a whole study
+    marks: Callable[[Study], Mapping[str, str]] = lambda _: {}  # what to add to a column's label, such as "8+"
+    probes: tuple[Probe, ...] = ()
+
+    @property
+    def game(self) -> str:
+        return self.name.split()[0]
+
+    def read(self, study: Study, given: Options) -> dict[str, Any]:
+        """Every option's value, from those given and the defaults."""
+        known = {option.name: option for option in self.options}
+        values, problems = {}, [unknown("option", name, known) for name in given if name not in known]
+        for name, option in known.items():
+            try:
+                values[name] = option.default(study) if given.get(name) is None else option.read(given[name])
+            except InputError as error:
+                if len(error.problems) == 1 and type(error) is not InputError:
+                    raise error.at(name) from None
+                problems += error.at(name).problems
+        if problems:
+            raise InputError(*problems)
+        return values
+
+    def compute(self, query: Query, given: Options) -> list[Row]:
+        rows = list(itertools.islice(self.rows(query, **self.read(query.study, given)), limits.ROWS.most + 1))
+        limits.ROWS.check(len(rows), "Choose fewer values.")
+        return rows
