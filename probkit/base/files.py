@@ -3,12 +3,16 @@
 import contextlib
 import os
 import shutil
+import threading
+import uuid
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from probkit.base.errors import InputError, shown
 
 PathLike = str | os.PathLike[str]
+
+_WRITING = threading.Lock()  # a call that fails takes back its files and folders, which must not hit another call
 
 
 def kind_of(file: PathLike, kinds: Collection[str]) -> str:
@@ -22,18 +26,23 @@ def kind_of(file: PathLike, kinds: Collection[str]) -> str:
 
 def write_files(contents: Mapping[Path, bytes]) -> None:
     """Write all the files, or leave every one as it was. Missing folders are made."""
+    with _WRITING:
+        _write_all(contents)
+
+
+def _write_all(contents: Mapping[Path, bytes]) -> None:
     drafts: dict[Path, Path] = {}
     backups: dict[Path, Path | None] = {}
     folders: list[Path] = []  # those made here, the deepest first
     path = Path()
     try:
-        for count, (path, content) in enumerate(contents.items()):
+        for path, content in contents.items():
             target = path.expanduser().resolve()
             if target.is_dir():
                 raise InputError(f"{path} is a folder. Give the name of a file.")
             folders[:0] = [folder for folder in target.parents if not folder.exists()]
             target.parent.mkdir(parents=True, exist_ok=True)
-            drafts[target] = target.with_name(f".probkit-{os.getpid()}-{count}.tmp")
+            drafts[target] = target.with_name(f".probkit-{uuid.uuid4().hex}.tmp")
             drafts[target].write_bytes(content)
         for path, draft in drafts.items():
             backup = None

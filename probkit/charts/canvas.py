@@ -1,7 +1,6 @@
 """One theme, and a layout in inches. Placing panels by measured text is several times faster than automatic layout."""
 
 import io
-import logging
 import math
 import warnings
 from collections.abc import Iterator, Sequence
@@ -16,7 +15,9 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
-from probkit.charts.fonts import FAMILY
+from probkit.base.logs import quiet
+from probkit.base.text import printable
+from probkit.charts.fonts import FAMILY, MATPLOTLIB
 from probkit.language import Words
 
 INK, GREY, FAINT = "#1d2430", "#5f6875", "#dfe3e8"
@@ -53,8 +54,11 @@ _THEME: dict[Any, Any] = {
 
 @contextmanager
 def theme(families: Sequence[str] = ()) -> Iterator[None]:
-    logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)  # a fallback font may lack a bold face
-    with mpl.rc_context({**_THEME, "font.family": [FAMILY, *families]}), warnings.catch_warnings():
+    """Our settings alone, whatever a matplotlibrc or a style says. The caller's are back afterwards."""
+    # Quiet, since a fallback font may lack a bold face.
+    with MATPLOTLIB, mpl.rc_context(), warnings.catch_warnings(), quiet("matplotlib.font_manager"):
+        mpl.rcdefaults()
+        mpl.rcParams.update({**_THEME, "font.family": [FAMILY, *families]})
         warnings.filterwarnings("ignore", "Glyph .* missing")  # fallback_fonts has said so once
         yield
 
@@ -66,7 +70,8 @@ def picture(ax: Axes, kind: str) -> bytes:
     undated = {"svg": {"Date": None, "Creator": None}, "pdf": {"CreationDate": None}, "png": {"Software": None}}[kind]
     with theme():
         figure.savefig(stream, format=kind, dpi=150, metadata=undated, facecolor="white")
-    return stream.getvalue()
+    # An SVG file repeats each label in a comment, where a control character would make it invalid.
+    return printable(stream.getvalue().decode()).encode() if kind == "svg" else stream.getvalue()
 
 
 class _Shown(Axes):
@@ -78,11 +83,13 @@ class _Shown(Axes):
 
 def width_of(text: str, bold: bool = False) -> float:
     font = FontProperties(size=SIZE + 0.5 * bold, weight="bold" if bold else "normal")
-    return max(text_to_path.get_text_width_height_descent(line, font, False)[0] for line in text.split("\n")) / 72
+    lines = printable(text).split("\n")
+    return max(text_to_path.get_text_width_height_descent(line, font, False)[0] for line in lines) / 72
 
 
 def shortened(text: str, inches: float, bold: bool = False) -> str:
     """Cut from the middle, since long names often differ only at their end."""
+    text = printable(text)
     keep = min(len(text), 150)
     while True:
         short = text if keep == len(text) else f"{text[: keep - keep // 3]}…{text[len(text) - keep // 3 :]}"
@@ -134,7 +141,7 @@ class Canvas:
                 ax.set_yticks(range(len(labels) * (place == 0)), labels * (place == 0))
                 ax.set_ylim(len(labels) - 0.5, -0.5)
             if side and place == 0:
-                ax.set_ylabel(side)
+                ax.set_ylabel(printable(side))
             made.append(ax)
         self._dress(figure, tall, top, [handle for handle, _ in legend], names, across)
         return made
@@ -150,9 +157,9 @@ class Canvas:
         self, figure: Figure | None, tall: float, top: float, keys: list[Artist], names: list[str], across: int
     ) -> None:
         if figure and self.title:
-            figure.text(0.012, 1 - 0.1 / tall, self.title, size=11, weight="bold", va="top")
+            figure.text(0.012, 1 - 0.1 / tall, printable(self.title), size=11, weight="bold", va="top")
         if figure and self.note:
-            figure.text(0.012, 0.07 / tall, self.note, size=7.5, color=GREY, va="bottom")
+            figure.text(0.012, 0.07 / tall, printable(self.note), size=7.5, color=GREY, va="bottom")
         if names:
             style: dict[str, Any] = {"ncols": across, "handlelength": 1.2, "columnspacing": 1.3, "handletextpad": 0.5}
             blanks = [" "] * len(names)  # matplotlib would drop a name that starts with "_"

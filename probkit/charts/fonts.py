@@ -4,6 +4,7 @@ import atexit
 import functools
 import shutil
 import tempfile
+import threading
 import unicodedata
 from pathlib import Path
 
@@ -11,13 +12,20 @@ from matplotlib import font_manager
 from matplotlib.ft2font import FT2Font
 
 from probkit.base.errors import listed, warn
+from probkit.base.text import printable
 
 FAMILY = "FiraGO"
+MATPLOTLIB = threading.RLock()  # its settings and its fonts belong to the whole process, so threads take turns
+
+
+def font_files() -> tuple[Path, Path]:
+    """The regular and the bold face. Their package holds them as bytes, and our libraries want files."""
+    with MATPLOTLIB:
+        return _unpacked()
 
 
 @functools.cache
-def font_files() -> tuple[Path, Path]:
-    """The regular and the bold face. Their package holds them as bytes, and our libraries want files."""
+def _unpacked() -> tuple[Path, Path]:
     import pymupdf_fonts
 
     folder = Path(tempfile.mkdtemp(prefix="probkit-fonts-"))
@@ -38,7 +46,7 @@ def _lacking(file: str, letters: set[str]) -> set[str]:
 
 def fallback_fonts(text: str) -> dict[str, Path]:
     """By family, the system fonts that the text needs. Warns of letters that no font has."""
-    visible = {letter for letter in set(text) if unicodedata.category(letter) not in ("Cc", "Cf", "Zs")}
+    visible = {letter for letter in set(printable(text)) if unicodedata.category(letter) not in ("Cc", "Cf", "Zs")}
     missing = _lacking(str(font_files()[0]), visible - set("\ufe0e\ufe0f"))
     found = {}
     fonts = font_manager.fontManager.ttflist if missing else []

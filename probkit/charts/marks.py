@@ -14,6 +14,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from probkit.base import limits
+from probkit.base.text import printable
 from probkit.charts.canvas import BAD_TO_GOOD, FAINT, INK, ROW, SERIES, WIDTH, shortened, width_of
 from probkit.engine.arrays import Array
 from probkit.language import Words
@@ -74,7 +75,7 @@ def scale_axis(axis: Axis, words: Words, label: str = "", *, percent: bool = Tru
     axis.set_major_formatter(FuncFormatter(text))
     axis.grid(True)
     if label:
-        axis.set_label_text(label)
+        axis.set_label_text(printable(label))
 
 
 def count_axis(axis: Axis, words: Words, label: str) -> None:
@@ -182,7 +183,7 @@ def heat(ax: Axes, matrix: Array, names: Sequence[str], words: Words, colour: st
                 ax.text(column, row, text, ha="center", va="center_baseline", size=7.5 if room > 0.25 else 6, color=ink)
     every = int(np.ceil(0.15 / room))
     if max(map(width_of, sorted(names, key=len)[-3:])) < room * every - 0.015:
-        ax.set_xticks(range(0, columns, every), names[::every])
+        ax.set_xticks(range(0, columns, every), [printable(name) for name in names[::every]])
     else:
         slanted = [shortened(name.replace("\n", " "), 1.1) for name in names[::every]]
         ax.set_xticks(range(0, columns, every), slanted, rotation=35, ha="right", rotation_mode="anchor")

@@ -1,21 +1,32 @@
 """Tables as CSV, JSON, Markdown and spreadsheets. In each, a user's text stays text."""
 
 import csv
-import io
 import json
 import math
 import re
+from collections.abc import Iterable
 from fractions import Fraction
 from pathlib import Path
+from types import SimpleNamespace
+from typing import Literal
 
+import numpy as np
 import pandas as pd
 
 from probkit.base.files import PathLike, kind_of, write_files
+from probkit.base.text import exact_text, printable
 from probkit.language import Words, read_language
-from probkit.report.grids import kind_in, long_grid, notes_of
+from probkit.report.grids import Grid, kind_in, long_grid, notes_of
 from probkit.tables.frames import ENDS, about_of, checked, rows_of
 
 FILE_KINDS = ("csv", "json", "md", "xlsx")
+Plain = str | int | float | None
+
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+_FORMULA_AFTER_SPLIT = re.compile(r"[,;\t]\s*[=+\-@]")
+_FIGURE = re.compile(r"[+-]?\d[\d.,/]*( ?%)?( \([-+<>\d.,–…]+\))?")  # as shown, with any interval
+_MONTH = r"(?:0?[1-9]|1[0-2])"
+_DATE = re.compile(rf"{_MONTH}[/-]\d{{1,4}}|\d{{1,4}}[/-]{_MONTH}")
 
 
 def write_table(table: pd.DataFrame, file: PathLike, *, lang: str = "en") -> Path:
@@ -28,30 +39,69 @@ def table_file(frame: pd.DataFrame, kind: str, words: Words) -> bytes:
     if kind == "xlsx":
         return _as_xlsx(frame)
     text = as_csv(frame, guarded=True) if kind == "csv" else as_json(frame) if kind == "json" else None
-    return (as_markdown(frame, words) if text is None else text).encode()
+    return (as_markdown(frame, words) if text is None else text).encode(errors="backslashreplace")
 
 
-def _plain(value: object) -> object:
+def _plain(value: object) -> Plain:
     """A figure that does not exist is None, and a fraction is text such as 1/48."""
     if isinstance(value, float):
         return value if math.isfinite(value) else None
-    return value if isinstance(value, int | str | None) else str(value)
+    if isinstance(value, int | str | None):
+        return value
+    if isinstance(value, np.number | np.bool_):
+        return _plain(value.item())
+    if value is pd.NA or value is pd.NaT:
+        return None
+    return exact_text(value) if isinstance(value, Fraction) else str(value)
+
+
+def _no_formula(text: str) -> str:
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def _no_date(text: str) -> str:
+    """A spreadsheet takes 1/6 for a date, but not after a space. ``Fraction`` reads it either way."""
+    return f" {text}" if _DATE.fullmatch(text) else text
+
+
+def _csv_lines(rows: Iterable[Iterable[Plain]], separator: str = ",", quote_text: bool = False) -> list[str]:
+    lines: list[str] = []
+    quoting: Literal[0, 2] = csv.QUOTE_NONNUMERIC if quote_text else csv.QUOTE_MINIMAL
+    # The writer quotes a lone \r only if its own lines end in \r\n.
+    csv.writer(SimpleNamespace(write=lines.append), delimiter=separator, quoting=quoting).writerows(rows)
+    return [line.removesuffix("\r\n") for line in lines]
+
+
+def _splits_into_formula(rows: Iterable[Iterable[object]]) -> bool:
+    """Spreadsheets differ in where they split a line, so text such as ``a;=1`` must be quoted."""
+    return any(isinstance(value, str) and _FORMULA_AFTER_SPLIT.search(value) for row in rows for value in row)
 
 
 def as_csv(frame: pd.DataFrame, guarded: bool = False) -> str:
-    """``guarded`` puts an apostrophe before text that a spreadsheet would run as a formula."""
+    """``guarded`` keeps a spreadsheet from running text as a formula, and from reading a fraction as a date."""
 
-    def field(value: object) -> object:
-        risky = guarded and isinstance(value, str) and re.match(r"\s*[=+\-@＝＋－＠]|[\t\r]", value)
-        return f"'{value}" if risky else _plain(value)
+    def field(value: object) -> Plain:
+        if guarded and isinstance(value, str):
+            return _no_formula(value)
+        return _no_date(exact_text(value)) if guarded and isinstance(value, Fraction) else _plain(value)
 
-    stream = io.StringIO()
     rows = [list(frame.columns), *(list(row.values()) for row in rows_of(frame))]
-    # Some spreadsheets split at semicolons, so guarded text that holds one is quoted.
-    split_here = guarded and any(isinstance(v, str) and re.search(r"[;\t]\s*[=+\-@]", v) for row in rows for v in row)
-    writer = csv.writer(stream, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC if split_here else csv.QUOTE_MINIMAL)
-    writer.writerows([field(value) for value in row] for row in rows)
-    return stream.getvalue()
+    lines = _csv_lines((map(field, row) for row in rows), quote_text=guarded and _splits_into_formula(rows))
+    return "\n".join(lines) + "\n"
+
+
+def shown_csv(grid: Grid, words: Words) -> str:
+    """A grid as its reader sees it, for a spreadsheet in the same language. Each row is exactly one line."""
+
+    def field(cell: str) -> str:
+        text = " ".join(cell.split())
+        figure = text.replace("−", "-")
+        return _no_date(figure if _FIGURE.fullmatch(figure) else _no_formula(text))
+
+    rows = [[field(cell) for cell in row] for row in (grid.header, *grid.rows)]
+    separator = ";" if words("format.point") == "," else ","
+    # The byte order mark tells Excel that this is UTF-8.
+    return "\ufeff" + "".join(f"{line}\r\n" for line in _csv_lines(rows, separator, _splits_into_formula(rows)))
 
 
 def as_json(frame: pd.DataFrame) -> str:
@@ -62,7 +112,8 @@ def as_json(frame: pd.DataFrame) -> str:
 
 
 def _escaped(text: str) -> str:
-    return re.sub(r"[\\`*\[\]<>|$~&#]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(text.splitlines()))
+    line = " ".join(printable(text).splitlines())
+    return re.sub(r"[\\`*\[\]<>|$~&#]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", line)
 
 
 def as_markdown(frame: pd.DataFrame, words: Words) -> str:
@@ -75,29 +126,12 @@ def as_markdown(frame: pd.DataFrame, words: Words) -> str:
 
 
 def _as_xlsx(frame: pd.DataFrame) -> bytes:
-    from openpyxl import Workbook
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
-    from openpyxl.utils import get_column_letter
+    from probkit.report.spreadsheet import workbook
 
-    about, book = about_of(frame), Workbook(write_only=True)
-    sheet = book.create_sheet(about.name or "table")
-    sheet.freeze_panes = "A2"
-    for position, name in enumerate(frame.columns, 1):
-        sheet.column_dimensions[get_column_letter(position)].width = max(12, len(name) + 2)
-
-    def made(value: object, chance: bool = False) -> object:
-        plain = _plain(value)
-        one = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(" ", plain) if isinstance(plain, str) else plain)  # type: ignore[arg-type]
-        if isinstance(value, str | Fraction):
-            one.data_type = "s"  # else text that starts with = is a formula
-        elif chance:
-            one.number_format = "0.0%"
-        return one
-
-    sheet.append([made(name) for name in frame.columns])
+    about, rows = about_of(frame), rows_of(frame)
     figures = {name: re.sub(f"({'|'.join(ENDS)})$", "", name) for name in frame.columns}
-    for row in rows_of(frame):
-        sheet.append([made(v, kind_in(about, row, figures[name]) in ("chance", "change")) for name, v in row.items()])
-    stream = io.BytesIO()
-    book.save(stream)
-    return stream.getvalue()
+    cells = [
+        [(_plain(value), kind_in(about, row, figures[name]) in ("chance", "change")) for name, value in row.items()]
+        for row in rows
+    ]
+    return workbook(about.name, list(frame.columns), cells)

@@ -9,21 +9,23 @@ from pathlib import Path
 import typst
 
 from probkit.base.readers import keyword
+from probkit.base.text import printable
 from probkit.charts.fonts import FAMILY, fallback_fonts, font_files
-from probkit.report.document import Document, Explorer, as_data
+from probkit.report.document import Document, Explorer
+from probkit.report.printing import printable_data
 from probkit.report.thai_text import has_thai, with_plain_thai
 
 read_paper = keyword("paper", "a4", "letter")
 
 
 def as_pdf(document: Document, paper: str) -> bytes:
-    blocks = [as_data(block) for block in document.blocks if not isinstance(block, Explorer)]
+    blocks = [printable_data(block) for block in document.blocks if not isinstance(block, Explorer)]
     text = json.dumps(
         [{k: v for k, v in block.items() if k not in ("svg", "csv")} for block in blocks], ensure_ascii=False
     )
-    fallbacks = fallback_fonts(text)
+    fallbacks = fallback_fonts(text + document.title)
     content = {
-        "title": document.title,
+        "title": printable(document.title),
         "lang": document.words.lang,
         "paper": "us-letter" if paper == "letter" else paper,
         "fonts": [FAMILY, *fallbacks],

@@ -12,7 +12,8 @@ from fontTools import subset
 from fontTools.ttLib import TTFont
 
 from probkit.charts.fonts import font_files
-from probkit.report.document import Document, as_data
+from probkit.report.document import Document
+from probkit.report.printing import printable_data
 from probkit.report.thai_text import has_thai
 
 
@@ -26,7 +27,7 @@ def as_html(document: Document) -> bytes:
     )
     templates.filters |= {"encoded": lambda text: _encoded(text.encode()), "picture": _picture}
     templates.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
-    blocks = [as_data(block) for block in document.blocks]
+    blocks = [printable_data(block) for block in document.blocks]
     flat = [inner for block in blocks for inner in block.get("blocks", [block])]
     for position, block in enumerate(flat):
         block["id"] = f"part-{position}"
