@@ -171,6 +171,7 @@ def test_huge_input_names_its_limit(text, limit):
     assert re.search(f"too many ({limit}).*the limit is", refusal(text, LimitError))
 
 
+@pytest.mark.filterwarnings("ignore::probkit.ProbkitWarning")
 def test_any_text_gives_an_answer_or_a_refusal():
     rng, answered = random.Random(1), 0
     for _ in range(1500):

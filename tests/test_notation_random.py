@@ -13,6 +13,7 @@ from probkit.engine.dice.cost import cost_of
 from probkit.engine.dice.exact import pmf_of
 
 TRIALS = 20_000
+pytestmark = pytest.mark.filterwarnings("ignore::probkit.ProbkitWarning")  # some forms clash with other tools
 
 
 @functools.cache

@@ -35,13 +35,28 @@ class Modifier(NamedTuple):
     def rest(self) -> str:
         return self.text[len(self.word) :]
 
+    @property
+    def adds_dice(self) -> bool:
+        """Whether an explosion's extra rolls are dice of their own, and not part of one die's total."""
+        return not self.word.startswith(("!!", "!p"))
+
+
+class Bare(NamedTuple):
+    """Dice or a group with no count and no brackets, so that another tool could count them."""
+
+    faces: Sequence[int]  # none for a group
+    several: bool  # more than one die or subtotal is kept
+    loose: bool = False  # several dice, with no keep
+    members: tuple["Term", ...] = ()  # of a group
+
 
 class Term(NamedTuple):
     node: Node
     words: str
     start: int
     compound: bool = False  # its words need brackets inside others'
-    loose_faces: Sequence[int] = ()  # for several dice with no keep or count: their faces
+    bare: Bare | None = None
+    dice: tuple[tuple[str, Bare | None], ...] = ()  # each lot of dice inside it, with its text
 
 
 @dataclass(frozen=True)
@@ -119,7 +134,7 @@ def single_die(pool: Modified, die: Faces, rolls: tuple[Change, ...]) -> tuple[N
             words.append(f"rerolling {faces} {'once' if once else 'until it is gone'}")
     clamps = pool.of("CLAMP")
     for blast in pool.of("EXPLODE"):
-        separate = not blast.word.startswith(("!!", "!p"))
+        separate = blast.adds_dice
         if separate and pool.of("KEEP"):
             why = "with a keep or drop, dice tools disagree on whether extra dice are separate or add up."
             offer = "!!" + "o" * blast.word.endswith("o") + blast.rest
@@ -127,12 +142,12 @@ def single_die(pool: Modified, die: Faces, rolls: tuple[Change, ...]) -> tuple[N
         early = [clamp for clamp in clamps if separate or clamp.start < blast.start]
         clamps = [clamp for clamp in clamps if clamp not in early]
         on, said = _explosion(pool, die, blast)
-        each = (*map(_clamp, early), *(rolls if separate else ()))
+        each = (*map(clamp_of, early), *(rolls if separate else ()))
         node = Explode(node, on, 1 if blast.word.endswith("o") else None, int("p" in blast.word), each)
         rolls = () if separate else rolls
         words += [said, *(_clamp_words(clamp, "roll") for clamp in early)]
     for clamp in clamps:
-        node = Changed(node, _clamp(clamp))
+        node = Changed(node, clamp_of(clamp))
         words.append(_clamp_words(clamp, "die"))
     if pool.of("REROLL", "EXPLODE"):
         try:
@@ -167,7 +182,7 @@ def _explosion(pool: Modified, die: Faces, blast: Modifier) -> tuple[Match, str]
         test = blast.rest if not blast.rest.isdecimal() else f"={blast.rest}"
         offers = {f"({dice}){test}": "compare the total", dice: f"explode on {top}"}
         raise pool.source.choose(pool.start, blast.end, f"no face is {faces}, so nothing would explode.", offers)
-    into = "extra dice" if not blast.word.startswith(("!!", "!p")) else "the same die's total"
+    into = "extra dice" if blast.adds_dice else "the same die's total"
     less = ", each extra roll counting 1 less" if "p" in blast.word else ""
     return on, f"exploding {'once ' if blast.word.endswith('o') else ''}on {faces} into {into}{less}"
 
@@ -176,12 +191,12 @@ def _on_natural_face(pool: Modified, die: Faces, modifier: Modifier, on: Match, 
     """Refuse where an earlier clamp makes it unclear which face the condition looks at."""
     if clamps := [clamp for clamp in pool.of("CLAMP") if clamp.start < modifier.start]:
         faces = face_values(die)
-        if (matches(on, faces) != matches(on, changed(tuple(map(_clamp, clamps)), faces))).any():
+        if (matches(on, faces) != matches(on, changed(tuple(map(clamp_of, clamps)), faces))).any():
             raise pool.moved(modifier, clamps[0], f"{modifier.text} could look at the face, or at the clamped value.")
     return on, words
 
 
-def _clamp(clamp: Modifier) -> Clamp:
+def clamp_of(clamp: Modifier) -> Clamp:
     return Clamp(low=int(clamp.rest)) if clamp.word == "min" else Clamp(high=int(clamp.rest))
 
 
@@ -189,17 +204,45 @@ def _clamp_words(clamp: Modifier, what: str) -> str:
     return f"each {what} counting at {'least' if clamp.word == 'min' else 'most'} {clamp.rest}"
 
 
+def count_conditions(count: Modifier) -> tuple[str, str]:
+    """What counts as a success, and what as a failure. Either may be missing."""
+    success, _, failure = count.text.removeprefix("cs").partition("f")
+    return success.removesuffix("d"), failure
+
+
 def success_count(pool: Modified) -> tuple[tuple[Change, ...], list[str]]:
     for count in pool.of("COUNT"):
-        success, mark, failure = count.text.removeprefix("cs").partition("f")
-        if not success or (mark and not failure):
+        success, failure = count_conditions(count)
+        if not success or count.text.endswith("f"):
             raise pool.source.error(count.end if success else count.start + 2, "say what counts, as in cs>=8f1.")
         hit, hit_words = pool.condition(success, count.start + 2)
         if not failure:
             return (Count(hit),), [f"counting those that show {hit_words}"]
         miss, miss_words = pool.condition(failure, count.end - len(failure))
+        if "df" in count.text and any(low <= last and first <= high for low, high in hit for first, last in miss):
+            raise pool.source.error(count.start, "a die could be both a success and a failure. Keep the two apart.")
         return (Count(hit, miss),), [f"counting those that show {hit_words}, less those that show {miss_words}"]
     return (), []
+
+
+def refuse_loose_mark(pool: Modified, kept: int) -> None:
+    """Refuse ``cs>19``, which counts in Foundry and only marks a critical in Roll20."""
+    for count in pool.of("COUNT"):
+        if loose := re.fullmatch(r"cs([<>])(-?\d+)", count.text):
+            sign, why = loose[1], f"{count.text} only marks a critical in Roll20, and counts dice elsewhere."
+            offers = {"": "add up the dice, as in Roll20"} if kept == 1 else {}
+            for end in _readings(sign, int(loose[2])):
+                offers[f"cs{sign}={end}"] = f"count those that show {_CONDITION_WORDS[f'{sign}='].format(end)}"
+            advice = "" if kept == 1 else " Leave out a mark; for a count, say which faces."
+            raise pool.source.choose(count.start, count.end, why + advice, offers)
+
+
+def kept_of(pool: Modified, total: int) -> int:
+    """How many of ``total`` dice or subtotals are left after the keeps and drops."""
+    for keep in pool.of("KEEP"):
+        count = int(keep.rest or 1)
+        total = total - count if keep.word.startswith("d") else count
+    return total
 
 
 def pooled(pool: Modified, parts: list[tuple[Node, int]], each: tuple[Change, ...]) -> tuple[Node, list[str]]:

@@ -9,12 +9,13 @@ from lark import Lark, Token, Tree
 from lark.exceptions import UnexpectedInput
 
 from probkit.base import limits
-from probkit.base.errors import InputError, shown
 from probkit.engine.dice import nodes
 from probkit.engine.dice.changes import Absolute, Count, Negate, comparison
 from probkit.engine.dice.nodes import Changed, Faces, Product, Sum
-from probkit.notation import modifiers
-from probkit.notation.modifiers import CONDITION, Modified, Modifier, Term
+from probkit.notation import clashes, modifiers, offers
+from probkit.notation.comparisons import check_comparison
+from probkit.notation.hints import syntax_error
+from probkit.notation.modifiers import CONDITION, Bare, Modified, Modifier, Term
 from probkit.notation.source import Ambiguity, Source, read_source
 
 _GRAMMAR = rf"""
@@ -34,39 +35,18 @@ _modifier: KEEP | EXPLODE | REROLL | CLAMP | COUNT
 DICE.2: /\d*[dw](\d+|%|f)/
 LISTED.2: /\d*[dw]\{{/
 NUMBER: /\d+/
-FACES: /-?\d+(\.\.-?\d+)?/
+FACES: /-?\d+(\.\.-?\d+)?(:\d+)?/
 GROUP: "{{"
 OPEN: "("
 FUNCTION: /(min|max|abs)\(/
 SIGN: /[+-]/
 COMPARE: /[<>]=?|==?|!=/
 KEEP: /[kd][hl]\d*|[kd]\d+/
-EXPLODE.2: /(!!|!p|!|x)o?{CONDITION}?/
+EXPLODE.2: /(!!p?|!p|!|x)o?{CONDITION}?/
 REROLL: /r[or]?{CONDITION}?/
 CLAMP: /(min|max)-?\d+/
-COUNT: /cs{CONDITION}?(f{CONDITION}?)?/
+COUNT: /cs{CONDITION}?(d?f{CONDITION}?)?/
 """
-_EXPECTED = {
-    "DICE": "dice such as 2d6",
-    "NUMBER": "a number",
-    "FACES": "faces such as 1,1,2 or 0..9",
-    "KEEP": "a modifier such as kh1, ! or ro1",
-    "STAR": "+, - or *",
-    "COMMA": "a comma",
-    "RPAR": "a closing )",
-    "RBRACE": "a closing }",
-}
-_HINTS = {
-    r"[÷/]": " There is no division; in Python, write d(...) // 2.",
-    r"[.,]\d": " Only whole numbers are allowed.",
-    r"x[\d(dw]|\(": " Write * to multiply.",
-    r"[dw](?![\d%f{])": " A die needs its number of sides, as in d6, and a drop its count, as in dl1.",
-    r"k": " A keep is written kh, kl or k3, straight after the dice.",
-    r"[dw][\d%f{]": " The number of dice is a plain number, as in 3d6.",
-    r"e": " Exploding dice are written d6!.",
-    r"[hl]": " To keep the highest or lowest dice write kh1 or kl1, and to drop them dh1 or dl1.",
-    r"f": " Failures follow a count of successes, as in cs>=8f1.",
-}
 _COMPARISONS = {">=": "at least", ">": "more than", "<=": "at most", "<": "less than", "=": "exactly", "!=": "not"}
 
 
@@ -76,39 +56,27 @@ def _parser() -> Lark:
 
 
 def parse(typed: str) -> Term:
+    """Read an expression. One that means something else in another dice tool is refused, or read with a warning."""
     try:
-        return _read(typed)
-    except Ambiguity as doubt:
-        offers = _settled(doubt)
-        width = max(map(len, offers))
-        lines = "".join(f"\n    {text:{width}}    {meaning}" for text, meaning in offers.items())
-        raise InputError(f"{doubt.why}\n  Write instead:{lines}") from None
+        source = read_source(typed)
+        term = _read(source)
+    except Ambiguity as ambiguity:
+        raise offers.refusal(ambiguity, _doubts_of) from None
+    offers.warn_of(source.doubts, _doubts_of)
+    return term
 
 
-def _settled(doubt: Ambiguity) -> dict[str, str]:
-    """The offers, with the first few doubts that remain in them settled too, less those that cannot be rolled."""
-    waiting, offers, dead_ends, spare = list(doubt.offers.items()), dict[str, str](), [], 3
-    while waiting:
-        text, meaning = waiting.pop(0)
-        try:
-            _read(text)
-        except Ambiguity as further:
-            if (spare := spare - 1) >= 0:
-                waiting[:0] = [(rewrite, f"{meaning}; {more}") for rewrite, more in further.offers.items()]
-                continue
-        except InputError as error:
-            dead_ends.append(f"{doubt.why}\n  Nor can it be written {text}: {error}")
-            continue
-        offers.setdefault(text, meaning)
-    if not offers:
-        raise InputError(dead_ends[0]) from None
-    return offers
-
-
-def _read(typed: str) -> Term:
+def _doubts_of(typed: str) -> list[Ambiguity]:
     source = read_source(typed)
+    _read(source)
+    return source.doubts
+
+
+def _read(source: Source) -> Term:
     spans = re.findall(r"(-?\d+)\.\.(-?\d+)(?=,)|(?<=,)(-?\d+)\.\.(-?\d+)", source.text)
     limits.FACES.check(sum(abs(int(b or d) - int(a or c)) for a, b, c, d in spans), "List fewer faces.")
+    copies = re.findall(r"(-?\d+)(?:\.\.(-?\d+))?:(\d+)", source.text)
+    limits.FACES.check(sum((abs(int(b or a) - int(a)) + 1) * int(n) for a, b, n in copies), "List fewer faces.")
     sides = [int(size) for size in re.findall(r"[dw](\d+)(?=[!xrm])", source.text)]
     sides += [abs(int(b) - int(a)) for a, b in re.findall(r"\{(-?\d+)\.\.(-?\d+)\}(?=[!xrm])", source.text)]
     if len(sides) > 1:  # their faces are listed while reading, before any cost is known
@@ -116,22 +84,17 @@ def _read(typed: str) -> Term:
     try:
         return _term(source, _parser().parse(source.text))
     except UnexpectedInput as error:
-        raise _syntax_error(source, error) from None
-
-
-def _syntax_error(source: Source, error: UnexpectedInput) -> InputError:
-    at_end = getattr(getattr(error, "token", None), "type", "") == "$END"
-    position = len(source.text) if at_end else error.pos_in_stream or 0
-    accepted = error.interactive_parser.accepts()  # type: ignore[no-untyped-call]
-    expected = [words for name, words in _EXPECTED.items() if name in accepted] or ["the end"]
-    hint = next((hint for pattern, hint in _HINTS.items() if re.match(pattern, source.text[position:])), "")
-    found = "the expression ends too soon" if at_end else f"cannot read {shown(source.text[position])} here"
-    return source.error(position, f"{found}. Expected {', or '.join(expected)}.{hint}")
+        raise syntax_error(source, error) from None
 
 
 def _term(source: Source, tree: Tree[Token]) -> Term:
-    tokens = [child for child in tree.children if isinstance(child, Token)]
     terms = [_term(source, child) for child in tree.children if isinstance(child, Tree)]
+    term = _joined(source, tree, terms)
+    return term._replace(dice=tuple(lot for part in terms for lot in part.dice)) if terms else term
+
+
+def _joined(source: Source, tree: Tree[Token], terms: list[Term]) -> Term:
+    tokens = [child for child in tree.children if isinstance(child, Token)]
     first: Any = tree.children[0]
     start = (first.start_pos or 0) if isinstance(first, Token) else terms[0].start
     trailing = [Modifier(token.type, str(token), token.start_pos or 0) for token in tokens[1:] if token.type != "FACES"]
@@ -139,9 +102,12 @@ def _term(source: Source, tree: Tree[Token]) -> Term:
         case "number":
             return Term(nodes.constant(int(first)), str(int(first)), start)
         case "bracket":
-            return terms[0]._replace(start=start, loose_faces=())
+            return terms[0]._replace(start=start, bare=None)
         case "dice":
-            return _dice(Modified(source, start, trailing), first, [token for token in tokens if token.type == "FACES"])
+            listed = [token for token in tokens if token.type == "FACES"]
+            term = _dice(Modified(source, start, trailing), first, listed)
+            end = (tokens[-1].end_pos or 0) + len("}" if listed and not trailing else "")
+            return term._replace(dice=((source.text[start:end], term.bare),))
         case "group":
             return _group(Modified(source, start, trailing), terms)
         case "function":
@@ -165,14 +131,8 @@ def _inside(term: Term) -> str:
 
 
 def _test(source: Source, left: Term, token: Token, right: Term) -> Term:
-    sign, at = "=" if token == "==" else str(token), token.start_pos or 0
-    if (target := re.match(r"-?\d+(?![\d*+dw-])", source.text[right.start :])) and int(target[0]) in left.loose_faces:
-        dice, face = source.text[left.start : at], int(target[0])
-        offers = {f"({dice}){token}{face}": "compare the total"}
-        for value in {">": (face + 1, face), "<": (face - 1, face)}.get(sign, (face,)):
-            offers[f"{dice}cs{sign.rstrip('=')}={value}"] = "count the dice that match"
-        why = "this could compare the total, or count the dice that match."
-        raise source.choose(left.start, right.start + len(target[0]), why, offers)
+    check_comparison(source, left, str(token), right)
+    sign = "=" if token == "==" else str(token)
     gap = Sum((left.node, Changed(right.node, Negate())))
     words = f"1 if {_inside(left)} is {_COMPARISONS[sign]} {_inside(right)}, else 0"
     return Term(Changed(gap, Count(comparison(sign, 0))), words, left.start, True)
@@ -200,11 +160,25 @@ def _group(pool: Modified, terms: list[Term]) -> Term:
             stray.start, f"{stray.text} belongs to dice. Put it inside the braces, as in {{d8!,d6!}}."
         )
     if len(terms) == 1 and pool.modifiers:
-        message = "a group of one is read as its dice in Roll20, and as one total elsewhere. Leave out the braces."
-        raise pool.source.error(pool.start, message)
+        _refuse_group_of_one(pool, terms[0])
     each, counting = modifiers.success_count(pool)
     node, keeping = modifiers.pooled(pool, [(term.node, 1) for term in terms], each)
-    return Term(node, ", ".join([f"the subtotals {_listed(terms)}", *keeping, *counting]), pool.start, True)
+    bare = None if counting else Bare((), modifiers.kept_of(pool, len(terms)) > 1, members=tuple(terms))
+    return Term(node, ", ".join([f"the subtotals {_listed(terms)}", *keeping, *counting]), pool.start, True, bare)
+
+
+def _refuse_group_of_one(pool: Modified, member: Term) -> None:
+    why = "a group of one is read as its dice in Roll20, and as one total elsewhere."
+    first, inside = pool.modifiers[0], pool.source.text[pool.start + 1 : pool.modifiers[0].start - 1]
+    if first.kind == "COUNT" and first.rest and "f" not in first.text:
+        test = f"({inside}){'=' * first.rest.isdecimal()}{first.rest}"
+        whole = pool.start == 0 and first.end == len(pool.source.text)
+        rewrites = {test if whole else f"({test})": "compare the total, as in Foundry"}
+        if member.bare and member.bare.several:
+            rewrites[inside + first.text] = "count the dice that match"
+        raise pool.source.choose(pool.start, first.end, why, rewrites)
+    advice = "Leave out the braces." if member.bare else "List what to choose among, as in {d6,d6,d8}kh2."
+    raise pool.source.error(pool.start, f"{why} {advice}")
 
 
 def _dice(pool: Modified, head: str, listed: Sequence[Token]) -> Term:
@@ -212,14 +186,18 @@ def _dice(pool: Modified, head: str, listed: Sequence[Token]) -> Term:
     count = int(number or 1)
     limits.DICE.check(count, "Roll fewer dice.")
     die, kind = _listed_die(pool.source, listed) if listed else _plain_die(pool, head, sides)
+    kept = modifiers.kept_of(pool, count)
     modifiers.check_order(pool, die.faces)
+    modifiers.refuse_loose_mark(pool, kept)
     each, counting = modifiers.success_count(pool)
     one, rolling, each = modifiers.single_die(pool, die, each)
     node, keeping = modifiers.pooled(pool, [(one, count)], each)
-    loose = count > 1 and not keeping and not counting
+    clashes.check_modifiers(pool, die, kept)
+    several = kept > 1 or any(blast.adds_dice for blast in pool.of("EXPLODE"))
+    bare = None if counting else Bare(die.faces, several, loose=count > 1 and not keeping)
     words = [f"{count} {kind.replace('#', 'die' if count == 1 else 'dice')}", *rolling, *keeping, *counting]
     total = ["added up"] if count > 1 and not counting else []
-    return Term(node, ", ".join(words + total), pool.start, len(words + total) > 1, die.faces if loose else ())
+    return Term(node, ", ".join(words + total), pool.start, len(words + total) > 1, bare)
 
 
 def _plain_die(pool: Modified, head: str, sides: str) -> tuple[Faces, str]:
@@ -238,18 +216,22 @@ def _plain_die(pool: Modified, head: str, sides: str) -> tuple[Faces, str]:
             digits = f"{dice}{{{rows}}}"
         elif head != pool.source.text:
             digits = f"({digits})"
-        offers = {f"{dice}{{1..{size}}}": f"{size} faces", digits: "one d6 for each digit"}
-        raise pool.source.choose(pool.start, end, f"d{size} could have {size} faces, or be read as digits.", offers)
+        rewrites = {f"{dice}{{1..{size}}}": f"{size} faces", digits: "one d6 for each digit"}
+        raise pool.source.choose(pool.start, end, f"d{size} could have {size} faces, or be read as digits.", rewrites)
     return Faces(range(1, size + 1)), f"{size}-sided #"
 
 
 def _listed_die(source: Source, listed: Sequence[Token]) -> tuple[Faces, str]:
     runs = []
     for token in listed:
-        first, last = int(token.split("..")[0]), int(token.split("..")[-1])
+        span, _, copies = token.partition(":")
+        first, last = int(span.split("..")[0]), int(span.split("..")[-1])
+        if copies and int(copies) == 0:
+            raise source.error(token.start_pos or 0, "a face needs at least one copy. Leave it out.")
         if first > last:
             raise source.error(token.start_pos or 0, f"this range runs backwards. Write {last}..{first}.")
         limits.FACES.check(last - first + 1, "Use a smaller die.")
-        runs.append(range(first, last + 1))
+        runs += [range(first, last + 1)] * int(copies or 1)
     faces = runs[0] if len(runs) == 1 else tuple(sorted(face for run in runs for face in run))
-    return Faces(faces), f"# with the faces {', '.join(token.replace('..', ' to ') for token in listed)}"
+    said = [re.sub(r":(\d+)", r" (\1 times)", token.replace("..", " to ")) for token in listed]
+    return Faces(faces), f"# with the faces {', '.join(said)}"

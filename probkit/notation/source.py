@@ -2,11 +2,12 @@
 
 import itertools
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from probkit.base import limits
 from probkit.base.errors import InputError
 from probkit.base.readers import tidy
+from probkit.notation.pasted import is_anydice, unwrapped
 
 _SIGNS = {"×": "*", "·": "*", "≥": ">=", "≤": "<=", "≠": "!="}
 
@@ -24,6 +25,7 @@ class Source:
     typed: str
     text: str  # in lower case, without spaces
     columns: tuple[int, ...]  # where each of its letters was typed
+    doubts: list[Ambiguity] = field(default_factory=list)  # found while reading, and warned of afterwards
 
     def error(self, position: int, message: str) -> InputError:
         column = self.columns[position] if position < len(self.columns) else len(self.typed)
@@ -39,13 +41,28 @@ class Source:
         rewrites = {self.rewritten(start, end, offer): meaning for offer, meaning in offers.items()}
         return Ambiguity(self.error(start, why), rewrites)
 
+    def doubt(self, start: int, end: int, why: str, offers: dict[str, str]) -> None:
+        """Note a stretch that is read, but means something else in another tool. The first offer is our reading."""
+        self.doubts.append(self.choose(start, end, why, offers))
+
+    def end_of(self, start: int) -> int:
+        """Where the arithmetic that begins at ``start`` ends: at a comma, a closing bracket or the end."""
+        depth = 0
+        for position, letter in enumerate(self.text[start:], start):
+            if depth == 0 and letter in ",)}":
+                return position
+            depth += (letter in "({") - (letter in ")}")
+        return len(self.text)
+
 
 def read_source(typed: str) -> Source:
-    depths = itertools.accumulate((letter in "({") - (letter in ")}") for letter in typed[:100_000])
+    depths = itertools.accumulate((letter in "({[") - (letter in ")}]") for letter in typed[:100_000])
     limits.NESTING.check(max(depths, default=0), "Use fewer brackets.")
     limits.CHARACTERS.check(len(typed), "Write 20d6 rather than d6+d6+….")
     letters = [
-        (column, plain) for column, letter in enumerate(typed) for plain in _SIGNS.get(letter) or tidy(letter).lower()
+        (column, plain)
+        for column, letter in enumerate(unwrapped(typed))
+        for plain in _SIGNS.get(letter) or tidy(letter).lower()
     ]
     source = Source(typed, "".join(letter for _, letter in letters), tuple(column for column, _ in letters))
     if not letters:
@@ -57,4 +74,15 @@ def read_source(typed: str) -> Source:
             raise source.error(position, "two numbers stand side by side. Join them, or put + between them.")
     for number in re.finditer(r"\d+", source.text):
         limits.VALUE.check(int(number[0]), "Use smaller numbers.")
+    if is_anydice(typed):
+        _check_anydice(source)
     return source
+
+
+def _check_anydice(source: Source) -> None:
+    """Refuse the forms that would be read, but not as AnyDice reads them."""
+    if nested := re.search(r"d(?:\d+|\{[^{}]*\})(d\d)", source.text):
+        message = "AnyDice rolls that many dice here, and probkit drops dice. To drop the lowest, write dl1."
+        raise source.error(nested.start(1), message)
+    if sequence := re.search(r"(?<!d)\{", source.text):
+        raise source.error(sequence.start(), "for a die with these faces, write d{1,2,3}.")
