@@ -36,7 +36,7 @@ def _critical_mark(pool: Modified, count: Modifier, kept: int) -> None:
         dice = text[pool.start : count.start]
         counted = f"{dice}cs{'=' * bare_face}{count.rest}"
         offers = {
-            f"({counted})" if signs_of_a_mark >= 2 and not bracketed else counted: "count, as probkit has done",
+            f"({counted})" if signs_of_a_mark >= 2 and not bracketed else counted: "count the dice",
             _standing_alone(pool, dice, count.end): "add up the dice, as in Roll20",
         }
         why = f"{count.text} counts the dice that match. In Roll20 it only marks a critical."
@@ -54,7 +54,7 @@ def _penetrating_before_a_keep(pool: Modified, blast: Modifier) -> None:
             "each die adds up its extra rolls before the keep. rpg-dice-roller keeps or drops the extra dice one by "
             'one; for that, see "Extra dice kept apart" in docs/notation.md.'
         )
-        pool.source.doubt(blast.start, blast.end, why, {f"!{blast.text}": "add them up first, as probkit has done"})
+        pool.source.doubt(blast.start, blast.end, why, {f"!{blast.text}": "add them up first"})
 
 
 def _reroll_after_explosion(pool: Modified, die: Faces, blast: Modifier) -> None:
@@ -68,7 +68,7 @@ def _reroll_after_explosion(pool: Modified, die: Faces, blast: Modifier) -> None
     explosion = blast.text.replace("x", "!")
     reordered = text[pool.start : blast.start] + "".join([*(reroll.text for reroll in late), explosion, *others])
     end = pool.modifiers[-1].end
-    offers = {_standing_alone(pool, reordered, end): "a rerolled die can explode, as probkit has done"}
+    offers = {_standing_alone(pool, reordered, end): "a rerolled die can explode"}
     why = "a die is rerolled before it explodes. Foundry goes in the order written, so a rerolled die does not explode."
     if rewrite := _exploded_then_rerolled(pool, die, blast, late):
         top = die.faces[-1]
@@ -136,7 +136,7 @@ def _count_after_clamp(pool: Modified, die: Faces, count: Modifier) -> None:
         start = clamps[0].start
         between = "".join(other.text for other in pool.of("REROLL", "EXPLODE", "KEEP") if other.start > start)
         offers = {
-            f"{between}cs{'f'.join(same_dice)}": "count the clamped values, as probkit has done",
+            f"{between}cs{'f'.join(same_dice)}": "count the clamped values",
             between + count.text: "count the faces as rolled, as in Foundry",
         }
         why = f"{count.text} looks at each die after {clamps[0].text}. Foundry looks at the face as rolled."

@@ -35,7 +35,7 @@ class _Comparison(NamedTuple):
 
     @property
     def total(self) -> dict[str, str]:
-        return {f"({self.left}){self.sign}{self.right}": "compare the total, as probkit has done"}
+        return {f"({self.left}){self.sign}{self.right}": "compare the total"}
 
     def doubt(self, why: str, offers: dict[str, str]) -> None:
         self.source.doubt(self.start, self.start + len(self.left + self.sign + self.right), why, offers)
@@ -61,7 +61,7 @@ def check_comparison(source: Source, left: Term, sign: str, right: Term) -> None
     elif test.strict and (target := _constant(right)) is not None and target in bare.faces:
         beyond = target + (1 if sign == ">" else -1)
         offers = {
-            f"{test.left}{test.inclusive}{beyond}": f"leave out the {target}, as probkit has done",
+            f"{test.left}{test.inclusive}{beyond}": f"leave out the {target}",
             f"{test.left}{test.inclusive}{target}": f"include the {target}, as in Roll20",
         }
         test.doubt(f"{sign}{target} leaves out the {target}. Roll20 includes it.", offers)

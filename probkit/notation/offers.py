@@ -43,7 +43,7 @@ def warn_of(doubts: Sequence[Ambiguity], doubts_of: Doubts) -> None:
     for doubt in doubts[:_MOST_WARNINGS]:
         offers = dict[str, str]()
         for text, meaning in doubt.offers.items():
-            offers.setdefault(_quiet(text, doubts_of), meaning)
+            offers.setdefault(_quiet(text, doubts_of), meaning if offers else f"{meaning}, as probkit has done")
         _warn_every_time(f"{doubt.why}\n  To say which you mean, write:{_lines(offers)}")
 
 
