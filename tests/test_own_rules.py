@@ -89,39 +89,6 @@ def test_narrow_dice_do_not_overflow_in_a_rule():
     assert 50.5**2 * 1000 in roll.simulate(20_000, rng=1).mean()
 
 
-@pytest.mark.parametrize(
-    "way", [lambda roll: roll.exact(), lambda roll: roll.simulate(1000, rng=1)], ids=["exact", "sim"]
-)
-@pytest.mark.parametrize(
-    ("rule", "advice"),
-    [
-        (lambda a, b: 1 if a > b else 0, "np.where"),
-        (lambda a, b: max(a, b), "np.maximum"),
-        (lambda a, b: a > 1 and b > 1, "&"),
-        (lambda a, b: 1 < a < b, "&"),
-        (lambda a, b: a in (1, 2), "np.isin"),
-        (lambda a, b: 6 in a, "axis=0"),
-        (lambda a, b: int(a / b), "astype"),
-        (lambda a, b: math.floor(a / b), "astype"),
-        (lambda a, b: math.trunc(a / b), "astype"),
-        (lambda a, b: [0, 0, 1, 1, 2, 2, 3][a], "look-up"),
-        (lambda a, b: {1: 0}.get(a, b), "look-up"),
-        (lambda a, b: a.count(6), "counts the sixes"),
-        (lambda a, b: np.max([a, b]), "axis=0"),
-        (lambda a, b: a + np.max([a, b]), "axis=0"),
-        (lambda a, b: np.sort([a, b])[1], "axis=0"),
-        (lambda a, b: a + np.random.default_rng().integers(100, size=len(a)), "pass every die in"),
-        (lambda a, b: a / b, "//"),
-        (lambda a, b: a**40 > b, "smaller numbers"),
-        (lambda a, b: (a, b), "dict"),
-        (lambda a, b: None, "dict"),
-    ],
-)
-def test_a_rule_that_is_not_vectorised_is_told_what_to_write(rule, advice, way):
-    with pytest.raises(InputError, match=advice):
-        way(Roll(rule, a=d(6), b=d(6)))
-
-
 def test_words_are_not_compared_in_silence():
     joint = (
         Roll(lambda a: {"band": a // 4, "word": np.where(a > 3, "hi", "lo")}, a=d(6)).named(band=["lo", "hi"]).exact()
@@ -182,10 +149,9 @@ def test_a_process_of_so_many_steps():
 def test_gamblers_ruin():
     result = walk(until=broke_or_rich).exact()
     assert result.chance(coins=5) == pytest.approx(7 / 31, rel=1e-13)
-    assert 0 < result.cutoff < 1e-15
+    assert result.cutoff < 1e-15
     assert 7 / 31 in walk(until=broke_or_rich).simulate(20_000, rng=1).chance(coins=5)
-    with pytest.raises(InputError, match="no fraction"):
-        walk(until=broke_or_rich).exact(fractions=True)
+    assert walk(until=broke_or_rich).exact(fractions=True).chance(coins=5) == Fraction(7, 31)
 
 
 def test_a_process_stops_at_whichever_end_comes_first():

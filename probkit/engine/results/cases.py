@@ -15,6 +15,8 @@ from probkit.engine.arrays import Array, Columns, merge, stack, take
 from probkit.engine.results import estimates
 from probkit.engine.results.estimates import Figure
 
+WORDS_OR_NUMBERS = "the rule returns words for some rolls and numbers for others. Keep to one kind."
+
 
 def no_fractions(what: str) -> InputError:
     return InputError(
@@ -76,6 +78,10 @@ def gathered(parts: Sequence[Cases]) -> Cases:
     """Several batches of the same experiment as one."""
     if len(parts) == 1:
         return parts[0]
+    if any(part.columns.keys() != parts[0].columns.keys() for part in parts):
+        raise InputError("the rule returns some results for some rolls only. Return the same names for each.")
+    if any(len({part[name].dtype.kind == "U" for part in parts}) > 1 for name in parts[0].columns):
+        raise InputError(WORDS_OR_NUMBERS)
     weights = np.concatenate([part.weights for part in parts])
     whole = merged(stack([part.columns for part in parts]), weights, parts[0].cutoff)
     limits.VALUES.check(len(whole.weights), "Return fewer or coarser results.")

@@ -1,78 +1,37 @@
-"""Calling a designer's own function on arrays, and catching the mistakes that would otherwise pass in silence."""
+"""Calling a designer's own function, whether it is written for one roll or for arrays of them.
 
+A rule means what it gives for each roll alone. Arrays are only a faster way there: their results count where every
+step is known to keep the rolls apart, and are checked against single rolls where one is not.
+"""
+
+import contextlib
 import inspect
-from collections.abc import Callable, Collection, Mapping
+import random
+import sys
+import threading
+from collections.abc import Callable, Collection
 from typing import Any
 
 import numpy as np
 
-from probkit.base.errors import InputError, listed, shown
-from probkit.engine.arrays import Array, Columns, take
+from probkit.base.errors import InputError, listed, shown, warn
+from probkit.base.progress import tracked
+from probkit.engine.arrays import Columns, take
+from probkit.engine.rolls.bulk import Attempt, Bulk, same, scattered
+from probkit.engine.rolls.plain import one_by_one
+from probkit.engine.rolls.rebinding import OWN_CHANCE
+from probkit.engine.rolls.returned import RESULT
+from probkit.engine.rolls.watch import NeedsOneRoll, Refusal, Seen
 
-RESULT = "value"  # the column of a rule that returns a single result
-_MANY = "gets many rolls at once, as NumPy arrays"
-_REWRITES = (
-    "Write np.where(test, x, y) for `if`, np.maximum(a, b) and np.minimum(a, b) for max and min, "
-    "(a > 1) & (b > 1) for `and`, | for `or`, ~ for `not`, and np.isin(a, [1, 2]) for `in`."
+__all__ = ["RESULT", "call", "check_arguments", "wanted"]
+
+_FEW = 64  # rolls that cost as little one by one as a check of the arrays' results would
+_SINGLY = 20_000  # the most rolls that are each tried alone, as arrays of one
+_MIXES = (
+    "the rule's result for one roll depends on other rolls, or on chance. Give np.sum, np.max, np.sort "
+    "and the like axis=0, and pass every die in as an argument."
 )
-_ORDERS = (np.less, np.less_equal, np.greater, np.greater_equal)
-
-
-class _Rolls(np.ndarray[Any, Any]):
-    """An array that refuses `if`, and adds truth values as numbers. Plain NumPy would make True + True True."""
-
-    def __bool__(self) -> bool:
-        raise InputError(f"a rule {_MANY}, so Python cannot tell whether they are true. {_REWRITES}")
-
-    def __contains__(self, _: object) -> bool:
-        raise InputError(f"a rule {_MANY}, so `in` would search them all. Write (pool == 6).any(axis=0).")
-
-    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
-        inputs = _plain(inputs)
-        if ufunc in (np.equal, np.not_equal, *_ORDERS) and method == "__call__":
-            _check_comparison(ufunc, inputs)
-        if ufunc in (np.multiply, np.power) and method == "__call__":
-            _check_overflow(ufunc, inputs)
-        if ufunc in (np.add, np.subtract, np.negative, np.positive) and method == "__call__":
-            inputs = tuple(np.asarray(x, np.int64) if np.asarray(x).dtype == bool else x for x in inputs)
-            if "out" in options and options["out"][0].dtype == bool:
-                del options["out"]
-        return _watched(getattr(ufunc, method)(*inputs, **{key: _plain(value) for key, value in options.items()}))
-
-    def __array_function__(self, func: Any, types: Any, args: Any, kwargs: Any) -> Any:
-        return _watched(func(*_plain(args), **{key: _plain(value) for key, value in kwargs.items()}))
-
-
-def _check_comparison(ufunc: np.ufunc, inputs: tuple[Any, ...]) -> None:
-    """NumPy would call a number and a word unequal, and order words by the alphabet."""
-    words = [np.asarray(side).dtype.kind == "U" for side in inputs]
-    if any(words) and not all(words):
-        raise InputError(
-            "this compares a number with a word. A function sees each result as the rule returned it; "
-            'for a name from .named(...), write result="name".'
-        )
-    if all(words) and ufunc in _ORDERS:
-        raise InputError('words have no order here. Write np.isin(result, ["weak", "strong"]).')
-
-
-def _check_overflow(ufunc: np.ufunc, inputs: tuple[Any, ...]) -> None:
-    """NumPy's whole numbers would wrap around without a word."""
-    if all(np.asarray(side).dtype.kind == "i" for side in inputs):
-        with np.errstate(all="ignore"):
-            if (np.abs(ufunc(*inputs, dtype=float)) >= 2**63).any():
-                raise InputError("a number inside the rule grows past 2**63. Use smaller numbers.")
-
-
-def _plain(value: Any) -> Any:
-    if type(value) in (list, tuple):
-        return type(value)(_plain(item) for item in value)
-    return value.view(np.ndarray) if isinstance(value, _Rolls) else value
-
-
-def _watched(value: Any) -> Any:
-    if type(value) is tuple:
-        return tuple(_watched(item) for item in value)
-    return value.view(_Rolls) if isinstance(value, np.ndarray) else value
+Singly = Callable[[], Columns]  # the results of calling the rule once for each roll
 
 
 def check_arguments(function: object, names: Collection[str]) -> None:
@@ -98,57 +57,109 @@ def wanted(function: Callable[..., object], offered: Collection[str]) -> list[st
     return names
 
 
-def call(function: Callable[..., object], columns: Columns, size: int) -> Columns:
-    """The function's results, one column each. Some rows are tried apart, since none may depend on another."""
-    results = _call(function, columns, size)
-    # The golden ratio scatters rows out of their order, which shows up a sort or a running sum along the wrong axis.
-    scattered = (np.arange(1, min(size, 48) + 1) * 0.618034 % 1 * size).astype(int)
-    for rows in ([0], [size - 1], scattered[:1], scattered[1:2], scattered) if size > 1 else ():
-        apart = _call(function, take(columns, np.asarray(rows)), len(rows))
-        if any(not np.array_equal(apart.get(name, ()), column[rows]) for name, column in results.items()):
-            raise InputError(
-                "the rule's result for one roll depends on other rolls, or on chance. Give np.sum, np.max, np.sort "
-                "and the like axis=0, and pass every die in as an argument."
-            )
+def call(function: Callable[..., object], columns: Columns, size: int, unchanged: Columns | None = None) -> Columns:
+    """The function's results for ``size`` rolls, one column each.
+
+    A plain function may leave a name out of its dict for some rolls. Those keep their value in ``unchanged``, which
+    by default is the function's own arguments.
+    """
+    before = _shared_generators()
+    results = _call(function, columns, size, columns if unchanged is None else unchanged)
+    if _shared_generators() != before and threading.current_thread() is threading.main_thread():
+        before = _shared_generators()  # once more, as another thread may have drawn
+        _call(function, columns, size, columns if unchanged is None else unchanged)
+        if _shared_generators() != before:
+            raise InputError(OWN_CHANCE)
     return results
 
 
-def _call(function: Callable[..., object], columns: Columns, size: int) -> Columns:
+def _shared_generators() -> tuple[Any, ...]:
+    """The state of ``random`` and ``np.random``, which a rule can reach by ways that its copy does not guard."""
+    if "numpy.random" not in sys.modules:
+        return (random.getstate(),)
+    state = np.random.get_state(legacy=False)["state"]  # noqa: NPY002
+    return random.getstate(), [part.tobytes() if isinstance(part, np.ndarray) else part for part in state.values()]
+
+
+def _call(function: Callable[..., object], columns: Columns, size: int, unchanged: Columns) -> Columns:
+    def singly() -> Columns:
+        return one_by_one(function, columns, size, unchanged)
+
+    bulk = Bulk(function, columns, size)
+    attempt = bulk.attempt()
+    if attempt.error:
+        return _after_failure(attempt, singly)
+    if Seen.NUMPY not in attempt.seen and not any(code.inverts for code in bulk.rule.code):
+        with contextlib.suppress(TypeError, AttributeError):  # then it is for arrays after all, like sum(dice + 1)
+            return attempt.results if _plain_on_arrays(function, bulk, attempt) else singly()
+    _check_readings(bulk, attempt)
+    if attempt.seen & {Seen.WHOLE_POOL, Seen.ACROSS}:
+        return _after_mixing(bulk, attempt, singly)
+    if Seen.UNPROVEN in attempt.seen and not bulk.agrees_in_samples(attempt.results):
+        return _for_one_roll(singly)
+    return attempt.results
+
+
+def _plain_on_arrays(function: Callable[..., object], bulk: Bulk, attempt: Attempt) -> bool:
+    """Whether arrays gave the results of a plain rule: it is nothing but arithmetic, and a sample agrees."""
+    if bulk.size <= _FEW or attempt.seen - {Seen.IN_PLACE} or any(code.inspects for code in bulk.rule.code):
+        return False
+    rows = scattered(bulk.size, 8)
+    return same(one_by_one(function, take(bulk.columns, rows), len(rows), None), take(attempt.results, rows))
+
+
+def _after_failure(attempt: Attempt, singly: Singly) -> Columns:
+    """Arrays did not work, so the rule is a plain one, or has a mistake."""
+    assert attempt.error
+    if Seen.ACROSS in attempt.seen:
+        raise InputError(_MIXES)
+    if Seen.INVERT in attempt.seen and isinstance(attempt.error, NeedsOneRoll):
+        raise InputError(f"{attempt.error} In plain Python, write `not` in place of ~.")
+    if Seen.INVERT in attempt.seen:
+        raise attempt.error
     try:
-        result = function(**{name: _watched(column.copy()) for name, column in columns.items()})
-    except InputError:
+        return singly()
+    except (TypeError, AttributeError) as error:
+        if Seen.NUMPY in attempt.seen:  # written for arrays, so their error says more
+            raise attempt.error from error
         raise
-    except AttributeError as error:
-        if isinstance(error.obj, np.ndarray) and hasattr(list, error.name or ""):
-            raise InputError(
-                f"a rule {_MANY}, not as lists. A pool has one line per die, from high to low: pool[0] is the "
-                "highest die, and (pool == 6).sum(axis=0) counts the sixes."
-            ) from error
-        raise
-    except (TypeError, ValueError) as error:
-        if any(word in str(error) for word in ("truth value", "scalar", "unhashable", "__round__", "__trunc__")):
-            raise InputError(
-                f"a rule {_MANY}, and this one treats them as one number ({error}). {_REWRITES} "
-                "For int(x) write x.astype(int), and for a look-up np.array(table)[x]."
-            ) from error
-        raise
-    if isinstance(result, tuple | list) or result is None or (isinstance(result, Mapping) and not result):
-        raise InputError('a rule returns one array, or several in a dict, as in {"hits": hits, "match": a == b}.')
-    results = result if isinstance(result, Mapping) else {RESULT: result}
-    return {str(name): _column(value, size) for name, value in results.items()}
 
 
-def _column(value: object, size: int) -> Array:
-    column = np.full(size, value) if type(value) in (int, bool, str) else np.asarray(value)
-    if column.shape != (size,):
-        raise InputError(
-            f"a rule {_MANY}, and must return one result for each roll. To combine dice, give np.sum, np.max and "
-            "the like axis=0, as in np.max([a, b], axis=0)."
-        )
-    if column.dtype.kind in "Ub":
-        return column
-    if column.dtype.kind not in "iuf" or not (np.isfinite(column).all() and (column % 1 == 0).all()):
-        raise InputError("a rule's results are whole numbers, truth values or words. Divide with // or round them.")
-    if np.abs(column).max() > 2**53:
-        raise InputError("a rule's results must stay below 2**53. Use smaller numbers.")
-    return column.astype(np.int64)
+def _check_readings(bulk: Bulk, attempt: Attempt) -> None:
+    """Refuse a result that hangs on a point where NumPy and Python differ."""
+    if Seen.BY_ZERO in attempt.seen:
+        if not bulk.agrees(attempt.results, np.arange(bulk.size), other_reading=True):
+            raise InputError("for some rolls the rule divides by zero. Say what they give, with `if` or np.where.")
+    elif Seen.IN_PLACE in attempt.seen:
+        rows = scattered(bulk.size, max(4096, bulk.size // 32)) if bulk.size > 4096 else np.arange(bulk.size)
+        if not bulk.agrees(attempt.results, rows, other_reading=True):
+            raise InputError(
+                "in NumPy, += and the like change an array under every name that it has, and here that changes the "
+                "result. Write total = total + bonus."
+            )
+
+
+def _after_mixing(bulk: Bulk, attempt: Attempt, singly: Singly) -> Columns:
+    """The rule looked at all rolls together. That may be harmless, as in ``if hit.any()``, so try each alone."""
+    if bulk.agrees_in_samples(attempt.results):
+        if bulk.size > _SINGLY:
+            warn(
+                "the rule looks at all rolls together, and there are too many to check that none depends on another. "
+                "Give np.sum, np.max, .any() and the like axis=0, or leave them out."
+            )
+            return attempt.results
+        if all(bulk.agrees(attempt.results, row) for row in tracked("Checking rolls", np.arange(bulk.size)[:, None])):
+            return attempt.results
+    if Seen.ACROSS in attempt.seen or Seen.INVERT in attempt.seen:
+        raise InputError(_MIXES)
+    return _for_one_roll(singly)
+
+
+def _for_one_roll(singly: Singly) -> Columns:
+    """Arrays mixed the rolls up. The rule may be meant for one, like ``np.max([a, b])``."""
+    try:
+        return singly()
+    except Refusal:
+        raise
+    except Exception as error:
+        raise InputError(_MIXES) from error

@@ -12,10 +12,10 @@ from probkit.base import limits
 from probkit.base.progress import progress
 from probkit.engine.arrays import Array, Columns, histogram, stack
 from probkit.engine.dice import order_statistics, pmf, sampling
-from probkit.engine.dice.changes import Change, changed
+from probkit.engine.dice.changes import Change, Count, changed
 from probkit.engine.dice.cost import choose_depth, cost_of
 from probkit.engine.dice.exact import pmf_of
-from probkit.engine.dice.nodes import Changed, Node, Pmf
+from probkit.engine.dice.nodes import Changed, Keep, Node, Pmf, Product
 from probkit.engine.results.cases import Cases, gather_into, gathered, merged, no_fractions
 
 DIGITS = 17  # less than 1e-15 is left even when dozens of exploding dice meet
@@ -31,6 +31,22 @@ class Sorted(NamedTuple):
 
 
 Inputs = Mapping[str, Node | Sorted]
+
+
+def truths_among(inputs: Inputs) -> list[str]:
+    """The inputs that a rule gets as truth values, such as ``d(20) >= 11``."""
+    return [name for name, dice in inputs.items() if _is_truth(dice.die if isinstance(dice, Sorted) else dice)]
+
+
+def _is_truth(node: Node) -> bool:
+    match node:
+        case Changed(change=Count(failure=())):
+            return True
+        case Product(parts):
+            return all(map(_is_truth, parts))
+        case Keep(counted, keep=1, each=()):
+            return all(_is_truth(part) for part, _ in counted)
+    return False
 
 
 @functools.lru_cache(maxsize=1024)

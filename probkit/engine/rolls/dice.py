@@ -47,6 +47,11 @@ class Dice(Arithmetic):
         return f"<{f'Dice {self._label}'.strip()}: call .exact() or .simulate(trials)>"
 
 
+def label_of(dice: Dice) -> str:
+    """The notation that the dice were made from, or nothing."""
+    return dice._label
+
+
 def plain_throw(node: Node) -> Throw:
     return Throw(lambda columns, _: columns, {RESULT: node})
 

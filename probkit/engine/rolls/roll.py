@@ -2,7 +2,7 @@
 
 import copy
 import functools
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import astuple, dataclass, replace
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, Self
@@ -11,14 +11,15 @@ import numpy as np
 
 from probkit.base.errors import InputError, listed, shown, unknown
 from probkit.base.readers import list_of, text
-from probkit.engine.arrays import Array
+from probkit.engine.arrays import Array, Columns
 from probkit.engine.results.cases import Cases
 from probkit.engine.results.distribution import Distribution, Names, Sample, result_of
 from probkit.engine.results.estimates import wilson
 from probkit.engine.rolls import calling
-from probkit.engine.rolls.crossing import Inputs, Sorted, Throw
+from probkit.engine.rolls.crossing import Inputs, Sorted, Throw, truths_among
 from probkit.engine.rolls.dice import Dice
 from probkit.engine.rolls.pools import Pool
+from probkit.engine.rolls.returned import ONE_OR_DICT
 from probkit.engine.running.method import Experiment, Method, Rng, simulation
 from probkit.engine.running.workers import Workers
 
@@ -182,4 +183,13 @@ class Roll(Mechanic):
         inputs, fixed = split_inputs(dice)
         if not inputs:
             raise InputError('a roll needs dice, as in Roll(rule, first=d(6), second=d("2d8")).')
-        self._experiment = Throw(functools.partial(calling.call, functools.partial(rule, **fixed)), inputs)
+        self._experiment = Throw(
+            functools.partial(_read, functools.partial(rule, **fixed), truths_among(inputs)), inputs
+        )
+
+
+def _read(rule: Callable[..., object], truths: Collection[str], dice: Columns, size: int) -> Columns:
+    dice = {name: column.astype(bool) if name in truths else column for name, column in dice.items()}
+    if not (results := calling.call(rule, dice, size, unchanged={})):
+        raise InputError(ONE_OR_DICT)
+    return results

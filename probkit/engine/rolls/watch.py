@@ -1,0 +1,39 @@
+"""What has been seen of a designer's rule while it runs on arrays."""
+
+import enum
+from contextvars import ContextVar
+
+from probkit.base.errors import InputError
+
+
+class Refusal(InputError):
+    """A mistake that stays one however the rule is called."""
+
+
+class NeedsOneRoll(InputError):
+    """Something that arrays cannot do, though a call for one roll may."""
+
+
+class Seen(enum.Enum):
+    NUMPY = "the rule is written for NumPy"
+    INVERT = "it uses ~"
+    UNPROVEN = "it does something that is not known to keep rolls apart"
+    WHOLE_POOL = "it sums or sorts several dice without axis=0"
+    ACROSS = "it sums or sorts one die over all rolls"
+    JOIN = "it adds pools, which joins them if they are tuples"
+    IN_PLACE = "it uses += or the like, which changes an array under all its names"
+    BY_ZERO = "it divides by zero"
+    LARGE = "its numbers are large enough for a sum to overflow"
+    OTHER_READING = "set beforehand: += changes the array itself, and a division by zero gives another number"
+
+
+WATCH: ContextVar[set[Seen] | None] = ContextVar("watch", default=None)  # None while a rule reads a single roll
+
+
+def note(*seen: Seen) -> None:
+    if (watch := WATCH.get()) is not None:
+        watch.update(seen)
+
+
+def noted(seen: Seen) -> bool:
+    return seen in (WATCH.get() or ())
