@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from probkit.report.own import Section, write_document
     from probkit.study.model import Study, Target
     from probkit.tables.asking import dice
+    from probkit.tables.game import Game
     from probkit.tables.studies import load_study
     from probkit.tables.sweeps import sweep
 else:
@@ -40,6 +41,7 @@ else:
         "balance.findings": "findings",
         "balance.in_force": "rules_in_force",
         "balance.solving": "solve",
+        "tables.game": "Game",
         "tables.studies": "load_study",
         "tables.sweeps": "sweep",
         "balance.targets": "targets",
@@ -61,7 +63,7 @@ else:
     }
 
     def __getattr__(name: str) -> object:
-        if name in ("herz", "qin"):
+        if name in importlib.import_module("probkit.games").BUILT_IN:
             return importlib.import_module(f"probkit.{name}")
         for home, names in _HOMES.items():
             if name in names.split():
@@ -76,6 +78,7 @@ __all__ = [
     "Dice",
     "Distribution",
     "Estimate",
+    "Game",
     "InputError",
     "Joint",
     "LimitError",

@@ -7,10 +7,13 @@ import shlex
 from pathlib import Path
 from typing import NamedTuple
 
-from probkit.cli import main
+from probkit import Study
+from probkit.cli import main, summaries
+from probkit.tables.catalog import tables_of
 
 ROOT = Path(__file__).parents[1]
 EXAMPLE = ROOT / "tests" / "data" / "study.toml"
+COMMANDS, TABLES = summaries(), tables_of(Study())
 AWKWARD = ["</script><b>$_$ #h(1em)", "[red]", "_x", "=2*3"]
 
 

@@ -5,11 +5,10 @@ import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.text import Text
-from running import AWKWARD, EXAMPLE, probkit, study_with
+from running import AWKWARD, EXAMPLE, TABLES, probkit, study_with
 
 import probkit as pk
 from probkit import herz, qin
-from probkit.tables.catalog import TABLES
 
 
 def texts(ax):

@@ -13,10 +13,7 @@ import pandas as pd
 import pytest
 from markdown_it import MarkdownIt
 from rich.cells import cell_len
-from running import AWKWARD, EXAMPLE, probkit, study_with
-
-from probkit.cli import COMMANDS
-from probkit.tables.catalog import TABLES
+from running import AWKWARD, COMMANDS, EXAMPLE, TABLES, probkit, study_with
 
 TABLE_COMMANDS = [*(name for name in TABLES if name != "dice"), "dice 2d6 d6!", "herz scene --best --by-step"]
 
@@ -97,7 +94,7 @@ def test_a_drawn_seed_goes_to_standard_error_and_repeats_the_result():
         ("herz odds --rule explode=twice", "unlimited, once, never"),
         ("qin odds --bonus 0..99999999999", "the limit is"),
         ("herz odds --rule closegap=2", "Did you mean 'close_gap'?"),
-        ("herz odds --rule close_gap", "such as close_gap=2"),
+        ("herz odds --rule close_gap", "as in NAME=VALUE"),
         ("herz odds --simulate 10 --fractions", "Choose one"),
         ("herz contest --fractions", "no fraction"),
         ("herz odds --format xml", "csv, json"),

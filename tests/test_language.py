@@ -2,11 +2,10 @@ import re
 import string
 
 import pytest
-from running import ROOT
+from running import ROOT, TABLES
 
-from probkit.language import LANGUAGES, Words, catalog
-from probkit.study.overrides import SETTINGS
-from probkit.tables.catalog import TABLES
+from probkit.language import LANGUAGES, Words, catalog, phrase_files, phrases_in
+from probkit.study.games import built_in
 
 
 def blanks(phrase):
@@ -31,12 +30,18 @@ def test_every_string_that_the_code_asks_for_exists():
         path.read_text(encoding="utf-8") for path in (ROOT / "probkit").rglob("*") if path.suffix in (".py", ".html")
     )
     asked = set(re.findall(r"""words\(\s*["']([a-z]+\.[\w-]+)["']""", source))
-    asked |= {f"setting.{name}" for settings in SETTINGS.values() for name in settings}
+    asked |= {f"setting.{name}" for game in built_in() for name in game.settings}
     for table in TABLES.values():
         asked |= {f"question.{table.chart}", *(f"column.{key}" for key in table.keys)}
         asked |= {f"column.{name}" for name, kind in table.columns.items() if kind != "text"}
     assert len(asked) > 150
     assert not asked - set(catalog("en"))
+
+
+@pytest.mark.parametrize("lang", LANGUAGES)
+def test_no_two_files_hold_the_same_phrase(lang):
+    keys = [key for file in phrase_files(lang) for key in phrases_in(file)]
+    assert not {key for key in keys if keys.count(key) > 1}
 
 
 def test_number_formats():

@@ -1,6 +1,7 @@
 """The study file: however it is saved or typed, and whatever is wrong with it."""
 
 import codecs
+import inspect
 import re
 import tomllib
 from pathlib import Path
@@ -279,7 +280,9 @@ def test_the_format_1_file_uses_every_key():
     used = {path[-1] for path in places(tomllib.loads(EVERY_KEY))}
     kinds = [Study, Target, herz.Game, herz.Rules, herz.Character, herz.Scene, herz.Step]
     kinds += [qin.Game, qin.Rules, qin.Character, qin.Chain, qin.Step]
-    assert {key for kind in kinds for key in kind.__annotations__} <= used
+    promised = (DATA / "format-1-keys.txt").read_text().split()
+    assert set(promised) <= {key for kind in kinds for key in inspect.signature(kind).parameters}
+    assert set(promised) <= used
 
 
 def test_the_format_1_file_keeps_its_figures():

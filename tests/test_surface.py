@@ -4,12 +4,10 @@ import inspect
 import re
 import typing
 
-from running import ROOT, probkit
+from running import COMMANDS, ROOT, TABLES, probkit
 
 import probkit as pk
-from probkit.cli import COMMANDS
 from probkit.tables.asking import Common
-from probkit.tables.catalog import TABLES
 
 RECORD = ROOT / "tests" / "data" / "surface.txt"
 OPERATORS = [f"__{name}__" for name in ["add", "sub", "mul", "floordiv", "neg", "abs", "getitem", "contains", "float"]]

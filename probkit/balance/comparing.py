@@ -2,18 +2,20 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from probkit.balance.detectors import NOISE
-from probkit.balance.survey import Survey, Variant, games_named, where_of
-from probkit.base.errors import InputError
+from probkit.balance.survey import Survey, Variant, where_of
+from probkit.base.errors import InputError, warn
 from probkit.base.progress import tracked
-from probkit.study.model import Study
+from probkit.base.readers import keyword
+from probkit.study.model import Study, games_at_hand
 from probkit.study.overrides import RuleChanges
 from probkit.study.tables import Kind, Row, Table
-from probkit.tables.frames import About, frame_of
+from probkit.tables.frames import About, figure_kinds, frame_of
 from probkit.tables.studies import StudyLike, study_of
 
 Renames = Mapping[str, Mapping[Any, Any]]
@@ -58,31 +60,52 @@ def compare(
 ) -> pd.DataFrame:
     """Every figure that moves from one study to another, or under ``rules``, largest change first.
 
-    ``rules`` apply to the later side. Columns: table, where, column, before, after, change.
+    Args:
+        before: A Study or a study file. By default, the built-in study.
+        after: Another. By default, the same one.
+        rules: Changes to the later side, as ``{"NAME": VALUE}`` or ``"NAME=VALUE"``.
+        game: Only the game of this name.
+
+    Returns:
+        The columns table, where, column, before, after and change.
+
+    >>> from probkit import Game, Study, compare, d
+    >>> game = Game("duel", rules={"armour": 11})
+    >>> @game.table()
+    ... def attack(rules):
+    ...     return d(20) >= rules.armour
+    >>> compare(Study(games=[game]), rules={"armour": 16})["change"].round(2).tolist()
+    [-0.25]
     """
     if after is None and not rules:
-        raise InputError("there is nothing to compare with. Give a second study, or a rule such as close_gap=2.")
+        raise InputError("there is nothing to compare with. Give a second study, or a rule, as in --rule NAME=VALUE.")
     first = study_of(before)
-    one, two = (Survey(study, games_named(game)) for study in (first, study_of(after or first, rules)))
-    found = [
-        move
-        for table in tracked("Comparing", one.tables())
-        if getattr(one.study, table.game) != getattr(two.study, table.game)
-        for move in moves(table, one.rows(table), two.rows(table), _renames(table, one.study, two.study))
-    ]
+    one, two = (Survey(study, study.known_games) for study in (first, study_of(after or first, rules)))
+    old, new = ({table.name: table for table in survey.tables()} for survey in (one, two))
+    wanted = keyword("game", *dict.fromkeys(table.game for table in (old | new).values()))(game) if game else None
+    found: list[Shift] = []
+    for name, table in tracked("Comparing", (old | new).items()):
+        if wanted not in (None, table.game):
+            continue
+        if name not in old or name not in new or old[name].keys != table.keys:
+            warn(f"`{name}` is left out: only one study has it, or its inputs differ.")
+        elif old[name] is not table or one.study.section(table.game) != two.study.section(table.game):
+            both = replace(table, columns={**old[name].columns, **table.columns})
+            found += moves(both, one.rows(old[name]), two.rows(table), _renames(table, one.study, two.study))
     rows = [
         {"table": move.table.name, "where": where_of(move.table, move.row), "column": move.column}
         | {"before": move.before, "after": move.after, "change": move.after - move.before}
         for move in sorted(found, key=lambda move: -move.size)
     ]
     kinds: dict[str, Kind] = dict.fromkeys(("before", "after", "change"), "mean")
-    return frame_of(rows, About("compare", ("table", "where", "column"), kinds, chart="moves"))
+    quoted = figure_kinds({move.table.name: move.table for move in found}.values())
+    return frame_of(rows, About("compare", ("table", "where", "column"), kinds, chart="moves", figure_kinds=quoted))
 
 
 def _renames(table: Table, before: Study, after: Study) -> Renames:
-    """A moved rung of the ladder, or a moved goal, is the same row under a new number."""
+    """A default key that the rules move, such as a threshold, is the same row under a new number."""
     renames = {}
-    for option in table.options:
+    for option in () if table.own else table.options:
         old, new = option.default(before), option.default(after)
         if option.form == "many" and len(old) == len(new) and all(type(value) is int for value in old):
             renames[option.name] = dict(zip(new, old, strict=True))
@@ -92,10 +115,25 @@ def _renames(table: Table, before: Study, after: Study) -> Renames:
 def rulings(study: StudyLike = None, *, rules: RuleChanges = None) -> pd.DataFrame:
     """Each other reading of each ruling, ranked by the most that it moves any chance.
 
-    Columns: game, ruling, alternative, measure, shift, before, after, current.
+    Args:
+        study: A Study or a study file. By default, the built-in study.
+        rules: Changes to make first, as ``{"NAME": VALUE}`` or ``"NAME=VALUE"``.
+
+    Returns:
+        The columns game, ruling, alternative, measure, shift, before, after and current.
+
+    >>> from probkit import Game, Study, d, rulings
+    >>> game = Game("duel", rulings={"tie": ["hits", "misses"]})
+    >>> @game.table()
+    ... def attack(rules):
+    ...     return d(20) >= (11 if rules.tie == "hits" else 12)
+    >>> rulings(Study(games=[game]))[["ruling", "alternative", "shift"]].round(2)
+      ruling alternative  shift
+    0    tie      misses   0.05
     """
     rows = []
-    survey = Survey(study_of(study, rules))
+    chosen = study_of(study, rules)
+    survey = Survey(chosen, games_at_hand(chosen))
     for variant, move in largest_shifts(survey):
         rows.append(
             {
@@ -123,7 +161,9 @@ def rulings(study: StudyLike = None, *, rules: RuleChanges = None) -> pd.DataFra
 
 def largest_shifts(survey: Survey) -> list[tuple[Variant, Shift | None]]:
     ranked = []
-    for variant in tracked("Trying rulings", [variant for game in survey.games for variant in survey.variants(game)]):
+    for variant in tracked(
+        "Trying rulings", [variant for game in survey.games for variant in survey.variants(game.name)]
+    ):
         found = [
             move
             for table in survey.tables()

@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -50,13 +49,6 @@ def detect(
     return list(look(probe, list(lines.values())))
 
 
-def position_of(value: object) -> float | None:
-    """Where a value stands on a scale: a number, or the size of a die such as d8."""
-    if isinstance(value, int | float) and not isinstance(value, bool):
-        return value
-    return int(match[1]) if (match := re.fullmatch(r"[dw](\d+)", str(value), re.IGNORECASE)) else None
-
-
 def _gap(before: Row, after: Row, column: str) -> float:
     """The change in a figure. In a simulated table, only one that the intervals do not cover."""
     low, high = f"{column}_low", f"{column}_high"
@@ -97,11 +89,17 @@ def _dominated(probe: Probe, lines: list[list[Row]]) -> Iterator[Case]:
     choices = [{row[str(probe.key)]: row for row in line} for line in lines]
     for better, worse in itertools.permutations(probe.values, 2):
         pairs = [(choice[better], choice[worse]) for choice in choices if better in choice and worse in choice]
-        losses = [(-probe.sign * _gap(*pair, column), column, pair) for column in probe.columns for pair in pairs]
+        losses = [(_loss(probe, pair, column), column, pair) for column in probe.columns for pair in pairs]
         if all(loss >= 0 for loss, _, _ in losses):
             yield from (
                 Case("dominated", worse, loss, probe.key, column, pair) for loss, column, pair in losses if loss
             )
+
+
+def _loss(probe: Probe, pair: tuple[Row, Row], column: str) -> float:
+    """How much worse the second choice is. For a mean, as a share of the larger."""
+    loss = (probe.sign if column in probe.lower else -probe.sign) * _gap(*pair, column)
+    return min(loss / max(abs(row[column]) for row in pair), 1) if loss and column in probe.means else loss
 
 
 def _traps(probe: Probe, lines: list[list[Row]]) -> Iterator[Case]:

@@ -4,15 +4,17 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from probkit.balance.detectors import Case, detect, position_of
-from probkit.balance.survey import Survey, Variant, games_named
+from probkit.balance.detectors import Case, detect
+from probkit.balance.survey import Survey, Variant, games_covered
 from probkit.base.errors import InputError, unknown
 from probkit.base.progress import tracked
 from probkit.language import Words, read_language
+from probkit.study.model import Study
 from probkit.study.overrides import RuleChanges, with_rules
+from probkit.study.probes import position_of, usual_probes
 from probkit.study.tables import Probe, Row, Table
-from probkit.tables.catalog import TABLES
-from probkit.tables.frames import About, about_of, checked, frame_of, rows_of
+from probkit.tables.catalog import tables_of
+from probkit.tables.frames import About, about_of, about_table, checked, frame_of, rows_of
 from probkit.tables.phrases import case_text, cases_text
 from probkit.tables.starter import study_for
 from probkit.tables.studies import StudyLike
@@ -47,13 +49,15 @@ def findings(
         return _sorted(list(_in_frame(checked(study), column, every, words)))
     if column is not None:
         raise InputError("column goes with a table of your own, as in findings(table, column=...).")
-    return findings_in(Survey(with_rules(study_for(study, words), rules), games_named(game), words), every)
+    plain = study_for(study, words)
+    changed = with_rules(plain, rules)
+    return findings_in(Survey(changed, games_covered(game, plain, changed), words), every)
 
 
 def findings_in(survey: Survey, every: bool = False) -> pd.DataFrame:
     found: list[Row] = []
     for table in tracked("Searching", [table for table in survey.tables() if table.probes]):
-        about = About(table.name, table.keys, table.columns, marks=table.marks(survey.study))
+        about = about_table(table, survey.study)
         causes = _causes(survey, table, None)
         others = {variant: _causes(survey, table, variant) for variant in survey.variants(table.game) if causes}
         for cause, cases in causes.items():
@@ -91,10 +95,13 @@ def _in_frame(frame: pd.DataFrame, column: str | None, every: bool, words: Words
         raise InputError(unknown("chance column", column, chances))
     if not chances or not about.keys:
         raise InputError("findings need a table with a key, such as bonus, and a chance from 0 to 1.")
-    if about.name in TABLES and column is None:
+    if about.game and about.own and column is None:
+        inputs = {key: list(dict.fromkeys(row[key] for row in rows)) for key in about.keys}
+        probes = list(usual_probes(inputs, about.kinds, about.ranked, about.lower_is_better, about.player_chooses))
+    elif about.name in (built_in := tables_of(Study())) and column is None:
         probes = [
             probe
-            for probe in TABLES[about.name].probes
+            for probe in built_in[about.name].probes
             if probe.looks_for in ("steps", "choice", "spend") and {probe.key, *probe.columns} <= {None, *frame.columns}
         ]
     else:
@@ -123,7 +130,7 @@ def _rows(about: About, cases: list[Case], every: bool, words: Words, rulings: l
         clauses += [words(f"finding.{how}", rulings=words.join(rulings))] if rulings else []
         remark = words("finding.remark", remark=words("format.semicolon").join(clauses)) if clauses else ""
         yield {
-            "game": about.name.split()[0] if about.name in TABLES else "own",
+            "game": about.game or ("dice" if about.name == "dice" else "own"),
             "kind": case.kind,
             "size": case.size,
             "message": _sentence(about, case, remark, words),
@@ -142,6 +149,7 @@ def _sentence(about: About, case: Case, remark: str, words: Words) -> str:
     what = "what.success" if unnamed else f"what.{case.column}"
     mark = f" ({about.marks[case.column]})" if about.marks.get(case.column) else ""
     template = "habit" if case.key is None else "loss" if case.kind == "drift" and after < before else case.kind
+    figure = words.number if about.kinds[case.column] == "mean" else words.percent
     return words(
         f"finding.{template}",
         what=words(what) + mark if words.has(what) and (unnamed or not about.own) else about.label(case.column, words),
@@ -149,8 +157,8 @@ def _sentence(about: About, case: Case, remark: str, words: Words) -> str:
         first=steps[0],
         last=steps[-1],
         steps=words.join(steps) if len(steps) < 4 else words("finding.span", first=steps[0], last=steps[-1]),
-        before=words.percent(before, digits),
-        after=words.percent(after, digits),
+        before=figure(before, digits),
+        after=figure(after, digits),
         amount=words.number(abs(after - before)),
         start=words.number(before, 0),
         share=words.percent(case.size),

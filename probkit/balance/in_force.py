@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from probkit.balance.survey import games_named
 from probkit.language import Words, read_language
-from probkit.study.overrides import SETTINGS, Address, RuleChanges, setting_text
+from probkit.study.model import games_at_hand
+from probkit.study.overrides import Address, RuleChanges, setting_text
 from probkit.tables.frames import About, frame_of
 from probkit.tables.studies import StudyLike, study_of
 
@@ -12,20 +12,34 @@ from probkit.tables.studies import StudyLike, study_of
 def rules_in_force(
     study: StudyLike = None, *, rules: RuleChanges = None, game: str | None = None, lang: str = "en"
 ) -> pd.DataFrame:
-    """Every ruling and house rule. Columns: game, setting, kind, value, default, meaning."""
+    """Every ruling and house rule, with its value.
+
+    Args:
+        study: A Study or a study file. By default, the built-in study.
+        rules: Changes to make first, as ``{"NAME": VALUE}`` or ``"NAME=VALUE"``.
+        game: Only the game of this name.
+        lang: The language of the meanings: "en", "de" or "th".
+
+    Returns:
+        The columns game, setting, kind, value, default and meaning.
+
+    >>> from probkit import rules_in_force
+    >>> sorted(set(rules_in_force()["kind"]))
+    ['as written', 'ruling']
+    """
     chosen, words = study_of(study, rules), Words(read_language(lang))
     rows = [
         {
-            "game": name,
+            "game": one.name,
             "setting": setting.name,
             "kind": setting.kind_of(value),
             "value": setting_text(setting, value),
             "default": setting_text(setting, setting.default),
-            "meaning": words(f"setting.{setting.name}"),
+            "meaning": one.meaning_of(setting.name, words),
         }
-        for name in games_named(game)
-        for setting in SETTINGS[name].values()
-        for value in [Address(name, setting, None).value_in(chosen)]
+        for one in (games_at_hand(chosen) if game is None else [chosen.game(game)])
+        for setting in one.settings.values()
+        for value in [Address(one.name, setting, None).value_in(chosen)]
     ]
     return frame_of(
         rows, About("rules", ("game", "setting"), dict.fromkeys(("kind", "value", "default", "meaning"), "text"))

@@ -1,19 +1,16 @@
 """All of a study's tables, under its own rules or others. A table is worked out again only if that can change it."""
 
-import copy
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from probkit.base.errors import LimitError, warn
-from probkit.base.readers import keyword
-from probkit.base.records import Record
 from probkit.language import Words
-from probkit.study.model import GAMES, Study
-from probkit.study.overrides import SETTINGS, Address, setting_text, with_changes
+from probkit.study.games import Declaration
+from probkit.study.model import Study, games_in
+from probkit.study.overrides import Address, setting_text, with_changes
 from probkit.study.settings import Setting
 from probkit.study.tables import Options, Query, Row, Table
-from probkit.tables.catalog import TABLES
 
 
 class Variant(NamedTuple):
@@ -28,16 +25,16 @@ class Variant(NamedTuple):
 @dataclass(frozen=True)
 class Survey:
     study: Study
-    games: tuple[str, ...] = GAMES
+    games: tuple[Declaration, ...]
     words: Words = field(default_factory=Words)
     skipped: list[str] = field(default_factory=list)
-    _found: dict[object, tuple[list[Row], set[str]]] = field(default_factory=dict)
+    _found: dict[object, list[Row]] = field(default_factory=dict)
 
     def tables(self) -> list[Table]:
-        return [table for table in TABLES.values() if table.game in self.games]
+        return [table for game in self.games for table in game.tables]
 
     def variants(self, game: str) -> Iterator[Variant]:
-        for setting in SETTINGS[game].values():
+        for setting in self.study.game(game).settings.values():
             current = Address(game, setting, None).value_in(self.study)
             for value in setting.readings if setting.kind_of(current) == "ruling" else ():
                 if setting.read(value) != current:
@@ -56,44 +53,35 @@ class Survey:
     def _case(self, table: Table, options: Options, variant: Variant | None) -> list[Row]:
         key = table.name, repr(options)
         if key not in self._found:
-            read: set[str] = set()
-            self._found[key] = self._compute(table, _watching(self.study, table.game, read), options), read
-        rows, read = self._found[key]
-        if variant is None or variant.setting.name not in read or not rows:
+            self._found[key] = self._compute(table, self.study, options)
+        rows = self._found[key]
+        if variant is None or not rows or (table.reads is not None and variant.setting.name not in table.reads):
             return rows
         other = (*key, variant.setting.name, variant.value)
         if other not in self._found:
             study = with_changes(self.study, [(Address(variant.game, variant.setting, None), variant.value)])
-            self._found[other] = self._compute(table, study, options), set()
-        return self._found[other][0]
+            self._found[other] = self._compute(table, study, options)
+        return self._found[other]
 
     def _compute(self, table: Table, study: Study, options: Options) -> list[Row]:
         try:
             return table.compute(Query(study, words=self.words), options)
         except LimitError as error:
-            if not options:
+            if not options and not table.own:
                 raise
-            self.skip(", ".join(value for value in options.values() if isinstance(value, str)), error)
+            self.skip(", ".join(value for value in options.values() if isinstance(value, str)) or table.name, error)
             return []
-
-
-def _watching(study: Study, game: str, read: set[str]) -> Study:
-    """The same study, but its rules note in ``read`` each setting that is looked at."""
-    rules = getattr(study, game).rules
-
-    def look(self: Record, name: str) -> Any:
-        read.add(name)
-        return object.__getattribute__(self, name)
-
-    watched = copy.copy(rules)
-    object.__setattr__(watched, "__class__", type("Rules", (type(rules),), {"__getattribute__": look}))
-    return study.replace(**{game: getattr(study, game).replace(rules=watched)})
 
 
 def where_of(table: Table, row: Row) -> str:
     return ", ".join(f"{key}={row[key]}" for key in table.keys if key in row)
 
 
-def games_named(game: str | None) -> tuple[str, ...]:
-    """One game, or both for None."""
-    return GAMES if game is None else (keyword("game", *GAMES)(game),)
+def games_covered(game: str | None, plain: Study, changed: Study) -> tuple[Declaration, ...]:
+    """The one game named; or those that the study speaks of, and any whose rules were changed on the way."""
+    if game is not None:
+        return (changed.game(game),)
+    spoken = games_in(plain)
+    return tuple(
+        one for one in changed.known_games if one in spoken or plain.section(one.name) != changed.section(one.name)
+    )

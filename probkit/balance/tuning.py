@@ -20,7 +20,7 @@ from probkit.study.model import Study
 from probkit.study.overrides import Address, RuleChanges, address, name_and_value, with_changes
 from probkit.study.settings import OutOfOrder, entry_position, typed, with_entry
 from probkit.study.tables import Kind, Row
-from probkit.tables.catalog import TABLES
+from probkit.tables.catalog import table_named
 from probkit.tables.frames import About, frame_of
 from probkit.tables.studies import StudyLike, study_of
 
@@ -56,8 +56,24 @@ def tune(
 ) -> pd.DataFrame:
     """Every combination of the values in ``vary`` that meets all targets, fewest and smallest changes first.
 
-    ``vary`` is like ``{"close_gap": range(10)}`` or ``"close_gap=0..9"``. Columns: one for each varied name, one
-    for each target, and met. If no combination meets them all, the one row is the nearest miss, and met is False.
+    Args:
+        study: A Study or a study file, with targets. By default, the built-in study.
+        vary: The settings and the values to try, as ``{"NAME": range(10)}`` or ``"NAME=0..9"``.
+        rules: Changes to make first, as ``{"NAME": VALUE}`` or ``"NAME=VALUE"``.
+        workers: A number of processes, or any ``concurrent.futures.Executor``.
+
+    Returns:
+        A column for each varied name, one for each target, and met. If no combination meets them all, the one row
+        is the nearest miss, and met is False.
+
+    >>> from probkit import Game, Study, Target, d, tune
+    >>> game = Game("duel", rules={"armour": 11})
+    >>> @game.table()
+    ... def attack(rules):
+    ...     return d(20) >= rules.armour
+    >>> hard = Target("Hard to hit", table="duel attack", column="chance", between=["20%", "25%"])
+    >>> tune(Study(games=[game], targets=[hard]), vary="armour=10..20")["armour"].tolist()
+    [16, 17]
     """
     base, executor = study_of(study, rules), read_workers(workers)
     selections(base)
@@ -92,23 +108,23 @@ def _axes(study: Study, vary: object) -> list[Axis]:
     items = vary if isinstance(vary, Iterable) and not isinstance(vary, str) else [vary]
     axes: list[Axis] = []
     with located("vary"):
-        pairs = vary.items() if isinstance(vary, Mapping) else [name_and_value(one, "close_gap=0..9") for one in items]
+        pairs = vary.items() if isinstance(vary, Mapping) else [name_and_value(one, "NAME=0..9") for one in items]
         for key, values in pairs:
-            place = address(name := str(key))
+            place = address(name := str(key), study)
             with located(name):
                 if place.entry is not None:
                     place = place._replace(entry=str(entry_position(place.value_in(study), place.entry) + 1))
-                rivals = [axis.place.entry for axis in axes if axis.place.setting == place.setting]
+                rivals = [axis.place.entry for axis in axes if axis.place[:2] == place[:2]]
                 if any(None in (rival, place.entry) or rival == place.entry for rival in rivals):
                     raise InputError("this is varied twice. List all its values in one place.")
                 axes.append(Axis(name, place, _values(study, place, values)))
     if not axes:
-        raise InputError("say what to vary, as in close_gap=0..9.")
+        raise InputError("say what to vary, as in NAME=0..9.")
     return axes
 
 
 def _values(study: Study, place: Address, given: object) -> list[object]:
-    """The values to try. For a whole list, ranges may stand inside the brackets: bands=[3..5,8,12]."""
+    """The values to try. For a whole list, ranges may stand inside the brackets: NAME=[3..5,8,12]."""
     is_list = isinstance(place.setting.default, tuple) and place.entry is None
     items: Sequence[object] = split(given) if isinstance(given, str) and is_list else entries(given)
     if is_list and items and all(isinstance(item, int) for item in items):
@@ -163,7 +179,7 @@ def _try_all(base: Study, places: Sequence[Address], batch: Sequence[tuple[objec
         except InputError as error:
             results.append(error.problems[0])
             continue
-        settings = {place.setting.name: place for place in places}.values()
+        settings = {(place.game, place.setting.name): place for place in places}.values()
         gaps = [gap for place in settings for gap in _gaps(place.value_in(base), place.value_in(study)) if gap]
         results.append(Trial(values, (len(gaps), sum(gaps)), measured))
     return results
@@ -192,6 +208,7 @@ def _frame(study: Study, axes: Sequence[Axis], trials: Sequence[Trial], notes: l
         for trial in trials
     ]
     kinds: dict[str, Kind] = {
-        label: TABLES[target.table].columns[target.column] for label, target in zip(labels, study.targets, strict=True)
+        label: table_named(target.table, study).columns[target.column]
+        for label, target in zip(labels, study.targets, strict=True)
     }
     return frame_of(rows, About("tune", names, kinds | {"met": "text"}, notes=notes, own=True))

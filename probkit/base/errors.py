@@ -60,11 +60,17 @@ def listed(words: Iterable[object], most: int = 30) -> str:
     return ", ".join(texts[:most]) + more
 
 
-def hint(word: object, choices: Iterable[str]) -> str:
-    """'Did you mean …? ' with the nearest choice, or nothing where none is near."""
+def nearest(word: object, choices: Iterable[str]) -> str | None:
+    """The choice that a mistyped word was probably meant to be."""
     folded = {choice.casefold(): choice for choice in choices}
     near = difflib.get_close_matches(str(word).strip().casefold()[:100], folded, n=1, cutoff=0.55)
-    return f"Did you mean {shown(folded[near[0]])}? " if near else ""
+    return folded[near[0]] if near else None
+
+
+def hint(word: object, choices: Iterable[str]) -> str:
+    """'Did you mean …? ' with the nearest choice, or nothing where none is near."""
+    near = nearest(word, choices)
+    return f"Did you mean {shown(near)}? " if near else ""
 
 
 def unknown(what: str, word: object, choices: Iterable[str]) -> str:

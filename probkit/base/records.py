@@ -3,10 +3,10 @@
 import dataclasses
 import inspect
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, ClassVar, Self, TypeVar
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
-from probkit.base.errors import InputError, shown, unknown
+from probkit.base.errors import InputError, nearest, shown, unknown
 from probkit.base.limits import Limit
 from probkit.base.readers import Reader, fold
 
@@ -20,10 +20,24 @@ class PartlyRead(InputError):
     value: object = None
 
 
-def _partly(value: object, problems: Iterable[str]) -> PartlyRead:
+def partly(value: object, problems: Iterable[str]) -> PartlyRead:
     error = PartlyRead(*problems)
     error.value = value
     return error
+
+
+class Entry(NamedTuple):
+    """How one key is read. The reader of a ``placed`` one names the place of each problem itself."""
+
+    read: Reader[Any]
+    default: object = dataclasses.MISSING
+    placed: bool = False
+
+
+class Reading(NamedTuple):
+    values: dict[str, Any]  # for every entry; None where it could not be read
+    stated: set[str]  # those not left at their default
+    problems: list[str]
 
 
 def entry(read: Reader[T], default: object = dataclasses.MISSING, **facts: object) -> T:
@@ -56,7 +70,7 @@ class Record:
 
     def __init__(self, /, *name: object, **given: object) -> None:
         if len(name) > ("name" in self.__dataclass_fields__):
-            raise InputError(f"give each value with its keyword, from: {', '.join(self.__dataclass_fields__)}.")
+            raise InputError(f"give each value with its keyword, from: {', '.join(entries_of(type(self)))}.")
         named = [("name", value) for value in name]
         if problems := self._fill([*named, *given.items()]):
             raise InputError(*problems)
@@ -80,31 +94,52 @@ class Record:
         return iter(())
 
     def _fill(self, items: Iterable[tuple[object, object]]) -> list[str]:
-        fields = self.__dataclass_fields__
-        values: dict[str, object] = {}
-        problems, hints, broken = [], "", set()
-        for key, value in items:
-            if (name := fold(key)) not in fields:
-                home = self._home_of(name)
-                problems.append(f"{name} belongs under {home}." if home else unknown(self._key, key, fields))
-                hints += problems[-1]
-            elif name in values:
-                problems.append(f"{name} is given twice. Keep one.")
-            else:
-                try:
-                    values[name] = fields[name].metadata["read"](value)
-                except InputError as error:
-                    broken.add(name)
-                    values[name] = error.value if isinstance(error, PartlyRead) else None
-                    problems += error.problems if fields[name].metadata.get("placed") else error.at(name).problems
-        misspelt = {name for name in fields if f"mean {name!r}" in hints}
-        for name, field in fields.items():
-            required = field.default is dataclasses.MISSING
-            if required and name not in values and name not in misspelt:
-                problems.append(f"{name} is missing.")
-            object.__setattr__(self, name, values.get(name, None if required else field.default))
-        stated = {name for name, value in values.items() if value != fields[name].default} | misspelt | broken
-        return [*problems, *self._conflicts(stated)]
+        reading = read_entries(entries_of(type(self)), items, self._key, self._home_of)
+        vars(self).update(reading.values)
+        return [*reading.problems, *self._conflicts(reading.stated)]
+
+
+def entries_of(cls: type[Record]) -> dict[str, Entry]:
+    return {
+        name: Entry(field.metadata["read"], field.default, bool(field.metadata.get("placed")))
+        for name, field in cls.__dataclass_fields__.items()
+        if "read" in field.metadata
+    }
+
+
+def read_entries(
+    entries: Mapping[str, Entry],
+    items: Iterable[tuple[object, object]],
+    what: str = "key",
+    home_of: Callable[[str], str | None] = lambda _: None,
+) -> Reading:
+    """Read each item by its entry. ``home_of`` gives the section that a stray key belongs in, if there is one."""
+    found: dict[str, object] = {}
+    problems, misspelt, broken = list[str](), set[str](), set[str]()
+    for key, value in items:
+        name = fold(key)
+        if name in found:
+            problems.append(f"{name} is given twice. Keep one.")
+        elif name in entries:
+            try:
+                found[name] = entries[name].read(value)
+            except InputError as error:
+                broken.add(name)
+                found[name] = error.value if isinstance(error, PartlyRead) else None
+                problems += error.problems if entries[name].placed else error.at(name).problems
+        elif home := home_of(name):
+            problems.append(f"{name} belongs under {home}.")
+        else:
+            problems.append(unknown(what, key, entries))
+            misspelt.update(filter(None, [nearest(key, entries)]))
+    values = {}
+    for name, known in entries.items():
+        required = known.default is dataclasses.MISSING
+        if required and name not in found and name not in misspelt:
+            problems.append(f"{name} is missing.")
+        values[name] = found.get(name, None if required else known.default)
+    stated = {name for name, value in found.items() if value != entries[name].default} | misspelt | broken
+    return Reading(values, stated, problems)
 
 
 def record(cls: type[R]) -> Reader[R]:
@@ -114,11 +149,11 @@ def record(cls: type[R]) -> Reader[R]:
         if isinstance(value, cls):
             return value
         if not isinstance(value, Mapping):
-            keys = ", ".join(cls.__dataclass_fields__)
+            keys = ", ".join(entries_of(cls))
             raise InputError(f"expected a section with keys from {keys}; not {shown(value)}.")
         made = cls.__new__(cls)
         if problems := made._fill(value.items()):
-            raise _partly(made, problems)
+            raise partly(made, problems)
         return made
 
     return read
@@ -152,7 +187,7 @@ def records(cls: type[R], what: str, limit: Limit | None = None) -> Reader[tuple
         for name in {fold(name): name for name in reversed(names) if counts[fold(name)] > 1}.values():
             problems.append(f"more than one {what} is named {shown(name)}. Give each its own name.")
         if problems:
-            raise _partly(tuple(made), problems)
+            raise partly(tuple(made), problems)
         return tuple(made)
 
     return read

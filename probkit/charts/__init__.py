@@ -7,9 +7,10 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.axes import Axes
 
+from probkit.base import plugins
 from probkit.base.errors import InputError, unknown
 from probkit.base.files import PathLike, kind_of, write_files
-from probkit.charts import games, general
+from probkit.charts import general
 from probkit.charts.canvas import FORMATS, Canvas, picture, theme
 from probkit.charts.data import Data
 from probkit.charts.fonts import fallback_fonts
@@ -17,14 +18,7 @@ from probkit.engine.results.distribution import Distribution, Sample
 from probkit.language import Words, read_language
 from probkit.tables.frames import about_of, checked, rows_of
 
-_CHARTS: dict[str, Callable[[Canvas, Data], list[Axes]]] = {
-    draw.__name__: draw
-    for draw in (
-        *(games.ladder, games.margins, games.pool, games.endings),
-        *(games.bands, games.help, games.rerolls, games.contests, games.avoiding, games.spending, games.scenes),
-        *(general.values, general.findings, general.rulings, general.moves, general.targets, general.own),
-    )
-}
+Chart = Callable[[Canvas, Data], list[Axes]]
 
 
 def plot(
@@ -48,6 +42,12 @@ def plot(
     return drawn
 
 
+def _chart(game: str, name: str) -> Chart:
+    """The function of that name among the game's own charts, or else among ours."""
+    chart: Chart = getattr(plugins.module_of(game, "charts"), name, None) or getattr(general, name)
+    return chart
+
+
 def draw(
     frame: pd.DataFrame, words: Words, column: str | None = None, title: str | None = None, ax: Axes | None = None
 ) -> Axes:
@@ -60,9 +60,10 @@ def draw(
     chart = about.chart if usual <= set(frame.columns) and (column is None or about.chart == "values") else "own"
     notes = [words("chart.simulated", trials=words.number(about.trials, 0), seed=about.seed)] if about.trials else []
     if title is None:
-        topic = chart if chart != "scenes" else "steps" if "step" in frame else "best" if "gain" in frame else chart
+        topics = [topic for name, topic in about.topics.items() if name in frame and chart == about.chart]
+        topic = topics[0] if topics else chart
         topic = "tuning" if about.name == "tune" else topic
-        title = words(f"question.{topic}") if words.has(f"question.{topic}") else ""
+        title = words(f"question.{topic}") if words.has(f"question.{topic}") else about.title
     if title and about.chart != "values":  # a chart that stands alone says under which rules it holds
         notes += about.notes
     note = textwrap.fill(" ".join(notes), 115)
@@ -74,5 +75,5 @@ def draw(
             empty.text(0, 0.5, words("chart.empty"))
             empty.set_axis_off()
             return empty
-        panels = _CHARTS[chart](canvas, Data(rows, about, words, column))
+        panels = _chart(about.game, chart)(canvas, Data(rows, about, words, column))
     return ax or panels[0]

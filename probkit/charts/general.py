@@ -12,12 +12,13 @@ from matplotlib.patches import Patch
 
 from probkit.base.errors import InputError
 from probkit.charts import marks
-from probkit.charts.canvas import BLUE, FAINT, GREY, ORANGE, RUST, WIDTH, Canvas, shortened, width_of
+from probkit.charts.canvas import BAD_TO_GOOD, BLUE, FAINT, GREY, ORANGE, RUST, WIDTH, Canvas, shortened, width_of
 from probkit.charts.data import Data
 from probkit.charts.marks import Series, colour_at, rows_height
 from probkit.study.tables import Row
-from probkit.tables.catalog import TABLES
 
+DEEP_BLUE, DEEP_RUST = BAD_TO_GOOD[-1], "#a33f00"
+FEW = 16  # more rows than this read better as a matrix
 _MOST_MOVES = 20
 
 
@@ -99,7 +100,7 @@ def own(canvas: Canvas, data: Data) -> list[Axes]:
     ranked = [name for name in about.ranked if data.has(name)]
     columns = [data.column] if data.column else about.of_kind("chance") or about.of_kind("mean", "change")
     columns = [name for name in columns if not np.ptp(data.series(name, GREY).values) < 1e-12] or columns
-    if not columns or not keys:
+    if not columns or not (keys or about.game):
         raise InputError("a chart needs a table with a key, such as bonus, and a column of figures.")
     if len(data.distinct(*keys)) < len(data.rows):
         raise InputError(f"several rows have the same {', '.join(keys)}. Keep the columns that tell them apart.")
@@ -148,13 +149,9 @@ def rulings(canvas: Canvas, data: Data) -> list[Axes]:
     return bar_chart(canvas, labels, [data.series("shift", BLUE)], data.words("chart.shift"))
 
 
-def _is_chance(row: Mapping[str, object]) -> bool:
-    return TABLES[str(row["table"])].columns[str(row["column"])] != "mean"
-
-
 def moves(canvas: Canvas, data: Data) -> list[Axes]:
     """The largest moves of chances, or of means where no chance moves."""
-    chances = [row for row in data.rows if _is_chance(row)]
+    chances = [row for row in data.rows if data.about.quoted_kind(row) != "mean"]
     shown = replace(data, rows=(chances or data.rows)[:_MOST_MOVES])
     labels = [f"{row['table']}: {shown.label(row['column'])}\n{shortened(row['where'], 2.4)}" for row in shown.rows]
     series = [shown.series("before", GREY), shown.series("after", RUST)]
@@ -179,5 +176,5 @@ def targets(canvas: Canvas, data: Data) -> list[Axes]:
     [ax] = canvas.panels(height=rows_height(len(met), 0.4), labels=labels, legend=legend)
     low, high = (data.series(end, GREY).values for end in ("low", "high"))
     ax.hlines(range(len(met)), low, high, color=FAINT, linewidth=12)
-    marks.dots(ax, series, data.words, percent=all(map(_is_chance, data.rows)))
+    marks.dots(ax, series, data.words, percent=all(data.about.quoted_kind(row) != "mean" for row in data.rows))
     return [ax]

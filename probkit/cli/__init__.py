@@ -1,81 +1,92 @@
 """The ``probkit`` command: parse, call, print. Nothing heavy is imported until a command needs it."""
 
-import contextlib
-import io
-import os
+import importlib
 import sys
-import warnings
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from probkit.base import VERSION
+from probkit.base import VERSION, plugins
 from probkit.base.errors import InputError, unknown
+from probkit.cli.running import guarded
 
-COMMANDS = {
-    "qin odds": "the chance to pass a test, by bonus and threshold",
-    "qin margin": "the chance of each margin of success",
-    "qin chi": "the Chi pool over a run of tests",
-    "qin chain": "the chance of each ending of a study's chains",
-    "qin solve": "the ST or bonus that gives a chance",
-    "herz odds": "the chance of each band of a check",
-    "herz assist": "a check with help, accepted or refused",
-    "herz reroll": "what each Herz buys in rerolls, and what it risks",
-    "herz contest": "who wins a contest, and who takes a consequence",
-    "herz avoid": "the cost of avoiding a condition, and the risk of being out",
-    "herz strength": "one Herz kept, spent on a reroll, or spent on a strength",
-    "herz scene": "the chance to get through a study's scenes",
-    "herz solve": "the die, Herz or goal that gives a chance",
-    "dice": "the odds of any dice expression, such as 4d6dl1",
-    "init": "write a starter study",
-    "rules": "list the rulings and house rules",
-    "findings": "list balance problems, largest first",
-    "rulings": "rank the rulings by how far they move the odds",
-    "compare": "what changes between two studies, or under a rule",
-    "targets": "test a study's targets",
-    "tune": "find house rules that meet every target",
-    "report": "write balance.html and balance.pdf",
-    "sheet": "write sheet.pdf, a game master's page for each game",
+if TYPE_CHECKING:
+    from probkit.study.model import Study
+
+# The commands that belong to no game: the function that runs each, and its line in the help.
+TOOLS = {
+    "dice": ("tables.dice", "the odds of any dice expression, such as 4d6dl1"),
+    "init": ("commands.init", "write a starter study"),
+    "rules": ("commands.rules", "list the rulings and house rules"),
+    "findings": ("commands.findings", "list balance problems, largest first"),
+    "rulings": ("commands.rulings", "rank the rulings by how far they move the odds"),
+    "compare": ("commands.compare", "what changes between two studies, or under a rule"),
+    "targets": ("commands.targets", "test a study's targets"),
+    "tune": ("commands.tune", "find house rules that meet every target"),
+    "report": ("commands.report", "write balance.html and balance.pdf"),
+    "sheet": ("commands.sheet", "write sheet.pdf, a game master's page for each game"),
 }
+_HELP = ("-h", "--help", "help")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Exit 0; 1 for a missed target or a chance out of reach; 2 for bad input; 130 after Ctrl-C."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our matrices are small, and threads only slow them
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    try:
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always", UserWarning)
-            code = _run(list(sys.argv[1:] if arguments is None else arguments))
-        sys.stdout.flush()
-        for message in dict.fromkeys(str(warning.message) for warning in caught):
-            print(f"probkit: warning: {message}", file=sys.stderr)
-        return code
-    except InputError as error:
-        print(f"probkit: {error}", file=sys.stderr)
-        return 2
-    except KeyboardInterrupt:
-        print("probkit: stopped.", file=sys.stderr)
-        return 130
-    except BrokenPipeError:  # the reader has had enough, as with `| head`
-        with contextlib.suppress(OSError):
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
+    return guarded(lambda: _start(list(sys.argv[1:] if arguments is None else arguments)))
 
 
-def _run(arguments: list[str]) -> int:
+def summaries(loaded: "Study | None" = None) -> dict[str, str]:
+    """Every command, with its line in the help."""
+    lines = {
+        f"{game} {command}": summary
+        for game in plugins.built_in_names()
+        for command, summary in plugins.package_of(game).SUMMARIES.items()
+    }
+    for own in loaded.games if loaded else ():
+        lines |= {table.name: table.summary for table in own.tables}
+        lines[f"{own.name} solve"] = "the input that gives a chance"
+    return lines | {name: summary for name, (_, summary) in TOOLS.items()}
+
+
+def _start(arguments: list[str]) -> int:
     if arguments[:1] == ["--version"]:
         print(f"probkit {VERSION}")
         return 0
-    game = f"{arguments.pop(0).lower()} " if arguments[:1] and arguments[0].lower() in ("qin", "herz") else ""
-    known = [name for name in COMMANDS if name.startswith(game)]
-    if not arguments or arguments[0] in ("-h", "--help", "help"):
-        lines = "\n".join(f"  {name:15}{COMMANDS[name]}" for name in known)
-        print(f"Dice odds and game balance for tabletop designers.\n\nUsage: probkit COMMAND [options]\n\n{lines}\n")
-        print("`probkit COMMAND --help` lists a command's options. A good start: probkit findings")
-        return 0
-    if (name := game + arguments[0].lower()) not in COMMANDS:
-        raise InputError(unknown("command", game + arguments[0], known))
-    from probkit.cli.commands import run
+    if not any(word.partition("=")[0] == "--load" for word in arguments):
+        return _run(arguments, None)
+    from probkit.cli import loading
 
-    return run(name, arguments[1:])
+    files, arguments = loading.files_among(arguments)
+    with loading.faults_located(files):
+        return _run(arguments, loading.study_in(files))
+
+
+def _run(arguments: list[str], loaded: "Study | None") -> int:
+    commands = summaries(loaded)
+    games = {name.split()[0] for name in commands if " " in name}
+    game = f"{_word(arguments.pop(0))} " if arguments and _word(arguments[0]) in games else ""
+    known = {name: summary for name, summary in commands.items() if name.startswith(game)}
+    if not arguments or arguments[0] in _HELP:
+        _print_help(known)
+        return 0
+    if (name := game + _word(arguments[0])) not in known:
+        raise InputError(unknown("command", game + arguments[0], known))
+    from probkit.cli.parsing import HelpShown, Parser
+
+    module, function = (TOOLS[name][0] if name in TOOLS else "tables.game_command").split(".")
+    command = getattr(importlib.import_module(f"{__name__}.{module}"), function)
+    try:
+        return int(command(Parser(name, known[name], loaded), arguments[1:]))
+    except HelpShown:
+        return 0
+
+
+def _word(typed: str) -> str:
+    from probkit.base.readers import fold
+
+    return typed if typed.startswith("-") else fold(typed)
+
+
+def _print_help(commands: dict[str, str]) -> None:
+    width = max(map(len, commands)) + 2
+    lines = "\n".join(f"  {name:{width}}{summary}" for name, summary in commands.items())
+    print(f"Dice odds and game balance for tabletop designers.\n\nUsage: probkit COMMAND [options]\n\n{lines}\n")
+    print("`probkit COMMAND --help` lists a command's options. A good start: probkit findings")

@@ -1,22 +1,44 @@
-"""Options, on argparse with our own kind of error message. Values stay text here: the analysis reads them."""
+"""Options, on argparse with our own kind of error message. Values stay text here: the tables read them."""
 
 import argparse
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NoReturn
 
 from probkit.base.errors import InputError, shown, unknown
-from probkit.cli import COMMANDS
-from probkit.study.tables import Table
+from probkit.language import capital
+from probkit.study.games import Declaration
+from probkit.study.model import Study
+from probkit.study.tables import Option
+from probkit.tables.studies import StudyLike, load_study
 
 FORMATS = ("table", "csv", "json", "markdown")
-_OWN = "\0"  # marks a value that starts with a minus sign, which argparse would take for an option
+_FLAG = re.compile(r"--[^\W\d]{2}|--$|-h$")  # anything else that starts with a minus sign is a value, such as -2..5
+
+
+class HelpShown(Exception):
+    """The command has printed its help, and has no more to do."""
 
 
 class Parser(argparse.ArgumentParser):
-    def __init__(self, name: str) -> None:
-        summary = COMMANDS[name]
-        super().__init__(f"probkit {name}", description=f"{summary[0].upper()}{summary[1:]}.", allow_abbrev=False)
+    """One command's options. ``loaded`` is the study that ``--load`` made."""
+
+    def __init__(self, command: str, summary: str, loaded: Study | None) -> None:
+        description = f"{capital(summary).rstrip('.')}."
+        super().__init__(f"probkit {command}", description=description, allow_abbrev=False)
+        self.command, self.loaded = command, loaded
+
+    def game_named(self, name: str) -> Declaration:
+        return (self.loaded or Study()).game(name)
+
+    def study_from(self, file: str | None) -> StudyLike:
+        """The study that a command is to work on."""
+        if self.loaded is None:
+            return file
+        return self.loaded if file is None else load_study(file, games=self.loaded.games)  # type: ignore[arg-type]
+
+    def exit(self, status: int = 0, message: str | None = None) -> NoReturn:
+        raise HelpShown
 
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}. See `{self.prog} --help`.")
@@ -33,14 +55,15 @@ class Parser(argparse.ArgumentParser):
         self.rules()
 
     def rules(self) -> None:
-        help = "set a ruling or house rule, such as close_gap=2; repeats. `probkit rules` lists them"
+        help = "set a ruling or house rule; repeats. `probkit rules` lists them"
         self.option("rule", "NAME=VALUE", help, action="append")
+        self.option("load", "GAME.py", "run this Python file, and take up the games that it declares")
 
     def language(self) -> None:
         self.option("lang", "en|de|th", "the language of charts and sentences (default: en)", default="en")
 
     def game(self) -> None:
-        self.option("game", "qin|herz", "only this game")
+        self.option("game", "GAME", "only the game of this name")
 
     def output(self, chart: bool = True) -> None:
         self.option("format", "|".join(FORMATS), "table is for people; csv and json carry full precision")
@@ -53,43 +76,48 @@ class Parser(argparse.ArgumentParser):
     def workers(self) -> None:
         self.option("workers", "W", "the number of processes; it does not change the result")
 
-    def table(self, table: Table) -> None:
-        for option in table.options:
-            if option.name == "expression":
-                self.add_argument("expression", nargs="+", metavar="EXPR", help=option.help)
-            elif option.form == "switch":
-                self.switch(option.name, option.help)
-            else:
-                self.option(
-                    option.name, option.name.upper(), option.help, action="append" if option.form == "many" else "store"
-                )
-        self.rules() if table.name == "dice" else self.study()
-        self.output()
+    def rows(self, options: Iterable[Option]) -> None:
+        """A table's own options. They come back together, as ``rows``."""
+        for option in options:
+            flags = dict.fromkeys([f"--{option.name.replace('_', '-')}", f"--{option.name}"])
+            how: dict[str, Any] = {"action": "store_true"}
+            if option.form != "switch":
+                how = {"action": "append" if option.form == "many" else "store", "metavar": option.name.upper()}
+            self.add_argument(*flags, dest=f"row {option.name}", help=option.help.replace("%", "%%"), **how)
+
+    def method(self) -> None:
         self.option("simulate", "N", "roll N trials for each row, and give 95 % intervals")
         self.option("seed", "S", "repeat a simulation")
         self.workers()
         self.switch("fractions", "chances as exact fractions")
 
     def read(self, arguments: Sequence[str]) -> argparse.Namespace:
-        marked = [_OWN + word if re.match(r"-(?!-[a-z]{2}|-$|h$)", word) else word for word in arguments]
-        flags = [flag for action in self._actions for flag in action.option_strings if flag.startswith("--")]
-        for word in marked:
-            if word.startswith("--") and word != "--" and word.split("=")[0] not in flags:
-                raise InputError(unknown("option", word.split("=")[0], flags))
-        options, extra = self.parse_known_intermixed_args(marked)
-        if extra:
-            self.error(
-                f"unexpected {shown(_unmarked(extra[0]))}. Repeat an option for each value, or join them with commas"
-            )
-        values = {name: _unmarked(value) for name, value in vars(options).items()}
+        flags, others = self._sorted(arguments)
+        options, extra = self.parse_known_args([*flags, "--", *others] if others else flags)
+        if extra := [word for word in extra if word != "--"]:
+            self.error(f"unexpected {shown(extra[0])}. Repeat an option for each value, or join them with commas")
+        values = vars(options)
         if (named := values.pop("named_study", None)) is not None:
             if values["study"] is not None:
                 self.error("two studies are given, and this command takes one")
             values["study"] = named
-        return argparse.Namespace(**values)
+        rows = {name.removeprefix("row "): values.pop(name) for name in list(values) if name.startswith("row ")}
+        return argparse.Namespace(**values, rows=rows)
 
-
-def _unmarked(value: Any) -> Any:
-    if isinstance(value, list):
-        return [_unmarked(item) for item in value]
-    return value.removeprefix(_OWN) if isinstance(value, str) else value
+    def _sorted(self, arguments: Sequence[str]) -> tuple[list[str], list[str]]:
+        """The options, each joined to its value, and the other words. Apart, argparse would take -2 for an option."""
+        takes_value = {flag: action.nargs != 0 for action in self._actions for flag in action.option_strings}
+        flags, others, waiting = list[str](), list[str](), list(arguments)
+        while waiting:
+            word = waiting.pop(0)
+            flag = word.partition("=")[0]
+            if word == "--":
+                return flags, [*others, *waiting]
+            if flag in takes_value:
+                has_value = takes_value[flag] and word == flag and waiting and not _FLAG.match(waiting[0])
+                flags.append(f"{flag}={waiting.pop(0)}" if has_value else word)
+            elif _FLAG.match(word):
+                raise InputError(unknown("option", flag, [known for known in takes_value if known.startswith("--")]))
+            else:
+                others.append(word)
+        return flags, others

@@ -1,1 +1,3 @@
-"""The rules of each game and their settings, and nothing else."""
+"""The games that come with probkit. Each is one folder, and the toolkit finds it through this list alone."""
+
+BUILT_IN = ("qin", "herz")

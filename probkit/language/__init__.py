@@ -1,4 +1,4 @@
-"""Words and number formats for English, German and Thai. Each language is one TOML file beside this one."""
+"""Words and number formats for English, German and Thai."""
 
 import functools
 import math
@@ -6,7 +6,9 @@ import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib import resources
+from importlib.resources.abc import Traversable
 
+from probkit.base import plugins
 from probkit.base.readers import keyword
 
 LANGUAGES = ("en", "de", "th")
@@ -15,13 +17,25 @@ read_language = keyword("language", *LANGUAGES)
 
 @functools.cache
 def catalog(lang: str) -> dict[str, str]:
-    sections = tomllib.loads(resources.files(__name__).joinpath(f"{lang}.toml").read_text(encoding="utf-8"))
+    """The toolkit's phrases and those of each built-in game, by "section.key"."""
+    return {key: phrase for file in phrase_files(lang) for key, phrase in phrases_in(file).items()}
+
+
+def phrase_files(lang: str) -> list[Traversable]:
+    """The files called LANG.toml or TOPIC.LANG.toml, here and in each game's phrases folder."""
+    games = [resources.files(plugins.package_of(name)) / "phrases" for name in plugins.built_in_names()]
+    files = [file for folder in (resources.files(__name__), *games) for file in folder.iterdir()]
+    return [file for file in files if file.name.split(".")[-2:] == [lang, "toml"]]
+
+
+def phrases_in(file: Traversable) -> dict[str, str]:
+    sections = tomllib.loads(file.read_text(encoding="utf-8"))
     return {f"{section}.{key}": phrase for section, phrases in sections.items() for key, phrase in phrases.items()}
 
 
 @dataclass(frozen=True)
 class Words:
-    """``words("case.bonus", value=4)`` fills in a phrase. ``typeset`` text never breaks before a per cent sign."""
+    """``words("format.points", value=4)`` fills in a phrase. ``typeset`` text never breaks before a per cent sign."""
 
     lang: str = "en"
     typeset: bool = False

@@ -9,7 +9,6 @@ from typing import Any
 
 from probkit.language import Words
 from probkit.study.tables import Kind, Row
-from probkit.tables.catalog import TABLES
 from probkit.tables.frames import ENDS, About
 from probkit.tables.phrases import case_text, key_text
 
@@ -40,9 +39,8 @@ def figure_text(value: Any, kind: Kind, words: Words, digits: int = 1, unit: boo
 def kind_in(about: About, row: Row, column: str) -> Kind:
     """In a comparison or a list of targets, each row says which table's column it holds."""
     kind = about.kinds.get(column, "text")
-    if kind == "mean" and about.name in ("compare", "targets") and "table" in row and "column" in row:
-        kind = TABLES[row["table"]].columns[row["column"]]
-        return "change" if column == "change" and kind == "chance" else kind
+    if kind == "mean" and about.figure_kinds and (quoted := about.quoted_kind(row)):
+        return "change" if column == "change" and quoted == "chance" else quoted
     return kind
 
 
@@ -88,7 +86,7 @@ def wide_grid(about: About, rows: Sequence[Row], column: str, across: str, words
 
 
 def _two_lines(header: str) -> str:
-    """A header's closing bracket, such as (ST 6) or (8+), on a line of its own."""
+    """A header's closing bracket, such as (8+), on a line of its own."""
     return re.sub(r" (\([^()]*\d[^()]*\))$", lambda found: "\n" + found[1].replace(" ", "\u00a0"), header)
 
 

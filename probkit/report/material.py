@@ -1,13 +1,14 @@
 """What the parts of a report draw on: the study's tables, each worked out once."""
 
+import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
 
+from probkit.balance.findings import findings_in
 from probkit.balance.survey import Survey
-from probkit.games.herz.rules import Pair
 from probkit.language import Words
 from probkit.report import document
 from probkit.report.document import Block, Heading, Tabulation, Text
@@ -16,12 +17,11 @@ from probkit.report.grids import Grid, long_grid, wide_grid
 from probkit.study.model import Study
 from probkit.study.tables import Query, Row
 from probkit.tables.asking import framed
-from probkit.tables.catalog import TABLES
+from probkit.tables.catalog import table_named
 from probkit.tables.frames import About, about_of, rows_of
 from probkit.tables.phrases import case_text, cases_text
 
 LONG = 24  # a table with more rows goes to the appendix
-TYPICAL_BONUS = 4
 
 
 @dataclass(frozen=True)
@@ -89,49 +89,41 @@ class Material:
     def __call__(self, name: str, **options: object) -> Found:
         """A table for the whole study, with further ``options``."""
         if (key := f"{name} {options}") not in self._found:
-            table, study = TABLES[name], self.survey.study
+            table, study = table_named(name, self.survey.study), self.survey.study
             rows = [row for case in table.cases(study) for row in self.survey.rows(table, None, {**case, **options})]
             self._found[key] = found_in(framed(table, Query(study, words=self.words), rows), self.words)
         return self._found[key]
 
-    @property
-    def pairs(self) -> list[str]:
-        """Each attribute die with the middle emotion die."""
-        emotion = self.survey.study.herz.rules.emotion_dice[1]
-        return [row["dice"] for row in self("herz odds").rows if row["dice"].endswith(f"/d{emotion}")]
+    @functools.cached_property
+    def findings(self) -> Found:
+        return found_in(findings_in(self.survey), self.words)
 
-    @property
-    def typical_dice(self) -> str:
-        return str(Pair(8, self.survey.study.herz.rules.emotion_dice[1]))
-
-    @property
-    def typical_text(self) -> str:
-        return self.typical_dice.replace("d", self.words("format.die"))
-
-    @property
-    def typical_st(self) -> int:
-        ladder = self.survey.study.qin.rules.ladder
-        return ladder[min(2, len(ladder) - 1)][1]
+    def title_of(self, game: str) -> str:
+        return self.survey.study.game(game).title_in(self.words)
 
     def skipped(self) -> Iterator[Text]:
         if names := dict.fromkeys(self.survey.skipped):
             yield Text(self.words("report.skipped", scenes=self.words.join(names)), "note")
 
     def section(
-        self, topic: str, answer: str, charted: Sequence[Found], *tables: Tabulation, **caption: str
+        self, topic: str, answer: str, charted: Sequence[Found], *tables: Tabulation, usual: str = "", **caption: str
     ) -> Iterator[Block]:
-        """A question, its answer, the charts and the tables."""
+        """A question, its answer, the charts and the tables. For ``usual``, see ``placed``."""
         yield Heading(self.words(f"question.{topic}"), 2)
         yield Text(answer, "answer")
         for found in charted:
             yield document.chart(found.frame, self.words, self.words(f"caption.{topic}", **caption), answer)
         for table in tables:
-            if len(table.grid.rows) <= LONG:
-                yield table
-                continue
-            self.appendix.append(table)
-            if excerpt := [row for row in table.grid.rows if row[0] == self.typical_text][:LONG]:
-                caption_text = self.words("report.excerpt", dice=self.typical_text)
-                yield Tabulation(replace(table.grid, rows=excerpt), f"{table.caption} {caption_text}")
-            else:
-                yield Text(self.words("report.in_appendix"), "note")
+            yield from self.placed(table, usual)
+
+    def placed(self, table: Tabulation, usual: str = "") -> Iterator[Block]:
+        """A long table goes to the appendix. Its rows that begin with ``usual`` stay in its place."""
+        if len(table.grid.rows) <= LONG:
+            yield table
+            return
+        self.appendix.append(table)
+        if excerpt := [row for row in table.grid.rows if row[0] == usual][:LONG]:
+            caption = f"{table.caption} {self.words('report.excerpt', dice=usual)}"
+            yield Tabulation(replace(table.grid, rows=excerpt), caption)
+        else:
+            yield Text(self.words("report.in_appendix"), "note")

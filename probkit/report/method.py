@@ -1,24 +1,26 @@
 """The report's last chapter: how its figures came about, and how to get them again."""
 
-import shlex
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 
 from probkit.balance.in_force import rules_in_force
 from probkit.base import VERSION
+from probkit.base.errors import InputError
+from probkit.engine.results.estimates import Estimate
 from probkit.engine.running.method import Method
-from probkit.games.herz.rules import BANDS
+from probkit.report import defaults
 from probkit.report.document import Block, Heading, Tabulation, Text
 from probkit.report.grids import Grid
-from probkit.report.material import TYPICAL_BONUS, Material, found_in
+from probkit.report.material import Material, found_in
 from probkit.study.overrides import changed_settings
 from probkit.study.tables import Query
-from probkit.tables.catalog import TABLES
+from probkit.tables.catalog import table_named
 
 TRIALS = 100_000
-_CHECKED = {"qin": ("qin odds", ("success",)), "herz": ("herz odds", BANDS)}
 
 
-def chapter(material: Material, method: Method, has_study: bool) -> Iterator[Block]:
+def chapter(material: Material, method: Method, sources: Sequence[str]) -> Iterator[Block]:
+    """``sources`` are the arguments that would name the study."""
     words = material.words
     yield Heading(words("report.method"), 1, new_page=True)
     yield Text(words("report.exact"))
@@ -26,30 +28,44 @@ def chapter(material: Material, method: Method, has_study: bool) -> Iterator[Blo
     yield from _rules(material)
     yield Heading(words("report.reproduce"), 2)
     yield Text(words("report.version", version=VERSION, seed=method.seed))
-    games, study = material.survey.games, material.survey.study
-    command = ["probkit", "report", *["study.toml"] * has_study, "--lang", words.lang, "--seed", str(method.seed)]
+    games, study = [game.name for game in material.survey.games], material.survey.study
+    command = ["probkit", "report", *sources, "--lang", words.lang, "--seed", str(method.seed)]
     command += ["--game", games[0]] if len(games) == 1 else []
     command += [
         word for game in games for rule in changed_settings(study, game, material.as_given) for word in ("--rule", rule)
     ]
-    yield Text(shlex.join(command), "code")
+    yield Text(" ".join(map(_quoted, command)), "code")
     if words.lang != "en":
         yield Text(words("report.translated"), "note")
 
 
+def _quoted(word: str) -> str:
+    """In double quotes, which a POSIX shell, PowerShell and cmd.exe all strip."""
+    return word if re.fullmatch(r"[\w.=/-]+", word) else '"' + re.sub(r'["$`\\]', r"\\\g<0>", word) + '"'
+
+
 def _agreement(material: Material, method: Method) -> Iterator[Block]:
     words, inside, shown = material.words, list[bool](), []
-    for name, columns in (_CHECKED[game] for game in material.survey.games):
+    for game in material.survey.games:
+        if not (checked := defaults.part_of(game, "chapter", defaults.checked, material)):
+            continue
+        name, columns, printed = checked
         exact = material(name)
-        rolled = TABLES[name].compute(Query(material.survey.study, method), {})
+        try:
+            rolled = table_named(name, material.survey.study).compute(Query(material.survey.study, method), {})
+        except InputError:  # a designer's table that gives finished figures has no dice to roll
+            continue
         for row, other in zip(exact.rows, rolled, strict=True):
+            columns = [column for column in columns if isinstance(other[column], Estimate)]
             inside += [row[column] in other[column] for column in columns]
-            if row.get("dice") == material.typical_dice or row.get("bonus") == TYPICAL_BONUS:
+            if printed.items() <= row.items():
                 for column in columns:
                     value, low, high = (words.percent(end, 2) for end in vars(other[column]).values())
-                    case = f"{words('report.' + name.split()[0])}: {exact.case(row, *exact.about.keys)}"
+                    case = f"{game.title_in(words)}: {exact.case(row, *exact.about.keys)}"
                     label = exact.about.label(column, words)
                     shown.append([case, label, words.percent(row[column], 2), f"{value} ({low} – {high})"])
+    if not inside:
+        return
     yield Heading(words("report.agreement"), 2)
     yield Text(
         words("report.agrees", trials=words.number(method.trials, 0), count=len(inside), inside=sum(inside)), "answer"
@@ -61,7 +77,7 @@ def _agreement(material: Material, method: Method) -> Iterator[Block]:
 def _rules(material: Material) -> Iterator[Block]:
     words = material.words
     rules = found_in(rules_in_force(material.survey.study, lang=words.lang), words).where(
-        game=list(material.survey.games)
+        game=[game.name for game in material.survey.games]
     )
     yield Heading(words("report.rules"), 2)
     yield Text(words("report.rules_text"))

@@ -1,21 +1,18 @@
 """The report's first page, and its chapter on what is broken and what to decide."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-import pandas as pd
-
 from probkit.balance.comparing import Shift, largest_shifts
-from probkit.balance.findings import findings_in
 from probkit.balance.survey import Variant
-from probkit.balance.targets import targets
+from probkit.balance.targets import measure, selections, targets_frame
 from probkit.base.errors import LimitError
 from probkit.language import Words, capital
 from probkit.report.document import Block, Heading, Items, Page, Tabulation, Text, Title
 from probkit.report.grids import Grid, cell
 from probkit.report.material import Found, Material, found_in
-from probkit.study.model import GAMES
-from probkit.tables.frames import About, frame_of
+from probkit.tables.frames import About, about_table, frame_of
 from probkit.tables.phrases import cases_text
 
 _TOP_FINDINGS, _TOP_RULINGS, _TOP_TARGETS = 5, 3, 5
@@ -28,20 +25,20 @@ class Verdict(NamedTuple):
 
 
 def verdict_of(material: Material) -> Verdict:
-    study, others = material.survey.study, set(GAMES) - set(material.survey.games)
-    frames = []
-    for target in (target for target in study.targets if target.table.split()[0] not in others):
+    study, rows = material.survey.study, []
+    left_out = {game.name for game in study.known_games if game not in material.survey.games}
+    for target, selection in selections(study) if study.targets else ():
         try:
-            frames.append(targets(study.replace(targets=[target])))
+            rows += measure(study, [(target, selection)]) if selection.table.game not in left_out else []
         except LimitError as error:
             material.survey.skip(target.name, error)
-    tested = found_in(pd.concat(frames, ignore_index=True), material.words) if frames else None
-    return Verdict(found_in(findings_in(material.survey), material.words), largest_shifts(material.survey), tested)
+    tested = found_in(targets_frame(rows, study), material.words) if rows else None
+    return Verdict(material.findings, largest_shifts(material.survey), tested)
 
 
 def first_page(material: Material, verdict: Verdict, title: str, strengths: Sequence[tuple[str, str]]) -> Page:
     words = material.words
-    problems = [(f"{words('report.' + row['game'])}.", row["message"]) for row in verdict.findings.rows[:_TOP_FINDINGS]]
+    problems = [(f"{material.title_of(row['game'])}.", row["message"]) for row in verdict.findings.rows[:_TOP_FINDINGS]]
     firsts = {variant.setting.name: (variant, move) for variant, move in reversed(verdict.rulings) if move}
     ranked = sorted(firsts.values(), key=lambda pair: -pair[1].size)[:_TOP_RULINGS]
     decisions = [(f"{variant.setting.name}.", _decision(material, variant, move)) for variant, move in ranked]
@@ -64,11 +61,11 @@ def first_page(material: Material, verdict: Verdict, title: str, strengths: Sequ
 def _decision(material: Material, variant: Variant, move: Shift) -> str:
     return material.words(
         "report.decision",
-        meaning=material.words(f"setting.{variant.setting.name}"),
+        meaning=material.survey.study.game(variant.game).meaning_of(variant.setting.name, material.words),
         current=variant.current,
         alternative=variant.value,
         shift=material.words.points(move.size),
-    )
+    ).strip()
 
 
 def _targets_met(tested: Found) -> str:
@@ -91,7 +88,7 @@ def chapter(material: Material, verdict: Verdict) -> Iterator[Block]:
     words, found = material.words, verdict.findings
     yield Heading(words("report.balance"), 1, new_page=True)
     yield from material.section("findings", words("answer.findings", count=len(found.rows)), [])
-    leads = (f"{words('report.' + row['game'])}, {words('kind.' + row['kind'])}." for row in found.rows)
+    leads = (f"{material.title_of(row['game'])}, {words('kind.' + row['kind'])}." for row in found.rows)
     yield Items(list(zip(leads, (row["message"] for row in found.rows), strict=True)))
     if tested := verdict.targets:
         yield from material.section(
@@ -113,7 +110,7 @@ def _rulings(material: Material, moving: list[tuple[Variant, Shift]], count: int
     )
     rows, cells = [], []
     for variant, move in moving:
-        about = About(move.table.name, move.table.keys, move.table.columns)
+        about = replace(about_table(move.table, material.survey.study), marks={})
         measure = f"{capital(about.label(move.column, words))} ({cases_text(about, about.keys, move.row, words)})"
         names = {"ruling": variant.setting.name, "alternative": str(variant.value), "measure": measure}
         rows.append(names | {"before": move.before, "after": move.after, "shift": move.size})

@@ -15,10 +15,6 @@ from probkit.tables.frames import About, about_of, rows_of
 
 WIDTH = 80
 _GAP = 2
-_LEFT_OUT = {
-    "herz scene": ("advice", "assumes"),  # too long for a cell, so they follow the grid
-    "herz odds": ("failure_or_worse",),  # the width of a screen ends here
-}
 _BRIEF = {"findings": ("size", "message"), "targets": ("value", "low", "high", "met"), "rulings": ("shift", "measure")}
 _MOST_MOVES = 30
 
@@ -28,7 +24,10 @@ def as_text(frame: pd.DataFrame, words: Words) -> str:
     if not rows:
         parts = [[words("chart.empty")]]
     elif about.name == "rules":
-        texts = (f"{row['game']}.{row['setting']}={row['value']} ({row['kind']}): {row['meaning']}" for row in rows)
+        texts = (
+            f"{row['game']}.{row['setting']}={row['value']} ({row['kind']}): {row['meaning']}".rstrip(": ")
+            for row in rows
+        )
         parts = [[line for text in texts for line in wrapped(text, WIDTH, "    ")]]
     elif about.name == "findings":
         parts = [
@@ -44,7 +43,7 @@ def as_text(frame: pd.DataFrame, words: Words) -> str:
 
 
 def _grids(about: About, rows: list[Row], words: Words) -> Iterator[Grid]:
-    columns = [name for name in _BRIEF.get(about.name, about.kinds) if name not in _LEFT_OUT.get(about.name, ())]
+    columns = [name for name in _BRIEF.get(about.name, about.kinds) if name not in (*about.remarks, *about.unlisted)]
     across = about.across
     if across and 1 < len({row[across] for row in rows}) < len(rows) and not about.trials:
         for column in about.of_kind("chance", "mean"):
@@ -59,13 +58,14 @@ def _grids(about: About, rows: list[Row], words: Words) -> Iterator[Grid]:
 
 
 def _remarks(about: About, rows: list[Row], words: Words) -> Iterator[list[str]]:
-    if about.name == "herz scene" and "advice" in about.kinds:
-        yield list(dict.fromkeys(f"{row['scene']}, {row['character']}: {row['advice']}" for row in rows))
-    if about.name == "herz scene":
-        yield list(dict.fromkeys(f"{row['scene']}: {row['assumes']}" for row in rows))
-    if "difficulty" in about.kinds and about.across and len(rows) > 1 and not about.trials:
-        named = dict.fromkeys(f"{row['st']}\u00a0{row['difficulty']}" for row in rows if row["difficulty"])
-        yield [f"ST: {', '.join(named)}."] if named else []
+    for column, keys in about.remarks.items():
+        if column in about.kinds:
+            lines = ((", ".join(str(row[key]) for key in keys if key in row), row[column]) for row in rows)
+            yield list(dict.fromkeys(": ".join(filter(None, line)) for line in lines))
+    for key, column in about.named_by.items():
+        if column in about.kinds and about.across and len(rows) > 1 and not about.trials:
+            named = dict.fromkeys(f"{row[key]}\u00a0{row[column]}" for row in rows if row[column])
+            yield [f"{about.label(key, Words())}: {', '.join(named)}."] if named else []
     if about.name == "targets":
         yield [f"Missed at {row['table']}, {row['where']}: {row['column']}" for row in rows if not row["met"]]
     if about.name == "compare" and len(rows) > _MOST_MOVES:

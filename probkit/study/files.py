@@ -2,8 +2,8 @@
 
 import codecs
 import os
+import re
 from collections.abc import Callable, Iterable
-from importlib import resources
 from pathlib import Path
 
 from probkit.base import limits
@@ -32,25 +32,25 @@ _MARKS = {
 _START = "`probkit init` writes one to start from."
 
 
-def starter_text() -> str:
-    return resources.files(__package__).joinpath("starter.toml").read_text(encoding="utf-8")
-
-
-def read_file(file: PathLike, check: Check) -> Study:
+def read_file(file: PathLike, check: Check, games: object = ()) -> Study:
     if not isinstance(file, str | os.PathLike) or not str(file).strip():
         raise InputError(f"expected the name of a study file, not {shown(file)}.")
     with located(str(file)):
-        return read_text(_decoded(_content(_path(file))), check)
+        return read_text(_decoded(_content(_path(file))), check, games)
 
 
-def read_text(typed: str, check: Check) -> Study:
-    """``check`` adds the problems that only a higher layer can see. It may get a study with unreadable fields."""
+def read_text(typed: str, check: Check, games: object = ()) -> Study:
+    """``check`` adds the problems that only a higher layer can see. It may get a study with unreadable fields.
+
+    ``games`` are those declared in Python, whose sections the text may hold.
+    """
+    _check_not_a_sheet(typed)
     if not (data := parsed(typed)):
         raise InputError(f"the file is empty, or holds only comments. {_START}")
     _check_format(data)
     problems: tuple[str, ...] = ()
     try:
-        study = record(Study)(data)
+        study = record(Study)({"games": games, **data} if games else data)
     except PartlyRead as error:
         assert isinstance(error.value, Study)
         study, problems = error.value, error.problems
@@ -100,6 +100,17 @@ def _decoded(content: bytes) -> str:
     if "\0" in typed:
         raise InputError(f"this is not a text file, and a study is plain text in TOML. {_START}")
     return typed
+
+
+def _check_not_a_sheet(typed: str) -> None:
+    """A file with no key or section, whose lines are split into cells."""
+    lines = [line for line in typed.lstrip("\ufeff").splitlines() if line.strip() and not line.lstrip().startswith("#")]
+    in_cells = [line for line in lines if re.search("[,;\t]", line.strip())]
+    if 2 * len(in_cells) > len(lines) and not any(re.match(r"\s*\[|[^,;=]+=", line) for line in lines):
+        raise InputError(
+            "this looks like a table (CSV), and a study is a TOML file. "
+            "To bring in characters from a table, use `probkit import FILE STUDY`."
+        )
 
 
 def _check_format(data: dict[str, object]) -> None:

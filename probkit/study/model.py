@@ -1,13 +1,18 @@
 """A study as frozen data. Its fields mirror the file."""
 
+import dataclasses
+import inspect
+from collections.abc import Iterable, Mapping
+from types import MappingProxyType
+from typing import Any
+
+from probkit.base import plugins
 from probkit.base.errors import InputError, shown
-from probkit.base.readers import entries, fold, mapping_of, number, optional, text
-from probkit.base.records import Record, entry, record, records
-from probkit.games.herz import records as herz_records
-from probkit.games.qin import records as qin_records
+from probkit.base.readers import entries, fold, keyword, mapping_of, number, optional, text
+from probkit.base.records import Entry, Record, entries_of, entry, read_entries, records
+from probkit.study.games import Declaration, built_in
 
 FORMAT = 1
-GAMES = ("qin", "herz")
 
 
 def _between(value: object) -> tuple[float, float]:
@@ -36,44 +41,170 @@ def _frozen(value: object) -> object:
 
 
 class Target(Record):
-    """A range that ``column`` of ``table`` must lie in, both ends included, in every row that ``where`` picks."""
+    """What "balanced" means for one figure: a range that it must lie in.
+
+    Args:
+        name: What the target stands for, in your words.
+        table: A table, as its command is typed.
+        column: The figure.
+        between: The lowest and the highest value allowed, as numbers or as text such as "40%".
+        where: The rows that must all be in range, by the values of their keys. By default, every row.
+
+    >>> from probkit import Target
+    >>> seven = {"expression": "2d6", "value": 7}
+    >>> Target("Sevens", table="dice", where=seven, column="chance", between=["10%", 0.2]).between
+    (0.1, 0.2)
+    """
 
     name: str = entry(text)
     table: str = entry(lambda value: _name(value).replace("_", " "))
     column: str = entry(_name)
     between: tuple[float, float] = entry(_between)
-    where: tuple[tuple[str, object], ...] = entry(mapping_of(_name, _frozen, '{ dice = "d8/d6" }'), ())
+    where: tuple[tuple[str, object], ...] = entry(mapping_of(_name, _frozen, "{ bonus = 4 }"), ())
+
+
+def _games(value: object) -> tuple[Declaration, ...]:
+    given: list[Any] = entries(value)
+    games = [item._declaration if hasattr(type(item), "_declaration") else item for item in given]
+    for game in games:
+        if not isinstance(game, Declaration):
+            raise InputError(f"expected a list of games, each made with Game(...); not {shown(game)}.")
+        if sum(other.name == game.name for other in games if isinstance(other, Declaration)) > 1:
+            raise InputError(f"more than one game is named {shown(game.name)}. Give each its own name.")
+    return tuple(games)
+
+
+class _Sections(dict[str, Any]):
+    """The sections that a study states, by game."""
 
 
 class Study(Record):
-    """What a study file holds. ``herz`` and ``qin`` are each a Game, or a dict of its fields."""
+    """What a study file holds: games, their rules and records, and targets.
+
+    Args:
+        title: The heading of its report.
+        games: Your own games, each a ``Game``.
+        targets: Each a ``Target``, or a dict of its fields.
+        format: The version of the study file's format.
+
+    Each game's section is a further keyword, and an attribute, named after the game. It is a dict as in the file, or
+    a built-in game's own record.
+
+    >>> from probkit import Game, Study, d
+    >>> game = Game("duel", rules={"armour": 12})
+    >>> @game.table()
+    ... def attack(rules):
+    ...     return d(20) >= rules.armour
+    >>> Study(games=[game], duel={"rules": {"armour": 15}}).duel.rules.armour
+    15
+    """
 
     format: int = entry(_format, FORMAT)
     title: str | None = entry(optional(text), None)
-    herz: herz_records.Game = entry(record(herz_records.Game), {})
-    qin: qin_records.Game = entry(record(qin_records.Game), {})
+    games: tuple[Declaration, ...] = entry(_games, ())
     targets: tuple[Target, ...] = entry(records(Target, "target"), (), placed=True)
+    stated: Mapping[str, Any] = dataclasses.field(default_factory=_Sections)
 
     def __init__(self, **given: object) -> None:
         super().__init__(**given)
         self._warn()
 
+    @property
+    def known_games(self) -> tuple[Declaration, ...]:
+        return (*built_in(), *self.games)
+
+    def game(self, name: str) -> Declaration:
+        known = {game.name: game for game in self.known_games}
+        return known.get(name) or known[keyword("game", *known)(name)]
+
+    def section(self, game: str) -> Any:
+        return self.stated[game] if game in self.stated else self.game(game).blank
+
+    def __getattr__(self, name: str) -> Any:
+        if "stated" in vars(self) and any(game.name == name for game in self.known_games):
+            return self.section(name)
+        raise AttributeError(f"a study has no {name!r}.")
+
+    def _fill(self, items: Iterable[tuple[object, object]]) -> list[str]:
+        """The games are read first, since each adds a key for its section."""
+        given = list(items)
+        earlier = next((value for _, value in given if isinstance(value, _Sections)), _Sections())
+        given = [(key, value) for key, value in given if value is not earlier]
+        keys = {fold(key) for key, _ in given}
+        given += [(name, section) for name, section in earlier.items() if name not in keys]
+
+        own = entries_of(Study)
+        declared = read_entries({"games": own["games"]}, [item for item in given if fold(item[0]) == "games"])
+        vars(self)["games"] = declared.values["games"] or ()
+        sections = {game.name: Entry(game.read_section, None) for game in self.known_games}
+        rest = read_entries(own | sections, [item for item in given if fold(item[0]) != "games"], "key", self._home_of)
+        vars(self).update({name: rest.values[name] for name in own if name != "games"})
+        vars(self)["stated"] = _Sections({name: rest.values[name] for name in sections if rest.values[name]})
+        return [*declared.problems, *rest.problems]
+
     def _warn(self) -> None:
-        self.herz._warn()
-        self.qin._warn()
+        for section in self.stated.values():
+            if isinstance(section, Record):
+                section._warn()
 
     def _home_of(self, key: str) -> str | None:
         homes = []
-        for name, game in {"herz": herz_records.Game(), "qin": qin_records.Game()}.items():
-            if key in vars(game):
-                homes.append(f"[{name}.rules]" if key == "rules" else f"[[{name}.{key}]]")
-            elif home := game._home_of(key):
-                homes.append(home)
+        for game in sorted(self.known_games, key=lambda game: game.name):
+            if key == "rules" or key in game.settings:
+                homes.append(f"[{game.name}.rules]")
+            elif key in vars(game.blank):
+                homes.append(f"[[{game.name}.{key}]]")
         return " or ".join(homes) or None
 
+    def _fields(self) -> dict[str, object]:
+        sections = {game.name: self.section(game.name) for game in self.known_games}
+        return {name: getattr(self, name) for name in entries_of(Study)} | sections
 
-def games_in(study: Study) -> tuple[str, ...]:
-    """The games that a study speaks of; both, if it speaks of neither."""
-    aimed_at = {target.table.split()[0] for target in study.targets}
-    stated = [game for game in GAMES if getattr(study, game) is not getattr(Study, game) or game in aimed_at]
-    return tuple(stated) or GAMES
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Study) and self._fields() == other._fields()
+
+    def __hash__(self) -> int:
+        return hash(tuple(self._fields().values()))
+
+    def __repr__(self) -> str:
+        return f"Study({', '.join(f'{name}={value!r}' for name, value in self._fields().items())})"
+
+
+@dataclasses.dataclass(frozen=True)
+class _BuiltInSection:
+    """A built-in game's section as an attribute. Like any field, on the class it gives the default."""
+
+    game: str
+
+    def __get__(self, study: Study | None, _: type) -> Any:
+        return (study or Study()).section(self.game)
+
+
+for _game in plugins.built_in_names():
+    setattr(Study, _game, _BuiltInSection(_game))
+Study.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
+    [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default)
+        for name, default in (
+            *((name, known.default) for name, known in entries_of(Study).items()),
+            *((name, MappingProxyType({})) for name in plugins.built_in_names()),
+        )
+    ]
+)
+
+
+def games_in(study: Study) -> tuple[Declaration, ...]:
+    """The games that a study speaks of; the built-in ones, if it speaks of none."""
+    aimed_at = {fold(target.table) for target in study.targets}
+    spoken = [
+        game
+        for game in study.known_games
+        if game.own or game.name in study.stated or any(fold(table.name) in aimed_at for table in game.tables)
+    ]
+    return tuple(spoken) or built_in()
+
+
+def games_at_hand(study: Study) -> tuple[Declaration, ...]:
+    """Every game, unless the study speaks only of a designer's own."""
+    spoken = games_in(study)
+    return spoken if all(game.own for game in spoken) else study.known_games

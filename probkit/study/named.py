@@ -1,7 +1,7 @@
-"""Choosing a study's characters, scenes and chains by name."""
+"""Choosing a study's characters and other records by name."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from probkit.base.errors import InputError, unknown
 from probkit.base.readers import fold, text
@@ -10,6 +10,7 @@ from probkit.study.model import Study
 from probkit.study.tables import Option
 
 R = TypeVar("R", bound=Record)
+Named: TypeAlias = str | R | Sequence[R | str] | None  # names from the study, or the records themselves
 
 
 def by_name(what: str, cls: type[R], among: Callable[[Study], Sequence[R]]) -> Option:

@@ -1,11 +1,12 @@
 """Settings of a game. A *ruling* settles a point that the rule text leaves open; a *house rule* changes the text."""
 
-from collections.abc import Mapping
+import numbers
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, TypeVar
 
-from probkit.base.errors import InputError, located, unknown
-from probkit.base.readers import Reader, fold, keyword, whole
-from probkit.base.records import Record, entry
+from probkit.base.errors import InputError, located, shown, unknown
+from probkit.base.readers import Reader, flag, fold, keyword, list_of, number, text, whole
+from probkit.base.records import Entry, Record, entry, read_entries
 
 T = TypeVar("T")
 
@@ -46,6 +47,85 @@ def settings_of(rules: type[Record]) -> dict[str, Setting]:
     }
 
 
+def plain_setting(name: str, default: object) -> Setting:
+    """A designer's setting, which takes any value of the same kind as its default."""
+    read = _reader_like(default)
+    return Setting(name, read(default), (), read)
+
+
+def plain_ruling(name: str, readings: object) -> Setting:
+    """A designer's ruling. One of words takes only those words."""
+    if not isinstance(readings, list | tuple | range) or len(readings) < 2:
+        raise InputError(f'list two or more readings, the default first, as in ["win", "lose"]; not {shown(readings)}.')
+    words = [reading for reading in readings if isinstance(reading, str)]
+    read = keyword("value", *words) if words else _reader_like(readings[0])
+    values = tuple(map(read, readings))
+    return Setting(name, values[0], values, read)
+
+
+def _reader_like(default: object) -> Reader[Any]:
+    if isinstance(default, bool):
+        return flag
+    if isinstance(default, numbers.Real):
+        return whole() if isinstance(default, numbers.Integral) else number
+    if isinstance(default, list | tuple) and default:
+        return list_of(_reader_like(default[0]), len(default), typed(default))
+    if isinstance(default, str):
+        return text
+    raise InputError(
+        f"a setting is a number, true or false, a word or a list; not {shown(default)}. "
+        'Give dice as text, such as "d8", and pass that to d(...).'
+    )
+
+
+class Values:
+    """Frozen values by name, as attributes: a designer's rules, and the section of a study that holds them."""
+
+    def __init__(self, values: Mapping[str, object]) -> None:
+        vars(self).update(values)
+
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError(unknown("setting", name, vars(self)))
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(
+            f"rules cannot be changed in place. Give rules={{{name!r}: {value!r}}} to a table or tool."
+        )
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Values) and vars(self) == vars(other)
+
+    def __hash__(self) -> int:
+        return hash(tuple(vars(self).items()))
+
+    def __repr__(self) -> str:
+        return repr(vars(self))
+
+
+def rules_reader(settings: Mapping[str, Setting]) -> Reader[Values]:
+    known = {name: Entry(setting.read, setting.default) for name, setting in settings.items()}
+    return _values_reader(known, "setting", lambda _: None)
+
+
+def section_reader(game: str, read_rules: Reader[Values]) -> Reader[Values]:
+    rules = read_rules({})
+    known = {"rules": Entry(read_rules, rules)}
+    return _values_reader(known, "key", lambda key: f"[{game}.rules]" if key in vars(rules) else None)
+
+
+def _values_reader(known: Mapping[str, Entry], what: str, home_of: Callable[[str], str | None]) -> Reader[Values]:
+    def read(value: object) -> Values:
+        given = vars(value) if isinstance(value, Values) else value
+        if not isinstance(given, Mapping):
+            raise InputError(f"expected a section with keys from {', '.join(known)}; not {shown(value)}.")
+        reading = read_entries(known, given.items(), what, home_of)
+        if reading.problems:
+            raise InputError(*reading.problems)
+        return Values(reading.values)
+
+    return read
+
+
 def entry_position(current: object, key: str) -> int:
     """Which entry of a list or map is meant, from 0. A map's entries go by name or by position."""
     if not isinstance(current, tuple):
@@ -60,7 +140,7 @@ def entry_position(current: object, key: str) -> int:
 
 
 def with_entry(current: Any, key: str, value: object) -> tuple[object, ...]:
-    """A list or map with one entry changed, as in ``bands.2=9``."""
+    """A list or map with one entry changed, as in ``NAME.2=9``."""
     position = entry_position(current, key)
     items = list(current)
     items[position] = (items[position][0], value) if isinstance(items[position], tuple) else value
@@ -73,7 +153,7 @@ def typed(value: object) -> str:
         value = tuple(value.items())
     if isinstance(value, tuple | list):
         return f"[{','.join(':'.join(map(str, item)) if isinstance(item, tuple) else str(item) for item in value)}]"
-    return str(value)
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def typed_pairs(value: object) -> object:

@@ -42,7 +42,7 @@ def _quoted(match: re.Match[str]) -> str:
 
 
 def _merged(data: dict[str, object]) -> dict[str, object]:
-    """Sections whose names differ only in case, such as [Herz.rules] and [[herz.scenes]], as one."""
+    """Sections whose names differ only in case, such as [Game.rules] and [[game.characters]], as one."""
     merged: dict[str, object] = {}
     names: dict[str, str] = {}
     for key, value in data.items():
@@ -110,11 +110,11 @@ def _array_is_open(reason: str, bare: str) -> bool:
 
 def _advice(reason: str, bare: str) -> str:
     if re.search("overwrite|twice|uplicate|redefine|mutate", reason):
-        return "Each key stands once. An entry of a list opens with double brackets, as in [[herz.characters]]."
+        return "Each key stands once. An entry of a list opens with double brackets, as in [[targets]]."
     if _array_is_open(reason, bare):
         return "A comma, or the ] that closes the list, is missing here or at the end of the line before."
     if bare.startswith("["):
-        return "A section opens like [herz.rules] or [[herz.characters]]. Close any list above it with ]."
+        return "A section opens like [GAME.rules] or [[targets]]. Close any list above it with ]."
     if bare.count("{") > bare.count("}") or re.search(", *}", bare):
         return "All that stands between { and } goes on one line, with no comma before the }."
     if re.search("[\"']", bare):

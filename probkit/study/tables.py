@@ -1,10 +1,12 @@
 """What it takes to declare a table. Commands, charts, reports, findings, targets and the rest all work from this."""
 
+from __future__ import annotations
+
 import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from probkit.base import limits
 from probkit.base.errors import InputError, unknown
@@ -12,7 +14,9 @@ from probkit.base.readers import Reader, flag, several
 from probkit.engine.results.cases import Cases
 from probkit.engine.running.method import Experiment, Method
 from probkit.language import Words
-from probkit.study.model import Study
+
+if TYPE_CHECKING:  # a study holds games, which hold tables
+    from probkit.study.model import Study
 
 Row = dict[str, Any]
 Kind = Literal["chance", "change", "mean", "text"]  # a change is a difference of two chances
@@ -71,6 +75,8 @@ class Probe:
     part: int | None = None  # for a pair such as d8/d6, which half takes the steps
     values: tuple[object, ...] = ()
     then: Callable[[Any], Any] = lambda value: value
+    lower: tuple[str, ...] = ()  # for a choice: the columns that count the other way
+    means: tuple[str, ...] = ()  # for a choice: the columns that are no chances
 
 
 @dataclass(frozen=True)
@@ -81,17 +87,37 @@ class Table:
     options: tuple[Option, ...]
     keys: tuple[str, ...]
     columns: Mapping[str, Kind]
-    chart: str
+    chart: str = "own"  # a function of the game's charts module, or one of the toolkit's
     across: str | None = None  # a key to lay out sideways, for people
     needs: Mapping[str, str] = field(default_factory=dict)  # the switch without which a key or column is absent
     asides: tuple[str, ...] = ()  # columns that are there for comparison, and are no result of the table's own
     cases: Callable[[Study], Iterable[Options]] = lambda _: [{}]  # the options that cover a whole study
     marks: Callable[[Study], Mapping[str, str]] = lambda _: {}  # what to add to a column's label, such as "8+"
     probes: tuple[Probe, ...] = ()
+    reads: tuple[str, ...] | None = None  # the only settings that can change it, which spares the tools much work
+    size: Callable[[Study], int] | None = None  # its rows in a report, if not one for each combination of its options
+
+    # How it is shown. These go with its DataFrame: see ``About``.
+    own: bool = False  # its words are a designer's, and are never translated
+    title: str = ""
+    text: str = ""  # a paragraph about it
+    ranked: tuple[str, ...] = ()  # columns that are outcomes, from worst to best
+    lower_is_better: tuple[str, ...] = ()
+    player_chooses: tuple[str, ...] = ()
+    dice: tuple[str, ...] = ()  # keys whose values are dice, which German writes with W
+    named_by: Mapping[str, str] = field(default_factory=dict)  # for a key, the text column that names its values
+    remarks: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # columns of sentences, and the keys of each
+    unlisted: tuple[str, ...] = ()  # columns for which a terminal has no room
+    topics: Mapping[str, str] = field(default_factory=dict)  # with this column, the chart answers that question
 
     @property
     def game(self) -> str:
         return self.name.split()[0]
+
+    def rows_in_report(self, study: Study) -> int:
+        if self.size:
+            return self.size(study)
+        return math.prod(len(option.default(study)) for option in self.options if option.form == "many")
 
     def read(self, study: Study, given: Options) -> dict[str, Any]:
         """Every option's value, from those given and the defaults."""

@@ -1,7 +1,18 @@
-"""Every built-in table, by the name of its command."""
+"""Every table that a study can be asked for, by the name of its command."""
 
-from probkit.games.herz import declaration as herz
-from probkit.games.qin import tables as qin
-from probkit.tables import expressions
+from probkit.base.errors import InputError, unknown
+from probkit.base.readers import fold
+from probkit.study.model import Study
+from probkit.study.tables import Table
+from probkit.tables.expressions import DICE
 
-TABLES = {table.name: table for table in (*qin.TABLES, *herz.TABLES, herz.SCENE, expressions.DICE)}
+
+def tables_of(study: Study) -> dict[str, Table]:
+    return {table.name: table for game in study.known_games for table in game.tables} | {DICE.name: DICE}
+
+
+def table_named(name: str, study: Study) -> Table:
+    tables = tables_of(study)
+    if table := tables.get(name) or next((table for table in tables.values() if fold(table.name) == fold(name)), None):
+        return table
+    raise InputError(unknown("table", name, tables))

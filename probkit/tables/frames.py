@@ -1,8 +1,8 @@
 """Rows as a tidy DataFrame, which carries in ``attrs`` what charts and writers need to know of it."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from fractions import Fraction
 from typing import Any
 
@@ -14,7 +14,8 @@ from probkit.engine.results.estimates import Estimate
 from probkit.engine.rolls.roll import Joint
 from probkit.engine.running.method import Method
 from probkit.language import Words
-from probkit.study.tables import Kind, Row
+from probkit.study.model import Study
+from probkit.study.tables import Kind, Row, Table
 
 ENDS = ("_low", "_high")
 
@@ -34,15 +35,43 @@ class About:
     trials: int = 0
     seed: int = 0
     own: bool = False  # its columns are named by a designer, and stay as they are
+    game: str = ""  # whose table it is, if any game's
+    figure_kinds: Mapping[str, Kind] = field(default_factory=dict)  # where rows quote tables: by "table: column"
+
+    # As in ``Table``.
+    title: str = ""
+    lower_is_better: Sequence[str] = ()
+    player_chooses: Sequence[str] = ()
+    dice: Sequence[str] = ()
+    named_by: Mapping[str, str] = field(default_factory=dict)
+    remarks: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    unlisted: Sequence[str] = ()
+    topics: Mapping[str, str] = field(default_factory=dict)
 
     def of_kind(self, *kinds: Kind) -> list[str]:
         return [name for name, kind in self.kinds.items() if kind in kinds]
+
+    def quoted_kind(self, row: Row) -> Kind | None:
+        """In a comparison or a list of targets, each row says which table's column it holds."""
+        return self.figure_kinds.get(f"{row.get('table')}: {row.get('column')}")
 
     def label(self, column: str, words: Words) -> str:
         name = column if self.own else words.term("column", column)
         if name == column and (better := re.fullmatch(r"(.+)_or_better", column)):
             name = words("column.or_better", outcome=better[1])
         return f"{name} ({self.marks[column]})" if column in self.marks else name
+
+
+def about_table(table: Table, study: Study) -> About:
+    shared = {one.name: getattr(table, one.name) for one in fields(About) if hasattr(table, one.name)}
+    game = table.game if table.game != table.name else ""
+    shared.update(kinds=dict(table.columns), marks=table.marks(study), game=game)
+    return About(**shared)
+
+
+def figure_kinds(tables: Iterable[Table]) -> dict[str, Kind]:
+    """For ``About.figure_kinds``."""
+    return {f"{table.name}: {column}": kind for table in tables for column, kind in table.columns.items()}
 
 
 def frame_of(rows: Sequence[Row], about: About, method: Method | None = None) -> pd.DataFrame:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-from probkit.games.qin.records import COMPLETED
 from probkit.language import Words
 from probkit.study.tables import Row
 from probkit.tables.frames import About
@@ -12,11 +11,9 @@ def key_text(about: About, key: str, value: object, words: Words) -> str:
     """A key's value alone. Our own words are translated, and a designer's names never are."""
     if about.own:
         return str(value)
-    if key in ("help", "spend") or (key == "ending" and value in (COMPLETED, "failed")):
-        return words.term("value", value)
-    if key in ("dice", "against", "helper"):
-        return str(value).replace("d", words("format.die"))
-    return str(value)
+    if words.has(f"key.{key}_{value}"):
+        return words(f"key.{key}_{value}")
+    return str(value).replace("d", words("format.die")) if key in about.dice else str(value)
 
 
 def case_text(about: About, key: str, row: Row, words: Words) -> str:
@@ -24,9 +21,10 @@ def case_text(about: About, key: str, row: Row, words: Words) -> str:
     value = key_text(about, key, row[key], words)
     if about.own or not words.has(f"case.{key}"):
         return f"{key}={value}" if about.name == "tune" else f"{key} {value}"
-    phrase = words.term("case", f"{key}_{row[key]}") if key in ("help", "spend") else words(f"case.{key}", value=value)
-    named = key == "st" and row.get("difficulty", "") not in ("", phrase)
-    return f"{row['difficulty']} ({phrase})" if named else phrase
+    special = f"case.{key}_{row[key]}"
+    phrase = words(special if words.has(special) else f"case.{key}", value=value)
+    name = row.get(about.named_by.get(key, ""), "")
+    return f"{name} ({phrase})" if name not in ("", phrase) else phrase
 
 
 def cases_text(about: About, keys: Iterable[str], row: Row, words: Words) -> str:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from probkit.base.errors import InputError, listed, located, unknown
 from probkit.base.readers import fold, several, tidy, whole
-from probkit.study.model import Target
+from probkit.study.model import Study, Target
 from probkit.study.tables import Query, Row, Table
-from probkit.tables.catalog import TABLES
+from probkit.tables.catalog import table_named
 
 
 class Selection(NamedTuple):
@@ -41,11 +41,9 @@ def _label(value: object) -> object:
 _values = several(tidy)
 
 
-def select(target: Target) -> Selection:
+def select(target: Target, study: Study) -> Selection:
     """Checks all that can be checked without working the table out. Unreadable fields of the target are None."""
-    if target.table not in TABLES:
-        raise InputError(unknown("table", target.table, TABLES))
-    table, problems = TABLES[target.table], []
+    table, problems = table_named(target.table, study), []
     figures = [name for name, kind in table.columns.items() if kind != "text"]
     if target.column and target.column not in figures:
         problems.append(unknown("column", target.column, figures))
@@ -56,7 +54,7 @@ def select(target: Target) -> Selection:
                 f'between: {target.column} is a chance from {least} to 1, not {stray[0]:g}. For per cent, write "40%".'
             )
     known = {option.name: option for option in table.options}
-    names = [*dict.fromkeys([*table.keys, *known]), *(["difficulty"] if "difficulty" in table.columns else [])]
+    names = [*dict.fromkeys([*table.keys, *known]), *table.named_by.values()]
     options: dict[str, object] = {}
     filters: dict[str, object] = {}
     for name, value in target.where or ():

@@ -1,25 +1,25 @@
 """The built-in study in the reader's language. A designer's own names are never translated."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 from probkit.base.records import Record
 from probkit.language import Words
 from probkit.study.model import Study
+from probkit.study.starter import starter_title
 from probkit.tables.studies import StudyLike, study_of
-
-R = TypeVar("R", bound=Record)
 
 
 def study_for(study: StudyLike, words: Words) -> Study:
-    return _translated(study_of(None), words) if study is None and words.lang != "en" else study_of(study)
+    if study is not None or words.lang == "en":
+        return study_of(study)
+    plain = study_of(None)
+    sections = {name: _translated(section, words) for name, section in plain.stated.items()}
+    return plain.replace(title=starter_title(words), targets=_translated(plain.targets, words), **sections)
 
 
-def _translated(record: R, words: Words) -> R:
-    def value(field: str, old: Any) -> object:
-        if isinstance(old, Record):
-            return _translated(old, words)
-        if old and isinstance(old, tuple) and all(isinstance(item, Record) for item in old):
-            return [_translated(item, words) for item in old]
-        return words.term("starter", old) if field in ("name", "title", "on_failure") else old
-
-    return record.replace(**{field: value(field, old) for field, old in vars(record).items()})
+def _translated(value: Any, words: Words) -> Any:
+    if isinstance(value, Record):
+        return value.replace(**{field: _translated(old, words) for field, old in vars(value).items()})
+    if type(value) is tuple:
+        return tuple(_translated(item, words) for item in value)
+    return words.term("starter", value) if isinstance(value, str) else value

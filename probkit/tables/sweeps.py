@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -44,28 +44,57 @@ def sweep(
     """
     if not parameters:
         raise InputError("give at least one parameter with its values, as in sweep(move, stat=range(4)).")
-    check_arguments(mechanic, parameters)
     method = read_method(simulate, rng, workers, fractions)
-    axes = {name: [values] if isinstance(values, str) else entries(values) for name, values in parameters.items()}
+    axes = {
+        name: labelled(name, [values] if isinstance(values, str) else entries(values))
+        for name, values in parameters.items()
+    }
     if empty := [name for name, values in axes.items() if not values]:
         raise InputError(f"{listed(empty)} has no values. Give at least one.")
+    found = swept(mechanic, axes, method, measure, {})
+    return frame_of(found.rows, About("sweep", list(axes), found.kinds, ranked=found.ranked, own=True), method)
+
+
+class Swept(NamedTuple):
+    rows: list[Row]
+    kinds: dict[str, Kind]
+    ranked: list[str]  # named outcomes, from worst to best
+
+
+def swept(
+    mechanic: Callable[..., object],
+    axes: Mapping[str, Sequence[tuple[object, object]]],
+    method: Method,
+    measure: Callable[[Any], object] | None,
+    declared: Mapping[str, Kind],
+) -> Swept:
+    """``axes`` has each parameter's values with their labels. If any columns are ``declared``, the rows have those."""
+    check_arguments(mechanic, axes)
     limits.ROWS.check(math.prod(map(len, axes.values())), "Choose fewer values.")
-    labels = {name: [_label(name, *entry) for entry in enumerate(values, 1)] for name, values in axes.items()}
-    keys = _grid(labels)
-    results = _results([(key, mechanic(**given)) for key, given in zip(keys, _grid(axes), strict=True)], method)
+    keys = _grid({name: [label for label, _ in axis] for name, axis in axes.items()})
+    arguments = _grid({name: [value for _, value in axis] for name, axis in axes.items()})
+    results = _results([(key, mechanic(**given)) for key, given in zip(keys, arguments, strict=True)], method)
     ranked: list[str] = []
     if measure is None and isinstance(results[0], Result | Joint):
-        figures, kinds = _usual_figures(results, ranked)
+        figures, kinds = _usual_figures(results, ranked, declared)
     else:
         figures = [_figures(measure(result) if measure else result) for result in results]
         kinds = {name: kind_of(name, [row.get(name) for row in figures]) for name in _columns(figures)}
         if list(kinds) == ["value"]:
-            name = "chance" if kinds["value"] == "chance" else "value"
+            name = next(iter(declared), "chance" if kinds["value"] == "chance" else "value")
             figures, kinds = [{name: row["value"]} for row in figures], {name: kinds["value"]}
     if shared := set(kinds) & set(axes):
         raise InputError(f"{listed(shared)} names both a parameter and a result. Rename one.")
-    about = About("sweep", list(axes), kinds, ranked=ranked, own=True)
-    return frame_of([key | row for key, row in zip(keys, figures, strict=True)], about, method)
+    if declared and kinds.keys() != declared.keys():
+        raise InputError(
+            f"here the columns are {listed(kinds)}, and under the rules as written they are {listed(declared)}. "
+            "List every outcome with .named(...), or fix the columns with measure=."
+        )
+    return Swept([key | row for key, row in zip(keys, figures, strict=True)], dict(declared) or kinds, ranked)
+
+
+def labelled(name: str, values: Sequence[object]) -> list[tuple[object, object]]:
+    return [(_label(name, position, value), value) for position, value in enumerate(values, 1)]
 
 
 def _grid(axes: Mapping[str, Sequence[object]]) -> list[Row]:
@@ -109,7 +138,9 @@ def _figures(measured: object) -> Row:
     return {str(name): value for name, value in row.items()}
 
 
-def _usual_figures(results: Sequence[Any], ranked: list[str]) -> tuple[list[Row], dict[str, Kind]]:
+def _usual_figures(
+    results: Sequence[Any], ranked: list[str], declared: Mapping[str, Kind]
+) -> tuple[list[Row], dict[str, Kind]]:
     """Also notes in ``ranked`` the outcomes of the first result that has them in order."""
     rows: list[Row] = [{} for _ in results]
     kinds: dict[str, Kind] = {}
@@ -130,8 +161,12 @@ def _usual_figures(results: Sequence[Any], ranked: list[str]) -> tuple[list[Row]
             for word in outcomes[1:-1] if names.ranked else ():
                 add(f"{word}_or_better", "chance", [part.at_least(word) for part in parts])
             ranked += outcomes if names.ranked and not ranked else []
-        elif set(outcomes) <= {0, 1}:
+        elif set(outcomes) <= {0, 1} and (f"mean_{result}" if result else "mean") not in declared:
             add(result or "chance", "chance", [part.chance(1) for part in parts])
         else:
             add(f"mean_{result}" if result else "mean", "mean", [part.mean() for part in parts])
+    worded = [part for part in parts if part._names]
+    for word in declared if worded else ():  # a word that only other rows or rules give
+        if word not in kinds and declared[word] == "chance":
+            add(word, "chance", [part._within(1, 0) for part in worded])
     return rows, kinds

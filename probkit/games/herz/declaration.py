@@ -2,16 +2,31 @@
 
 import itertools
 
-from probkit.games.herz.records import Character, Scene
+from probkit.games.herz import SUMMARIES
+from probkit.games.herz.records import Character, Game, Scene
 from probkit.games.herz.roll_tables import CONTEST, SPENDS, assist, avoid, contest, odds, reroll, strength
-from probkit.games.herz.rules import ATTRIBUTE_DICE, BANDS, Pair, read_herz, read_pair, read_total, read_trait_die
+from probkit.games.herz.rules import (
+    ATTRIBUTE_DICE,
+    BANDS,
+    Pair,
+    Rules,
+    read_herz,
+    read_pair,
+    read_total,
+    read_trait_die,
+)
 from probkit.games.herz.scene_table import CAUSES, MEANS, scenes
+from probkit.study.games import with_records
 from probkit.study.model import Study
 from probkit.study.named import by_name
 from probkit.study.tables import Kind, Probe, Table, many, switch
 
 _BAND_COLUMNS: dict[str, Kind] = dict.fromkeys(BANDS, "chance")
 _REACHED = ("partial_or_better", "success_or_better", "outstanding")
+
+
+_CHECK = ("explode", "bands", "emotion_dice")  # the settings that every table of checks reads
+_REROLL = (*_CHECK, "first_double_one", "reroll_cost")
 
 
 def usual_pairs(study: Study) -> list[Pair]:
@@ -44,82 +59,97 @@ def _along_dice(*columns: str) -> tuple[Probe, ...]:
     return tuple(Probe("steps", "dice", columns, part=part) for part in (0, 1))
 
 
-TABLES = (
-    Table(
-        "herz odds",
-        "the chance of each band of a check",
-        odds,
-        (DICE,),
-        ("dice",),
-        _BAND_COLUMNS | dict.fromkeys(("failure_or_worse", *_REACHED[:2]), "chance"),
-        chart="bands",
-        marks=band_marks,
-        probes=(
-            *_along_dice(*_REACHED),
-            Probe("setback", "dice", ("failure_or_worse",), then=lambda pair: f"1/{pair.split('/')[1]}"),
-        ),
-    ),
-    Table(
-        "herz assist",
-        "a check with help, accepted or refused",
-        assist,
-        (DICE, HELPER),
-        ("dice", "helper", "help"),
-        {**_BAND_COLUMNS, **dict.fromkeys((*_REACHED[:2], "alone"), "chance"), "change": "change"},
-        chart="help",
-        asides=("alone",),
-        marks=band_marks,
-        probes=(Probe("choice", "help", _REACHED, values=("accepted", "refused")),),
-    ),
-    Table(
-        "herz reroll",
-        "what each Herz buys in rerolls, and what it risks",
-        reroll,
-        (DICE, HERZ, GOAL),
-        ("dice", "herz", "goal"),
-        _BAND_COLUMNS
-        | {"reach_goal": "chance", "mean_herz_spent": "mean", "gain": "change", "added_disaster": "change"},
-        chart="rerolls",
-        marks=band_marks,
-        probes=(Probe("spend", "herz", ("disaster",), sign=-1), Probe("spend", "herz", ("reach_goal",))),
-    ),
-    Table(
-        "herz contest",
-        "who wins a contest, and who takes a consequence",
-        contest,
-        (DICE, AGAINST),
-        ("dice", "against"),
-        dict.fromkeys(CONTEST, "chance"),
-        chart="contests",
-        probes=_along_dice("win"),
-    ),
-    Table(
-        "herz avoid",
-        "the cost of avoiding a condition, and the risk of being out",
-        avoid,
-        (DICE, HERZ_TO_AVOID),
-        ("dice", "herz"),
-        {"mean_cost": "mean", "out": "chance"},
-        chart="avoiding",
-    ),
-    Table(
-        "herz strength",
-        "one Herz kept, spent on a reroll, or spent on a strength",
-        strength,
-        (DICE, GOAL),
-        ("dice", "goal", "spend"),
-        {"reach_goal": "chance", "disaster": "chance"},
-        chart="spending",
-        probes=(
-            Probe("choice", "spend", ("reach_goal",), values=SPENDS[1:]),
-            Probe("spend", "spend", ("reach_goal",)),
-        ),
+ODDS = Table(
+    "herz odds",
+    SUMMARIES["odds"],
+    odds,
+    (DICE,),
+    ("dice",),
+    _BAND_COLUMNS | dict.fromkeys(("failure_or_worse", *_REACHED[:2]), "chance"),
+    chart="bands",
+    reads=_CHECK,
+    dice=("dice",),
+    unlisted=("failure_or_worse",),
+    marks=band_marks,
+    probes=(
+        *_along_dice(*_REACHED),
+        Probe("setback", "dice", ("failure_or_worse",), then=lambda pair: f"1/{pair.split('/')[1]}"),
     ),
 )
 
-SCENE = Table(
+HELP = Table(
+    "herz assist",
+    SUMMARIES["assist"],
+    assist,
+    (DICE, HELPER),
+    ("dice", "helper", "help"),
+    {**_BAND_COLUMNS, **dict.fromkeys((*_REACHED[:2], "alone"), "chance"), "change": "change"},
+    chart="help",
+    reads=(*_CHECK, "refused_help", "lone_one", "helped_double_one"),
+    dice=("dice", "helper"),
+    asides=("alone",),
+    marks=band_marks,
+    probes=(Probe("choice", "help", _REACHED, values=("accepted", "refused")),),
+)
+
+REROLLS = Table(
+    "herz reroll",
+    SUMMARIES["reroll"],
+    reroll,
+    (DICE, HERZ, GOAL),
+    ("dice", "herz", "goal"),
+    _BAND_COLUMNS | {"reach_goal": "chance", "mean_herz_spent": "mean", "gain": "change", "added_disaster": "change"},
+    chart="rerolls",
+    reads=_REROLL,
+    dice=("dice",),
+    marks=band_marks,
+    probes=(Probe("spend", "herz", ("disaster",), sign=-1), Probe("spend", "herz", ("reach_goal",))),
+)
+
+CONTESTS = Table(
+    "herz contest",
+    SUMMARIES["contest"],
+    contest,
+    (DICE, AGAINST),
+    ("dice", "against"),
+    dict.fromkeys(CONTEST, "chance"),
+    chart="contests",
+    reads=(*_CHECK, "contest_tie", "close_gap"),
+    dice=("dice", "against"),
+    probes=_along_dice("win"),
+)
+
+AVOIDING = Table(
+    "herz avoid",
+    SUMMARIES["avoid"],
+    avoid,
+    (DICE, HERZ_TO_AVOID),
+    ("dice", "herz"),
+    {"mean_cost": "mean", "out": "chance"},
+    chart="avoiding",
+    reads=(*_CHECK, "avoid_costs"),
+    dice=("dice",),
+)
+
+SPENDING = Table(
+    "herz strength",
+    SUMMARIES["strength"],
+    strength,
+    (DICE, GOAL),
+    ("dice", "goal", "spend"),
+    {"reach_goal": "chance", "disaster": "chance"},
+    chart="spending",
+    reads=(*_REROLL, "strength", "strength_cost"),
+    dice=("dice",),
+    probes=(
+        Probe("choice", "spend", ("reach_goal",), values=SPENDS[1:]),
+        Probe("spend", "spend", ("reach_goal",)),
+    ),
+)
+
+SCENES = Table(
     "herz scene",
-    "the chance to get through a study's scenes",
+    SUMMARIES["scene"],
     scenes,
     (
         by_name("scene", Scene, lambda study: study.herz.scenes),
@@ -136,8 +166,13 @@ SCENE = Table(
         "assumes": "text",
     },
     chart="scenes",
+    topics={"step": "steps", "gain": "best"},
+    remarks={"advice": ("scene", "character"), "assumes": ("scene",)},
+    size=lambda study: len(study.herz.characters) * sum(len(scene.steps) for scene in study.herz.scenes),
     needs=dict.fromkeys(("step", *CAUSES, "can_win"), "by_step") | dict.fromkeys(("policy_win", "gain"), "best"),
     asides=("unspent_win",),
     cases=lambda study: [{"scene": scene.name} for scene in study.herz.scenes if study.herz.characters],
     probes=(Probe("spend", None, ("unspent_win", "win")),),
 )
+
+GAME = with_records("herz", Rules, Game, (ODDS, HELP, REROLLS, CONTESTS, AVOIDING, SPENDING, SCENES))

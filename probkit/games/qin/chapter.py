@@ -1,15 +1,27 @@
 """The report's chapter on Qin, and Qin's sheet."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from probkit.games.qin.records import COMPLETED
 from probkit.report.document import Block, Heading, Tabulation, Text
 from probkit.report.grids import Grid
-from probkit.report.material import TYPICAL_BONUS, Found, Material
+from probkit.report.material import Found, Material
+from probkit.study.tables import Options
 
+TYPICAL_BONUS = 4
 _AIMS = (0.9, 0.75, 0.5, 0.25)
 _KEYS = ("chain", "character", "ending")
+
+
+def typical_st(material: Material) -> int:
+    """The third rung of the ladder, which is Average as written."""
+    ladder = material.survey.study.qin.rules.ladder
+    return int(ladder[min(2, len(ladder) - 1)][1])
+
+
+def checked(material: Material) -> tuple[str, Sequence[str], Options]:
+    return "qin odds", ["success"], {"bonus": TYPICAL_BONUS}
 
 
 def chapter(material: Material) -> Iterator[Block]:
@@ -48,7 +60,7 @@ def _odds(material: Material) -> Iterator[Block]:
 
 
 def _margins(material: Material) -> Iterator[Block]:
-    odds, words, st = material("qin odds"), material.words, material.typical_st
+    odds, words, st = material("qin odds"), material.words, typical_st(material)
     margins = material("qin margin", st=st)
     likeliest = margins.where(bonus=TYPICAL_BONUS).ends("chance")[1]
     answer = words(
@@ -99,10 +111,10 @@ def strengths(material: Material) -> Iterator[str]:
     """What works, as far as the figures bear it out."""
     odds, words = material("qin odds"), material.words
     columns = {st: [row["success"] for row in odds.rows if row["st"] == st] for st in {row["st"] for row in odds.rows}}
-    own = columns[material.typical_st]
+    own = columns[typical_st(material)]
     if all(b >= a - 1e-12 for column in columns.values() for a, b in pairwise(column)) and own[-1] > own[0] + 0.1:
         low, high = words.percent(own[0]), words.percent(own[-1])
-        yield words("works.ladder", st=odds.say("st", material.typical_st), low=low, high=high)
+        yield words("works.ladder", st=odds.say("st", typical_st(material)), low=low, high=high)
 
 
 def sheet(material: Material) -> Iterator[Block]:

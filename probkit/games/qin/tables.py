@@ -5,23 +5,13 @@ from collections.abc import Iterator, Sequence
 
 from probkit.base import limits
 from probkit.base.errors import InputError, located
-from probkit.base.readers import whole
 from probkit.engine.processes.plans import END
 from probkit.engine.processes.sampled import Run
 from probkit.games.qin import rolls
 from probkit.games.qin.records import Chain, Character, warn_of_skills
-from probkit.games.qin.rules import read_number, read_threshold, threshold
-from probkit.study.named import by_name, chosen
-from probkit.study.tables import Option, Probe, Query, Row, Table, many
-
-CHI_POOL = 12
-BONUS = many("bonus", read_number, lambda _: range(12), "Aspect + Skill, such as 4, 3,6 or -2..5 (default: 0..11)")
-ST = many(
-    "st",
-    read_threshold,
-    lambda study: [st for _, st in study.qin.rules.ladder],
-    "Success Threshold: numbers, ranges or names (default: the ladder)",
-)
+from probkit.games.qin.rules import threshold
+from probkit.study.named import chosen
+from probkit.study.tables import Query, Row
 
 
 def _thresholds(query: Query, st: Sequence[int | str]) -> list[int]:
@@ -85,61 +75,3 @@ def chains(query: Query, chain: Sequence[Chain | str], character: Sequence[Chara
         for position, ending in enumerate(one.endings):
             chance = cases.chance(cases[END] == position)
             yield {"chain": one.name, "character": who.name, "ending": ending, "chance": chance}
-
-
-TABLES = (
-    Table(
-        "qin odds",
-        "the chance to pass a test, by bonus and threshold",
-        odds,
-        (BONUS, ST),
-        ("bonus", "st"),
-        {
-            "success": "chance",
-            "mean_margin": "mean",
-            "balance": "chance",
-            "critical_failure": "chance",
-            "difficulty": "text",
-        },
-        chart="ladder",
-        across="st",
-        probes=(Probe("steps", "st", ("success",), sign=-1), Probe("steps", "bonus", ("success",))),
-    ),
-    Table(
-        "qin margin",
-        "the chance of each margin of success",
-        margin,
-        (BONUS, ST),
-        ("bonus", "st", "margin"),
-        {"chance": "chance"},
-        chart="margins",
-        across="margin",
-    ),
-    Table(
-        "qin chi",
-        "the Chi pool over a run of tests",
-        chi,
-        (
-            Option("start", whole(0, 1000), lambda _: 4, "Chi before the first test (default: 4)", "one"),
-            Option("max", whole(1, 1000), lambda _: CHI_POOL, "the character's maximum (default: 12)", "one"),
-            Option("tests", whole(0, limits.STEPS.most), lambda _: 20, "how many tests (default: 20)", "one"),
-        ),
-        ("tests",),
-        {"mean_chi": "mean", "empty": "chance", "full": "chance"},
-        chart="pool",
-        probes=(Probe("time", "tests", ("mean_chi",), then=lambda _: CHI_POOL),),
-    ),
-    Table(
-        "qin chain",
-        "the chance of each ending of a study's chains",
-        chains,
-        (
-            by_name("chain", Chain, lambda study: study.qin.chains),
-            by_name("character", Character, lambda study: study.qin.characters),
-        ),
-        ("chain", "character", "ending"),
-        {"chance": "chance"},
-        chart="endings",
-        cases=lambda study: [{}] if study.qin.chains and study.qin.characters else [],
-    ),
-)

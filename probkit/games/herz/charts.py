@@ -1,4 +1,4 @@
-"""The chart of each of the games' tables."""
+"""The chart of each of Herz's tables."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -10,74 +10,11 @@ from matplotlib.axes import Axes
 from probkit.charts import marks
 from probkit.charts.canvas import BAD_TO_GOOD, BLUE, GREY, ORANGE, RUST, SERIES, SKY, Canvas
 from probkit.charts.data import Data
-from probkit.charts.general import bar_chart, matrices, stack_chart
-from probkit.charts.marks import Series, colour_at, rows_height
+from probkit.charts.general import DEEP_BLUE, DEEP_RUST, FEW, bar_chart, matrices, stack_chart
+from probkit.charts.marks import Series, rows_height
 from probkit.games.herz.rules import BANDS
-from probkit.games.qin.records import COMPLETED
 
 SeriesOf = Callable[[tuple[str, ...], dict[str, object]], list[Series]]
-_DEEP_BLUE, _DEEP_RUST = BAD_TO_GOOD[-1], "#a33f00"
-_FEW = 16  # more rows than this read better as a matrix
-
-
-def ladder(canvas: Canvas, data: Data) -> list[Axes]:
-    names = [f"{row['st']}\n{row.get('difficulty', '')}".strip() for row in data.distinct("st")]
-    return matrices(canvas, data, {"success": _DEEP_BLUE}, "bonus", "st", names)
-
-
-def margins(canvas: Canvas, data: Data) -> list[Axes]:
-    thresholds, bonuses = data.distinct("st"), data.names("bonus")
-    rows_height(len(thresholds) * len(bonuses))
-    if len(thresholds) == len(bonuses) == 1:
-        return bar_chart(canvas, data.labels("margin"), [data.series("chance", BLUE)], data.label("chance"))
-    data = replace(data, rows=sorted(data.rows, key=lambda row: (row["margin"], row["bonus"])))
-    bonuses = data.names("bonus")
-    panels = canvas.panels(
-        [data.words("chart.in_percent", what=f"{data.case('st', row)}: {data.label('chance')}") for row in thresholds],
-        height=rows_height(len(bonuses), 0.16),
-        labels=bonuses,
-        columns=2 if len(data.values("margin")) <= 19 and len(thresholds) > 2 else 1,
-        gap=0.15,
-        side=data.label("bonus"),
-    )
-    top = float(data.series("chance", BLUE).values.max()) or 1
-    for ax, row in zip(panels, thresholds, strict=True):
-        marks.heat(
-            ax,
-            data.matrix("chance", "bonus", "margin", st=row["st"]),
-            data.names("margin"),
-            data.words,
-            _DEEP_BLUE,
-            top,
-        )
-        ax.set_xlabel(data.label("margin"))
-    return panels
-
-
-def pool(canvas: Canvas, data: Data) -> list[Axes]:
-    ends, tests = [data.series("full", BLUE), data.series("empty", RUST)], np.array(data.values("tests"))
-    titles = [data.label("mean_chi"), data.words("chart.pool_ends")]
-    panels = canvas.panels(titles, height=1.9, columns=2, gap=0.65, legend=marks.strokes(ends))
-    marks.lines(panels[0], tests, [data.series("mean_chi", GREY)], data.words, percent=False)
-    marks.lines(panels[1], tests, ends, data.words)
-    for ax in panels:
-        marks.count_axis(ax.xaxis, data.words, data.label("tests"))
-    return panels
-
-
-def endings(canvas: Canvas, data: Data) -> list[Axes]:
-    keys = ("chain", "character")
-    if (len(data.distinct(*keys)) > _FEW or len(data.values("ending")) > len(SERIES)) and COMPLETED in data.values(
-        "ending"
-    ):
-        passed = data.where(ending=COMPLETED)
-        passed = replace(passed, rows=[row | {"completed": row["chance"]} for row in passed.rows])
-        return matrices(canvas, passed, {"completed": _DEEP_BLUE}, "character", "chain")
-    names = zip(data.values("ending"), data.names("ending"), strict=True)
-    series = [
-        data.series("chance", colour_at(at), keys, name, ending=ending) for at, (ending, name) in enumerate(names)
-    ]
-    return stack_chart(canvas, data.labels(*keys), series)
 
 
 def bands(canvas: Canvas, data: Data) -> list[Axes]:
@@ -139,7 +76,7 @@ def rerolls(canvas: Canvas, data: Data) -> list[Axes]:
         number = more if more == less + 1 else f"{less + 1}–{more}"
         return Series(data.words("chart.nth_herz", number=number), after - before, shade)
 
-    steps = list(zip(pairwise(held), marks.scale_of(len(held) - 1, (_DEEP_BLUE, SKY, "#cfe6f5")), strict=True))
+    steps = list(zip(pairwise(held), marks.scale_of(len(held) - 1, (DEEP_BLUE, SKY, "#cfe6f5")), strict=True))
     sides = [[added(column, *step, shade) for step, shade in steps] for column in ("reach_goal", "disaster")]
     figures = np.nan_to_num([[one.values for one in side] for side in sides])
     span = 1.05 * np.minimum(figures, 0).sum(axis=1).min(), max(1.05 * np.maximum(figures, 0).sum(axis=1).max(), 0.01)
@@ -154,11 +91,11 @@ def rerolls(canvas: Canvas, data: Data) -> list[Axes]:
 
 
 def contests(canvas: Canvas, data: Data) -> list[Axes]:
-    return matrices(canvas, data, {"win": _DEEP_BLUE, "both_suffer": _DEEP_RUST}, "dice", "against")
+    return matrices(canvas, data, {"win": DEEP_BLUE, "both_suffer": DEEP_RUST}, "dice", "against")
 
 
 def avoiding(canvas: Canvas, data: Data) -> list[Axes]:
-    return matrices(canvas, data, {"out": _DEEP_RUST}, "dice", "herz")
+    return matrices(canvas, data, {"out": DEEP_RUST}, "dice", "herz")
 
 
 def scenes(canvas: Canvas, data: Data) -> list[Axes]:
@@ -167,14 +104,14 @@ def scenes(canvas: Canvas, data: Data) -> list[Axes]:
     best, keys = data.has("policy_win"), ("scene", "character")
     if best:
         data = replace(data, rows=[row | {"best_win": row["win"]} for row in data.rows])
-    if len(data.rows) > (_FEW // 2 if best else _FEW):
-        colours = {"policy_win": _DEEP_BLUE, "best_win": _DEEP_BLUE} if best else {"win": _DEEP_BLUE, "out": _DEEP_RUST}
+    if len(data.rows) > (FEW // 2 if best else FEW):
+        colours = {"policy_win": DEEP_BLUE, "best_win": DEEP_BLUE} if best else {"win": DEEP_BLUE, "out": DEEP_RUST}
         return matrices(canvas, data, colours, "character", "scene")
     if best:
         series = [data.series("unspent_win", GREY), data.series("policy_win", ORANGE)]
         series.append(data.series("win", BLUE, name=data.label("best_win")))
         return bar_chart(canvas, data.labels(*keys), series, data.label("chance"))
-    won, out = data.series("win", _DEEP_BLUE), data.series("out", BAD_TO_GOOD[0])
+    won, out = data.series("win", DEEP_BLUE), data.series("out", BAD_TO_GOOD[0])
     short = Series(data.words("chart.too_few"), 1 - won.values - out.values, BAD_TO_GOOD[2])
     return stack_chart(canvas, data.labels(*keys), [won, short, out])
 
@@ -214,7 +151,7 @@ def _steps_of_many(canvas: Canvas, data: Data) -> list[Axes]:
     for ax, name in zip(panels, names, strict=True):
         steps = data.where(scene=name).names("step")
         marks.heat(
-            ax, data.matrix("can_win", "character", "step", scene=name)[:, : len(steps)], steps, data.words, _DEEP_BLUE
+            ax, data.matrix("can_win", "character", "step", scene=name)[:, : len(steps)], steps, data.words, DEEP_BLUE
         )
         ax.set_xlabel(data.words("chart.after_step"))
     return panels

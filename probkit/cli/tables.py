@@ -1,0 +1,83 @@
+"""The commands that follow from a declaration: one for each table, and each game's ``solve``."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from probkit.base.errors import InputError, listed, warn
+from probkit.base.readers import fold
+from probkit.cli.output import deliver
+from probkit.cli.parsing import Parser
+from probkit.study.games import Declaration
+from probkit.study.tables import Table
+from probkit.tables.asking import ask
+from probkit.tables.expressions import DICE
+
+
+def game_command(parser: Parser, arguments: Sequence[str]) -> int:
+    name, command = parser.command.split()
+    game = parser.game_named(name)
+    if command != "solve":
+        return _table(next(table for table in game.tables if table.name == parser.command), parser, arguments)
+    parser.option("chance", "CHANCE", "the chance wanted, such as 70% or 0.7", required=True)
+    solving = game.module("solving")
+    found = _own_solve(solving, parser, arguments) if solving else _usual_solve(game, parser, arguments)
+    return int("limit" in set(found["match"]))
+
+
+def dice(parser: Parser, arguments: Sequence[str]) -> int:
+    return _table(DICE, parser, arguments)
+
+
+def _table(table: Table, parser: Parser, arguments: Sequence[str]) -> int:
+    if table is DICE:
+        parser.add_argument("row expression", nargs="+", metavar="EXPR", help=table.options[0].help)
+        parser.rows(table.options[1:])
+        parser.rules()
+    else:
+        parser.rows(table.options)
+        parser.study()
+    parser.output()
+    parser.method()
+    given = vars(options := parser.read(arguments))
+    if options.seed is not None and options.simulate is None:
+        warn("--seed has no effect without --simulate: these figures are exact.")
+    common = {key: given[key] for key in ("simulate", "workers", "fractions", "lang")}
+    common |= {"rules": options.rule, "rng": options.seed}
+    deliver(options, lambda: ask(table.name, parser.study_from(given.get("study")), options.rows, common))
+    return 0
+
+
+def _own_solve(solving: Any, parser: Parser, arguments: Sequence[str]) -> pd.DataFrame:
+    for name, help in solving.INPUTS.items():
+        parser.option(name, name.upper(), help)
+    parser.study()
+    parser.output()
+    given = vars(options := parser.read(arguments))
+    chosen = {name: given[name] for name in (*solving.INPUTS, "chance")}
+    return deliver(options, lambda: solving.solve(**chosen, study=parser.study_from(options.study), rules=options.rule))
+
+
+def _usual_solve(game: Declaration, parser: Parser, arguments: Sequence[str]) -> pd.DataFrame:
+    from probkit.balance.solving import solve
+
+    tables = {table.name.split()[1]: table for table in game.tables}
+    parser.option("table", "|".join(tables), "the table to search, if there are several")
+    parser.option("along", "INPUT", "the input to find, for each value of the others")
+    inputs = {option.name: option for table in game.tables for option in table.options}
+    parser.rows([option for name, option in inputs.items() if name not in ("chance", "table", "along")])
+    parser.study()
+    parser.output()
+    options = parser.read(arguments)
+    name = fold(options.table) if options.table else next(iter(tables)) if len(tables) == 1 else ""
+    if name not in tables:
+        raise InputError(f"say which table to search, with --table. Choose from: {listed(tables)}.")
+    rows = {key: value for key, value in options.rows.items() if value}
+    column, along, options.column = options.column and fold(options.column), options.along and fold(options.along), None
+
+    def search() -> pd.DataFrame:
+        table = ask(tables[name].name, parser.study_from(options.study), rows, {"rules": options.rule})
+        return solve(table, options.chance, column=column, along=along)
+
+    return deliver(options, search)

@@ -1,0 +1,20 @@
+"""The inputs of a designer's own table, as options that choose its rows."""
+
+from collections.abc import Mapping
+
+from probkit.base.errors import InputError, listed, unknown
+from probkit.base.readers import fold, whole
+from probkit.study.tables import Option, many
+
+
+def input_option(name: str, values: Mapping[object, object]) -> Option:
+    """``values`` go by their labels. Where all are plain whole numbers, any other whole number will do as well."""
+    labels = {fold(label): label for label in values}
+
+    def read_label(value: object) -> object:
+        if fold(value) not in labels:
+            raise InputError(unknown("value", value, map(str, values)))
+        return labels[fold(value)]
+
+    plain = all(type(label) is int and type(value) is int and label == value for label, value in values.items())
+    return many(name, whole() if plain else read_label, lambda _: values, f"default: {listed(values, 12)}")
