@@ -40,6 +40,12 @@ class Declaration:
     read_section: Reader[Any]
     title: str = ""  # a built-in game has its title, and all other words, in its phrases
     about: str = ""
+    written: Record | None = None  # what the study file says, if the game is written there
+
+    @property
+    def rules_path(self) -> tuple[str, ...]:
+        """Where its rules stand in a study file."""
+        return ("games", self.name, "rules") if self.written else (self.name, "rules")
 
     @property
     def own(self) -> bool:
@@ -57,6 +63,10 @@ class Declaration:
 
     def title_in(self, words: Words) -> str:
         return self.title or self.name if self.own else words(f"report.{self.name}")
+
+    def label_of(self, setting: str, words: Words) -> str:
+        """A setting as a designer would say it."""
+        return words(f"label.{setting}") if not self.own and words.has(f"label.{setting}") else setting
 
     def meaning_of(self, setting: str, words: Words) -> str:
         return "" if self.own else words(f"setting.{setting}")

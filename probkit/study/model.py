@@ -8,7 +8,7 @@ from typing import Any
 
 from probkit.base import plugins
 from probkit.base.errors import InputError, shown
-from probkit.base.readers import entries, fold, keyword, mapping_of, number, optional, text
+from probkit.base.readers import entries, fold, keyword, list_of, mapping_of, number, optional, text
 from probkit.base.records import Entry, Record, entries_of, entry, read_entries, records
 from probkit.study.games import Declaration, built_in
 
@@ -85,6 +85,7 @@ class Study(Record):
         title: The heading of its report.
         games: Your own games, each a ``Game``.
         targets: Each a ``Target``, or a dict of its fields.
+        intended: The ids of findings that are meant to be so, and are set aside.
         format: The version of the study file's format.
 
     Each game's section is a further keyword, and an attribute, named after the game. It is a dict as in the file, or
@@ -103,6 +104,7 @@ class Study(Record):
     title: str | None = entry(optional(text), None)
     games: tuple[Declaration, ...] = entry(_games, ())
     targets: tuple[Target, ...] = entry(records(Target, "target"), (), placed=True)
+    intended: tuple[str, ...] = entry(list_of(text), ())
     stated: Mapping[str, Any] = dataclasses.field(default_factory=_Sections)
 
     def __init__(self, **given: object) -> None:
