@@ -9,9 +9,9 @@ def d(dice: object) -> Dice:
     if isinstance(dice, Dice):
         return dice
     if isinstance(dice, str):
-        from probkit.notation.parser import parse
+        from probkit.notation.reading import read_expression
 
-        return Dice(parse(dice).node, dice.strip())
+        return Dice(read_expression(dice).node, dice.strip())
     return die(dice)
 
 

@@ -9,6 +9,7 @@ from lark import Lark, Token, Tree
 from lark.exceptions import UnexpectedInput
 
 from probkit.base import limits
+from probkit.base.errors import InputError
 from probkit.engine.dice import nodes
 from probkit.engine.dice.changes import Absolute, Count, Negate, comparison
 from probkit.engine.dice.nodes import Changed, Faces, Product, Sum
@@ -64,6 +65,15 @@ def parse(typed: str) -> Term:
         raise offers.refusal(ambiguity, _doubts_of) from None
     offers.warn_of(source.doubts, _doubts_of)
     return term
+
+
+def is_notation(typed: str) -> bool:
+    """Whether the grammar covers the text. It may still be refused for what it means."""
+    try:
+        _parser().parse(read_source(typed).text)
+    except (InputError, UnexpectedInput):
+        return False
+    return True
 
 
 def _doubts_of(typed: str) -> list[Ambiguity]:

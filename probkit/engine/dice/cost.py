@@ -9,7 +9,21 @@ from probkit.engine.dice import cost_model
 from probkit.engine.dice.changes import changed, matches
 from probkit.engine.dice.cost_model import Cost
 from probkit.engine.dice.exact import extra_rolls, pmf_of
-from probkit.engine.dice.nodes import Changed, Explode, Faces, Keep, Known, Node, Pmf, Product, Reroll, Sum
+from probkit.engine.dice.nodes import (
+    Changed,
+    Cut,
+    Explode,
+    Faces,
+    Formula,
+    Keep,
+    Known,
+    Node,
+    Planned,
+    Pmf,
+    Product,
+    Reroll,
+    Sum,
+)
 
 _ADVICE = "Use fewer or smaller dice, or simulate it (--simulate 1000000)."
 
@@ -102,6 +116,8 @@ def _cost(node: Node, digits: int, whole: bool) -> Cost:
             low, high = int(values[0]), int(values[-1])
             bits = int(weights.sum()).bit_length()
             return Cost(low, high, len(values), (high - low) / 2, 0, bits, cut=cut)
+        case Planned(formula):
+            return _planned(formula, digits, whole)
         case Changed(part, change):
             return cost_model.after_change(inner(part), change)
         case Reroll(die, _, once):
@@ -122,6 +138,19 @@ def _cost(node: Node, digits: int, whole: bool) -> Cost:
             if keep < node.count or node.each:
                 return cost_model.kept(node, costs)
             return functools.reduce(add, (cost_model.repeated(cost, count, whole) for cost, count in costs))
+
+
+def _planned(formula: Formula, digits: int, whole: bool) -> Cost:
+    """A formula counts its own work as it goes, so it is worked out here, and keeps the result.
+
+    A depth of one digit is what a simulation asks for, to learn the number of dice. That must never wait for an exact
+    answer, so a large formula then gives the number of dice and no true range.
+    """
+    found = formula.glance if digits == 1 and not whole else formula.odds(digits, whole)
+    if not found:
+        return Cost(0, 1, 2, 1, formula.dice)
+    odds, cutoff = found
+    return _cost(Known(odds, Cut(cutoff) if cutoff else None), digits, whole)._replace(dice=formula.dice)
 
 
 def _repeat_chance(node: Reroll | Explode, die: Pmf, endless: bool) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 from probkit.engine.arrays import Array
 from probkit.engine.dice import order_statistics, pmf
 from probkit.engine.dice.changes import changed, matches
-from probkit.engine.dice.nodes import Changed, Explode, Faces, Keep, Known, Node, Pmf, Product, Reroll, Sum
+from probkit.engine.dice.nodes import Changed, Explode, Faces, Keep, Known, Node, Planned, Pmf, Product, Reroll, Sum
 
 
 def depth(chance: float, digits: int) -> int:
@@ -38,6 +38,8 @@ def pmf_of(node: Node, digits: int, whole: bool) -> Pmf:
             if whole or odds.weights.dtype != object:
                 return odds
             return Pmf(odds.values, (odds.weights / odds.weights.sum()).astype(float))
+        case Planned(formula):
+            return formula.odds(digits, whole)[0]
         case Changed(part, change):
             odds = inner(part)
             return pmf.collect(change(odds.values), odds.weights)

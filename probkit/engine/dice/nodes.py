@@ -2,7 +2,9 @@
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
+
+import numpy as np
 
 from probkit.engine.arrays import Array
 from probkit.engine.dice.changes import Change, Match
@@ -90,7 +92,27 @@ class Keep:
         return sum(count for _, count in self.parts)
 
 
-Node = Faces | Known | Reroll | Explode | Changed | Sum | Product | Keep
+class Formula(Protocol):
+    """Dice that no tree can describe, such as one die that is read twice. Odds come with the chance that is cut off."""
+
+    @property
+    def dice(self) -> float:
+        """About how many dice one roll takes."""
+
+    @property
+    def glance(self) -> tuple[Pmf, float] | None:
+        """The odds at a depth of one digit, if they take next to no time."""
+
+    def odds(self, digits: int, whole: bool) -> tuple[Pmf, float]: ...
+    def roll(self, size: int, rng: np.random.Generator) -> Array: ...
+
+
+@dataclass(frozen=True)
+class Planned:
+    formula: Formula
+
+
+Node = Faces | Known | Reroll | Explode | Changed | Sum | Product | Keep | Planned
 
 
 def constant(value: int) -> Node:

@@ -9,7 +9,7 @@ from probkit.base import limits
 from probkit.base.errors import InputError
 from probkit.engine.arrays import Array
 from probkit.engine.dice.changes import changed, matches
-from probkit.engine.dice.nodes import Changed, Explode, Faces, Keep, Known, Node, Product, Reroll, Sum
+from probkit.engine.dice.nodes import Changed, Explode, Faces, Keep, Known, Node, Planned, Product, Reroll, Sum
 
 Generator = np.random.Generator
 _AT_ONCE = 2**21  # dice of one pool
@@ -44,6 +44,8 @@ def roll(node: Node, size: int, rng: Generator) -> Array:
             return total
         case Keep():
             return _kept(node, size, rng)
+        case Planned(formula):
+            return formula.roll(size, rng)
         case Known():
             raise InputError("a distribution has no dice to roll. Use the dice it came from.")
 

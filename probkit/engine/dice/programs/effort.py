@@ -1,0 +1,72 @@
+"""What an exact formula may cost, and the two ways in which its tables grow and shrink."""
+
+from fractions import Fraction
+
+import numpy as np
+
+from probkit.base import limits
+from probkit.base.limits import Limit
+from probkit.engine.arrays import Array
+from probkit.engine.dice.cost import choose_depth
+from probkit.engine.dice.exact import pmf_of
+from probkit.engine.dice.nodes import Node, Pmf
+
+CASES = Limit(12_000_000, "cases of a formula at one time")
+WORK = Limit(600_000_000, "cases of a formula in all")
+_FRACTION = 40  # a case with fractions costs as much as this many with floats
+_CALL = 10_000  # and so does Python's overhead for one face or one kind of dice
+_NARROW = 6  # a case with more numbers than this counts as several
+_STEPS_PER_CASE = limits.WORK.most // WORK.most
+
+
+class Effort:
+    """How one calculation is made, what it has spent, and what it has cut off."""
+
+    def __init__(self, digits: int, whole: bool, share: float = 1.0) -> None:
+        """``share`` is the part of the limits that it may use."""
+        self.digits, self.whole, self.cutoff = digits, whole, 0.0
+        self._scale = (_FRACTION if whole else 1) / share
+        self._share, self._spent = share, 0.0
+        self._odds: dict[Node, tuple[Pmf, float]] = {}
+        self._advice = "Leave out fractions. " * whole + (
+            "Use fewer or smaller dice, or fewer readings of one pool; or simulate it (--simulate 1000000)."
+        )
+
+    def hold(self, cases: float, columns: int = 1) -> None:
+        """Pay for cases that are in memory together."""
+        CASES.check(cases * max(columns / _NARROW, 1) * (self._scale / 4 if self.whole else self._scale), self._advice)
+        self.spend(cases)
+
+    def spend(self, cases: float) -> None:
+        self._spend(cases * self._scale)
+
+    def calls(self, count: int) -> None:
+        self._spend(count * _CALL / self._share)
+
+    def odds(self, node: Node) -> tuple[Pmf, float]:
+        """The distribution of plain dice, and the chance that was cut off."""
+        if node not in self._odds:
+            digits, cost = choose_depth(node, self.digits, self.whole)
+            self._spend((cost.steps / _STEPS_PER_CASE + cost.sorts) * self._scale + _CALL / self._share)
+            self._odds[node] = pmf_of(node, digits, self.whole), cost.cut.chance if cost.cut else 0.0
+        return self._odds[node]
+
+    def ones(self, size: int) -> Array:
+        return np.ones(size, object if self.whole else float)
+
+    def _spend(self, work: float) -> None:
+        self._spent += work
+        WORK.check(self._spent, self._advice)
+
+
+def shares(weights: Array, totals: object) -> Array:
+    """Weights over their totals, as fractions where the weights are exact."""
+    return np.asarray(np.frompyfunc(Fraction, 2, 1)(weights, totals) if weights.dtype == object else weights / totals)
+
+
+def runs(starts: Array, lengths: Array) -> Array:
+    """The numbers from each start on, as many as its length, one run after the other."""
+    ends = lengths.cumsum()
+    positions: Array = (starts - ends + lengths).repeat(lengths)
+    positions += np.arange(len(positions))
+    return positions

@@ -1,0 +1,184 @@
+"""What a program is. Each step works on the results of earlier steps, which it names by position.
+
+A branch is no jump. Dice carry a *guard*, the test under which they are rolled, and are none where it fails.
+
+=============  ==========================================  ==========================================
+Kind           Arguments                                   Detail
+=============  ==========================================  ==========================================
+number, input                                              its value, or its name
+ARITHMETIC     numbers
+check          a test that must not hold                   the error's message
+roll           guard, parameters                           a ``Maker``; the result is its die's total
+dice           guard, count, parameters                    a ``Maker``
+draw           guard, count, hand, hand's size, parameters a ``Maker``
+one            a number, as a pool of one
+pool, cancel   pools
+either         test, pool, pool
+only           pool, parameters                            a program: does the face, its input 0, pass?
+ranked         pool, dice to pass over, dice to keep
+matched, sets  pool, size of a set
+word           pool                                        the word to count
+scan           pools                                       a ``Scanner``
+other READERS  pools
+=============  ==========================================  ==========================================
+"""
+
+import functools
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from probkit.base import limits
+from probkit.base.errors import InputError
+from probkit.base.limits import Limit
+from probkit.engine.arrays import Array
+from probkit.engine.dice.nodes import Faces, Node
+
+STEPS = Limit(20_000, "parts in a formula, with each call written out")
+CARDS = Limit(500, "cards in one draw")
+
+SOURCES = frozenset({"dice", "draw"})
+POOLS = SOURCES | {"one", "pool", "either", "only", "ranked", "matched", "cancel"}
+SUMS = frozenset({"total", "count", "word"})  # readers to which each die adds on its own
+READERS = SUMS | {"largest_set", "set_face", "sets", "straight", "beats", "scan"}
+BY_NUMBER = (READERS - SUMS) | {"ranked", "matched", "cancel"}  # these look at all dice of a number together
+RANDOM = SOURCES | {"roll"}
+
+
+class Step(NamedTuple):
+    kind: str
+    args: tuple[int, ...] = ()
+    detail: Any = None
+
+
+class Card(NamedTuple):
+    """What a face shows."""
+
+    number: int
+    words: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Die:
+    """One die of a pool."""
+
+    node: Node
+    separate: bool = False  # the node is an Explode, and each extra roll is a die of its own
+    symbols: tuple[tuple[Card, int], ...] = ()  # where faces bear words: each face, with its copies
+
+    def __call__(self) -> "Die":
+        return self
+
+    def cards(self) -> tuple[tuple[Card, int], ...]:
+        """The faces as a deck."""
+        if self.symbols:
+            return self.symbols
+        if not isinstance(self.node, Faces):
+            raise InputError("cards are drawn from the faces of one plain die, as in draw(5, d{1..13:4}).")
+        return tuple((Card(number), copies) for number, copies in Counter(self.node.faces).items())
+
+
+Maker = Callable[..., Die]  # takes the step's parameters
+
+
+class Scanner(Protocol):
+    """A designer's own reading of pools."""
+
+    @property
+    def start(self) -> tuple[int, ...]: ...
+    @property
+    def faces(self) -> list[int]: ...
+    def step(self, state: list[Array], face: int, counts: list[Array]) -> list[Array]: ...
+    def result(self, state: list[Array]) -> Array: ...
+
+
+@dataclass(frozen=True)
+class Program:
+    steps: tuple[Step, ...]
+    outputs: tuple[int, ...]
+
+    @functools.cached_property
+    def rolls(self) -> bool:
+        return any(step.kind in RANDOM for step in self.steps)
+
+
+def parameters(step: Step) -> tuple[int, ...]:
+    """The arguments of a random step that its maker takes."""
+    return step.args[{"roll": 1, "dice": 2, "draw": 4}[step.kind] :]
+
+
+def ancestors(steps: Sequence[Step], roots: Iterable[int], through: Callable[[int], bool] | None = None) -> list[int]:
+    """The roots and all steps that they rest on, in order. With ``through``, only such steps are followed."""
+    found = set(roots)
+    waiting = list(found)
+    while waiting:
+        for arg in steps[waiting.pop()].args:
+            if arg not in found and (through is None or through(arg)):
+                found.add(arg)
+                waiting.append(arg)
+    return sorted(found)
+
+
+def pools_under(steps: Sequence[Step], roots: Iterable[int]) -> list[int]:
+    """The roots, and the pools that they are made from."""
+    return ancestors(steps, roots, lambda arg: steps[arg].kind in POOLS)
+
+
+def _reach(values: Array) -> int:
+    return max(-int(values.min(initial=0)), int(values.max(initial=0)))
+
+
+def _checked(operation: np.ufunc) -> Callable[[Array, Array], Array]:
+    def apply(first: Array, second: Array) -> Array:
+        if operation(float(_reach(first)), float(_reach(second))) > 2**62:  # whole numbers might wrap round
+            limits.VALUE.check(np.abs(operation(first, second, dtype=float)).max(), "Use smaller numbers.")
+        result = np.asarray(operation(first, second, dtype=np.int64))
+        limits.VALUE.check(_reach(result), "Use smaller numbers.")
+        return result
+
+    return apply
+
+
+def _divided(first: Array, second: Array) -> Array:
+    """A check of its own refuses a division by 0 wherever it counts."""
+    return np.asarray(np.floor_divide(first, np.where(second == 0, 1, second), dtype=np.int64))
+
+
+ARITHMETIC: Mapping[str, Callable[..., Any]] = {
+    "+": _checked(np.add),
+    "-": _checked(np.subtract),
+    "*": _checked(np.multiply),
+    "//": _divided,
+    "min": np.minimum,
+    "max": np.maximum,
+    "abs": lambda value: np.abs(value, dtype=np.int64),
+    "==": np.equal,
+    "!=": np.not_equal,
+    "<": np.less,
+    "<=": np.less_equal,
+    ">": np.greater,
+    ">=": np.greater_equal,
+    "and": np.logical_and,
+    "or": np.logical_or,
+    "not": np.logical_not,
+    "if": np.where,
+}
+
+
+def narrow(value: int) -> Array:
+    """A number in the smallest type that holds it, so that it does not widen the dice that it meets."""
+    return np.array(value, np.min_scalar_type(-abs(value) - 1))
+
+
+def calculate(test: Program, inputs: Sequence[Array]) -> Array:
+    """The result of a program of arithmetic alone, whose inputs are named by position."""
+    values: list[Array] = []
+    for kind, args, detail in test.steps:
+        if kind in ARITHMETIC:
+            values.append(ARITHMETIC[kind](*(values[arg] for arg in args)))
+        else:
+            values.append(inputs[detail] if kind == "input" else narrow(detail))
+    return values[test.outputs[0]]

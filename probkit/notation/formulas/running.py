@@ -1,0 +1,215 @@
+"""Reading formulas in a scope, and running them: exactly, with real dice, or over plain numbers."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from probkit.base.errors import InputError, LimitError, listed, warn
+from probkit.base.readers import fold
+from probkit.engine.arrays import Array, Columns, histogram
+from probkit.engine.dice.nodes import Node
+from probkit.engine.dice.programs import bridge
+from probkit.engine.dice.programs.effort import Effort
+from probkit.engine.dice.programs.hands import Hand
+from probkit.engine.dice.programs.sample import Rolling, sample
+from probkit.engine.dice.programs.simplify import simplified
+from probkit.engine.dice.programs.solve import solve
+from probkit.engine.dice.programs.steps import Program
+from probkit.engine.results.cases import Cases, gather_into, gathered, merged, no_fractions
+from probkit.notation.formulas import doubts
+from probkit.notation.formulas.forms import Form
+from probkit.notation.formulas.parser import parsed
+from probkit.notation.formulas.translate import Scope, Translator
+from probkit.notation.formulas.values import Definition, Value
+
+_DIGITS = 17  # less than 1e-15 is cut off even when dozens of exploding dice meet
+_BLOCK = 2**16  # rolls at a time
+_DICE_PER_TASK = 2**25
+
+
+@dataclass(frozen=True)
+class Formula:
+    """A formula that has been read and checked. Names are spelled as in the scope, or as they were first set."""
+
+    text: str
+    reads: frozenset[str]  # of the scope's names and those of earlier lines, also through definitions and rules
+    sets: frozenset[str]
+    rolls: bool  # it rolls dice itself, or through a definition or a rule
+    is_test: bool  # its result is true or false. A name that the scope gives as None counts as a number.
+    form: Form = field(repr=False, compare=False)
+
+
+def read_definitions(text: str, names: Sequence[str] = ()) -> Mapping[str, Definition]:
+    """The definitions in ``text``, which may read the rules and inputs in ``names``."""
+    lines = parsed(text, False).parts
+    for line in lines:
+        if line.kind != "define":
+            raise line.place.error("only definitions belong here, as in attack(ac) = d20 + 5 >= ac.")
+    return Translator(Scope(dict.fromkeys(names))).defined(lines, {})
+
+
+def read_formula(
+    text: str, scope: Scope | None = None, *, test: bool = False, result: bool = True, after: Sequence[Formula] = ()
+) -> Formula:
+    """Check a formula, and warn of what is doubtful in it.
+
+    In a ``test``, = always compares. Without ``result`` it is lines that need give no value. It may read the names
+    that the formulas it comes ``after`` have set.
+    """
+    form, translator = parsed(text, test), Translator(scope or Scope())
+    for earlier in after:
+        translator.lines(earlier.form, translator.top)
+    translator.reads, translator.sets, translator.warnings, translator.rolls = set(), set(), {}, False
+    if test and form.parts:
+        doubts.refuse_explosion_as_test(form.parts[-1])
+    value = _result(translator, form) if result else translator.lines(form, translator.top)
+    translator.finish()
+    bridge.dice_in(translator.builder.program([value.at] if value else []))
+    for message in translator.warnings:
+        warn(message)
+    is_test = value is not None and value.test
+    return Formula(text, frozenset(translator.reads), frozenset(translator.sets), translator.rolls, is_test, form)
+
+
+def _result(translator: Translator, form: Form) -> Value:
+    value = translator.result(form, translator.top)
+    if translator.scope.choices and not value.choice:
+        raise form.parts[-1].place.error(f"every result must be a choice: {listed(translator.scope.choices)}.")
+    return translator.as_number(value, form.parts[-1])
+
+
+class Spread(NamedTuple):
+    """What can become of each row of a table. Cases are distinct, in order of ``rows``."""
+
+    rows: Array  # the row that each case comes from
+    columns: Columns  # int64; a test is 1 or 0
+    chances: Array  # floats, or Fractions; those of one row add up to 1
+    cutoff: float  # a bound on the chance of explosions that were not followed, for any one row
+
+
+@dataclass(frozen=True)
+class Compiled:
+    """Lines and outputs, ready to run. With no columns to read, it is an ``Experiment``."""
+
+    program: Program
+    outputs: tuple[str, ...]
+    tests: frozenset[str]  # the outputs that are true or false
+
+    @property
+    def reads(self) -> frozenset[str]:
+        """The columns that the outputs depend on."""
+        return frozenset(step.detail for step in self.program.steps if step.kind == "input")
+
+    @property
+    def rolls(self) -> bool:
+        return self.program.rolls
+
+    def spread(self, columns: Mapping[str, Array], size: int, fractions: bool = False) -> Spread:
+        """Every result for each of ``size`` rows, exactly."""
+        if fractions and self.rolls and self.spread(columns, size).cutoff:
+            raise no_fractions("this result")
+        effort = Effort(_DIGITS, fractions)
+        rows, results, chances = solve(self.program, columns, size, effort)
+        return Spread(rows, dict(zip(self.outputs, results, strict=True)), chances, effort.cutoff)
+
+    def roll(self, columns: Mapping[str, Array], size: int, rng: np.random.Generator) -> Columns:
+        """One result for each of ``size`` rows, with real dice."""
+        return dict(zip(self.outputs, sample(self.program, columns, size, rng), strict=True))
+
+    def evaluate(self, columns: Mapping[str, Any], size: int | None = None) -> Columns:
+        """The outputs of a formula without dice, in the shape that the columns have together, or of ``size``."""
+        if self.rolls:
+            raise InputError("this formula may not roll dice.")
+        shape = np.broadcast_shapes(*map(np.shape, columns.values()), () if size is None else (size,))
+        flat = {name: np.broadcast_to(columns[name], shape).ravel() for name in self.reads}
+        no_dice: Any = None
+        return {name: result.reshape(shape) for name, result in self.roll(flat, int(np.prod(shape)), no_dice).items()}
+
+    @property
+    def task_size(self) -> int:
+        return max(int(_DICE_PER_TASK / max(bridge.dice_in(self.program), 4)), 2)
+
+    def solve(self, fractions: bool) -> list[Cases]:
+        _, columns, chances, cutoff = self.spread({}, 1, fractions)
+        return [Cases(columns, chances, cutoff)]
+
+    def sample(self, trials: int, rng: np.random.Generator) -> list[Cases]:
+        batches: list[Cases] = []
+        for start in range(0, trials, _BLOCK):
+            size = min(_BLOCK, trials - start)
+            lines, counts = histogram(sample(self.program, {}, size, rng), size)
+            gather_into(batches, merged(dict(zip(self.outputs, lines, strict=True)), counts))
+        return [gathered(batches)]
+
+
+def _translated(scope: Scope, lines: Sequence[Formula]) -> Translator:
+    translator = Translator(scope)
+    for formula in lines:
+        translator.lines(formula.form, translator.top)
+    return translator
+
+
+def _output(translator: Translator, wanted: Formula | str) -> Value:
+    """Names that an output sets do not reach the next."""
+    names = translator.top
+    before, names.own = (names.own, names.definitions), dict(names.own)
+    if isinstance(wanted, Formula):
+        value = _result(translator, wanted.form)
+    else:
+        form = Form("name", parsed("0", False).place, (), fold(wanted))
+        value = translator.number(form, names)
+    names.own, names.definitions = before
+    return value
+
+
+def compile_formulas(scope: Scope, lines: Sequence[Formula], outputs: Mapping[str, Formula | str]) -> Compiled:
+    """Run ``lines`` in order, then give each output: a formula over the same roll, or the last value of a name."""
+    translator = _translated(scope, lines)
+    values = {name: _output(translator, wanted) for name, wanted in outputs.items()}
+    translator.finish()
+    program = simplified(translator.builder.program([value.at for value in values.values()]))
+    bridge.dice_in(program)
+    return Compiled(program, tuple(values), frozenset(name for name, value in values.items() if value.test))
+
+
+def node_of(formula: Formula, scope: Scope | None = None) -> Node:
+    """The formula as dice. The scope gives a value to every name that it reads."""
+    compiled = compile_formulas(scope or Scope(), [], {"result": formula})
+    if compiled.reads:
+        raise InputError(f"dice need a value for {listed(sorted(compiled.reads))}.")
+    return bridge.node_of(compiled.program)
+
+
+def one_roll(scope: Scope, lines: Sequence[Formula], none_of: Sequence[Formula]) -> str:
+    """A roll in which none of the tests holds, as in ``dice = [6, 2, 1], hits = 1``; or nothing if none is found."""
+    translator = _translated(scope, lines)
+    builder, named = translator.builder, dict(translator.top.own)
+    holds = builder.number(0)
+    for test in none_of:
+        holds = builder.add("or", holds, _output(translator, test).at)
+    named = {**translator.rolled_rules(), **named}
+    labels = [translator.spelled.get(key, key) for key in named]
+    program = builder.program([holds, *(value.at for value in named.values())])
+    size = max(int(2**20 / max(bridge.dice_in(program), 16)), 1)
+    for rows, (held, *values) in Rolling(program, np.random.default_rng(0)).run({}, size):
+        for row in np.flatnonzero(np.broadcast_to(held, rows) == 0)[:1]:
+            return _listed(labels, [_shown(value, rows, row) for value in values])
+    try:  # too rare to be rolled
+        program = simplified(builder.program([holds, *(builder.as_number(value.at) for value in named.values())]))
+        _, (held, *values), _ = solve(program, {}, 1, Effort(_DIGITS, False, share=0.1))
+    except LimitError:
+        return ""
+    return next((_listed(labels, [str(value[row]) for value in values]) for row in np.flatnonzero(held == 0)), "")
+
+
+def _listed(labels: Sequence[str], values: Sequence[str]) -> str:
+    return ", ".join(f"{label} = {value}" for label, value in zip(labels, values, strict=True))
+
+
+def _shown(value: Hand | Array, size: int, row: int) -> str:
+    if not isinstance(value, Hand):
+        return str(np.broadcast_to(value, size)[row]).lower()
+    faces = sorted(value.faces[:, row][value.held[:, row]].tolist(), reverse=True)
+    return str(faces[0]) if len(faces) == 1 else f"[{listed(faces)}]"

@@ -1,0 +1,407 @@
+"""From forms to a program. Every mistake that does not depend on the dice is found on the way."""
+
+import contextlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from probkit.base import limits
+from probkit.base.errors import InputError, listed, located, shown, unknown
+from probkit.base.limits import Limit
+from probkit.base.readers import fold
+from probkit.engine.dice.programs.builder import Builder
+from probkit.engine.dice.programs.steps import POOLS, STEPS, Program, Step
+from probkit.notation.formulas import doubts
+from probkit.notation.formulas.forms import Form
+from probkit.notation.formulas.functions import Call
+from probkit.notation.formulas.lots import Keep, Lot
+from probkit.notation.formulas.parser import parsed
+from probkit.notation.formulas.text import FUNCTIONS, Place
+from probkit.notation.formulas.values import Definition, Names, Value, mixed
+
+DEPTH = Limit(120, "levels of calls and brackets, with each call written out")
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What a formula may read.
+
+    ``given`` holds the rules and inputs, which definitions see too. Each is a whole number, true or false, the text of
+    a formula, or None for a column of the table that the program runs over. ``state`` names further columns, which
+    definitions do not see. With ``choices``, the result is one of those names, and comes as its position.
+    """
+
+    given: Mapping[str, int | bool | str | None] = field(default_factory=dict)
+    definitions: Mapping[str, Definition] = field(default_factory=dict)
+    state: Sequence[str] = ()
+    choices: Sequence[str] = ()
+
+
+class Translator:
+    def __init__(self, scope: Scope) -> None:
+        self.scope, self.builder = scope, Builder()
+        self.always = self.guard = self.builder.number(1)  # the test under which the current piece counts
+        self.die_guard = self.always  # the part of that test which differs from die to die, in only or count
+        self.die_tests = 0
+        self.rolled: list[int] = []
+        self.rolls = False
+        self.totals_taken: list[Form] = []  # pools of several dice that were used as a number
+        self.warnings: dict[str, None] = {}
+        self.counted_words: list[tuple[str, Place]] = []
+        self.words: set[str] = set()
+        self.spelled = {fold(name): name for name in (*scope.given, *scope.state)}
+        self.reads: set[str] = set()
+        self.sets: set[str] = set()
+        self.top = Names({fold(name): self._column(name) for name in scope.state}, {}, scope.definitions)
+        self._given = {fold(name): name for name in scope.given}
+        self._resolved: dict[str, Value | None] = {}
+        self._calling: list[Definition] = []
+        self._depth = self._visits = 0
+
+    def _column(self, name: str) -> Value:
+        return Value(self.builder.add("input", detail=name))
+
+    def finish(self) -> None:
+        for word, place in self.counted_words:
+            if word not in self.words:
+                raise place.error(unknown("symbol", word, sorted(self.words)))
+
+    def rolled_rules(self) -> dict[str, Value]:
+        """The rules and inputs that are formulas, as far as they have been read."""
+        formulas = {key for key, name in self._given.items() if isinstance(self.scope.given[name], str)}
+        return {key: value for key, value in self._resolved.items() if value and key in formulas}
+
+    def warn(self, place: Place, what: str) -> None:
+        self.warnings[place.message(what)] = None
+
+    def check(self, bad: int, place: Place, what: str) -> None:
+        bad = self._both(self._both(self.guard, self.die_guard), bad)
+        if self.builder.known(bad) != 0:
+            self.builder.add("check", bad, detail=place.message(what))
+
+    def roll(self, kind: str, *args: int, maker: object) -> int:
+        self.rolled.append(self.builder.add(kind, self.guard, *args, detail=maker))
+        self.rolls = True
+        return self.rolled[-1]
+
+    def _both(self, guard: int, test: int) -> int:
+        return test if guard == self.always else self.builder.add("and", guard, test)
+
+    @contextlib.contextmanager
+    def _under(self, test: int, per_die: bool = False) -> Iterator[None]:
+        before = self.guard, self.die_guard
+        if per_die:
+            self.die_guard = self._both(self.die_guard, test)
+        else:
+            self.guard = self._both(self.guard, test)
+        yield
+        self.guard, self.die_guard = before
+
+    def guarded(self, test: int, form: Form, names: Names) -> Value:
+        with self._under(test):
+            return self.value(form, names)
+
+    def lines(self, form: Form, names: Names) -> Value | None:
+        """Run the lines. The result is that of the last, if it has one."""
+        names.definitions = self.defined(form.parts, names.definitions)
+        result = None
+        for line in form.parts:
+            if line.kind in ("set", "when"):
+                result = self._set(line, names)
+            elif line.kind == "define":
+                result = None
+            else:
+                result = self.value(line, names)
+                if line is not form.parts[-1]:
+                    self.warn(line.place, "nothing uses this line. Give it a name, as in roll = d20.")
+        return result
+
+    def result(self, form: Form, names: Names) -> Value:
+        value = self.lines(form, names)
+        if not form.parts:
+            raise InputError("the formula is empty. Write dice, such as 2d6+3.")
+        if value is None:
+            raise form.parts[-1].place.error("the last line must give the result. Add a line with just that.")
+        return value
+
+    def defined(self, lines: Sequence[Form], outer: Mapping[str, Definition]) -> Mapping[str, Definition]:
+        """The definitions among the lines, each checked, with the outer ones."""
+        found, own = dict(outer), []
+        for line in (line for line in lines if line.kind == "define"):
+            name, arguments = line.value
+            if fold(name) in found:
+                raise line.place.error(f"{shown(name)} is defined already. To compare its result, write ==.")
+            found[fold(name)] = Definition(name, arguments, line.parts[0], found)
+            own.append(found[fold(name)])
+        for definition in own if not self._calling else ():
+            trial = Translator(Scope(dict.fromkeys(self.scope.given), choices=self.scope.choices))
+            trial._visits = self._visits
+            anything = [trial._column(f"{name} of a call")._replace(unknown=True) for name in definition.arguments]
+            with trial._under(trial._column("whether it is called").at):
+                trial._called(definition, anything)
+            self._visits = trial._visits
+            self.words |= trial.words
+        return found
+
+    def _set(self, line: Form, names: Names) -> Value | None:
+        if line.kind == "when":
+            self._set_if(line.parts, names)
+            return None
+        key = fold(line.value)
+        if names.in_brackets and key not in names.own and (key in names.outer or key in self._given):
+            raise line.place.error(
+                f"{shown(line.value)} was made outside these brackets, and cannot be set inside. Use another name, "
+                "or == to compare."
+            )
+        names.own[key] = self.value(line.parts[0], names)
+        if not names.in_brackets:
+            self.sets.add(self.spelled.setdefault(key, line.value))
+        return names.own[key]
+
+    def _set_if(self, parts: Sequence[Form], names: Names) -> None:
+        """Run each branch on the names as they were, then give each name the value of the branch that is taken."""
+        before, branches = names.own, []
+        for test, line in self._branches(parts, names):
+            names.own = dict(before)
+            self._set(line, names)
+            branches.append((test, names.own))
+            names.own = before
+        last = branches.pop()[1] if len(parts) % 2 else before
+        names.own = dict(last)
+        for key in {key: None for _, own in [*branches, (None, last)] for key in own}:
+            options = [own.get(key) or self._rule(key) for own in (*(own for _, own in branches), last)]
+            if None in options:
+                name = shown(self.spelled.get(key, key))
+                raise parts[0].place.error(f"{name} has no value where this test fails. Set it on a line before.")
+            names.own[key] = self._chosen([test for test, _ in branches], [value for value in options if value])
+
+    def _branches(self, parts: Sequence[Form], names: Names) -> Iterator[tuple[Value, Form]]:
+        """Each test and its branch. While the caller works on a branch, it counts only where it is taken."""
+        with contextlib.ExitStack() as earlier:
+            for test_form, branch in zip(parts[::2], parts[1::2], strict=False):
+                test = self._truth(test_form, names)
+                with self._under(test.at, test.per_die):
+                    yield test, branch
+                earlier.enter_context(self._under(self.builder.add("not", test.at), test.per_die))
+            if len(parts) % 2:
+                yield Value(self.always), parts[-1]
+
+    def _chosen(self, tests: Sequence[Value], options: Sequence[Value]) -> Value:
+        builder = self.builder
+        if len(set(options)) == 1:
+            return options[0]
+        per_die = any(value.per_die for value in (*tests, *options))
+        pools = not per_die and any(builder.steps[option.at].kind in POOLS for option in options)
+        *earlier, at = ((builder.as_pool if pools else builder.as_number)(option.at) for option in options)
+        for test, option in reversed(list(zip(tests, earlier, strict=True))):
+            at = builder.add("either" if pools else "if", test.at, option, at)
+        is_test, choice = all(option.test for option in options), all(option.choice for option in options)
+        return mixed(at, options)._replace(test=is_test, choice=choice, per_die=per_die)
+
+    def _truth(self, form: Form, names: Names) -> Value:
+        doubts.refuse_explosion_as_test(form)
+        value = self.number(form, names)
+        return value if value.test else value._replace(at=self.builder.add("!=", value.at, self.builder.number(0)))
+
+    def number(self, form: Form, names: Names) -> Value:
+        return self.as_number(self.value(form, names), form)
+
+    def as_number(self, value: Value, form: Form) -> Value:
+        if value.several and form.kind != "bracket":
+            self.totals_taken.append(form)
+        if not value.numbers:
+            self.warn(form.place, 'these faces have only words, so their total is 0. Write count(dice, "word").')
+        return Value(self.builder.as_number(value.at), value.test, choice=value.choice, per_die=value.per_die)
+
+    def value(self, form: Form, names: Names) -> Value:
+        self._depth, self._visits = self._depth + 1, self._visits + 1
+        DEPTH.check(self._depth, "Write it with fewer calls inside calls.")
+        STEPS.check(self._visits, "Write it shorter, or with fewer calls.")
+        value: Value = getattr(self, f"_{form.kind}_form")(form, names)
+        self._depth -= 1
+        return value
+
+    def _number_form(self, form: Form, names: Names) -> Value:
+        return Value(self.builder.number(form.value), test=form.kind == "truth")
+
+    _truth_form = _number_form
+
+    def _bracket_form(self, form: Form, names: Names) -> Value:
+        return self.result(form, names.inside())
+
+    def _quoted_form(self, form: Form, names: Names) -> Value:
+        if not self.scope.choices:
+            raise form.place.error('a word in quotes belongs on a face, or in count(dice, "hit"). Results are numbers.')
+        if not (choice := self._choice(fold(form.value[1:-1]))):
+            raise form.place.error(unknown("choice", form.value[1:-1], self.scope.choices))
+        return choice
+
+    def _choice(self, key: str) -> Value | None:
+        keys = [fold(choice) for choice in self.scope.choices]
+        return Value(self.builder.number(keys.index(key)), choice=True) if key in keys else None
+
+    def _name_form(self, form: Form, names: Names) -> Value:
+        key = form.value
+        value = names.own.get(key) or names.outer.get(key)
+        if value and value is self.top.own.get(key):
+            self.reads.add(self.spelled.get(key, key))
+        if value := value or self._rule(key) or self._choice(key):
+            return value
+        known = [self.spelled.get(name, name) for name in (*names.own, *names.outer, *self._given)]
+        raise form.place.error(
+            doubts.unknown_name(form, [*known, *self.scope.choices], names.definitions, bool(self._calling))
+        )
+
+    def _rule(self, key: str) -> Value | None:
+        """A rule or input. One that is a formula is rolled once, whichever branch or repeat reads it first."""
+        if key not in self._given:
+            return None
+        name = self._given[key]
+        self.reads.add(name)
+        if key in self._resolved and not self._resolved[key]:
+            raise InputError(f"{shown(name)} is worked out from itself.")
+        if key not in self._resolved:
+            self._resolved[key] = None
+            match given := self.scope.given[name]:
+                case None:
+                    value = self._column(name)._replace(unknown=True)
+                case str():
+                    around = self.guard, self.die_guard, self.rolled, self.totals_taken
+                    self.guard, self.die_guard, self.rolled, self.totals_taken = self.always, self.always, [], []
+                    with located(name):
+                        value = self.result(parsed(given, False), Names({}, {}, self.scope.definitions, True))
+                    self.guard, self.die_guard, self.rolled, self.totals_taken = around
+                case _:
+                    limits.VALUE.check(abs(given), "Use smaller numbers.")
+                    value = Value(self.builder.number(given), test=isinstance(given, bool))
+            self._resolved[key] = value
+        return self._resolved[key]
+
+    def _call_form(self, form: Form, names: Names) -> Value:
+        if form.value in FUNCTIONS:
+            return Call(self, form, names).result()
+        if not (definition := names.definitions.get(form.value)):
+            known = [*(definition.name for definition in names.definitions.values()), *FUNCTIONS]
+            raise form.place.error(doubts.unknown_function(form, known))
+        if len(form.parts) != len(definition.arguments):
+            raise form.place.error(f"write it as it is defined: {definition.name}({listed(definition.arguments)}).")
+        if definition in self._calling:
+            raise form.place.error(
+                f"{shown(definition.name)} calls itself, and a formula has no loop. Use repeat(n, …), or dice that "
+                "explode or reroll."
+            )
+        return self._called(definition, [self.value(part, names) for part in form.parts])
+
+    def _called(self, definition: Definition, arguments: Sequence[Value]) -> Value:
+        names = Names(dict(zip(map(fold, definition.arguments), arguments, strict=True)), {}, definition.beside, True)
+        self._calling.append(definition)
+        body = definition.body
+        value = self.result(body, names) if body.kind == "bracket" else self.value(body, names)
+        self._calling.pop()
+        return value
+
+    def _minus_form(self, form: Form, names: Names) -> Value:
+        value = self.number(form.parts[0], names)
+        return Value(self.builder.add("-", self.builder.number(0), value.at), per_die=value.per_die)
+
+    def _sum_form(self, form: Form, names: Names) -> Value:
+        if "/" in form.value:
+            raise doubts.bare_division(form)
+        result = self.number(form.parts[0], names)
+        for sign, part in zip(form.value, form.parts[1:], strict=True):
+            value = self.number(part, names)
+            if sign == "//":
+                by_zero = self.builder.add("==", value.at, self.builder.number(0))
+                self.check(by_zero, part.place, "this can be 0, and nothing divides by 0.")
+            result = Value(self.builder.add(sign, result.at, value.at), per_die=result.per_die or value.per_die)
+        return result
+
+    _product_form = _sum_form
+
+    def _compare_form(self, form: Form, names: Names) -> Value:
+        sides = []
+        for part, other in zip(form.parts, reversed(form.parts), strict=True):
+            side = self.value(part, names)
+            if side.several and (doubt := doubts.pool_compared(form, part, other, bool(self.die_tests))):
+                self.warn(part.place, doubt)
+            sides.append(self.as_number(side, part))
+        left, right = sides
+        return Value(self.builder.add(form.value, left.at, right.at), True, per_die=left.per_die or right.per_die)
+
+    def _not_form(self, form: Form, names: Names) -> Value:
+        value = self._truth(form.parts[0], names)
+        return Value(self.builder.add("not", value.at), True, per_die=value.per_die)
+
+    def _and_form(self, form: Form, names: Names) -> Value:
+        result = self._truth(form.parts[0], names)
+        for part in form.parts[1:]:
+            if part.kind == "number" and form.parts[0].kind == "compare":
+                self.warn(
+                    part.place, f"a number on its own is no comparison. Write both out: x == 1 {form.kind} x == 6."
+                )
+            goes_on = result.at if form.kind == "and" else self.builder.add("not", result.at)
+            with self._under(goes_on, result.per_die):
+                value = self._truth(part, names)
+            result = Value(self.builder.add(form.kind, result.at, value.at), per_die=result.per_die or value.per_die)
+        return result._replace(test=True)
+
+    _or_form = _and_form
+
+    def _if_form(self, form: Form, names: Names) -> Value:
+        tests, options = [], []
+        for test, branch in self._branches(form.parts, names):
+            tests.append(test)
+            options.append(self.value(branch, names))
+        return self._chosen(tests[:-1], options)
+
+    def _whole_number(self, form: Form, names: Names, counts_dice: bool = False) -> int:
+        value = self.number(form, names)
+        if value.per_die:
+            raise form.place.error(
+                "in this test, all dice are rolled once. They cannot depend on each die of the pool."
+            )
+        if counts_dice:
+            below_zero = self.builder.add("<", value.at, self.builder.number(0))
+            self.check(below_zero, form.place, f"this can be fewer than no dice. Write (max({form.place.typed}, 0)).")
+        return value.at
+
+    def _dice_form(self, form: Form, names: Names) -> Value:
+        lot: Lot = form.value
+        count = self._whole_number(form.parts[0], names, counts_dice=True)
+        given = [self._whole_number(part, names) for part in form.parts[1:]]
+        self.words |= lot.words
+        if lot.counts:
+            keeps = [self._whole_number(keep.count, names, counts_dice=True) for keep in lot.keeps]
+            return Value(self.roll("roll", count, *keeps, *given, maker=lot))
+        if len(lot.runs) == 1 and given and lot.runs[0].first == 1 and not isinstance(lot.runs[0].last, int):
+            no_side = self.builder.add("and", count, self.builder.add("<", given[0], self.builder.number(1)))
+            self.check(no_side, form.place, "this die can have no side. Give it at least one, as in d(max(sides, 1)).")
+        pool = self._kept(self.roll("dice", count, *given, maker=lot if given else lot()), lot.keeps, names)
+        one = form.parts[0][::3] == ("number", 1) and not lot.separate
+        one = one or any(keep.word[0] == "k" and keep.count[::3] == ("number", 1) for keep in lot.keeps)
+        numbers = not lot.words or any(run[:2] != (0, 0) for run in lot.runs)
+        lost = bool(lot.words and lot.keeps)
+        return Value(pool, several=not one, words=bool(lot.words), numbers=numbers, words_lost=lost)
+
+    def _kept(self, pool: int, keeps: Sequence[Keep], names: Names) -> int:
+        """The pool after its keeps and drops, as one stretch of its sorted dice."""
+        if not keeps:
+            return pool
+        add = self.builder.add
+        skip, left = self.builder.number(0), self.builder.size(pool)
+        for word, form in keeps:
+            taken = add("min", self._whole_number(form, names, counts_dice=True), left)
+            stay = add("-", left, taken) if word[0] == "d" else taken
+            skip, left = add("+", skip, add("-", left, stay)) if word in ("kl", "dh") else skip, stay
+        return add("ranked", pool, skip, left)
+
+    def _group_form(self, form: Form, names: Names) -> Value:
+        add, (keeps, tests) = self.builder.add, form.value
+        members = [add("one", self._whole_number(part, names)) for part in form.parts]
+        pool = self._kept(add("pool", *members), keeps, names)
+        if not tests:
+            return Value(pool, several=len(members) > 1 and not any(keep.count.value == 1 for keep in keeps))
+        counts = []
+        for sign, target in tests:
+            test = Program((Step("input", (), 0), Step("input", (), 1), Step(sign, (0, 1))), (2,))
+            counts.append(add("count", add("only", pool, self._whole_number(target, names), detail=test)))
+        return Value(counts[0] if len(counts) == 1 else add("-", *counts))

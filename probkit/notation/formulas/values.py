@@ -1,0 +1,74 @@
+"""What is known of a piece of a formula before any die is rolled."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
+
+from probkit.engine.dice.programs.builder import Builder
+from probkit.notation.formulas.forms import Form
+from probkit.notation.formulas.text import Place
+
+
+class Value(NamedTuple):
+    at: int  # the step that gives it
+    test: bool = False
+    several: bool = False  # a pool that may hold more than one die
+    words: bool = False  # some of its faces bear words
+    numbers: bool = True  # some of its faces bear a number other than 0
+    words_lost: bool = False  # dice with words were picked by number, or added up
+    unknown: bool = False  # it rests on a rule or input that could be anything
+    choice: bool = False
+    after_hand: bool = False  # cards drawn from what a hand had left
+    per_die: bool = False  # in the test of only or count: it differs from die to die
+
+
+def mixed(at: int, values: Iterable[Value]) -> Value:
+    """A pool that may hold the dice of any of these."""
+    parts = list(values)
+    return Value(
+        at,
+        several=any(part.several for part in parts),
+        words=any(part.words for part in parts),
+        numbers=any(part.numbers for part in parts),
+        words_lost=any(part.words_lost for part in parts),
+        unknown=any(part.unknown for part in parts),
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Definition:
+    name: str
+    arguments: tuple[str, ...]
+    body: Form
+    beside: Mapping[str, "Definition"] = field(repr=False)  # the definitions that it may call
+
+
+@dataclass
+class Names:
+    """What a line can see. The ``outer`` names are outside its brackets, so it cannot set them."""
+
+    own: dict[str, Value]
+    outer: Mapping[str, Value]
+    definitions: Mapping[str, Definition]
+    in_brackets: bool = False
+
+    def inside(self) -> "Names":
+        return Names({}, {**self.outer, **self.own}, self.definitions, True)
+
+
+class Translating(Protocol):
+    """What the built-in functions need of the translator."""
+
+    builder: Builder
+    guard: int
+    rolled: list[int]
+    counted_words: list[tuple[str, Place]]
+    die_tests: int
+    totals_taken: list[Form]
+
+    def value(self, form: Form, names: Names) -> Value: ...
+    def number(self, form: Form, names: Names) -> Value: ...
+    def guarded(self, test: int, form: Form, names: Names) -> Value: ...
+    def check(self, bad: int, place: Place, what: str) -> None: ...
+    def roll(self, kind: str, *args: int, maker: object) -> int: ...
+    def warn(self, place: Place, what: str) -> None: ...
