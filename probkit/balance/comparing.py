@@ -12,6 +12,7 @@ from probkit.balance.survey import Survey, Variant, where_of
 from probkit.base.errors import InputError, warn
 from probkit.base.progress import tracked
 from probkit.base.readers import keyword
+from probkit.engine.results.estimates import Estimate, Figure, difference
 from probkit.study.model import Study, games_at_hand
 from probkit.study.overrides import RuleChanges
 from probkit.study.tables import Kind, Row, Table
@@ -25,13 +26,13 @@ class Shift(NamedTuple):
     table: Table
     row: Row
     column: str
-    before: float
-    after: float
+    before: Figure
+    after: Figure
 
     @property
     def size(self) -> float:
         """A figure that only one side has comes after all that changed."""
-        gap = abs(self.after - self.before)
+        gap = abs(float(self.after) - float(self.before))
         return 0.0 if math.isnan(gap) else gap
 
 
@@ -51,8 +52,16 @@ def moves(table: Table, before: Sequence[Row], after: Sequence[Row], renames: Re
         row = (old or new) | {k: f"{old[k]}→{new[k]}" for k in renames if old and new and old[k] != new[k]}
         for column in columns:
             first, second = old.get(column, absent), new.get(column, absent)
-            if not abs(second - first) <= NOISE and not (math.isnan(first) and math.isnan(second)):
+            if _differ(first, second):
                 yield Shift(table, row, column, first, second)
+
+
+def _differ(first: Figure, second: Figure) -> bool:
+    """Simulated figures differ only where their intervals lie apart."""
+    if math.isnan(first) or math.isnan(second):
+        return math.isnan(first) != math.isnan(second)
+    one, two = (end if isinstance(end, Estimate) else Estimate(*[float(end)] * 3) for end in (first, second))
+    return max(one.low - two.high, two.low - one.high) > NOISE
 
 
 def compare(
@@ -94,7 +103,7 @@ def compare(
             found += moves(both, one.rows(old[name]), two.rows(table), _renames(table, one.study, two.study))
     rows = [
         {"table": move.table.name, "where": where_of(move.table, move.row), "column": move.column}
-        | {"before": move.before, "after": move.after, "change": move.after - move.before}
+        | {"before": move.before, "after": move.after, "change": difference(move.after, move.before)}
         for move in sorted(found, key=lambda move: -move.size)
     ]
     kinds: dict[str, Kind] = dict.fromkeys(("before", "after", "change"), "mean")

@@ -7,16 +7,21 @@ from typing import TypeVar
 import pandas as pd
 
 from probkit.balance.detectors import NOISE
-from probkit.balance.survey import where_of
-from probkit.base.errors import InputError, shown
-from probkit.study.model import Study, Target
+from probkit.balance.findings import findings_in
+from probkit.balance.survey import Survey, where_of
+from probkit.base.errors import InputError, shown, warn
+from probkit.engine.results.estimates import Estimate, Figure
+from probkit.engine.running.method import Method, Rng
+from probkit.study.model import Study, Target, games_in
 from probkit.study.overrides import RuleChanges
 from probkit.study.tables import Kind, Query, Row
-from probkit.tables.catalog import table_named
+from probkit.tables.asking import tools_method
+from probkit.tables.catalog import FINDINGS, table_named
 from probkit.tables.frames import About, figure_kinds, frame_of
 from probkit.tables.selection import Selection, select
 from probkit.tables.studies import StudyLike, study_of
 
+EXACT = Method()
 T = TypeVar("T")
 _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("value", "low", "high"), "mean"),
@@ -24,15 +29,20 @@ _KINDS: dict[str, Kind] = {
 }
 
 
-def targets(study: StudyLike = None, *, rules: RuleChanges = None) -> pd.DataFrame:
+def targets(
+    study: StudyLike = None, *, rules: RuleChanges = None, simulate: int | None = None, rng: Rng = None
+) -> pd.DataFrame:
     """Test a study's targets. Where one covers several rows, ``value`` and ``where`` are those of the worst.
 
     Args:
         study: A Study or a study file. By default, the built-in study.
         rules: Changes to make first, as ``{"NAME": VALUE}`` or ``"NAME=VALUE"``.
+        simulate: Trials for what the study itself may simulate, in place of its own number.
+        rng: The seed for those.
 
     Returns:
-        The columns name, value, low, high, met, table, where and column.
+        The columns name, value, low, high, met, table, where and column. A simulated value has value_low and
+        value_high, and its target is met only if all between them is in range.
 
     >>> from probkit import Study, Target, targets
     >>> seven = {"expression": "2d6", "value": 7}
@@ -42,7 +52,13 @@ def targets(study: StudyLike = None, *, rules: RuleChanges = None) -> pd.DataFra
     0  0.167  True
     """
     chosen = study_of(study, rules)
-    return targets_frame(measure(chosen, selections(chosen)), chosen)
+    rows = measure(chosen, selections(chosen), tools_method(simulate, rng))
+    for row in filter(undecided, rows):
+        warn(
+            f"target {shown(row['name'])} counts as missed, since its interval lies partly outside the range. "
+            "More trials would decide it: raise simulate."
+        )
+    return targets_frame(rows, chosen)
 
 
 def targets_frame(rows: Sequence[Row], study: Study) -> pd.DataFrame:
@@ -69,20 +85,49 @@ def _for_each(wanted: Sequence[Target], work: Callable[[int], T]) -> list[T]:
     return results
 
 
-def miss(value: float, low: float, high: float) -> float:
-    """How far a value lies outside a range; negative inside it. A figure that does not exist misses by any amount."""
-    return math.inf if math.isnan(value) else max(low - value, value - high)
+def miss(value: Figure, low: float, high: float) -> float:
+    """How far a value lies outside a range; negative inside it. A figure that does not exist misses by any amount.
+
+    For a simulated value, it is the worse end of its interval that counts.
+    """
+    least, most = (value.low, value.high) if isinstance(value, Estimate) else (value, value)
+    return math.inf if math.isnan(float(value)) else float(max(low - least, most - high))
 
 
-def measure(study: Study, selected: Sequence[tuple[Target, Selection]]) -> list[Row]:
+def undecided(result: Row) -> bool:
+    """Whether a target is missed only for want of trials: the interval lies partly inside the range."""
+    value = result["value"]
+    return (
+        not result["met"]
+        and isinstance(value, Estimate)
+        and value.low <= result["high"]
+        and result["low"] <= value.high
+    )
+
+
+def measure(study: Study, selected: Sequence[tuple[Target, Selection]], method: Method = EXACT) -> list[Row]:
     results = []
-    tables = _for_each([target for target, _ in selected], lambda at: selected[at][1].rows(Query(study)))
+    tables = _for_each([target for target, _ in selected], lambda at: _rows(study, selected[at][1], method))
     for (target, selection), rows in zip(selected, tables, strict=True):
-        misses = [miss(row[target.column], *target.between) for row in rows]
-        worst = rows[misses.index(max(misses))]
+        worst = max(rows, key=lambda row: _badness(row[target.column], *target.between))
+        met = all(miss(row[target.column], *target.between) <= NOISE for row in rows)
         results.append(
             {"name": target.name, "value": worst[target.column], "low": target.between[0], "high": target.between[1]}
-            | {"met": bool(max(misses) <= NOISE), "table": selection.table.name}
+            | {"met": met, "table": selection.table.name}
             | {"where": where_of(selection.table, worst), "column": target.column}
         )
     return results
+
+
+def _badness(value: Figure, low: float, high: float) -> tuple[bool, float]:
+    """A row that surely misses is worse than one that may."""
+    surely = value.high < low or high < value.low if isinstance(value, Estimate) else miss(value, low, high) > NOISE
+    return surely, miss(value, low, high)
+
+
+def _rows(study: Study, selection: Selection, method: Method) -> list[Row]:
+    if selection.table is not FINDINGS:
+        return selection.rows(Query(study, selection.table.method_in_tools(method)))
+    games = selection.games_among(study.known_games) or games_in(study)
+    found = findings_in(Survey(study, games)).to_dict("records")
+    return selection.matching(found) or [{**selection.filters, "cases": 0, "size": 0.0}]

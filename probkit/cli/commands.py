@@ -86,25 +86,24 @@ def targets(parser: Parser, arguments: Arguments) -> int:
     from probkit.balance.targets import targets as test
 
     parser.study()
+    parser.trials()
     parser.output()
-    options = parser.read(arguments)
-    return int(not deliver(options, lambda: test(parser.study_from(options.study), rules=options.rule))["met"].all())
+    o = parser.read(arguments)
+    tested = deliver(o, lambda: test(parser.study_from(o.study), rules=o.rule, simulate=o.simulate, rng=o.seed))
+    return int(not tested["met"].all())
 
 
 def tune(parser: Parser, arguments: Arguments) -> int:
     from probkit.balance import tuning
 
-    help = "a setting and the values to try, as a range (0..9) or a list (a,b); repeats"
-    parser.option("vary", "NAME=VALUES", help, action="append", required=True)
+    parser.vary(required=True)
+    parser.trials()
     parser.study()
     parser.output()
     parser.workers()
     o = parser.read(arguments)
-    return int(
-        not deliver(o, lambda: tuning.tune(parser.study_from(o.study), vary=o.vary, rules=o.rule, workers=o.workers))[
-            "met"
-        ].all()
-    )
+    how = {"vary": o.vary, "rules": o.rule, "workers": o.workers, "simulate": o.simulate, "rng": o.seed}
+    return int(not deliver(o, lambda: tuning.tune(parser.study_from(o.study), **how))["met"].all())
 
 
 def _document(parser: Parser) -> None:

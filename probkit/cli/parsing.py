@@ -55,7 +55,7 @@ class Parser(argparse.ArgumentParser):
         self.rules()
 
     def rules(self) -> None:
-        help = "set a ruling or house rule; repeats. `probkit rules` lists them"
+        help = "set a ruling, a house rule, or a key such as characters.NAME.KEY; repeats. `probkit rules` lists them"
         self.option("rule", "NAME=VALUE", help, action="append")
         self.option("load", "GAME.py", "run this Python file, and take up the games that it declares")
 
@@ -84,6 +84,14 @@ class Parser(argparse.ArgumentParser):
             if option.form != "switch":
                 how = {"action": "append" if option.form == "many" else "store", "metavar": option.name.upper()}
             self.add_argument(*flags, dest=f"row {option.name}", help=option.help.replace("%", "%%"), **how)
+
+    def vary(self, required: bool = False) -> None:
+        help = "a name as for --rule, and the values to try, as a range (0..9) or a list (a,b); repeats"
+        self.option("vary", "NAME=VALUES", help, action="append", required=required)
+
+    def trials(self) -> None:
+        self.option("simulate", "N", "trials for what a study may simulate, in place of its own number")
+        self.option("seed", "S", "the seed for those")
 
     def method(self) -> None:
         self.option("simulate", "N", "roll N trials for each row, and give 95 % intervals")

@@ -38,13 +38,14 @@ def _table(table: Table, parser: Parser, arguments: Sequence[str]) -> int:
     else:
         parser.rows(table.options)
         parser.study()
+        parser.vary()
     parser.output()
     parser.method()
     given = vars(options := parser.read(arguments))
-    if options.seed is not None and options.simulate is None:
+    if options.seed is not None and options.simulate is None and not table.simulated:
         warn("--seed has no effect without --simulate: these figures are exact.")
     common = {key: given[key] for key in ("simulate", "workers", "fractions", "lang")}
-    common |= {"rules": options.rule, "rng": options.seed}
+    common |= {"rules": options.rule, "rng": options.seed, "vary": given.get("vary")}
     deliver(options, lambda: ask(table.name, parser.study_from(given.get("study")), options.rows, common))
     return 0
 

@@ -12,7 +12,7 @@ from probkit.report import defaults
 from probkit.report.document import Block, Heading, Tabulation, Text
 from probkit.report.grids import Grid
 from probkit.report.material import Material, found_in
-from probkit.study.overrides import changed_settings
+from probkit.study.overrides import changed_records, changed_settings
 from probkit.study.tables import Query
 from probkit.tables.catalog import table_named
 
@@ -32,7 +32,11 @@ def chapter(material: Material, method: Method, sources: Sequence[str]) -> Itera
     command = ["probkit", "report", *sources, "--lang", words.lang, "--seed", str(method.seed)]
     command += ["--game", games[0]] if len(games) == 1 else []
     command += [
-        word for game in games for rule in changed_settings(study, game, material.as_given) for word in ("--rule", rule)
+        word
+        for game in games
+        for changed in (changed_settings, changed_records)
+        for rule in changed(study, game, material.as_given)
+        for word in ("--rule", rule)
     ]
     yield Text(" ".join(map(_quoted, command)), "code")
     if words.lang != "en":

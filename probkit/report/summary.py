@@ -114,7 +114,7 @@ def _rulings(material: Material, moving: list[tuple[Variant, Shift]], count: int
         measure = f"{capital(about.label(move.column, words))} ({cases_text(about, about.keys, move.row, words)})"
         names = {"ruling": variant.setting.name, "alternative": str(variant.value), "measure": measure}
         rows.append(names | {"before": move.before, "after": move.after, "shift": move.size})
-        cells.append([*names.values(), words.percent(move.before), words.percent(move.after)])
+        cells.append([*names.values(), words.percent(float(move.before)), words.percent(float(move.after))])
     found = found_in(frame_of(rows, About("rulings", ("ruling", "alternative"), {"shift": "chance"}, "rulings")), words)
     header = [
         *(words(f"report.{name}") for name in ("ruling", "alternative", "measure")),

@@ -1,42 +1,20 @@
-"""Changing a study's rules by name, as ``--rule GAME.SETTING.2=9`` does."""
+"""Changing a study's rules and records by name, as ``--rule`` does."""
 
 import contextlib
-from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
-from probkit.base.errors import InputError, located, shown, unknown
+from probkit.base.errors import InputError, located, shown
 from probkit.base.readers import fold
 from probkit.base.records import Record
+from probkit.study.addresses import Address as Address
+from probkit.study.addresses import Path, address
 from probkit.study.games import Declaration
 from probkit.study.model import Study, games_at_hand
 from probkit.study.settings import OutOfOrder, Setting, typed, with_entry
 
 RuleChanges = Record | Mapping[str, object] | str | Iterable[Record | str] | None
-
-
-class Address(NamedTuple):
-    game: str
-    setting: Setting
-    entry: str | None  # of a list or map
-
-    def value_in(self, study: Study) -> Any:
-        return getattr(study.section(self.game).rules, self.setting.name)
-
-
-def address(name: str, study: Study) -> Address:
-    """The setting that a name means. The game's name may lead it, and must where two games share a setting's name."""
-    first, _, rest = name.partition(".")
-    named = [game for game in study.known_games if game.name == fold(first) and rest]
-    setting, dot, entry = (rest if named else name).partition(".")
-    likely = named or games_at_hand(study)
-    for games in (likely, named or study.known_games):
-        owners = [game for game in games if fold(setting) in game.settings]
-        if len(owners) > 1:
-            ways = " or ".join(f"{game.name}.{name}" for game in owners)
-            raise InputError(f"more than one game has the setting {shown(setting)}. Write {ways}.")
-        if owners:
-            return Address(owners[0].name, owners[0].settings[fold(setting)], entry if dot else None)
-    raise InputError(unknown("setting", setting.strip(), [known for game in likely for known in game.settings]))
 
 
 def name_and_value(given: object, example: str = "NAME=VALUE") -> tuple[str, str]:
@@ -48,22 +26,27 @@ def name_and_value(given: object, example: str = "NAME=VALUE") -> tuple[str, str
 
 def with_changes(study: Study, changes: Iterable[tuple[Address | str, object]]) -> Study:
     """All the changes are made before any is checked, so two entries of a list can move together."""
-    values: dict[str, dict[str, object]] = {}
+    values: dict[str, dict[Path, object]] = {}
     problems: list[str] = []
     for named, value in changes:
         try:
             place = address(named, study) if isinstance(named, str) else named
-            own, name = values.setdefault(place.game, {}), place.setting.name
-            value = value.strip("\"'") if isinstance(value, str) else value
-            if place.entry is not None:
-                with located(f"{name}.{place.entry}"):
-                    value = with_entry(_entries_of(place, own.get(name, place.value_in(study))), place.entry, value)
-            own[name] = value
+            own = values.setdefault(place.game, {})
+            for path in place.paths:
+                if place.entry is None:
+                    own[path] = _unquoted(value)
+                else:
+                    with located(f"{place.setting.name}.{place.entry}"):
+                        before = own.get(path, place.value_at(path, study))
+                        own[path] = with_entry(_entries_of(place, before), place.entry, _unquoted(value))
         except InputError as error:
             problems += error.problems
     for game, own in values.items():
+        section = dict(vars(study.section(game)))
+        for path, value in own.items():
+            section = _with_value(section, path, value)
         try:
-            study = _with_values(study, study.game(game), vars(study.section(game).rules) | own)
+            study = _with_section(study, study.game(game), section)
         except InputError as error:
             problems += error.problems
     if problems:
@@ -71,9 +54,25 @@ def with_changes(study: Study, changes: Iterable[tuple[Address | str, object]]) 
     return study
 
 
-def _with_values(study: Study, game: Declaration, rules: object) -> Study:
-    section = game.read_section(vars(study.section(game.name)) | {"rules": game.read_rules(rules)})
-    return study.replace(**{game.name: section})
+def _unquoted(value: object) -> object:
+    """Text without the quotes that a shell has left round it."""
+    quoted = isinstance(value, str) and re.fullmatch(r"""(["']+)([^"']*|[^"'].*[^"'])\1""", value, re.DOTALL)
+    return quoted[2] if quoted else value
+
+
+def _with_value(parent: Any, path: Path, value: object) -> Any:
+    """The records on the way become dicts and lists, so that nothing is checked until all is changed."""
+    if not path:
+        return value
+    opened: Any = (
+        list(parent) if isinstance(path[0], int) else dict(parent if isinstance(parent, dict) else vars(parent))
+    )
+    opened[path[0]] = _with_value(opened[path[0]], path[1:], value)
+    return opened
+
+
+def _with_section(study: Study, game: Declaration, fields: Mapping[str, object]) -> Study:
+    return study.replace(**{game.name: game.read_section({**fields, "rules": game.read_rules(fields["rules"])})})
 
 
 def _entries_of(place: Address, value: object) -> object:
@@ -92,7 +91,7 @@ def with_rules(study: Study, rules: RuleChanges) -> Study:
     if isinstance(rules, Record):
         for game in study.known_games:
             if isinstance(rules, type(game.blank.rules)):
-                return _with_values(study, game, rules)
+                return _with_section(study, game, vars(study.section(game.name)) | {"rules": rules})
         raise InputError(f"expected a game's Rules, or names with values; not a {type(rules).__name__}.")
     if isinstance(rules, Mapping):
         return with_changes(study, [(str(name), value) for name, value in rules.items()])
@@ -128,3 +127,27 @@ def changed_settings(study: Study, game: str, since: Study | None = None) -> lis
         for name, setting in declared.settings.items()
         if values[name] != earlier[name]
     ]
+
+
+def changed_records(study: Study, game: str, since: Study) -> list[str]:
+    """The keys of characters and other records that were changed by name since that study, each as NAME=VALUE."""
+    return list(dict.fromkeys(_differences(since.section(game), study.section(game), "")))
+
+
+def _differences(old: Any, new: Any, name: str) -> Iterator[str]:
+    for key, value in vars(new).items():
+        before = getattr(old, key)
+        if key == "rules" or value == before:
+            continue
+        if isinstance(value, Record) and type(value) is type(before):
+            yield from _differences(before, value, f"{name}{key}.")
+        elif isinstance(value, tuple) and value and isinstance(value[0], Record):
+            for position, (was, now) in enumerate(zip(before, value, strict=True), 1):
+                own = getattr(now, "name", "").replace(" ", "_")
+                lead = f"{key}.'{own}'." if "." in own else f"{key}.{own}." if own else f"{name}{key}.{position}."
+                yield from _differences(was, now, lead)
+        elif type(value) is tuple and value and isinstance(value[0], tuple):
+            had = before if isinstance(before, tuple) else [(entry, before) for entry, _ in value]
+            yield from (f"{name}{key}.{fold(entry)}={item}" for entry, item in value if (entry, item) not in had)
+        else:
+            yield f"{name}{key}={typed(value) if type(value) in (tuple, bool) else value}"

@@ -95,6 +95,7 @@ class Table:
     marks: Callable[[Study], Mapping[str, str]] = lambda _: {}  # what to add to a column's label, such as "8+"
     probes: tuple[Probe, ...] = ()
     reads: tuple[str, ...] | None = None  # the only settings that can change it, which spares the tools much work
+    simulated: bool = False  # whether a study may ask for it to be simulated, in every tool
     size: Callable[[Study], int] | None = None  # its rows in a report, if not one for each combination of its options
 
     # How it is shown. These go with its DataFrame: see ``About``.
@@ -113,6 +114,10 @@ class Table:
     @property
     def game(self) -> str:
         return self.name.split()[0]
+
+    def method_in_tools(self, asked: Method) -> Method:
+        """A balancing tool's trials and seed hold only for what a study may simulate. All else stays exact."""
+        return asked if self.simulated else Method()
 
     def rows_in_report(self, study: Study) -> int:
         if self.size:

@@ -1,17 +1,22 @@
 """Asking for a table from Python or the command line."""
 
+import itertools
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypedDict, Unpack
 
 import pandas as pd
 
-from probkit.base.errors import InputError, unknown, warn
-from probkit.engine.running.method import Rng, read_method
-from probkit.engine.running.workers import Workers
+from probkit.base import limits
+from probkit.base.errors import InputError, located, unknown, warn
+from probkit.base.progress import tracked
+from probkit.engine.running.method import Method, Rng, read_method, simulation
+from probkit.engine.running.workers import Workers, read_workers
 from probkit.language import Words, read_language
-from probkit.study.overrides import RuleChanges, changed_settings, with_rules
+from probkit.study.overrides import RuleChanges, changed_records, changed_settings, with_changes, with_rules
 from probkit.study.tables import Options, Query, Row, Table
+from probkit.study.variation import Axis, Vary, axes_of, label_of
 from probkit.tables.catalog import table_named
 from probkit.tables.frames import about_table, frame_of
 from probkit.tables.studies import StudyLike, study_of
@@ -29,6 +34,7 @@ class Common(TypedDict, total=False):
     rng: Rng  # a seed or a NumPy Generator
     workers: Workers  # a number of processes, or any concurrent.futures.Executor
     fractions: bool
+    vary: Vary | None  # names and values, as {"NAME": range(4)} or "NAME=0..3": each name adds a key column
     lang: str  # of the text in the table
 
 
@@ -36,14 +42,63 @@ def ask(name: str, study: StudyLike, options: Options, common: Mapping[str, Any]
     for key in common.keys() - Common.__annotations__.keys():
         advice = " A seed is given as rng=." if key == "seed" else ""
         raise InputError(unknown("keyword", key, [*options, "study", *Common.__annotations__]) + advice)
-    method = read_method(**{key: value for key, value in common.items() if key not in ("rules", "lang")})
+    method = read_method(**{key: value for key, value in common.items() if key not in ("rules", "lang", "vary")})
     plain = study_of(study)
     table = table_named(name, plain)
+    if table.simulated and not method.trials:  # the study itself may ask for trials
+        method = replace(
+            method, seed=tools_method(None, common.get("rng")).seed, workers=read_workers(common.get("workers"))
+        )
     query = Query(with_rules(plain, common.get("rules")), method, Words(read_language(common.get("lang", "en"))))
     for game in plain.known_games:
         if game.name != table.game and plain.section(game.name) != query.study.section(game.name):
             warn(f"a rule of {game.title_in(Words())} has no effect on `{name}`.")
+    if table.game != table.name and (changed := changed_records(query.study, table.game, plain)):
+        query.notes.append(query.words("note.records", changes=", ".join(changed)))
+    if common.get("vary"):
+        return _varied(table, query, options, axes_of(query.study, common["vary"]))
     return framed(table, query, table.compute(query, options))
+
+
+def tools_method(simulate: int | None, rng: Rng) -> Method:
+    """How a balancing tool simulates. Its seed is fixed, so that both sides of a comparison share their dice."""
+    chosen = simulation(1 if simulate is None else simulate, 0 if rng is None else rng, None)
+    return replace(chosen, trials=0) if simulate is None else chosen
+
+
+def _varied(table: Table, query: Query, options: Options, axes: Sequence[Axis]) -> pd.DataFrame:
+    """The table once for each combination of the axes' values."""
+    names = [axis.name for axis in axes]
+    for axis in axes:
+        if axis.place.game != table.game:
+            raise InputError(f"vary: {axis.name} belongs to another game, and has no effect on `{table.name}`.")
+        if axis.name in (*table.keys, *table.columns):
+            raise InputError(f"vary: the table has a column {axis.name} already. Write {table.game}.{axis.name}.")
+    limits.ROWS.check(math.prod(len(axis.values) for axis in axes), "Vary less.")
+    rows: list[Row] = []
+    marks = table.marks(query.study).items()
+    for values in tracked("Varying", list(itertools.product(*(axis.values for axis in axes)))):
+        keys = {name: label_of(value) for name, value in zip(names, values, strict=True)}
+        with located(", ".join(f"{name}={value}" for name, value in keys.items())):
+            study = with_changes(query.study, zip((axis.place for axis in axes), values, strict=True))
+            rows += (keys | row for row in table.compute(replace(query, study=study), options))
+        limits.ROWS.check(len(rows), "Vary less, or choose fewer rows.")
+        marks = {name: mark for name, mark in marks if table.marks(study).get(name) == mark}.items()
+    shown = replace(
+        table,
+        keys=(*names, *table.keys),
+        chart="own",
+        marks=lambda _: dict(marks),
+        remarks={column: _telling(rows, column, keys, names) for column, keys in table.remarks.items()},
+    )
+    return framed(shown, query, rows)
+
+
+def _telling(rows: Sequence[Row], column: str, keys: tuple[str, ...], varied: Sequence[str]) -> tuple[str, ...]:
+    """The keys of a remark, with the varied names if it differs by them."""
+    cases = {tuple(row.get(key) for key in keys) for row in rows}
+    texts = {tuple(row.get(key) for key in (*keys, column)) for row in rows}
+    return keys if len(texts) == len(cases) else (*varied, *keys)
 
 
 def framed(table: Table, query: Query, rows: Sequence[Row]) -> pd.DataFrame:

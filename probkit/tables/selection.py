@@ -1,13 +1,15 @@
 """Which figures a target speaks of."""
 
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
 
 from probkit.base.errors import InputError, listed, located, unknown
-from probkit.base.readers import fold, several, tidy, whole
+from probkit.base.readers import fold, keyword, several, tidy, whole
+from probkit.language import catalog
+from probkit.study.games import Declaration
 from probkit.study.model import Study, Target
 from probkit.study.tables import Query, Row, Table
-from probkit.tables.catalog import table_named
+from probkit.tables.catalog import FINDINGS, table_named, tables_of
 
 
 class Selection(NamedTuple):
@@ -28,6 +30,29 @@ class Selection(NamedTuple):
                 raise InputError(f"where: no row matches: {unknown(key, missing[0], filter(None, present.values()))}")
             rows = [row for row in rows if _label(row[key]) in typed]
         return rows
+
+    def matching(self, rows: Iterable[Any]) -> list[Row]:
+        """Those that pass the filters, which may be none."""
+        wanted = {key: {_label(one) for one in _values(value)} for key, value in self.filters.items()}
+        return [row for row in rows if all(_label(row[key]) in labels for key, labels in wanted.items())]
+
+    def games_among(self, games: Iterable[Declaration]) -> tuple[Declaration, ...]:
+        """Those that a filter on findings names, itself or by one of their tables."""
+        named = {
+            fold(value) for key in ("game", "table") if key in self.filters for value in _values(self.filters[key])
+        }
+        return tuple(game for game in games if named & {game.name, *(fold(table.name) for table in game.tables)})
+
+
+def _check_finding(key: str, value: object, study: Study) -> None:
+    """A finding that is not there counts as 0, so a mistyped one would pass for cured."""
+    known = {
+        "game": [game.name for game in study.known_games],
+        "table": list(tables_of(study)),
+        "kind": [name.removeprefix("kind.") for name in catalog("en") if name.startswith("kind.")],
+    }
+    for one in _values(value) if key in known else ():
+        keyword(key, *known[key])(one)
 
 
 def _label(value: object) -> object:
@@ -62,7 +87,9 @@ def select(target: Target, study: Study) -> Selection:
             if name not in names:
                 raise InputError(unknown("key", name, names))
             with located(name):
-                if name not in known:
+                if table is FINDINGS:
+                    _check_finding(name, filters.setdefault(name, value), study)
+                elif name not in known:
                     _values(filters.setdefault(name, value))
                 elif name in table.keys and known[name].form == "one":  # the table runs up to this value
                     options[name] = max(several(known[name].read)(filters.setdefault(name, value)))

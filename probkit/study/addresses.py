@@ -1,0 +1,112 @@
+"""What a name means in ``--rule`` and ``--vary``: a setting, or a key of the study's characters and other records."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from probkit.base.errors import InputError, listed, shown, unknown
+from probkit.base.readers import fold
+from probkit.base.records import Record, entries_of
+from probkit.study.games import Declaration
+from probkit.study.model import Study, games_at_hand
+from probkit.study.settings import Setting, entry_position
+
+Path = tuple[str | int, ...]  # keys and positions, from a game's section down
+
+
+class Address(NamedTuple):
+    game: str
+    setting: Setting
+    entry: str | None  # of a list or map
+    in_records: tuple[Path, ...] = ()  # where the value stands, if not among the rules
+
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        return self.in_records or (("rules", self.setting.name),)
+
+    def value_in(self, study: Study) -> Any:
+        return self.value_at(self.paths[0], study)
+
+    def value_at(self, path: Path, study: Study) -> Any:
+        """Where an entry is meant and one value stands for all entries, the game may spell them out."""
+        value = at(section := study.section(self.game), path)
+        if self.entry is not None and not isinstance(value, tuple):
+            spelt_out = getattr(study.game(self.game).module("addresses"), "spelt_out", None)
+            return spelt_out(section, path, value) if spelt_out else value
+        return value
+
+
+def at(value: Any, path: Path) -> Any:
+    for step in path:
+        value = value[step] if isinstance(step, int) else getattr(value, step)
+    return value
+
+
+def address(name: str, study: Study) -> Address:
+    """The game's name may lead, and must where two games would fit."""
+    parts = [part.strip().strip("\"'") for part in re.findall(r"""(?:^|\.)(\s*"[^"]*"\s*|\s*'[^']*'\s*|[^.]*)""", name)]
+    named = [game for game in study.known_games if game.name == fold(parts[0]) and len(parts) > 1]
+    first, *rest = parts[1:] if named else parts
+    likely = named or games_at_hand(study)
+    for games in (likely, named or study.known_games):
+        owners = [game for game in games if fold(first) in game.settings]
+        if len(owners) > 1:
+            ways = " or ".join(f"{game.name}.{name}" for game in owners)
+            raise InputError(f"more than one game has the setting {shown(first)}. Write {ways}.")
+        if owners:
+            return Address(owners[0].name, owners[0].settings[fold(first)], ".".join(rest) if rest else None)
+    if owners := [game for game in likely if fold(first) in _lists_of(game)]:
+        return _in_records(study, owners, name, fold(first), rest)
+    lists = dict.fromkeys(known for game in likely for known in _lists_of(game)) if rest else ()
+    raise InputError(unknown("setting", first, [*lists, *(known for game in likely for known in game.settings)]))
+
+
+def _lists_of(game: Declaration) -> list[str]:
+    return [key for key in vars(game.blank) if key != "rules"]
+
+
+def _in_records(study: Study, games: Sequence[Declaration], typed: str, kind: str, parts: Sequence[str]) -> Address:
+    """``KIND.NAME.KEY`` means that key in every record of that kind and name."""
+    if len(parts) < 2:
+        raise InputError(f"say whose key is meant, as in {kind}.NAME.KEY or {kind}.all.KEY; not {shown(typed)}.")
+    every = [(game.name, *found) for game in games for found in _records(study.section(game.name), kind, ())]
+    meant = [found for found in every if fold(found[2].name) == fold(parts[0])]
+    if not (meant := meant or (every if fold(parts[0]) == "all" else [])):
+        raise InputError(f"{kind}: {unknown('name', parts[0], dict.fromkeys(one.name for _, _, one in every))}")
+    having = [found for found in meant if fold(parts[1]) in entries_of(type(found[2]))]
+    if not having or fold(parts[1]) == "name":
+        keys = dict.fromkeys(key for _, _, one in meant for key in entries_of(type(one)) if key != "name")
+        raise InputError(f"{kind}.{parts[0]}: {unknown('key', parts[1], keys)}")
+    if len(owners := list(dict.fromkeys(game for game, _, _ in having))) > 1:
+        raise InputError(f"this fits {listed(owners)}. Put the game first, as in {owners[0]}.{typed}.")
+    found = [_descend(one, path, parts[1:]) for _, path, one in having]
+    return Address(owners[0], found[0][1], found[0][2], tuple(path for path, _, _ in found))
+
+
+def _records(parent: Any, kind: str, path: Path) -> Iterator[tuple[Path, Any]]:
+    """The records in every list called ``kind``, however deep."""
+    for key, value in vars(parent).items():
+        for position, item in enumerate(value) if _holds_records(value) else ():
+            if key == kind:
+                yield (*path, key, position), item
+            yield from _records(item, kind, (*path, key, position))
+
+
+def _holds_records(value: object) -> bool:
+    return isinstance(value, tuple) and bool(value) and isinstance(value[0], Record)
+
+
+def _descend(record: Record, path: Path, parts: Sequence[str]) -> tuple[Path, Setting, str | None]:
+    """Follow the parts through records inside records, as in ``steps.2.KEY``."""
+    known, (key, *rest) = entries_of(type(record)), parts
+    if (key := fold(key)) not in known:
+        raise InputError(unknown("key", key, known))
+    value = getattr(record, key)
+    if isinstance(value, Record) and rest:
+        return _descend(value, (*path, key), rest)
+    if not _holds_records(value):
+        return (*path, key), Setting(key, known[key].default, (), known[key].read), ".".join(rest) if rest else None
+    if len(rest) < 2:
+        raise InputError(f"say which of the {key} and which of its keys, as in {key}.1.KEY.")
+    position = entry_position(value, rest[0])
+    return _descend(value[position], (*path, key, position), rest[1:])
