@@ -1,6 +1,6 @@
 """Readers turn what a person typed into a clean value, or raise an error that says what would be right.
 
-Each accepts its own output, so a value may be read twice.
+Each accepts its own output, so a value may be read twice. A reader may also say what it takes: see ``Takes``.
 """
 
 import itertools
@@ -10,7 +10,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
-from typing import TypeGuard, TypeVar
+from typing import Any, Literal, NamedTuple, TypeGuard, TypeVar
 
 from probkit.base import limits
 from probkit.base.errors import InputError, located, shown, unknown
@@ -21,6 +21,33 @@ Reader = Callable[[object], T]
 _DASHES = str.maketrans("−–‐‑", "----")
 _WHOLE = re.compile(r"[+-]?\d{1,40}(?:_\d{3})*(?:\.0{1,2})?|\d{1,9}e\d{1,2}")
 _INVISIBLE = re.compile("[\u200b-\u200f\u2060\ufeff\u00ad]")
+
+
+class Takes(NamedTuple):
+    """What a reader takes, so that a form can offer the right control. The reader alone decides what is valid."""
+
+    kind: Literal["anything", "text", "lines", "whole", "keyword", "flag", "list", "mapping", "record"] = "anything"
+    choices: tuple[str, ...] = ()  # of a keyword
+    span: tuple[int, int] | None = None  # of a whole number
+    item: Reader[Any] | None = None  # reads each value of a list or mapping
+    key: Reader[str] | None = None  # reads each name of a mapping
+    length: int | None = None  # of a list, if it is fixed
+    record: type[Any] | None = None  # the class of a record
+    example: object = None  # a value to start from, as it would stand in a file
+
+
+def taking(description: Takes) -> Callable[[Reader[T]], Reader[T]]:
+    """A decorator by which a reader says what it takes."""
+
+    def describe(read: Reader[T]) -> Reader[T]:
+        vars(read)["takes"] = description
+        return read
+
+    return describe
+
+
+def takes(read: Reader[Any] | None) -> Takes:
+    return getattr(read, "takes", Takes())
 
 
 def _as_text(value: object) -> str:
@@ -51,6 +78,7 @@ def _is_number(value: object) -> TypeGuard[float]:
 
 
 def whole(low: int = -(10**9), high: int = 10**9) -> Reader[int]:
+    @taking(Takes("whole", span=(low, high)))
     def read(value: object) -> int:
         number: int | None = None
         if isinstance(value, str):
@@ -68,6 +96,7 @@ def whole(low: int = -(10**9), high: int = 10**9) -> Reader[int]:
 def keyword(what: str, *choices: str) -> Reader[str]:
     known = {fold(choice): choice for choice in choices}
 
+    @taking(Takes("keyword", choices=choices))
     def read(value: object) -> str:
         if isinstance(value, str) and fold(value) in known:
             return known[fold(value)]
@@ -76,6 +105,7 @@ def keyword(what: str, *choices: str) -> Reader[str]:
     return read
 
 
+@taking(Takes("text"))
 def text(value: object) -> str:
     """A name or title: any visible text, on one line."""
     if isinstance(value, bool) or not isinstance(value, str | int):
@@ -88,6 +118,7 @@ def text(value: object) -> str:
     return line
 
 
+@taking(Takes("flag"))
 def flag(value: object) -> bool:
     if isinstance(value, bool):
         return value
@@ -119,7 +150,7 @@ def chance(value: object) -> float:
 
 
 def optional(read: Reader[T]) -> Reader[T | None]:
-    return lambda value: None if value is None else read(value)
+    return taking(takes(read))(lambda value: None if value is None else read(value))
 
 
 def split(typed: str) -> list[str]:
@@ -152,6 +183,7 @@ def entries(value: object) -> list[object]:
 
 
 def list_of(read: Reader[T], length: int | None = None, example: str = "") -> Reader[tuple[T, ...]]:
+    @taking(Takes("list", item=read, length=length))
     def read_list(value: object) -> tuple[T, ...]:
         items = entries(value)
         if length is not None and len(items) != length:
@@ -164,6 +196,7 @@ def list_of(read: Reader[T], length: int | None = None, example: str = "") -> Re
 def mapping_of(read_key: Reader[str], read: Reader[T], example: str) -> Reader[tuple[tuple[str, T], ...]]:
     """A reader for named values. It returns pairs, which unlike a dict cannot be changed."""
 
+    @taking(Takes("mapping", item=read, key=read_key))
     def read_mapping(value: object) -> tuple[tuple[str, T], ...]:
         if isinstance(value, Mapping):
             value = tuple(value.items())

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 from probkit.base.errors import InputError, nearest, shown, unknown
 from probkit.base.limits import Limit
-from probkit.base.readers import Reader, fold
+from probkit.base.readers import Reader, Takes, fold, taking
 
 T = TypeVar("T")
 R = TypeVar("R", bound="Record")
@@ -145,6 +145,7 @@ def read_entries(
 def record(cls: type[R]) -> Reader[R]:
     """A reader for a record, or for a mapping of its fields."""
 
+    @taking(Takes("record", record=cls))
     def read(value: object) -> R:
         if isinstance(value, cls):
             return value
@@ -168,6 +169,7 @@ def records(cls: type[R], what: str, limit: Limit | None = None) -> Reader[tuple
     """A reader for a list of records, no two of one name. With a ``limit``, it holds from one to that many."""
     read_one = record(cls)
 
+    @taking(Takes("list", item=read_one))
     def read(value: object) -> tuple[R, ...]:
         items = value if isinstance(value, list | tuple) else [value]
         if limit:
