@@ -8,6 +8,7 @@ from probkit.engine.dice.programs.bridge import Repeated
 from probkit.engine.dice.programs.steps import CARDS, POOLS, Die, parameters
 from probkit.notation.formulas.dice_parser import quoted_words
 from probkit.notation.formulas.forms import Form, unbracketed
+from probkit.notation.formulas.lots import Lot
 from probkit.notation.formulas.text import rewrites
 from probkit.notation.formulas.values import Names, Translating, Value, mixed
 
@@ -244,7 +245,7 @@ class Call:
                 "this die is already rolled, so it is one face and no deck. Write deck() = d{…}, and draw(5, deck())."
             )
         plain = step.kind == "dice" and builder.known(step.args[1]) == 1
-        if not plain or getattr(step.detail, "modifiers", ()) or isinstance(step.detail, Repeated):
+        if not plain or isinstance(step.detail, Repeated) or (isinstance(step.detail, Lot) and step.detail.modifiers):
             raise form.place.error("cards are drawn from the faces of one plain die, as in draw(5, d{1..13:4}).")
         hand = self._hand()
         held = builder.size(hand) if builder.steps[hand].args else builder.number(0)

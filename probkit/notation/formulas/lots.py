@@ -41,7 +41,7 @@ class Run(NamedTuple):
 
 class Keep(NamedTuple):
     word: str  # kh, kl, dh or dl
-    count: Form
+    amount: Form
 
 
 class Test(NamedTuple):

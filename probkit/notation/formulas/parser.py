@@ -52,7 +52,7 @@ class _Parser:
         return form
 
     def lines(self) -> tuple[Form, ...]:
-        cursor, lines = self.cursor, []
+        cursor, lines = self.cursor, list[Form]()
         while True:
             while cursor.take(";", over_lines=True):
                 pass
@@ -103,7 +103,7 @@ class _Parser:
         cursor, word = self.cursor, self.cursor.word()
         if word in ("d", "w") or (name_problem(word) and self._compares_dice(0)):
             return None
-        name, names = self.name(), []
+        name, names = self.name(), list[str]()
         cursor.take(r"\(")
         while not cursor.take(r"\)", over_lines=True):
             if names:
@@ -140,7 +140,7 @@ class _Parser:
 
     def expression(self) -> Form:
         """Tests joined by and, joined by or."""
-        start, options = self.cursor.skip(over_lines=True), []
+        start, options = self.cursor.skip(over_lines=True), list[Form]()
         while not options or self.cursor.take_word("or"):
             first, needs = self.cursor.skip(over_lines=True), [self.comparison()]
             while self.cursor.take_word("and"):

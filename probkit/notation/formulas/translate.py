@@ -370,14 +370,14 @@ class Translator:
         given = [self._whole_number(part, names) for part in form.parts[1:]]
         self.words |= lot.words
         if lot.counts:
-            keeps = [self._whole_number(keep.count, names, counts_dice=True) for keep in lot.keeps]
+            keeps = [self._whole_number(keep.amount, names, counts_dice=True) for keep in lot.keeps]
             return Value(self.roll("roll", count, *keeps, *given, maker=lot))
         if len(lot.runs) == 1 and given and lot.runs[0].first == 1 and not isinstance(lot.runs[0].last, int):
             no_side = self.builder.add("and", count, self.builder.add("<", given[0], self.builder.number(1)))
             self.check(no_side, form.place, "this die can have no side. Give it at least one, as in d(max(sides, 1)).")
         pool = self._kept(self.roll("dice", count, *given, maker=lot if given else lot()), lot.keeps, names)
         one = form.parts[0][::3] == ("number", 1) and not lot.separate
-        one = one or any(keep.word[0] == "k" and keep.count[::3] == ("number", 1) for keep in lot.keeps)
+        one = one or any(keep.word[0] == "k" and keep.amount[::3] == ("number", 1) for keep in lot.keeps)
         numbers = not lot.words or any(run[:2] != (0, 0) for run in lot.runs)
         lost = bool(lot.words and lot.keeps)
         return Value(pool, several=not one, words=bool(lot.words), numbers=numbers, words_lost=lost)
@@ -399,7 +399,7 @@ class Translator:
         members = [add("one", self._whole_number(part, names)) for part in form.parts]
         pool = self._kept(add("pool", *members), keeps, names)
         if not tests:
-            return Value(pool, several=len(members) > 1 and not any(keep.count.value == 1 for keep in keeps))
+            return Value(pool, several=len(members) > 1 and not any(keep.amount.value == 1 for keep in keeps))
         counts = []
         for sign, target in tests:
             test = Program((Step("input", (), 0), Step("input", (), 1), Step(sign, (0, 1))), (2,))

@@ -144,7 +144,7 @@ def _dice(lot: Lot, count: Form, holes: Sequence[Form]) -> str:
 
 
 def _keep(keep: Keep) -> str:
-    return f"{_KEEPS[keep.word]} {_inside(keep.count)}"
+    return f"{_KEEPS[keep.word]} {_inside(keep.amount)}"
 
 
 def _condition(sign: str, target: str) -> str:

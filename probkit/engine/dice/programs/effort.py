@@ -59,7 +59,7 @@ class Effort:
         WORK.check(self._spent, self._advice)
 
 
-def shares(weights: Array, totals: object) -> Array:
+def shares(weights: Array, totals: Array) -> Array:
     """Weights over their totals, as fractions where the weights are exact."""
     return np.asarray(np.frompyfunc(Fraction, 2, 1)(weights, totals) if weights.dtype == object else weights / totals)
 

@@ -14,7 +14,7 @@ class Hand(NamedTuple):
     held: Array  # whether the die is in the pool
     words: Array | None = None  # which words it shows, as a place in the list that the rolling keeps; 0 for none
 
-    def count(self) -> Array:
+    def size(self) -> Array:
         return _count(self.held)
 
     def where(self, which: Array) -> "Hand":
@@ -80,7 +80,7 @@ def largest_set(hand: Hand) -> Array:
 
 def set_face(hand: Hand) -> Array:
     if not len(hand.faces):
-        return hand.count()
+        return hand.size()
     hand = in_order(hand)
     first_of_largest = (_places(hand.faces) * hand.held).argmax(axis=0)
     return np.asarray(np.take_along_axis(hand.faces * hand.held, first_of_largest[None], 0)[0])
@@ -109,5 +109,5 @@ def beats(hand: Hand, other: Hand) -> Array:
 def scan(scanner: Scanner, faces: list[int], hands: list[Hand], size: int) -> Array:
     state = [np.full(size, first) for first in scanner.start]
     for face in faces:
-        state = scanner.step(state, face, [hand.where(hand.faces == face).count().astype(np.int64) for hand in hands])
+        state = scanner.step(state, face, [hand.where(hand.faces == face).size().astype(np.int64) for hand in hands])
     return scanner.result(state)

@@ -91,7 +91,7 @@ class Rolling:
                 limits.VALUE.check(np.abs(args[0].faces, dtype=float).sum(axis=0).max(), "Use smaller numbers.")
                 return (args[0].faces * args[0].held).sum(axis=0, dtype=np.int64)
             case "count":
-                return args[0].count()
+                return args[0].size()
             case "word":
                 if args[0].words is None:
                     return narrow(0)
@@ -113,7 +113,7 @@ class Rolling:
     def _source(self, step: Step, args: list[Any], size: int) -> Hand:
         counts = np.broadcast_to(args[1] * (args[0] != 0) * narrow(1), size)
         parts = []
-        for rows, die in _dice_in_use(step, args, counts if parameters(step) else counts.any(), size):
+        for rows, die in _dice_in_use(step, args, counts if parameters(step) else np.array(counts.any()), size):
             own = counts if len(rows) == size else counts[rows]
             hand = self._drawn(die, own, _rows(args[2], rows)) if step.kind == "draw" else self._rolled(die, own)
             if len(rows) == size:
@@ -144,7 +144,7 @@ class Rolling:
         while most and (die.node.times is None or len(rounds) <= die.node.times):
             faces = sampling.roll(die.node.die, most * size, self.rng).reshape(most, size)
             rounds.append(Hand(changed(die.node.each, faces), held))
-            extra = rounds[-1].where(matches(die.node.on, faces)).count()
+            extra = rounds[-1].where(matches(die.node.on, faces)).size()
             most = int(extra.max())
             held = np.arange(most)[:, None] < extra
         return hands.joined(rounds, size)
@@ -163,7 +163,7 @@ class Rolling:
             shown = 0 if hand.words is None else hand.words[line]
             left -= (numbers[:, None] == hand.faces[line]) & (words[:, None] == shown) & held
         remaining = left.sum(axis=0)
-        if (left < 0).any() or ((remaining + hand.count() != copies.sum()) & (counts > 0)).any():
+        if (left < 0).any() or ((remaining + hand.size() != copies.sum()) & (counts > 0)).any():
             raise InputError("the hand holds a card more often than the deck does. Draw each hand from what is left.")
         if (counts > remaining).any():
             raise InputError(f"this draws more cards than are left of the {copies.sum()} in the deck.")
