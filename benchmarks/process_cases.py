@@ -21,7 +21,9 @@ def _ours(work, *arguments):
 
 def _duel(hero, ogre, **targets):
     work = f"A duel of {hero} against {ogre} hit points in Python, with best play"
-    return Case(work, _ours(fights.duel, hero, ogre, True), "by habit", _ours(fights.duel, hero, ogre, False), **targets)
+    return Case(
+        work, _ours(fights.duel, hero, ogre, True), "by habit", _ours(fights.duel, hero, ogre, False), **targets
+    )
 
 
 CASES = {

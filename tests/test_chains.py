@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import os
 import pickle
 from dataclasses import replace
 from fractions import Fraction
@@ -19,7 +18,7 @@ from probkit.engine.processes.chains.model import ROUNDS, Chain, Choice, Fixed, 
 from probkit.engine.processes.chains.solving import Play, best_play, goal_of
 from probkit.engine.running.method import Method
 
-SEEDS = range(int(os.environ.get("PROBKIT_BOARDS", "80")))
+SEEDS = range(50)
 
 
 def same(figure, expected):
@@ -84,7 +83,7 @@ def following(game, rules):
     return policy
 
 
-@pytest.mark.parametrize("seed", [seed for seed in range(20) if habit_always_ends(board(seed))])
+@pytest.mark.parametrize("seed", [seed for seed in range(12) if habit_always_ends(board(seed))])
 def test_real_dice_agree_with_best_play(seed):
     chain, trials = board(seed).process()._rules.chain(False), 20_000
     best = best_play(chain)

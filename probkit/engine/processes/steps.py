@@ -16,7 +16,7 @@ from probkit.engine.processes.chains.listing import ROW_COST, joined, merged_rou
 from probkit.engine.processes.chains.model import Round, count
 from probkit.engine.processes.transitions import thrown
 from probkit.engine.rolls import calling
-from probkit.engine.rolls.crossing import BLOCK, Falls, Inputs, falls_of
+from probkit.engine.rolls.crossing import Falls, Inputs, falls_of
 from probkit.engine.rolls.dice import Dice
 from probkit.engine.rolls.pools import Pool
 from probkit.engine.rolls.roll import split_inputs
@@ -24,7 +24,7 @@ from probkit.engine.running.budget import TOO_LARGE, Budget
 
 Function = Callable[..., object]
 DiceByName = Mapping[str, Dice | Pool]
-_UNCHANGED = -(2**53)  # stands for a part of the state that a step neither reads nor sets
+_AT_A_TIME = 2**16  # rows; the many passing arrays of a rule then stay in the cache
 
 
 @dataclass(frozen=True)
@@ -76,9 +76,9 @@ class Steps:
         for rows, inputs in self._alike(states):
             falls = self._listed(inputs, fractions)
             self.budget.charge(len(rows) * falls.size * (1 if fractions else ROW_COST))
-            for first in range(0, falls.size, BLOCK):
-                dice, weights = falls.rows(first, min(first + BLOCK, falls.size))
-                for some in np.array_split(rows, min(len(rows), len(rows) * len(weights) // BLOCK + 1)):
+            for first in range(0, falls.size, _AT_A_TIME):
+                dice, weights = falls.rows(first, min(first + _AT_A_TIME, falls.size))
+                for some in np.array_split(rows, min(len(rows), len(rows) * len(weights) // _AT_A_TIME + 1)):
                     parts.append(self._crossed(states, some, dice, weights, falls))
                     limits.STATES.check(held := held + len(parts[-1].weights), TOO_LARGE)
         return joined(parts)
@@ -107,14 +107,18 @@ class Steps:
     def _changed(self, states: Columns, dice: Columns) -> Columns:
         for function, names in zip(self.functions, self._asked_of(dice), strict=True):
             given = self.state.typed({name: states[name] if name in states else dice[name] for name in names})
-            changes = calling.call(_completed(function, self.state.names), given, count(states))
-            for name, column in changes.items():
-                if column.dtype.kind == "U":
-                    raise InputError(_no_word(name))
-                if name not in names:
-                    changes[name] = np.where(column == _UNCHANGED, states[name], column)
-            states = {name: changes[name].astype(np.int64, copy=False) for name in states}
+            changes = calling.call(function, given, count(states), self.state.typed(states))
+            states = states | {name: self._checked(name, column) for name, column in changes.items()}
         return states
+
+    def _checked(self, name: str, column: Array) -> Array:
+        if name == calling.RESULT and name not in self.state.names:
+            raise InputError('a step returns a dict of what changes, as in {"hp": hp - 1}, or {} if nothing does.')
+        if name not in self.state.names:
+            raise InputError(unknown("part of the state", name, self.state.names))
+        if column.dtype.kind == "U":
+            raise InputError(f"{name} must stay a whole number. Give numbers their words with .named({name}=[...]).")
+        return column.astype(np.int64, copy=False)
 
     def _asked_of(self, dice: Collection[str]) -> list[list[str]]:
         """For each function, the parts of the state and the dice that it asks for."""
@@ -149,23 +153,3 @@ class Steps:
         if (key := tuple(inputs.items())) not in self._falls:
             self._falls[key] = falls_of(inputs, fractions)
         return self._falls[key]
-
-
-def _completed(step: Function, names: tuple[str, ...]) -> Function:
-    """The step, returning every part of the state. So its branches may each return only what they change."""
-
-    def completed(**given: object) -> dict[str, object]:
-        changes = step(**given)
-        if not isinstance(changes, Mapping):
-            raise InputError('a step returns a dict of what changes, as in {"hp": hp - 1}, or {} if nothing does.')
-        state = {name: given.get(name, _UNCHANGED) for name in names}
-        state.update(changes)
-        if len(state) > len(names):
-            raise InputError(unknown("part of the state", list(state)[len(names)], names))
-        return state
-
-    return completed
-
-
-def _no_word(name: str) -> str:
-    return f"{name} must stay a whole number. Give numbers their words with .named({name}=[...])."

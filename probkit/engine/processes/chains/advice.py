@@ -13,6 +13,7 @@ from probkit.engine.arrays import Array
 from probkit.engine.processes.chains import policies
 from probkit.engine.processes.chains.boxes import Box, Features
 from probkit.engine.processes.chains.model import ROUNDS
+from probkit.engine.processes.chains.refusals import Endless
 from probkit.engine.processes.chains.solving import BestPlay
 
 _MOST_RULES = 4
@@ -79,7 +80,7 @@ def advise(best: BestPlay) -> Advice:
         policy[states[changed]], taken = choice, taken | changed
         conditions = tuple(Condition(name, *ends, flag=name in graph.chain.flags) for name, ends in box.items())
         pending.append(Rule(conditions, graph.chain.choices[choice].name, not allowed[choice, inside].all()))
-        with contextlib.suppress(policies.Endless):  # a further rule may lead out again
+        with contextlib.suppress(Endless):  # a further rule may lead out again
             visits, goal = _played(best, policy)
             if goal - reached > _SMALL * whole_gain:
                 tips.append(Tip(tuple(pending), goal - reached))

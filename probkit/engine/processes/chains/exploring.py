@@ -1,5 +1,6 @@
 """Finding the states of a chain, breadth first. The round of each state and choice is worked out once."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -10,14 +11,15 @@ from probkit.base.progress import progress
 from probkit.engine.arrays import Array, Columns, add_up, group, stack, take
 from probkit.engine.processes.chains import policies
 from probkit.engine.processes.chains.graph import Graph
-from probkit.engine.processes.chains.listing import LEFT, Lister, Numbering, still_running, too_large
+from probkit.engine.processes.chains.listing import LEFT, Lister, Numbering
 from probkit.engine.processes.chains.model import Chain, count
+from probkit.engine.processes.chains.refusals import still_running, too_large
 from probkit.engine.results.cases import merged
 from probkit.engine.running.budget import TOO_LARGE
 
 _FRACTION_BYTES = 150  # of one transition whose chance is a Fraction
 _FLOAT_BYTES = 20  # and of one with a float, with room to copy it once
-_PATIENCE = 1.25  # after a vain look at the cut-off, the search goes this much deeper before the next
+_DEEPER = 1.1, 2.0  # after a vain look at the cut-off, the search goes at least and at most this much deeper
 
 
 class _Layer(NamedTuple):
@@ -38,24 +40,40 @@ def explore(chain: Chain, fractions: bool, *, free: bool) -> Graph:
     Where they go on without end, the search stops once no play has a chance above ``LEFT`` to get further.
     """
     search, look_from = _Search(chain, fractions, free), 0.0
+    may_cut = chain.rounds is None and not fractions
     with progress("Finding states", None) as advance:
         while count(search.frontier):
             depth = len(search.layers)
             if depth == chain.rounds:
                 break
-            if chain.rounds is None and not fractions and depth >= look_from and search.flow.sum() < LEFT:
+            if may_cut and search.any_end and depth >= look_from and search.flow.sum() < LEFT:
                 graph = search.graph()
-                if graph.start.weights @ policies.escape(graph)[: len(graph.start.weights)] < LEFT:
+                beyond = _chance_beyond(graph, free)
+                if beyond < LEFT:
                     return graph
-                look_from = min(depth * _PATIENCE, limits.STEPS.most)
-            if depth == limits.STEPS.most and not (over := chain.ends_at(search.frontier)).all():
-                raise still_running(chain, search.frontier, int(over.argmin()), None, fractions)
+                look_from = _next_look(depth, beyond)
+            if depth == limits.STEPS.most and not (over := chain.ends_at(search.frontier, depth)).all():
+                raise still_running(chain, take(search.frontier, ~over), fractions)
             advance(count(search.frontier))
             try:
                 search.expand()
             except LimitError as error:
                 raise too_large(chain, error, search.frontier, depth) from None
     return search.graph()
+
+
+def _chance_beyond(graph: Graph, free: bool) -> float:
+    """The most chance that play has to get beyond the states explored."""
+    if free:
+        return float((graph.start.weights * policies.escape(graph)[: len(graph.start.weights)]).sum())
+    return float(policies.visits(graph, graph.habit)[graph.beyond].sum())
+
+
+def _next_look(depth: int, beyond: float) -> float:
+    """The depth at which a chance that keeps falling at the same rate is small enough."""
+    least, most = _DEEPER
+    factor = math.log(LEFT) / math.log(beyond) if beyond < 1 else most
+    return min(depth * min(least * factor, most), limits.STEPS.most)
 
 
 class _Search:
@@ -69,12 +87,13 @@ class _Search:
         self.flow = self.start.weights.astype(float)  # at least this much can reach each state of the frontier
         self.layers: list[_Layer] = []
         self.targets, self.chances = [np.zeros(0, np.int32)], [self.start.weights[:0]]
-        self.transitions = 0
+        self.transitions, self.any_end = 0, False
 
     def expand(self) -> None:
         """Work out the rounds of the frontier. The states that they find are the next frontier."""
         layer, known = self._blank(), len(self.numbering)
-        layer.ended[:] = self.chain.ends_at(layer.states)
+        layer.ended[:] = self.chain.ends_at(layer.states, len(self.layers))
+        self.any_end |= bool(layer.ended.any())
         layer.running[:] = ~layer.ended
         if layer.running.any():
             options = self.chain.options(take(layer.states, layer.running))

@@ -44,7 +44,7 @@ class Graph:
     start: Cases
     states: Columns
     ended: Array
-    running: Array  # a state that is neither lies beyond the cut-off
+    running: Array
     habit: Array
     allowed: Array  # [choice, state]
     firsts: Array  # [choice, state]: where its transitions begin in the next two
@@ -60,6 +60,11 @@ class Graph:
     @property
     def fractions(self) -> bool:
         return bool(self.start.weights.dtype == object)
+
+    @property
+    def beyond(self) -> Array:
+        """Which states lie beyond the cut-off."""
+        return np.asarray(~self.running & ~self.ended)
 
     def moves(self, states: Array, choices: Array | int) -> Moves:
         owners, places = spans(self.firsts[choices, states], self.lengths[choices, states])

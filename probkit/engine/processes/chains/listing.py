@@ -1,5 +1,6 @@
 """Listing rounds exactly, a block of states at a time, and numbering the states that they lead to."""
 
+import functools
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from typing import NamedTuple
@@ -7,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from probkit.base import limits
-from probkit.base.errors import LimitError
 from probkit.engine.arrays import Array, Columns, add_up, group, stack, take
 from probkit.engine.processes.chains.model import Chain, Round, count, whole_numbers
+from probkit.engine.processes.chains.refusals import still_running
+from probkit.engine.processes.chains.sampling import played_out
 from probkit.engine.results.cases import no_fractions
 from probkit.engine.rolls.crossing import BLOCK
 from probkit.engine.running.budget import Budget
@@ -17,6 +19,10 @@ from probkit.engine.running.budget import Budget
 LEFT = 1e-16  # a process is followed until less than this is still running
 ROW_COST = 12  # of listing one transition, in updates of one chance
 _FIRST_BLOCK = 256  # states, until it is known how many transitions each has
+_SUSPICIOUS = 500_000  # transitions, after which a few trials look ahead for a state that runs away
+_SCOUTS = 16  # the number of those trials
+_RUNAWAY = 4  # times as far from 0 as the states that were listed last
+_LARGE_BLOCK = 2**24  # bytes
 _ROUNDING = 1e-9  # how far from 1 the chances of a round may add up
 
 
@@ -47,6 +53,15 @@ class Numbering:
         return stack(found)
 
 
+@functools.cache
+def _keep_freed_memory() -> None:
+    """The GNU C library hands freed memory back to the system, unless it has seen a larger block freed before.
+
+    Each block of states would then fetch its pages anew, which takes twice as long as the arithmetic on them.
+    """
+    np.empty(_LARGE_BLOCK, np.uint8)
+
+
 class Lister:
     """Calls the choices of one chain, checks what they return, and pays for it."""
 
@@ -54,6 +69,8 @@ class Lister:
         self.chain, self.fractions, self.budget = chain, fractions, Budget(fractions)
         self.cutoff = 0.0  # the largest of any round
         self._block = [_FIRST_BLOCK] * len(chain.choices)
+        self._listed = 0
+        _keep_freed_memory()
 
     def rounds(self, choice: int, states: Columns, rows: Array) -> Iterator[tuple[Array, Round]]:
         """Some of the ``rows`` at a time, with their round. Its sources count from the first of those rows."""
@@ -65,7 +82,17 @@ class Lister:
             self._block[choice] = max(1, min(BLOCK * len(some) // size, 8 * self._block[choice]))
             self.cutoff = max(self.cutoff, found.cutoff)
             after = whole_numbers({name: found.states[name] for name in states})
+            if self._listed < _SUSPICIOUS <= self._listed + size and self.chain.rounds is None:
+                self._refuse_runaway(after)
+            self._listed += size
             yield some, _possible(Round(found.sources, after, self._chances(found, len(some))))
+
+    def _refuse_runaway(self, latest: Columns) -> None:
+        """Spare the long way to a limit, if real play runs on to the last round and far beyond the states so far."""
+        running = played_out(self.chain, None, _SCOUTS, np.random.default_rng(0))[1]
+        reach = {name: _RUNAWAY * max(int(np.abs(column).max()), 1) for name, column in latest.items()}
+        if any((np.abs(running[name]) > most).any() for name, most in reach.items()):
+            raise still_running(self.chain, running.columns)
 
     def _chances(self, found: Round, size: int) -> Array:
         if self.fractions and found.cutoff:
@@ -132,24 +159,3 @@ def joined(parts: list[Round]) -> Round:
         return parts[0]
     sources, states, weights, cutoffs = zip(*parts, strict=True)
     return Round(np.concatenate(sources), stack(states), np.concatenate(weights), max(cutoffs))
-
-
-def still_running(chain: Chain, states: Columns, row: int, share: float | None, fractions: bool) -> LimitError:
-    """The refusal of a process that has not ended within the most rounds that are followed."""
-    what = "the process can still be running" if share is None else f"a share of {share:.3g} is still running"
-    return LimitError(
-        f"after {limits.STEPS.most:,} {chain.rounds_key}, the limit, {what}, as at {chain.shown(states, row)}. "
-        f"It may never end, or its state may grow without bound{', and then it has no fraction' if fractions else ''}. "
-        f"Check that `until` can come true, or give `{chain.rounds_key}` as well."
-    )
-
-
-def too_large(chain: Chain, error: LimitError, states: Columns, rounds: int) -> LimitError:
-    """A limit's message, with a state that shows how far the process had come."""
-    if not rounds or not count(states):
-        return error
-    farthest = int(sum(np.abs(column.astype(float)) for column in states.values()).argmax())  # type: ignore[union-attr]
-    return LimitError(
-        f"{error} By round {rounds:,} the state can be {chain.shown(states, farthest)}. "
-        "If a part of it grows without bound, cap that part with min or max."
-    )

@@ -85,14 +85,16 @@ class Chain:
             whole_numbers(cases.columns), cases.weights if cases.sampled else cases.weights / total, cases.cutoff
         )
 
-    def ends_at(self, states: Columns) -> Array:
+    def ends_at(self, states: Columns, played: int) -> Array:
+        if played == self.rounds:
+            return np.ones(count(states), bool)
         return np.asarray(self.until(states), bool) if self.until else np.zeros(count(states), bool)
 
     def options(self, states: Columns) -> tuple[Array, Array]:
         """Which choices are allowed, as [choice, state], and the one that the habit makes in each state."""
         size = count(states)
         allowed = np.ones((len(self.choices), size), bool)
-        if len(self.choices) == 1 and not self.choices[0].when:
+        if len(self.choices) == 1 and not self.choices[0].when and not self.habit:
             return allowed, np.zeros(size, np.intp)
         for line, choice in zip(allowed, self.choices, strict=True):
             if choice.when:

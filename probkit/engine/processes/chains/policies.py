@@ -9,14 +9,11 @@ from probkit.engine.arrays import Array, add_up
 from probkit.engine.processes.chains.graph import Graph, Level, Moves
 from probkit.engine.processes.chains.loops import Loop
 from probkit.engine.processes.chains.model import zeros
+from probkit.engine.processes.chains.refusals import never_ends
 
 _TIE = 1e-12  # floats that differ by less than this share count as equal
 _NOISE = 1e-15  # and so do those that differ by less than this
 _ITERATIONS = 1_000  # policy iteration takes about ten
-
-
-class Endless(InputError):
-    """A policy under which the process may never end."""
 
 
 class Decided(NamedTuple):
@@ -66,16 +63,16 @@ def best(graph: Graph, goals: Array) -> Decided:
 
 def escape(graph: Graph) -> Array:
     """From each state, the highest chance that any play has to get beyond the cut-off."""
-    beyond = ~graph.running & ~graph.ended
+    beyond = graph.beyond
     scale = 1e200  # so that the least of chances stand clear of the noise that counts as a tie
     return best(graph, beyond * scale).values / scale if beyond.any() else np.zeros(graph.size)
 
 
 def beats(one: Array, other: Array) -> Array:
-    """Where ``one`` is higher by more than rounding."""
+    """Where ``one``, which is finite, is higher by more than rounding."""
     if one.dtype == object:
         return np.asarray(one > other)
-    return np.asarray(one > other + (_TIE * np.abs(np.nan_to_num(one, neginf=0)) + _NOISE))
+    return np.asarray(one > other + (_TIE * np.abs(one) + _NOISE))
 
 
 def _worth(graph: Graph, states: Array, values: Array) -> Array:
@@ -132,9 +129,4 @@ def _split(states: Array, moves: Moves) -> tuple[Loop, Moves]:
 
 def _check_ending(graph: Graph, states: Array, stuck: Array) -> None:
     if stuck.any():
-        chain = graph.chain
-        how, cure = (" under the habit", ", change the habit") if len(chain.choices) > 1 else ("", "")
-        raise Endless(
-            f"the process may never end: it can come to {chain.shown(graph.states, states[stuck.argmax()])}, and from "
-            f"there `until` never comes true{how}. Check `until`{cure}, or give `{chain.rounds_key}` as well."
-        )
+        raise never_ends(graph.chain, graph.states, states[stuck.argmax()])

@@ -9,12 +9,14 @@ import numpy as np
 from probkit.base.errors import InputError
 from probkit.engine.arrays import Array, take
 from probkit.engine.dice.sampling import Generator
-from probkit.engine.processes.chains import playing, policies
+from probkit.engine.processes.chains import policies
 from probkit.engine.processes.chains.exploring import explore
 from probkit.engine.processes.chains.graph import Graph, timed
 from probkit.engine.processes.chains.model import ROUNDS, Chain, zeros
-from probkit.engine.processes.chains.playing import Departures
-from probkit.engine.results.cases import Cases, merged, no_fractions
+from probkit.engine.processes.chains.refusals import still_running
+from probkit.engine.processes.chains.sampling import Departures, played_out
+from probkit.engine.processes.chains.stepwise import without_repeats
+from probkit.engine.results.cases import Cases, gathered, merged, no_fractions
 from probkit.engine.results.estimates import Figure
 from probkit.engine.running.budget import Budget
 
@@ -36,13 +38,16 @@ class Play:
     def solve(self, fractions: bool) -> list[Cases]:
         if self.departures:
             return [best_play(self.chain, fractions).cases]
-        if cases := playing.without_repeats(self.chain, fractions):
+        if cases := without_repeats(self.chain, fractions):
             return [_checked(cases)]
         graph = explore(self.chain, fractions, free=False)
         return [_outcome(graph, graph.habit) if self.chain.rounds is None else _after(graph, self.chain.rounds)]
 
     def sample(self, trials: int, rng: Generator) -> list[Cases]:
-        return [playing.sampled(self.chain, self.departures, trials, rng)]
+        done, running = played_out(self.chain, self.departures, trials, rng)
+        if len(running.weights):
+            raise still_running(self.chain, running.columns)
+        return [gathered(done)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +109,7 @@ def goal_of(chain: Chain, cases: Cases) -> Figure:
 
 def _outcome(graph: Graph, policy: Array) -> Cases:
     visits = policies.visits(graph, policy)
-    beyond = float(visits[~graph.running & ~graph.ended].sum())
+    beyond = float(visits[graph.beyond].sum())
     return _last_states(graph, np.where(graph.ended, visits, 0), visits[graph.running].sum(), beyond)
 
 
