@@ -1,20 +1,23 @@
 """The HTML writer: one file, with its charts, font, style and script inside."""
 
 import base64
-import io
 import json
-import logging
 import re
 import unicodedata
+from collections.abc import Sequence
+from typing import Any
 
 import jinja2
-from fontTools import subset
-from fontTools.ttLib import TTFont
 
-from probkit.charts.fonts import font_files
+from probkit.base.text import printable
+from probkit.language import Words, catalog
 from probkit.report.document import Document
+from probkit.report.exports import shown_csv
+from probkit.report.grids import Grid
 from probkit.report.printing import printable_data
-from probkit.report.thai_text import has_thai
+from probkit.report.web_fonts import font_notice, web_fonts
+
+_LONGEST_NAME = 70  # of a download, in characters; a Thai one takes three of a file system's 255 bytes
 
 
 def as_html(document: Document) -> bytes:
@@ -32,15 +35,42 @@ def as_html(document: Document) -> bytes:
     for position, block in enumerate(flat):
         block["id"] = f"part-{position}"
     letters = json.dumps([{k: v for k, v in block.items() if k != "svg"} for block in flat], ensure_ascii=False)
-    letters += "".join(map(document.words, ("report.download", "explorer.intro", "explorer.no_script")))
+    letters += "".join(
+        phrase for key, phrase in catalog(document.words.lang).items() if key.startswith(("page.", "explorer."))
+    )
+    letters += document.words("report.download") + document.words.number(1234567890.0) + "–"
+    _add_downloads(flat, document.words)
     page = templates.get_template("document.html").render(
-        title=document.title,
+        title=printable(document.title),
         words=document.words,
         blocks=blocks,
         outline=[block for block in flat if block.get("level", 3) < 3 or block["kind"] == "explorer"],
-        fonts=zip((400, 700), (_subset(str(file), letters) for file in font_files()), strict=True),
+        fonts=[(weight, _encoded(font)) for weight, font in web_fonts(letters).items()],
+        font_notice=font_notice(),
     )
     return page.encode()
+
+
+def _add_downloads(blocks: Sequence[dict[str, Any]], words: Words) -> None:
+    """Give each table its content as CSV, and a file name from its caption or else from the heading above it."""
+    heading = ""
+    for block in blocks:
+        if block["kind"] in ("title", "heading"):
+            heading = block["text"]
+        elif block["kind"] == "table":
+            block["download"] = shown_csv(Grid(**block["grid"]), words)
+            block["file"] = _file_name(f"{block['number']} {block['caption'] or heading}")
+
+
+def _file_name(title: str) -> str:
+    """The words of the title's first sentence, as in table-3-the-bands-of-a-check.csv."""
+    sentence = title.lower().split(". ")[0]
+    words = "".join(letter if unicodedata.category(letter)[0] in "LMN" else " " for letter in sentence).split()
+    name = "-".join(words)
+    if len(name) > _LONGEST_NAME:
+        whole_words = name[: _LONGEST_NAME + 1].rpartition("-")[0]
+        name = whole_words if len(whole_words) > _LONGEST_NAME / 2 else name[:_LONGEST_NAME]
+    return f"{name or 'table'}.csv"
 
 
 def _encoded(content: bytes) -> str:
@@ -66,18 +96,3 @@ def _picture(svg: str) -> str:
     spelt = "".join(f"<g id='t{number}'>{letters}</g>" for letters, number in texts.items())
     short = short.replace("</svg>", f"<defs>{spelt}<style>.c{{stroke:#fff;stroke-width:.5}}</style></defs></svg>")
     return "data:image/svg+xml," + short.replace("%", "%25").replace("#", "%23")
-
-
-def _subset(file: str, letters: str) -> str:
-    logging.getLogger("fontTools.subset").setLevel(logging.ERROR)
-    font = TTFont(file, recalcTimestamp=False, recalcBBoxes=False, lazy=True)
-    # Placing marks takes tables that are slow to cut down, and that only Thai needs.
-    options = subset.Options(layout_features=["ccmp", "mark", "mkmk", "tnum"], hinting=False)
-    options.drop_tables += [] if has_thai(letters) else ["GPOS"]
-    cutter = subset.Subsetter(options)
-    # A browser joins and splits letters as it draws them: Thai's sara am becomes two.
-    cutter.populate(text=letters + unicodedata.normalize("NFC", letters) + unicodedata.normalize("NFKD", letters))
-    cutter.subset(font)
-    font.flavor = "woff"
-    font.save(stream := io.BytesIO())
-    return _encoded(stream.getvalue())

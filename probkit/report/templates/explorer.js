@@ -1,0 +1,93 @@
+// The explorer only looks up figures that Python computed. It knows no rule.
+const explorer = document.getElementById("explorer");
+const games = [...document.querySelectorAll("#explorer .game")].map((game) => ({
+  menus: [...game.querySelectorAll("select")],
+  panels: [...game.querySelectorAll(".panel")].map((panel) => ({
+    lines: panel.querySelectorAll(".line"),
+    ...JSON.parse(panel.querySelector("script").textContent),
+  })),
+}));
+
+// Each menu by its name in the address. A name that an earlier game has taken gets the game's number.
+const menusByName = new Map();
+games.forEach(({ menus }, number) => {
+  for (const menu of menus) menusByName.set(menusByName.has(menu.name) ? `${menu.name}.${number + 1}` : menu.name, menu);
+});
+const PLACE = "@"; // in the address, the part of the page that a link led to
+
+// A panel's figures for the chosen case, and for every other value of the menus in `varied`.
+function figuresOf(panel, menus, varied = []) {
+  let cases = [[]];
+  for (const key of panel.keys) {
+    const menu = menus.find((one) => one.name === key);
+    const values = varied.includes(menu) ? [...menu.options].map((option) => option.value) : [menu.value];
+    cases = cases.flatMap((start) => values.map((value) => [...start, value]));
+  }
+  return cases.map((values) => panel.rows[values.join("|")]);
+}
+
+// The menus that change no figure. They are varied together, or two of them could lock each other for good.
+function idleMenus({ menus, panels }) {
+  const idle = [];
+  for (const menu of [...menus].reverse()) {
+    const isSteady = (panel) => new Set(figuresOf(panel, menus, [menu, ...idle]).map(String)).size === 1;
+    if (panels.every(isSteady)) idle.push(menu);
+  }
+  return idle;
+}
+
+function show(game) {
+  for (const panel of game.panels) {
+    const [figures] = figuresOf(panel, game.menus);
+    panel.lines.forEach((line, position) => {
+      const [share, text] = figures?.[position] ?? [0, "–"];
+      line.querySelector(".bar").style.width = `${share}%`;
+      line.querySelector("b").textContent = text;
+    });
+  }
+  const idle = idleMenus(game);
+  for (const menu of game.menus) menu.disabled = idle.includes(menu);
+}
+
+function readAddress() {
+  const hash = location.hash.slice(1);
+  if (!hash.includes("=")) return { choice: null, place: hash };
+  const choice = new URLSearchParams(hash);
+  return { choice, place: choice.get(PLACE) ?? "" };
+}
+
+function writeAddress(place) {
+  const isPlain = [...menusByName.values()].every((menu) => menu.selectedOptions[0].defaultSelected);
+  const choice = new URLSearchParams([...menusByName].map(([name, menu]) => [name, menu.value]));
+  const hash = isPlain && !readAddress().choice ? place : `${choice}${place && `&${PLACE}=${place}`}`;
+  history.replaceState({ visited: true }, "", hash ? `#${hash}` : location.href);
+}
+
+// An address that was opened or pasted sets the menus. A link within the page, Back and Forward leave them alone.
+function follow(isNew) {
+  const { choice, place } = readAddress();
+  if (choice && isNew) {
+    for (const [name, menu] of menusByName) {
+      const options = [...menu.options];
+      const wanted = options.find((one) => one.value === choice.get(name)) ?? options.find((one) => one.defaultSelected);
+      (wanted ?? options[0]).selected = true;
+    }
+    // After a reload, the browser itself returns to where the reader was.
+    if (!history.state?.visited) (document.getElementById(place) ?? explorer).scrollIntoView();
+  }
+  games.forEach(show);
+  writeAddress(place);
+}
+
+if (explorer) {
+  for (const game of games) {
+    for (const menu of game.menus) {
+      menu.addEventListener("change", () => {
+        show(game);
+        writeAddress("");
+      });
+    }
+  }
+  addEventListener("hashchange", () => follow(!history.state?.visited));
+  follow(true);
+}
