@@ -14,15 +14,14 @@ from probkit.charts import general
 from probkit.charts.canvas import FORMATS, Canvas, picture, theme
 from probkit.charts.data import Data
 from probkit.charts.fonts import fallback_fonts
-from probkit.engine.results.distribution import Distribution, Sample
 from probkit.language import Words, read_language
-from probkit.tables.frames import about_of, checked, rows_of
+from probkit.tables.frames import AnyTable, about_of, checked, rows_of
 
 Chart = Callable[[Canvas, Data], list[Axes]]
 
 
 def plot(
-    table: pd.DataFrame | Distribution | Sample,
+    table: AnyTable,
     file: PathLike | None = None,
     *,
     column: str | None = None,
@@ -30,10 +29,19 @@ def plot(
     ax: Axes | None = None,
     lang: str = "en",
 ) -> Axes:
-    """Draw any table's chart, and write it to ``file`` (.png, .svg or .pdf) if one is given.
+    """Draw any table's chart, and return its axes, which a notebook shows as the chart.
 
-    ``column`` draws that one in place of the usual, such as "at_least" for dice. The chart goes into ``ax``, or
-    into a new figure. Returns the axes, which a notebook shows as the chart.
+    Args:
+        table: A DataFrame or a Series, or the result of ``exact()`` or ``simulate()``.
+        file: Where to write the chart, if anywhere. The name ends in .png, .svg or .pdf.
+        column: The column to draw in place of the usual, such as "at_least" for dice.
+        title: In place of the question that the chart answers; "" for none.
+        ax: The matplotlib axes to draw into, in place of a new figure.
+        lang: "en", "de" or "th".
+
+    >>> from probkit import dice, plot
+    >>> plot(dice("2d6", "d12"), "dice.svg", column="at_least").get_ylabel()
+    'at least'
     """
     kind = kind_of(file, FORMATS) if file is not None else ""
     drawn = draw(checked(table), Words(read_language(lang), typeset=True), column, title, ax)
@@ -55,9 +63,11 @@ def draw(
     figures = about.of_kind("chance", "mean", "change")
     if column is not None and column not in figures:
         raise InputError(unknown("column", column, figures))
-    # A table that has lost columns, or of which one is singled out, is drawn like a designer's own.
-    usual = set(frame.attrs.get("probkit", {}).get("kinds", ())) | set(frame.attrs.get("probkit", {}).get("keys", ()))
-    chart = about.chart if usual <= set(frame.columns) and (column is None or about.chart == "values") else "own"
+    rows = rows_of(frame)
+    # A table that was reshaped, or of which one column is singled out, is drawn like a designer's own.
+    repeats = about.game and len({tuple(row[key] for key in about.keys) for row in rows}) < len(rows)
+    is_usual = not (about.reshaped or repeats) and (column is None or about.chart == "values")
+    chart = about.chart if is_usual else "own"
     notes = [words("chart.simulated", trials=words.number(about.trials, 0), seed=about.seed)] if about.trials else []
     if title is None:
         topics = [topic for name, topic in about.topics.items() if name in frame and chart == about.chart]
@@ -67,7 +77,7 @@ def draw(
     if title and about.chart != "values":  # a chart that stands alone says under which rules it holds
         notes += about.notes
     note = textwrap.fill(" ".join(notes), 115)
-    canvas, rows = Canvas(words, title, note, ax), rows_of(frame)
+    canvas = Canvas(words, title, note, ax)
     names = "".join(str(row[key]) for row in rows for key in about.keys) + "".join(frame.columns)
     with theme(list(fallback_fonts(names + title + note))):
         if not rows:

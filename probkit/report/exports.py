@@ -10,14 +10,13 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Literal
 
-import numpy as np
 import pandas as pd
 
 from probkit.base.files import PathLike, kind_of, write_files
 from probkit.base.text import exact_text, printable
 from probkit.language import Words, read_language
 from probkit.report.grids import Grid, kind_in, long_grid, notes_of
-from probkit.tables.frames import ENDS, about_of, checked, rows_of
+from probkit.tables.frames import ENDS, AnyTable, about_of, checked, rows_of
 
 FILE_KINDS = ("csv", "json", "md", "xlsx")
 Plain = str | int | float | None
@@ -29,8 +28,18 @@ _MONTH = r"(?:0?[1-9]|1[0-2])"
 _DATE = re.compile(rf"{_MONTH}[/-]\d{{1,4}}|\d{{1,4}}[/-]{_MONTH}")
 
 
-def write_table(table: pd.DataFrame, file: PathLike, *, lang: str = "en") -> Path:
-    """Write any table as .csv, .json, .md or .xlsx, whole or not at all."""
+def write_table(table: AnyTable, file: PathLike, *, lang: str = "en") -> Path:
+    """Write any table to a file, whole or not at all, and return its path.
+
+    Args:
+        table: A DataFrame or a Series, or the result of ``exact()`` or ``simulate()``. Labels in the index are kept.
+        file: Its name ends in .csv, .json, .md or .xlsx. Missing folders are made.
+        lang: "en", "de" or "th", for the numbers and notes of a .md file.
+
+    >>> from probkit import d, write_table
+    >>> write_table(d(2).exact(), "coin.csv").read_text().split()
+    ['value,chance', '1,0.5', '2,0.5']
+    """
     write_files({Path(file): table_file(checked(table), kind_of(file, FILE_KINDS), Words(read_language(lang)))})
     return Path(file)
 
@@ -48,10 +57,6 @@ def _plain(value: object) -> Plain:
         return value if math.isfinite(value) else None
     if isinstance(value, int | str | None):
         return value
-    if isinstance(value, np.number | np.bool_):
-        return _plain(value.item())
-    if value is pd.NA or value is pd.NaT:
-        return None
     return exact_text(value) if isinstance(value, Fraction) else str(value)
 
 

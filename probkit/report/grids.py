@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
+from probkit.base.text import exact_text
 from probkit.language import Words
 from probkit.study.tables import Kind, Row
 from probkit.tables.frames import ENDS, About
+from probkit.tables.kinds import could_be
 from probkit.tables.phrases import case_text, key_text
 
 
@@ -27,7 +29,9 @@ def figure_text(value: Any, kind: Kind, words: Words, digits: int = 1, unit: boo
         return words("report.yes" if value else "report.no")
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return "–"
-    if kind == "text" or isinstance(value, Fraction | int | str):
+    if not isinstance(value, float) and isinstance(value, Fraction | int):
+        return exact_text(value)
+    if kind == "text" or isinstance(value, str):
         return str(value)
     if kind == "mean":
         return words.number(value, digits + 1 if digits == 1 else 4)
@@ -40,19 +44,20 @@ def kind_in(about: About, row: Row, column: str) -> Kind:
     """In a comparison or a list of targets, each row says which table's column it holds."""
     kind = about.kinds.get(column, "text")
     if kind == "mean" and about.figure_kinds and (quoted := about.quoted_kind(row)):
-        return "change" if column == "change" and quoted == "chance" else quoted
+        quoted = "change" if column == "change" and quoted == "chance" else quoted
+        return quoted if could_be(quoted, [row.get(column)]) else kind
     return kind
 
 
 def cell(about: About, row: Row, column: str, words: Words, unit: bool = True) -> str:
     if column in about.keys:
-        return key_text(about, column, row[column], words)
+        return "–" if row[column] is None else key_text(about, column, row[column], words)
     kind, digits = kind_in(about, row, column), 2 if about.name == "dice" else 1
-    if about.name == "targets" and not row.get("met", True) and column == "value":
+    if about.name == "targets" and not about.reshaped and not row.get("met", True) and column == "value":
         gap = min(abs(row["value"] - row[end]) for end in ("low", "high"))
         digits = 4 if gap < 0.001 else digits  # or a miss could look like its bound
     text = figure_text(row[column], kind, words, digits, unit)
-    if column + ENDS[0] not in row or text == "–":
+    if column + ENDS[0] not in row or column + ENDS[1] not in row or text == "–":
         return text
     low, high = (figure_text(row[column + end], kind, words, digits, unit=False) for end in ENDS)
     return f"{text} ({low}{'…' if kind == 'change' or low.startswith(('-', '−')) else '–'}{high})"

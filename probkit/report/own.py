@@ -15,16 +15,29 @@ from probkit.report.grids import notes_of
 from probkit.report.material import found_in
 from probkit.report.pdf import as_pdf, read_paper
 from probkit.report.web import as_html
-from probkit.tables.frames import checked
+from probkit.tables.frames import AnyTable, checked
 
 
 @dataclass(frozen=True, eq=False)
 class Section:
-    """A title, some text, and any table with its ``chart``. ``column`` charts that one in place of the usual."""
+    """One part of your own document, for ``write_document``.
+
+    Args:
+        title: Its heading, and the caption of its chart and its table.
+        text: Plain text. An empty line starts a paragraph.
+        table: A DataFrame or a Series, or the result of ``exact()`` or ``simulate()``.
+        chart: Whether to draw the table's chart above it.
+        column: The column to chart in place of the usual.
+
+    >>> from probkit import Section, dice
+    >>> section = Section("Two dice", "Seven is the likeliest.", dice("2d6"), column="at_least")
+    >>> len(section.table)
+    11
+    """
 
     title: str
     text: str = ""
-    table: pd.DataFrame | None = None
+    table: AnyTable | None = None
     chart: bool = True
     column: str | None = None
 
@@ -38,7 +51,21 @@ def write_document(
     lang: str = "en",
     paper: str = "a4",
 ) -> tuple[Path, Path]:
-    """Write NAME.html and NAME.pdf into the folder ``out``, both or neither, and return their paths."""
+    """Write your own sections as NAME.html and NAME.pdf, both or neither, and return their paths.
+
+    Args:
+        title: The document's title.
+        sections: Each a ``Section``. More than five get a list of contents.
+        out: The folder to write to. It is made if it is missing.
+        name: The name of both files, without an ending.
+        lang: "en", "de" or "th", for probkit's own words and the numbers. Your text stays as it is.
+        paper: "a4" or "letter".
+
+    >>> from probkit import Section, dice, write_document
+    >>> page, pdf = write_document("Damage", [Section("A greatsword", table=dice("2d6"))], name="damage")
+    >>> page.as_posix(), pdf.name
+    ('reports/damage.html', 'damage.pdf')
+    """
     words, size = Words(read_language(lang), typeset=True), read_paper(paper)
     parts = [sections] if isinstance(sections, Section | pd.DataFrame | str) else list(sections)
     blocks: list[Block] = [Title(readers.text(title)), *[Contents(words("report.contents"))] * (len(parts) > 5)]
@@ -61,7 +88,7 @@ def _blocks(section: Section, words: Words) -> Iterator[Block]:
     found = found_in(checked(section.table), words)
     if not found.rows:
         yield Text(words("chart.empty"))
-    elif found.about.name == "findings":
+    elif found.about.name == "findings" and "message" in found.frame:
         yield Items([("", row["message"]) for row in found.rows])
     else:
         if section.chart:

@@ -8,15 +8,20 @@ from typing import Any
 
 import pandas as pd
 
-from probkit.base.errors import InputError
-from probkit.engine.results.distribution import Result
+from probkit.base.errors import InputError, listed, warn
+from probkit.base.text import printable
+from probkit.engine.results.distribution import Distribution, Result, Sample
 from probkit.engine.results.estimates import Estimate
 from probkit.engine.rolls.roll import Joint
 from probkit.engine.running.method import Method
 from probkit.language import Words
 from probkit.study.model import Study
 from probkit.study.tables import Kind, Row, Table
+from probkit.tables.catalog import tables_of
+from probkit.tables.kinds import could_be, evident_kind
+from probkit.tables.reshaping import flattened
 
+AnyTable = pd.DataFrame | pd.Series | Distribution | Sample | Joint
 ENDS = ("_low", "_high")
 
 
@@ -37,6 +42,8 @@ class About:
     own: bool = False  # its columns are named by a designer, and stay as they are
     game: str = ""  # whose table it is, if any game's
     figure_kinds: Mapping[str, Kind] = field(default_factory=dict)  # where rows quote tables: by "table: column"
+    guessed: Sequence[str] = ()  # taken for chances only because they lie from 0 to 1
+    reshaped: bool = False  # its keys or columns are not those that its own chart and layout count on
 
     # As in ``Table``.
     title: str = ""
@@ -56,7 +63,7 @@ class About:
         return self.figure_kinds.get(f"{row.get('table')}: {row.get('column')}")
 
     def label(self, column: str, words: Words) -> str:
-        name = column if self.own else words.term("column", column)
+        name = printable(column) if self.own else words.term("column", printable(column))
         if name == column and (better := re.fullmatch(r"(.+)_or_better", column)):
             name = words("column.or_better", outcome=better[1])
         return f"{name} ({self.marks[column]})" if column in self.marks else name
@@ -97,36 +104,87 @@ def _present(about: About, frame: pd.DataFrame) -> About:
 
 
 def about_of(frame: pd.DataFrame) -> About:
-    """What is known of a frame. For columns that are not ours, whole numbers and text are taken to be keys."""
-    known = _present(About(**frame.attrs.get("probkit", {"name": "", "keys": (), "kinds": {}, "own": True})), frame)
-    keys, kinds = list(known.keys), dict(known.kinds)
+    """What a frame's columns hold, for showing or judging them. Warns of what was guessed in a caller's table."""
+    about = read_about(frame)
+    if about.guessed and frame.attrs.get("probkit", {}).get("guessed"):
+        warn(
+            f"this table does not say what its figures are. These are taken for chances: {listed(about.guessed, 8)}. "
+            "Say it with declare_columns(table, chances=[...], means=[...]). If pandas has reshaped one of probkit's "
+            "tables, declare_columns(table, like=original) brings back what was known."
+        )
+    return about
+
+
+def read_about(frame: pd.DataFrame) -> About:
+    """What was declared, as far as it still holds. Of other columns, whole numbers and text are taken to be keys."""
+    declared = _declared(frame)
+    known = _present(declared, frame)
+    keys, kinds, guessed = list(known.keys), dict(known.kinds), set(known.guessed)
     for name in frame.columns:
-        is_end = any(name.endswith(end) and name.removesuffix(end) in frame for end in ENDS)
-        if name in keys or name in kinds or is_end:
+        if name in keys or is_end(name, frame):
             continue
-        if frame[name].dtype.kind == "f" or (len(frame) and isinstance(frame[name].iloc[0], Fraction)):
-            kinds[name] = kind_of(name, frame[name].tolist())
+        values = frame[name].tolist()
+        if name in kinds:
+            if not could_be(kinds[name], values):  # as after multiplying by 100
+                kinds[name] = evident_kind(name, values) or "mean"
+        elif any(isinstance(value, float | Fraction) and value == value for value in values):
+            kind = evident_kind(name, values)
+            kinds[name] = kind or "chance"
+            guessed |= set() if kind else {name}
+        elif frame[name].dtype.kind == "f":  # no figure exists
+            kinds[name] = "mean"
         else:
             keys.append(name)
-    return replace(known, keys=keys, kinds=kinds)
+    is_whole = keys == list(declared.keys) and declared.kinds.items() <= kinds.items()
+    return replace(
+        known,
+        keys=keys,
+        kinds=kinds,
+        guessed=[name for name, kind in kinds.items() if name in guessed and kind == "chance"],
+        reshaped=declared.reshaped or not is_whole,
+    )
 
 
-def kind_of(name: str, values: Sequence[Any]) -> Kind:
-    """A figure is a chance if it lies from 0 to 1, unless its name says that it is an average."""
-    if any(isinstance(value, str) for value in values):
-        return "text"
-    is_mean = re.search("mean|average|expected|median|^sd$", name.lower()) or all(type(v) is int for v in values)
-    return "mean" if is_mean or any(not 0 <= float(v) <= 1 for v in values if v is not None and v == v) else "chance"
+def is_end(name: str, frame: pd.DataFrame) -> bool:
+    """Whether the column is one end of another's interval."""
+    return any(name.endswith(end) and name.removesuffix(end) in frame for end in ENDS)
+
+
+def _declared(frame: pd.DataFrame) -> About:
+    """pandas drops ``attrs`` in a merge or a CSV file. A built-in table is then known by its columns."""
+    if "probkit" in frame.attrs:
+        return About(**frame.attrs["probkit"])
+    study, names = Study(), set(frame.columns)
+    matches = []
+    for table in tables_of(study).values():
+        needed = {*table.keys, *table.columns} - set(table.needs)
+        if needed <= names:
+            # Marks such as 8+ depend on the rules, which are lost.
+            matches.append(_present(replace(about_table(table, study), marks={}), frame))
+    return max(matches, key=lambda about: len(about.kinds), default=About("", (), {}, own=True))
+
+
+def with_about(frame: pd.DataFrame, about: About) -> pd.DataFrame:
+    """A copy of the frame that carries ``about``."""
+    told = frame.copy()
+    told.attrs = {**frame.attrs, "probkit": vars(about)}
+    return told
 
 
 def checked(table: object) -> pd.DataFrame:
-    """A caller's table or result, with any named index as columns."""
+    """A caller's table or result as plain columns, however pandas has reshaped it. Its index becomes keys."""
     table = table.to_series() if isinstance(table, Result) else table
     table = table.to_frame() if isinstance(table, pd.Series | Joint) else table
     if not isinstance(table, pd.DataFrame):
         raise InputError(f"expected a table (a DataFrame), not a {type(table).__name__}.")
-    frame = table.reset_index() if any(table.index.names) else table
-    return frame if all(isinstance(name, str) for name in frame.columns) else frame.rename(columns=str)
+    frame, labels = flattened(table)
+    about = _declared(frame)
+    if labels and table.index.names == [None]:  # as after describe(): what were keys now holds figures
+        figures: dict[str, Kind] = {key: "mean" for key in about.keys if key in frame and frame[key].dtype.kind == "f"}
+        about = replace(about, keys=[key for key in about.keys if key not in figures], kinds={**about.kinds, **figures})
+    if added := [name for name in labels if name not in about.keys and name not in about.kinds]:
+        about = replace(about, keys=[*added, *about.keys], reshaped=True)
+    return with_about(frame, read_about(with_about(frame, about)))
 
 
 def rows_of(frame: pd.DataFrame) -> list[Row]:

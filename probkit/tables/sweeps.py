@@ -2,7 +2,8 @@
 
 import itertools
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from numbers import Real
 from typing import Any, NamedTuple
@@ -11,36 +12,52 @@ import numpy as np
 import pandas as pd
 
 from probkit.base import limits
-from probkit.base.errors import InputError, listed, located, shown
+from probkit.base.errors import InputError, listed, located, shown, warn
 from probkit.base.readers import entries
-from probkit.engine.results.distribution import Result
-from probkit.engine.results.estimates import Estimate
+from probkit.engine.results.distribution import Distribution, Result, Sample
+from probkit.engine.results.estimates import Estimate, Figure
 from probkit.engine.rolls.calling import check_arguments
 from probkit.engine.rolls.dice import Dice
 from probkit.engine.rolls.pools import Pool
-from probkit.engine.rolls.roll import Joint, Mechanic, results_of
-from probkit.engine.running.method import Method, Rng, read_method
+from probkit.engine.rolls.roll import Joint, Mechanic, Roll
+from probkit.engine.running.method import Experiment, Method, Rng, read_method
 from probkit.engine.running.workers import Workers
 from probkit.study.tables import Kind, Row
-from probkit.tables.frames import About, frame_of, kind_of
+from probkit.tables.frames import About, frame_of
+from probkit.tables.measures import Answers, measured_kind, watched
+
+Measure = Callable[[Any], Figure | str | Mapping[str, Figure | str]]
 
 
 def sweep(
-    mechanic: Callable[..., object],
+    mechanic: Callable[..., Dice | Mechanic | Distribution | Sample | Joint | Figure | Mapping[str, Figure | str]],
     /,
     *,
-    measure: Callable[[Any], object] | None = None,
+    measure: Measure | None = None,
     simulate: int | None = None,
     rng: Rng = None,
     workers: Workers = None,
     fractions: bool = False,
-    **parameters: object,
+    **parameters: Iterable[Any] | float | Dice | Pool,
 ) -> pd.DataFrame:
-    """One row for each combination of ``parameters``: ``sweep(move, stat=range(-1, 4))``.
+    """A table of your own mechanic, with one row for each combination of ``parameters``.
 
-    ``mechanic`` takes the parameters and returns dice, a Roll or a Process. Named outcomes get a chance each, a
-    result of 0 or 1 its chance, and any other number its mean. Or ``measure`` turns each result into a figure, or
-    into a dict of figures by column.
+    Args:
+        mechanic: Takes one value of each parameter, and returns dice, a Roll or a Process. Named outcomes get a chance
+            each, a result of 0 or 1 its chance, and any other number its mean.
+        measure: Turns each row's result into a figure, or into a dict of figures by column. What comes from
+            ``mean()`` is shown as a mean, and what comes from ``chance`` or ``at_least`` as a chance.
+        simulate: The trials for each row, in place of the exact answer.
+        rng: A seed or a NumPy Generator, to repeat a simulation.
+        workers: A number of processes or an Executor, to share the trials.
+        fractions: Give exact fractions.
+        parameters: Each parameter's values: a range, a list, or a single one.
+
+    >>> from probkit import d, sweep
+    >>> sweep(lambda stat: d("2d6") + stat >= 7, stat=range(2)).round(3)
+       stat  chance
+    0     0   0.583
+    1     1   0.722
     """
     if not parameters:
         raise InputError("give at least one parameter with its values, as in sweep(move, stat=range(4)).")
@@ -52,13 +69,15 @@ def sweep(
     if empty := [name for name, values in axes.items() if not values]:
         raise InputError(f"{listed(empty)} has no values. Give at least one.")
     found = swept(mechanic, axes, method, measure, {})
-    return frame_of(found.rows, About("sweep", list(axes), found.kinds, ranked=found.ranked, own=True), method)
+    about = About("sweep", list(axes), found.kinds, ranked=found.ranked, own=True, guessed=found.guessed)
+    return frame_of(found.rows, about, method)
 
 
 class Swept(NamedTuple):
     rows: list[Row]
     kinds: dict[str, Kind]
     ranked: list[str]  # named outcomes, from worst to best
+    guessed: list[str]  # the columns that only look like chances
 
 
 def swept(
@@ -73,16 +92,14 @@ def swept(
     limits.ROWS.check(math.prod(map(len, axes.values())), "Choose fewer values.")
     keys = _grid({name: [label for label, _ in axis] for name, axis in axes.items()})
     arguments = _grid({name: [value for _, value in axis] for name, axis in axes.items()})
-    results = _results([(key, mechanic(**given)) for key, given in zip(keys, arguments, strict=True)], method)
-    ranked: list[str] = []
+    results, answers = [], [Answers() for _ in keys]
+    for result, own in zip(_results(mechanic, keys, arguments, method, bool(measure)), answers, strict=True):
+        results.append(measure(watched(result, own)) if measure else result)
+    ranked, guessed = list[str](), list[str]()
     if measure is None and isinstance(results[0], Result | Joint):
         figures, kinds = _usual_figures(results, ranked, declared)
     else:
-        figures = [_figures(measure(result) if measure else result) for result in results]
-        kinds = {name: kind_of(name, [row.get(name) for row in figures]) for name in _columns(figures)}
-        if list(kinds) == ["value"]:
-            name = next(iter(declared), "chance" if kinds["value"] == "chance" else "value")
-            figures, kinds = [{name: row["value"]} for row in figures], {name: kinds["value"]}
+        figures, kinds, guessed = _measured([_figures(result) for result in results], answers, declared)
     if shared := set(kinds) & set(axes):
         raise InputError(f"{listed(shared)} names both a parameter and a result. Rename one.")
     if declared and kinds.keys() != declared.keys():
@@ -90,7 +107,7 @@ def swept(
             f"here the columns are {listed(kinds)}, and under the rules as written they are {listed(declared)}. "
             "List every outcome with .named(...), or fix the columns with measure=."
         )
-    return Swept([key | row for key, row in zip(keys, figures, strict=True)], dict(declared) or kinds, ranked)
+    return Swept([key | row for key, row in zip(keys, figures, strict=True)], dict(declared) or kinds, ranked, guessed)
 
 
 def labelled(name: str, values: Sequence[object]) -> list[tuple[object, object]]:
@@ -108,22 +125,67 @@ def _label(name: str, position: int, value: object) -> object:
     return value.item() if isinstance(value, np.generic) else value
 
 
-def _results(made: Sequence[tuple[Row, object]], method: Method) -> list[Any]:
-    """Dice, rolls and processes are worked out. Anything else is a result already."""
-    if any(isinstance(one, Pool) for _, one in made):
-        raise InputError("say what is read from the pool: .sum(), .highest(), .lowest(), .count(...), or a Roll.")
-    if method.fractions and any(isinstance(one, Result | Joint) for _, one in made):
-        raise InputError("for fractions, the mechanic must return dice, a Roll or a Process, without calling .exact().")
+def _results(
+    mechanic: Callable[..., object], keys: Sequence[Row], arguments: Sequence[Row], method: Method, measured: bool
+) -> Iterator[Any]:
+    """Each row is worked out before the mechanic is called for the next, as it may set values that its rule reads."""
+    made = ((key, _workable(mechanic(**given), method)) for key, given in zip(keys, arguments, strict=True))
     if not method.trials:
-        results = []
         for key, one in made:
             with located(", ".join(f"{name}={value}" for name, value in key.items())):
-                results.append(one.exact(fractions=method.fractions) if isinstance(one, Dice | Mechanic) else one)
-        return results
-    rollable = [(tuple(key.items()), one) for key, one in made if isinstance(one, Dice | Mechanic)]
-    if len(rollable) < len(made):
+                result = one.exact(fractions=method.fractions) if isinstance(one, Dice | Mechanic) else one
+            yield result
+    elif measured and method.workers != 1:
+        # Workers run ahead of the measure, so the mechanic sets each row's values once more.
+        for result, given in zip(list(_simulated(made, len(keys), method)), arguments, strict=True):
+            mechanic(**given)
+            yield result
+    else:
+        yield from _simulated(made, len(keys), method)
+
+
+def _workable(made: object, method: Method) -> Any:
+    """Dice, rolls and processes are to be worked out. Anything else is a result already."""
+    if isinstance(made, Pool):
+        raise InputError("say what is read from the pool: .sum(), .highest(), .lowest(), .count(...), or a Roll.")
+    if method.fractions and isinstance(made, Result | Joint):
+        raise InputError("for fractions, the mechanic must return dice, a Roll or a Process, without calling .exact().")
+    if method.trials and not isinstance(made, Dice | Mechanic):
         raise InputError("to simulate, the mechanic must return dice, a Roll or a Process, without calling .exact().")
-    return list(results_of(rollable, method))
+    return made
+
+
+def _simulated(made: Iterable[tuple[Row, Dice | Mechanic]], count: int, method: Method) -> Iterator[Any]:
+    """Takes a row from ``made`` only when the trials of the one before are rolled, or are on their way to a worker."""
+    started: deque[Mechanic] = deque()
+
+    def experiments() -> Iterator[tuple[object, Experiment]]:
+        for key, one in made:
+            started.append(one if isinstance(one, Mechanic) else Roll(lambda value: value, value=one))
+            yield tuple(key.items()), started[-1]._experiment
+
+    return (started.popleft()._result(cases, method) for [cases] in method.run(experiments(), count))
+
+
+def _measured(
+    rows: list[Row], answers: Sequence[Answers], declared: Mapping[str, Kind]
+) -> tuple[list[Row], dict[str, Kind], list[str]]:
+    """The rows with their final names, each column's kind, and the columns whose kind is a guess."""
+    is_lone = _columns(rows) == ["value"]
+    found = {
+        name: measured_kind(None if is_lone else name, [row.get(name) for row in rows], answers)
+        for name in _columns(rows)
+    }
+    if is_lone:
+        name = next(iter(declared), "chance" if found["value"] in ("chance", None) else "value")
+        rows, found = [{name: row["value"]} for row in rows], {name: found["value"]}
+    guessed = [name for name, kind in found.items() if kind is None]
+    if doubtful := [name for name in guessed if declared.get(name) == "chance"]:
+        warn(
+            f"these figures lie from 0 to 1, so they are taken for chances: {listed(doubtful)}. To say what they are, "
+            'return a dict whose names hold the word "chance" or "mean".'
+        )
+    return rows, {name: kind or "chance" for name, kind in found.items()}, guessed
 
 
 def _columns(rows: Sequence[Row]) -> list[str]:
