@@ -133,7 +133,8 @@ def test_the_explorer_shows_what_python_computes(page):
 
     # A menu is off while it has no effect.
     assert page.locator("select:disabled").evaluate_all("menus => menus.map(menu => menu.name)") == ["help"]
-    choose(page, helper="d6")
+    choose(page, helper="d6", attribute="d8", emotion="d6", help="accepted")
+    assert page.locator("[data-panel=check] [data-column=success_or_better] b").inner_text() == "35.1\u00a0%"
     assert page.locator("select:disabled").count() == 0
 
 

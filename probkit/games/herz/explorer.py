@@ -46,7 +46,7 @@ def menus(material: Material) -> Data:
         return alone[f"{one}/{two}",] if helper == _NOBODY else helped[f"{one}/{two}", helper, how]
 
     panels = [
-        panel("check", odds, dice + help, (*BANDS, "partial_or_better"), check),
+        panel("check", odds, dice + help, (*BANDS, "partial_or_better", "success_or_better"), check),
         panel(
             "rerolls",
             reroll,
