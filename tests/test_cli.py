@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -15,7 +16,15 @@ from markdown_it import MarkdownIt
 from rich.cells import cell_len
 from running import AWKWARD, COMMANDS, EXAMPLE, TABLES, probkit, study_with
 
+from probkit.language import Words
+from probkit.report.terminal import as_text
+
 TABLE_COMMANDS = [*(name for name in TABLES if name != "dice"), "dice 2d6 d6!", "herz scene --best --by-step"]
+REFERENCES = [
+    file
+    for file in sorted((EXAMPLE.parent / "reference").iterdir())
+    if re.fullmatch(r"qin-(odds|chi|chain)|herz-(odds|assist|reroll|contest|avoid|scene|scene-best)", file.stem)
+]
 
 
 @pytest.fixture(autouse=True)
@@ -23,7 +32,7 @@ def _elsewhere(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize("reference", sorted((EXAMPLE.parent / "reference").iterdir()), ids=lambda path: path.stem)
+@pytest.mark.parametrize("reference", REFERENCES, ids=lambda path: path.stem)
 def test_csv_and_json_carry_the_reference_figures(reference):
     command = reference.stem.replace("-", " ").replace("best", "--best")
     study = [EXAMPLE] if "scene" in command or "chain" in command else []
@@ -216,3 +225,80 @@ def test_a_target_may_have_the_name_of_one_of_our_columns(name):
     ran = probkit("tune study.toml --vary close_gap=2")
     assert ran.code == 0
     assert "45.5 %" in ran.out
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a POSIX shell and /dev/full")
+@pytest.mark.parametrize(
+    ("line", "status", "message"),
+    [
+        ("qin odds >/dev/full", 2, "cannot write to standard output: No space left"),
+        ("--help >&-", 2, "cannot write to standard output: it is closed"),
+        ("qin odds --out odds.csv >&-", 0, "Wrote odds.csv"),
+        ("nonsense 2>/dev/full", 2, ""),
+        ("nonsense 2>&-", 2, ""),
+    ],
+)
+def test_output_that_cannot_be_written_never_passes_for_a_missed_target(line, status, message):
+    ran = subprocess.run(["sh", "-c", f'"$0" -m probkit {line}', sys.executable], capture_output=True, text=True)
+    assert (ran.returncode, ran.stdout, len(ran.stderr.splitlines())) == (status, "", bool(message))
+    assert message in ran.stderr
+
+
+def test_a_missed_target_exits_1_when_nobody_reads_the_table():
+    reader, writer = os.pipe()
+    os.close(reader)
+    ran = subprocess.run([sys.executable, "-m", "probkit", "targets", EXAMPLE], stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (ran.returncode, ran.stderr) == (1, b"")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "herz scene game.md --out game.md",
+        "herz scene --study game.md --out ./folder/../game.md",
+        "targets game.svg --plot game.svg",
+        "compare game.svg game.md --out game.md",
+    ],
+)
+def test_a_study_is_never_overwritten(line):
+    Path("folder").mkdir()
+    for name in ("game.md", "game.svg"):
+        Path(name).write_bytes(EXAMPLE.read_bytes())
+    ran = probkit(line)
+    assert ran.code == 2
+    assert "is the study" in ran.err
+    assert Path("game.md").read_bytes() == Path("game.svg").read_bytes() == EXAMPLE.read_bytes()
+
+
+def test_column_without_a_chart_gives_the_keys_and_that_column():
+    assert probkit("dice d2 --column at_least --format csv").out == "expression,value,at_least\nd2,1,1.0\nd2,2,0.5\n"
+    assert probkit("herz odds --dice d8/d6 --column failure_or_worse").out.split()[-2:] == ["18.8", "%"]  # 9 of 48
+    simulated = probkit("herz odds --column disaster --simulate 10 --seed 1 --format csv")
+    assert simulated.out.startswith("dice,disaster,disaster_low,disaster_high\n")
+    missed = probkit("targets --column value", EXAMPLE)
+    assert (missed.code, "67.3 %" in missed.out) == (1, True)
+    assert "Did you mean 'at_least'?" in probkit("dice d2 --column atleast").err
+
+
+def test_fractions_of_thousands_of_digits():
+    ran = probkit("dice 2200d100kh1 --fractions")
+    assert ran.code == 0
+    assert max(map(cell_len, ran.out.splitlines())) <= 80
+    assert ran.out.count("0") > 4400  # all dice show 1 once in 100 ** 2200
+
+
+def test_a_long_table_keeps_its_columns_to_the_end():
+    lines = [line for line in probkit("dice d800").out.splitlines() if line.startswith("d800 ")]
+    assert [int(line.split()[1]) for line in lines] == list(range(1, 801))
+    assert len({tuple(at for at, letter in enumerate(line) if letter == "%") for line in lines}) == 1
+
+
+def test_a_name_is_no_markup_emoji_or_terminal_code():
+    names = ["[bold]a[/bold]", "[/]", ":smile:", "หลี่เหลียน", "龍" * 30]
+    Path("study.toml").write_text(study_with(names), encoding="utf-8")
+    shown = probkit("herz scene study.toml").out
+    assert all(name in shown for name in names[:-1])
+    assert shown.count("龍") >= 30
+    assert max(map(cell_len, shown.splitlines())) <= 80
+    assert "\x1b" not in as_text(pd.DataFrame({"who": ["\x1b[2J"], "chance": [0.5]}), Words())

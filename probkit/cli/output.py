@@ -1,5 +1,7 @@
 """Printing a command's table, and writing its files."""
 
+import itertools
+import os
 import sys
 from argparse import Namespace
 from collections.abc import Callable
@@ -7,13 +9,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from probkit.base.errors import InputError, located
+from probkit.base.errors import InputError, located, unknown
 from probkit.base.files import kind_of, write_files
 from probkit.base.readers import fold, keyword
 from probkit.cli.parsing import FORMATS
 from probkit.language import Words, read_language
 from probkit.report.exports import FILE_KINDS, as_csv, as_json, as_markdown, table_file
-from probkit.tables.frames import about_of
+from probkit.tables.frames import ENDS, about_of
+
+_STUDIES, _WRITTEN = ("study", "before", "after"), ("out", "plot")  # the options that name files
 
 
 def deliver(options: Namespace, compute: Callable[[], pd.DataFrame]) -> pd.DataFrame:
@@ -25,9 +29,9 @@ def deliver(options: Namespace, compute: Callable[[], pd.DataFrame]) -> pd.DataF
         table_kind = "" if options.out is None else kind_of(options.out, FILE_KINDS)
     with located("--plot"):
         chart_kind = "" if plot is None else kind_of(plot, ("png", "svg", "pdf"))
-    if column and not plot:
-        raise InputError("--column chooses what a chart shows. Add --plot FILE.")
-    frame = compute()
+    _spare_the_studies(options)
+    whole = compute()
+    frame = _with_only(whole, fold(column)) if column and not plot else whole
     files = {Path(options.out): table_file(frame, table_kind, words)} if table_kind else {}
     if plot:
         from probkit.charts import draw
@@ -40,7 +44,29 @@ def deliver(options: Namespace, compute: Callable[[], pd.DataFrame]) -> pd.DataF
         print(f"Seed: {about.seed}", file=sys.stderr)
     sys.stdout.write(text)
     announce(*files)
-    return frame
+    return whole
+
+
+def _spare_the_studies(options: Namespace) -> None:
+    """A study may have any name, so it may look like a table or a chart."""
+    given = {
+        name: Path(value).expanduser() for name in (*_STUDIES, *_WRITTEN) if (value := getattr(options, name, None))
+    }
+    found = {name: file for name, file in given.items() if os.path.exists(file)}  # noqa: PTH110 - never raises
+    for study, flag in itertools.product(_STUDIES, _WRITTEN):
+        if study in found and flag in found and found[study].samefile(found[flag]):
+            raise InputError(f"--{flag}: {found[flag]} is the study, and would be overwritten. Give another name.")
+
+
+def _with_only(frame: pd.DataFrame, column: str) -> pd.DataFrame:
+    """The keys, and one column with any interval."""
+    about = about_of(frame)
+    names = {fold(name): name for name in about.kinds}
+    if column not in names:
+        raise InputError(unknown("column", column, about.kinds)).at("--column")
+    quoting = ("table", "column") if about.figure_kinds else ()  # these say what each row's figure is
+    wanted = {*about.keys, *quoting, *(names[column] + end for end in ("", *ENDS))}
+    return frame[[name for name in frame.columns if name in wanted]]
 
 
 def announce(*files: Path) -> None:
