@@ -1,4 +1,8 @@
-"""Single rolls of both games in icepool, written from the rule texts and sharing no code with probkit."""
+"""Single rolls of both games in icepool, written from the rule texts and sharing no code with probkit.
+
+A die is its number of sides, or minus that number for a trait with a condition. A setting that is a formula is given
+as a Python function.
+"""
 
 from collections import defaultdict
 from fractions import Fraction
@@ -30,6 +34,7 @@ HERZ = {
     "emotion_conditions": "mental",
     "base_spell_stress": 1,
     "strength": "step-up",
+    "helper_stress": 1,
     "bands": [4, 8, 12],
     "close_gap": 4,
     "emotion_dice": [8, 6, 4],
@@ -37,6 +42,7 @@ HERZ = {
     "strength_cost": 1,
     "avoid_costs": [3, 3, 2, 1, 0],
     "out_share": 0.5,
+    "herz_gain": [0, 0, 0, 0, 0],
 }
 
 
@@ -59,7 +65,8 @@ def qin_margins(bonus, st, rules):
         if yin == yang and rules["balance"] == "always-succeeds":
             margins[max(yin, bonus - st) if rules["balance_margin"] == "better" else yin] += chance
             continue
-        result = bonus + (yin if yin == yang else abs(yin - yang))
+        value = rules["roll_value"](yin, yang) if "roll_value" in rules else abs(yin - yang)
+        result = bonus + (yin if yin == yang else value)
         if result > st or (result == st and rules["tie"] == "succeeds"):
             margins[result - st] += chance
     return dict(margins)
@@ -81,12 +88,31 @@ def chi_pools(start, top, tests, rules):
 
 
 @cache
-def die(sides, explode):
-    """One trait's die, deep enough that less than 1e-15 is misplaced. One side is a trait with a condition."""
-    if sides == 1:
-        return icepool.Die([1])
+def exploding(sides, explode):
+    """Deep enough that less than 1e-15 is misplaced."""
     depth = {"never": 0, "once": 1, "unlimited": ceil(15 * log(10) / log(sides))}[explode]
     return icepool.d(sides).explode(depth=depth)
+
+
+def die(sides, rules):
+    """One trait's die. One side is a fixed 1."""
+    if sides < 0 and "hurt_roll" in rules:
+        return rules["hurt_roll"](-sides)
+    if sides <= 1:
+        return icepool.Die([1])
+    return rules["die_roll"](sides) if "die_roll" in rules else exploding(sides, rules["explode"])
+
+
+def own_result(attribute, emotion, rules):
+    if attribute <= 1 and emotion <= 1:
+        return 1
+    return max(2, rules.get("check_result", max)(attribute, emotion))
+
+
+def accepted_result(own, helper, rules):
+    if own == 1 and rules["helped_double_one"] == "stands":
+        return 1
+    return max(1, rules.get("accepted_result", max)(own, helper))
 
 
 def check(pair, rules, strong=False):
@@ -95,8 +121,13 @@ def check(pair, rules, strong=False):
     strength = rules["strength"] if strong and attribute > 1 else None
     if strength == "step-up" and attribute < 12:
         attribute = min(12, attribute + 2)
-    sides = [attribute, emotion, attribute] if strength == "extra-die" else [attribute, emotion]
-    result = icepool.highest(*(die(each, rules["explode"]) for each in sides))
+    first, second = die(attribute, rules), die(emotion, rules)
+    if strength == "extra-die":
+        first = icepool.highest(first, first)
+    if rules.keys() & {"die_roll", "hurt_roll", "check_result"}:
+        result = icepool.map(lambda one, two: own_result(one, two, rules), first, second)
+    else:
+        result = icepool.highest(first, second)
     return result.map(lambda total: total + 2 if total > 1 else 1) if strength == "plus-two" else result
 
 
@@ -113,16 +144,19 @@ def odds(pair, rules):
 
 
 def assist(pair, helper, accepted, rules):
-    cap = max(rules["bands"])
+    cap = 999 if rules.keys() & {"check_result", "accepted_result", "refused_result"} else max(rules["bands"])
 
     def outcome(attribute, emotion, other):
-        own = max(attribute, emotion)
+        own = own_result(attribute, emotion, rules)
         if accepted:
-            return band(1 if own == 1 and rules["helped_double_one"] == "stands" else max(own, other), rules)
+            return band(accepted_result(own, other, rules), rules)
         result = min(attribute, emotion, other) if rules["refused_help"] == "worst-of-three" else min(own, other)
+        if "refused_result" in rules:
+            result = rules["refused_result"](own, attribute, emotion, other)
+        result = max(1, result)
         return "failure" if result == 1 and own > 1 and rules["lone_one"] == "failure" else band(result, rules)
 
-    dice = [die(sides, rules["explode"]).map(lambda total: min(total, cap)) for sides in (*pair, helper)]
+    dice = [die(sides, rules).map(lambda total: min(total, cap)) for sides in (*pair, helper)]
     return by_band(icepool.map(outcome, *dice))
 
 

@@ -7,7 +7,7 @@ from collections import defaultdict
 from functools import cache
 from typing import NamedTuple
 
-from model_rolls import BANDS, band, chances, check, die
+from model_rolls import BANDS, accepted_result, band, chances, check, die
 
 EMOTIONS = ("red", "orange", "yellow", "green", "blue", "indigo", "velvet")
 
@@ -28,7 +28,11 @@ class Play:
     """One character in one scene. A decision is a list of options, and ``choose`` settles it."""
 
     def __init__(self, character, scene, rules):
-        self.character, self.scene, self.rules, self.steps = character, scene, rules, scene["steps"]
+        self.character, self.scene, self.rules = character, scene, rules
+        self.steps = [
+            {key: scene["emotion"] if value == "base" else value for key, value in step.items()}
+            for step in scene["steps"]
+        ]
         self.physical = {"body": character["body"], **character.get("physical", {})}
         self.mental = {"psyche": character["psyche"], **character.get("mental", {})}
         self.start = State(character.get("herz", 0))
@@ -36,8 +40,10 @@ class Play:
         self.value = cache(self.value)
 
     def sides(self, trait, state):
-        if any(name == trait for name, _ in state.conditions):
-            return 1
+        hurt = any(name == trait for name, _ in state.conditions)
+        return -self.own_sides(trait) if hurt else self.own_sides(trait)
+
+    def own_sides(self, trait):
         if trait not in EMOTIONS:
             return (self.physical | self.mental)[trait]
         distance = abs(EMOTIONS.index(trait) - EMOTIONS.index(self.scene["emotion"]))
@@ -104,6 +110,7 @@ class Play:
 
             policy = scene.get("avoid", "never")
             habit = policy == "always" or (policy == "if-safe" and now.herz >= max(rules["avoid_costs"]))
+            habit = habit or (policy == "if-fatal" and bool(self.suffer(now, coming[0]).out))
             return choose(lambda: face(self.suffer(now, coming[0]), coming[1:]), avoid, habit)
 
         @cache
@@ -122,12 +129,15 @@ class Play:
         def roll(herz, strong, opponent):
             goal = scene.get("reroll_below")
             cap = max(goal or 0, *rules["bands"]) if opponent is None else opponent + rules["close_gap"] + 1
+            cap = 999 if "accepted_result" in rules else cap
             rolls = self.rolls(pair, strong, cap)
-            helpers = floats(die(step.get("helper", 1), rules["explode"]), cap)
+            helpers = floats(die(step.get("helper", 1), rules), cap)
 
             @cache
             def decide(herz, own, helper, locked):
-                result = 1 if own == 1 and rules["helped_double_one"] == "stands" else max(own, helper)
+                result = accepted_result(own, helper, rules) if "helper" in step else own
+                gain = rules.get("herz_gain", [0] * 5)[BANDS.index(band(result, rules))] if opponent is None else 0
+                kept = min(herz + gain, self.character.get("max_herz", self.start.herz))
                 if opponent is None:
                     success = result >= rules["bands"][0]
                     harmed = band(result, rules) in step.get("harm_on", ("disaster", "failure"))
@@ -137,9 +147,9 @@ class Play:
                     habit = goal is not None and not success
                 left = herz - rules["reroll_cost"]
                 if locked or left < 0:
-                    return settle(herz, success, harmed)
+                    return settle(kept, success, harmed)
                 return choose(
-                    lambda: settle(herz, success, harmed),
+                    lambda: settle(kept, success, harmed),
                     lambda: mix(
                         (chance, decide(left, max(own, new) if new > 1 else 1, helper, new == 1))
                         for new, chance in rolls
@@ -159,7 +169,7 @@ class Play:
             totals = self.rolls(step["against"], False, 999)
             return mix((chance, roll(herz, strong, total)) for total, chance in totals if chance > 1e-14)
 
-        idle = pair[0] == 1 or (rules["strength"] == "step-up" and pair[0] >= 12)
+        idle = pair[0] < 0 or (rules["strength"] == "step-up" and pair[0] >= 12)
         if not step.get("strength") or idle or state.herz < rules["strength_cost"]:
             return begin(state.herz, False)
         return choose(lambda: begin(state.herz, False), lambda: begin(state.herz - rules["strength_cost"], True), True)

@@ -12,6 +12,7 @@ from model_scenes import EMOTIONS, Play
 from probkit import herz
 
 SEEDS = range(40)
+AVOIDING = ["never", "always", "if-safe", "if-fatal"]
 OTHER_RULES = {
     "explode": ["once", "never"],
     "helped_double_one": ["stands"],
@@ -29,6 +30,7 @@ OTHER_RULES = {
     "strength_cost": [0, 2],
     "avoid_costs": [[2, 1, 1, 0, 0], [1, 2, 0, 1, 0]],
     "out_share": [0.25, 0.34, 0.75],
+    "herz_gain": [[1, 0, 0, 0, 0], [0, 1, 0, 2, 1]],
 }
 
 
@@ -60,13 +62,14 @@ def case(seed):
     rules["stress_capacity"] = rng.choice([0, 1, 1, 2])
     character = {"name": "Kim", "body": rng.choice([3, 4, 8]), "psyche": rng.choice([4, 7, 12])}
     character |= {"herz": rng.randint(0, 4), "physical": {"agility": 11}, "mental": {"wits": 2}}
+    character |= {"max_herz": 4} if rng.random() < 0.3 else {}
     attributes = rng.sample(["body", "psyche", "agility", "wits"], 2)
     base = rng.choice(EMOTIONS)
-    emotions = [base, base, (model_rolls.HERZ | rules)["opposites"][base], rng.choice(EMOTIONS)]
+    emotions = [base, "base", (model_rolls.HERZ | rules)["opposites"][base], rng.choice(EMOTIONS)]
     steps = [random_step(rng, attributes, emotions) for _ in range(rng.randint(3, 5))]
     if any(step.get("against", (1, 1)) != (1, 1) for step in steps):
         rules.setdefault("explode", "never")  # the model walks through every total of every die
-    scene = {"name": "Random", "emotion": base, "steps": steps, "avoid": rng.choice(["never", "always", "if-safe"])}
+    scene = {"name": "Random", "emotion": base, "steps": steps, "avoid": rng.choice(AVOIDING)}
     scene["need"] = rng.randint(0, sum("action" not in step for step in steps))
     return character, scene | ({"reroll_below": rng.choice([2, 4, 6, 10])} if rng.random() < 0.6 else {}), rules
 
@@ -87,10 +90,12 @@ def model(seed):
 
 def test_the_scenes_use_every_option():
     cases = [case(seed) for seed in SEEDS]
-    assert {key for _, scene, _ in cases for step in scene["steps"] for key in step} == set(herz.Step.__annotations__)
+    keys = {key for _, scene, _ in cases for step in scene["steps"] for key in step}
+    assert set(herz.Step.__annotations__) - keys == {"who", "on"}  # these need a party
     assert {key for _, scene, _ in cases for key in scene} == set(herz.Scene.__annotations__)
     unused = set(herz.Rules.__annotations__) - {key for _, _, rules in cases for key in rules}
-    assert unused == {"refused_help", "lone_one"}  # help is never refused in a scene
+    formulas = {name for name in unused if name.endswith(("_roll", "_result"))}  # they have tests of their own
+    assert unused - formulas == {"refused_help", "lone_one", "helper_stress"}  # these need a refusal or a party
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -117,7 +122,7 @@ def test_best_play_matches_the_model(seed):
 @pytest.mark.parametrize("seed", SEEDS[:10])
 def test_best_play_is_never_below_a_fixed_policy(seed):
     best = table(seed, best=True).win[0]
-    for below, avoid in itertools.product([0, 4, 8], ["never", "always", "if-safe"]):
+    for below, avoid in itertools.product([0, 4, 8], AVOIDING):
         assert table(seed, {"reroll_below": below, "avoid": avoid}).win[0] <= best + 1e-10
 
 

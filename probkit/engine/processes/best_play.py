@@ -66,7 +66,7 @@ def best_play(plan: Plan, goal: Test, fractions: bool) -> BestPlay:
 def _explore(plan: Plan, fractions: bool) -> tuple[list[Entry], list[Array], Columns]:
     state, budget, entries, exits = plan.first_state(), Budget(fractions), [], []
     for stage, kept in zip(plan.stages, plan.remembered(), strict=True):
-        entry = forward.enter(plan, stage, state, budget, free=True)
+        entry = forward.enter(plan, stage, state, kept, budget, free=True)
         reached = graphs.push(entry.graph, entry.matrix(np.ones(len(entry.cells), object if fractions else float)))
         cells = (reached.ravel() > 0).nonzero()[0]
         state = forward.states_at(plan, entry, cells, kept)

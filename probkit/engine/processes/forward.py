@@ -3,12 +3,13 @@
 import contextlib
 import math
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
 
 from probkit.base import limits
+from probkit.base.limits import Limit
 from probkit.engine.arrays import Array, Columns, add_up, group, merge, take
 from probkit.engine.processes import graphs, rowwise
 from probkit.engine.processes.graphs import Graph
@@ -18,6 +19,7 @@ from probkit.engine.results.cases import Cases
 from probkit.engine.running.budget import TOO_LARGE, Budget
 
 _FEW_ROWS = 16_000  # the most rows for which a stage is quicker without its graph
+_PACKED = 3  # columns that a graph leaves alone are narrow, so that this many cost as much as one
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +35,7 @@ class Entry:
         return add_up(self.cells, chances, self.shape[0] * self.shape[1]).reshape(self.shape)
 
 
-def enter(plan: Plan, stage: Stage, state: Columns, budget: Budget, *, free: bool) -> Entry:
+def enter(plan: Plan, stage: Stage, state: Columns, kept: Collection[str], budget: Budget, *, free: bool) -> Entry:
     size = len(state[END])
     names = [END, *(name for name in stage.columns if name not in plan.totals and name != END)]
     local = {name: state[name] if name in state else np.zeros(size, np.int8) for name in names}
@@ -41,11 +43,11 @@ def enter(plan: Plan, stage: Stage, state: Columns, budget: Budget, *, free: boo
     rows, local_examples = group(list(local.values()), size)
     columns, rest_examples = group(list(rest.values()), size)
     distinct = {name: column[local_examples].astype(np.int64) for name, column in local.items()}
-    graph = graphs.build(stage, distinct, plan.totals, budget, free=free)
+    graph = graphs.build(stage, distinct, plan.totals, kept, budget, free=free)
     shape = len(local_examples), len(rest_examples)
     cells = max(shape[0], len(graph.exit_states[END])) * shape[1]
     budget.states(cells // 8)
-    budget.rows(size)
+    budget.rows(size, len(state) // _PACKED)
     if free:  # best play is refused while it explores, which is quick, so it may plan twice the work
         budget.charge(cells + graph.cost * shape[1] // 2)
         budget.hold(8 * size + shape[1] * sum(len(layer.movers) for layer in graph.layers if layer.offered))
@@ -75,8 +77,12 @@ def totals_in(plan: Plan, stage: Stage) -> list[str]:
     return [name for name in plan.totals if name in stage.columns]
 
 
+def _zero(fractions: bool) -> Fraction | float:
+    return Fraction(0) if fractions else 0.0
+
+
 def start(plan: Plan, fractions: bool) -> Cases:
-    zero = Fraction(0) if fractions else 0.0
+    zero = _zero(fractions)
     return Cases(plan.first_state(), np.array([zero + 1]), 0.0, dict.fromkeys(plan.totals, zero))
 
 
@@ -98,7 +104,7 @@ def advance(plan: Plan, stage: Stage, before: Cases, kept: Collection[str], budg
     if len(before.weights) <= _FEW_ROWS // 4:
         with contextlib.suppress(Crowded):
             return _row_by_row(plan, stage, before, kept, budget, _FEW_ROWS // (20 if budget.fractions else 1))
-    entry = enter(plan, stage, before.columns, budget, free=False)
+    entry = enter(plan, stage, before.columns, kept, budget, free=False)
     pushed = graphs.push(entry.graph, entry.matrix(before.weights), totals_in(plan, stage))
     return arrive(plan, stage, entry, before, pushed, kept)
 
@@ -126,10 +132,11 @@ def report(plan: Plan, cases: Cases) -> Cases:
     return Cases(*merge(watched, cases.weights), cases.cutoff, means)
 
 
-def solve(plan: Plan, fractions: bool) -> list[Cases]:
-    cases, budget, reports = start(plan, fractions), Budget(fractions), []
+def solve(plan: Plan, fractions: bool, work: Limit = limits.STATE_WORK) -> list[Cases]:
+    cases, budget, reports = start(plan, fractions), Budget(fractions, work), []
     for stage, kept in zip(plan.stages, plan.remembered(), strict=True):
         cases = advance(plan, stage, cases, kept, budget)
         if stage.checkpoint:
             reports.append(report(plan, cases))
+            cases = replace(cases, means={**cases.means, **dict.fromkeys(plan.fresh, _zero(fractions))})
     return reports

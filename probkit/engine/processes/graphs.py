@@ -5,7 +5,7 @@ a matrix [local state, rest], so each move is worked out once for each local sta
 """
 
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -90,7 +90,7 @@ class Layer:
 class Graph:
     layers: Sequence[Layer]
     gains: Columns  # what each total has gained, in the local states after the last move
-    exits: Array  # for each of those states, its number once scratch and totals are dropped
+    exits: Array  # for each of those states, its number once all but the kept columns are dropped
     exit_states: Columns
     cutoff: float
 
@@ -109,7 +109,9 @@ class Graph:
         return Edges(np.arange(len(self.exits)), self.exits, np.ones(len(self.exits), np.int64)).transposed
 
 
-def build(stage: Stage, local: Columns, totals: Sequence[str], budget: Budget, *, free: bool) -> Graph:
+def build(
+    stage: Stage, local: Columns, totals: Sequence[str], kept: Collection[str], budget: Budget, *, free: bool
+) -> Graph:
     """Follow the stage's moves from the distinct ``local`` states. With ``free``, choices go both ways."""
     names = [*local, *stage.scratch, *(name for name in totals if name in stage.columns)]
     table = np.zeros((len(names), len(local[END])), np.int64)
@@ -133,9 +135,10 @@ def build(stage: Stage, local: Columns, totals: Sequence[str], budget: Budget, *
         budget.hold(_EDGE_BYTES * len(edges.rows) + 8 * (2 * size + choice * len(names) * len(movers)))
         table, cutoff = after.take(examples, axis=1), cutoff + cut
         state = dict(zip(names, table, strict=True))
-    exits, examples = group_lines(table[: len(local)])
+    leaving = [name for name in local if name in kept]
+    exits, examples = group_lines(np.array([state[name] for name in leaving]))
     gains = {name: state[name].copy() for name in totals if name in state}
-    return Graph(layers, gains, exits, {name: state[name][examples] for name in local}, cutoff)
+    return Graph(layers, gains, exits, {name: state[name][examples] for name in leaving}, cutoff)
 
 
 def _edges(movers: Array, parts: Sequence[Transitions], targets: Array, size: int) -> Edges:

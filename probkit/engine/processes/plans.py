@@ -4,7 +4,7 @@ A state is a set of small integer columns, with one row per case. A row whose ``
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from probkit.engine.dice.nodes import Node
 from probkit.engine.rolls.crossing import Inputs, Sorted
 
 END = "(end)"
+_FEW = 40  # rows that Python groups faster than NumPy does
 Test = Callable[[Columns], Array]
 
 
@@ -25,6 +26,7 @@ class Move:
     best play's decisions are summed up.
 
     A move with a single die may give ``cuts``: for each row, rising values between which all results do the same.
+    ``roll`` says what the dice are rolled for, so that ``trials`` can give that roll random numbers of its own.
     """
 
     apply: Callable[..., Mapping[str, Array | int]]
@@ -34,6 +36,12 @@ class Move:
     habit: Test | None = None
     topics: Mapping[str, Test] = field(default_factory=dict)
     cuts: Callable[[Columns], Sequence[Array | int]] | None = None
+    roll: str = ""
+
+    def only_where(self, test: Test) -> "Move":
+        """The same move, for those of its rows that pass a further test."""
+        when = self.when
+        return replace(self, when=(lambda state: test(state) & when(state)) if when else test)
 
     def rows(self, state: Columns, free: bool) -> Array:
         """The rows that make this move or, with a ``free`` choice, may make it."""
@@ -48,6 +56,11 @@ class Move:
         """The rows, in groups with the same values of the columns in ``by``."""
         if not self.by:
             return [(rows, ())]
+        if len(rows) <= _FEW:
+            groups: dict[tuple[int, ...], list[int]] = {}
+            for row, *values in zip(rows.tolist(), *(state[name][rows].tolist() for name in self.by), strict=True):
+                groups.setdefault(tuple(values), []).append(row)
+            return [(np.array(groups[values]), values) for values in sorted(groups)]
         table = np.array([state[name][rows] for name in self.by], np.int64)
         numbers, examples = group_lines(table)
         kinds = map(tuple, table[:, examples].T.tolist())
@@ -68,13 +81,16 @@ class Move:
 class Stage:
     """Moves that touch only ``columns``, and ``scratch`` columns that start at 0 and are then dropped.
 
-    The fewer columns a stage names, the faster it is. A column that no later stage names is forgotten.
+    The fewer columns a stage names, the faster it is. A column that no later stage names is forgotten, and so are
+    the ``spent`` ones, which start at 0 if they are named again. ``name`` tells the stage's rolls from all others.
     """
 
     columns: tuple[str, ...]
     moves: tuple[Move, ...]
     scratch: tuple[str, ...] = ()
     checkpoint: bool = False
+    spent: tuple[str, ...] = ()
+    name: str = ""
 
 
 @dataclass(frozen=True)
@@ -82,19 +98,22 @@ class Plan:
     """Columns start at 0 unless ``start`` says otherwise. Each checkpoint reports the ``watch`` columns.
 
     Moves only add to the ``totals`` and never read them, so the exact engine can keep their means out of the state.
+    The ``fresh`` ones among them start again from 0 after each checkpoint.
     """
 
     start: Mapping[str, int]
     stages: tuple[Stage, ...]
     watch: tuple[str, ...]
     totals: tuple[str, ...] = ()
+    fresh: tuple[str, ...] = ()
 
     def first_state(self) -> Columns:
         return {name: np.full(1, self.start.get(name, 0)) for name in (END, *self.watch, *self.start)}
 
     def remembered(self) -> list[frozenset[str]]:
         """After each stage, the columns that still matter."""
-        needed = [frozenset((END, *self.watch))]
-        for stage in reversed(self.stages[1:]):
-            needed.append(needed[-1].union(stage.columns))
-        return needed[::-1]
+        needed, after = frozenset((END, *self.watch)), []
+        for stage in reversed(self.stages):
+            after.append(needed.difference(stage.spent))
+            needed = after[-1].union(stage.columns)
+        return after[::-1]

@@ -47,14 +47,19 @@ def listed(
 def _listing(move: Move, values: tuple[int, ...], budget: Budget) -> Listing:
     if known := budget.listings.get((move.dice, values)):
         return known
-    falls = falls_of(move.dice(*values), budget.fractions)
-    budget.states(falls.size, len(falls.inputs))
     budget.calls(4)
-    dice, weights = falls.rows(0, falls.size)
-    listing = Listing(dice, weights / Fraction(weights.sum()) if budget.fractions else weights, falls.cutoff)
-    if falls.size <= 1000 and len(budget.listings) < 1000:  # more are not worth their memory
-        budget.listings[move.dice, values] = listing
+    inputs = move.dice(*values)
+    listing = budget.listings.get(same_dice := tuple(inputs.items())) or _every_fall(inputs, budget)
+    if len(listing.chances) <= 1000 and len(budget.listings) < 2000:  # more are not worth their memory
+        budget.listings[move.dice, values] = budget.listings[same_dice] = listing
     return listing
+
+
+def _every_fall(inputs: Inputs, budget: Budget) -> Listing:
+    falls = falls_of(inputs, budget.fractions)
+    budget.states(falls.size, len(falls.inputs))
+    dice, weights = falls.rows(0, falls.size)
+    return Listing(dice, weights / Fraction(weights.sum()) if budget.fractions else weights, falls.cutoff)
 
 
 def _crossed(rows: Array, listing: Listing) -> Transitions:

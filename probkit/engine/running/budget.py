@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from probkit.base import limits
+from probkit.base.limits import Limit
 from probkit.engine.arrays import Array, Columns
 
 TOO_LARGE = "Shorten it, or simulate it (--simulate 1000000)."
@@ -22,8 +23,8 @@ class Listing(NamedTuple):
 class Budget:
     """What one calculation has spent and holds, and the dice that it has listed so far."""
 
-    def __init__(self, fractions: bool) -> None:
-        self.fractions = fractions
+    def __init__(self, fractions: bool, work: Limit = limits.STATE_WORK) -> None:
+        self.fractions, self._work = fractions, work
         self.listings: dict[object, Listing] = {}
         self._advice = f"Leave out fractions. {TOO_LARGE}" if fractions else TOO_LARGE
         self._spent = self._held = 0
@@ -54,4 +55,4 @@ class Budget:
 
     def _spend(self, updates: int) -> None:
         self._spent += updates
-        limits.STATE_WORK.check(self._spent, self._advice)
+        self._work.check(self._spent, self._advice)

@@ -9,5 +9,6 @@ SUMMARIES = {
     "avoid": "the cost of avoiding a condition, and the risk of being out",
     "strength": "one Herz kept, spent on a reroll, or spent on a strength",
     "scene": "the chance to get through a study's scenes",
+    "adventure": "how a party gets through a study's adventures",
     "solve": "the die, Herz or goal that gives a chance",
 }

@@ -4,7 +4,7 @@ from typing import Unpack
 
 import pandas as pd
 
-from probkit.games.herz.records import Character, Game, Scene, Step
+from probkit.games.herz.records import Adventure, AdventureScene, Character, Game, Scene, Step
 from probkit.games.herz.rules import EMOTIONS, Rules, die_name, emotion_die, read_emotion
 from probkit.games.herz.solving import solve
 from probkit.study.named import Named
@@ -13,11 +13,14 @@ from probkit.tables.asking import Common, Numbers, Texts, ask
 from probkit.tables.studies import StudyLike, study_of
 
 __all__ = [
+    "Adventure",
+    "AdventureScene",
     "Character",
     "Game",
     "Rules",
     "Scene",
     "Step",
+    "adventure",
     "assist",
     "avoid",
     "contest",
@@ -185,6 +188,27 @@ def scene(
     ['Fighter', 'Mage']
     """
     return ask("herz scene", study, {"scene": scene, "character": character, "best": best, "by_step": by_step}, common)
+
+
+def adventure(study: StudyLike = None, *, adventure: Named[Adventure] = None, **common: Unpack[Common]) -> pd.DataFrame:
+    """A party over an evening, with a row for each adventure, scene and character.
+
+    Args:
+        study: A Study or a study file, with the characters and the rules. By default, the built-in study.
+        adventure: Names from the study, or Adventure objects. By default, all of the study's.
+        common: ``rules``, ``simulate``, ``rng``, ``workers``, ``fractions`` and ``lang``, as for every table. An
+            adventure with its own ``simulate`` is simulated from a fixed seed, unless these say otherwise.
+
+    Returns:
+        The columns adventure, scene, character, win, win_all, out, mean_successes, mean_herz_left, mean_conditions and
+        assumes, as they stand at the scene's end. ``win`` is the party's chance to win this scene, and ``win_all`` its
+        chance to win this and every earlier one. The other figures are the character's.
+
+    >>> from probkit import herz
+    >>> herz.adventure(adventure="The pass")["scene"].tolist()
+    ['The climb', 'The climb', 'The storm', 'The storm']
+    """
+    return ask("herz adventure", study, {"adventure": adventure}, common)
 
 
 def emotion_dice(base: str, *, study: StudyLike = None, rules: RuleChanges = None) -> dict[str, str]:

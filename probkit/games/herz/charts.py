@@ -8,12 +8,16 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from probkit.charts import marks
-from probkit.charts.canvas import BAD_TO_GOOD, BLUE, GREY, ORANGE, RUST, SERIES, SKY, Canvas
+from probkit.charts.canvas import BAD_TO_GOOD, BLUE, GREY, ORANGE, ROW, RUST, SERIES, SKY, Canvas
 from probkit.charts.data import Data
 from probkit.charts.general import DEEP_BLUE, DEEP_RUST, FEW, bar_chart, matrices, stack_chart
 from probkit.charts.marks import Series, rows_height
 from probkit.games.herz.rules import BANDS
+from probkit.language import Words
 
+_MOST_IN_A_PARTY_CHART = len(SERIES) - 1  # characters, each with a colour. The last colour is grey, like the party's.
+_PALE = "#b9c0c9"
+_SHORTEST_SCALE = 0.1  # so that a tiny risk gets a tiny bar
 SeriesOf = Callable[[tuple[str, ...], dict[str, object]], list[Series]]
 
 
@@ -154,4 +158,50 @@ def _steps_of_many(canvas: Canvas, data: Data) -> list[Axes]:
             ax, data.matrix("can_win", "character", "step", scene=name)[:, : len(steps)], steps, data.words, DEEP_BLUE
         )
         ax.set_xlabel(data.words("chart.after_step"))
+    return panels
+
+
+def adventures(canvas: Canvas, data: Data) -> list[Axes]:
+    """Each evening from top to bottom: the party's chance, and each character's Herz and risk of being out."""
+    keys = ("adventure", "scene") if len(data.values("adventure")) > 1 else ("scene",)
+    names, labels, words = data.values("character"), data.labels(*keys), data.words
+    if len(names) > _MOST_IN_A_PARTY_CHART:
+        return _adventures_of_many(canvas, data, keys)
+
+    def each(column: str) -> list[Series]:
+        return [data.series(column, marks.colour_at(at), keys, name, character=name) for at, name in enumerate(names)]
+
+    party = [data.series("win", _PALE, keys, words("chart.this_scene")), data.series("win_all", GREY, keys)]
+    herz, out = each("mean_herz_left"), each("out")
+    panels = canvas.panels(
+        [words("chart.party"), words("chart.herz_left"), words("chart.out_risk")],
+        height=rows_height(len(labels), ROW * (0.5 + 0.7 * max(len(names), 2))),
+        labels=labels,
+        columns=3,
+        below=0.3,
+        legend=marks.swatches([*party, *herz]),
+    )
+    for ax, series in zip(panels, (party, herz, out), strict=True):
+        marks.bars(ax, series, words, percent=series is not herz)
+        _fit_a_narrow_panel(ax, words, percent=series is not herz)
+    return panels
+
+
+def _fit_a_narrow_panel(ax: Axes, words: Words, percent: bool) -> None:
+    """Room for the bars' figures, and few ticks."""
+    longest = max(ax.get_xlim()[1], _SHORTEST_SCALE)
+    marks.scale_axis(ax.xaxis, words, percent=percent, ticks=3)
+    ticks = [tick for tick in ax.get_xticks() if 0 <= tick <= (min(longest, 1) if percent else longest)]
+    ax.set(xlim=(0, 1.3 * longest), xticks=ticks)
+
+
+def _adventures_of_many(canvas: Canvas, data: Data, keys: tuple[str, ...]) -> list[Axes]:
+    """For a large party, the risk of being out as a matrix, beside the party's chance."""
+    labels, words, names = data.labels(*keys), data.words, data.names("character")
+    columns = [data.series(column, GREY, keys).values for column in ("win", "win_all")]
+    risks = [data.series("out", GREY, keys, character=name).values for name in data.values("character")]
+    titles = [words("chart.in_percent", what=words(f"chart.{title}")) for title in ("party", "out_risk")]
+    panels = canvas.panels(titles, height=rows_height(len(labels)), labels=labels, below=marks.room_below(names, 4))
+    marks.heat(panels[0], np.transpose(columns), [words("chart.this_scene"), data.label("win_all")], words, DEEP_BLUE)
+    marks.heat(panels[1], np.transpose(risks), names, words, DEEP_RUST)
     return panels

@@ -3,7 +3,8 @@
 import itertools
 
 from probkit.games.herz import SUMMARIES
-from probkit.games.herz.records import Character, Game, Scene
+from probkit.games.herz.adventure_table import adventures, rows_in
+from probkit.games.herz.records import Adventure, Character, Game, Scene
 from probkit.games.herz.roll_tables import CONTEST, SPENDS, assist, avoid, contest, odds, reroll, strength
 from probkit.games.herz.rules import (
     ATTRIBUTE_DICE,
@@ -27,6 +28,8 @@ _REACHED = ("partial_or_better", "success_or_better", "outstanding")
 
 _CHECK = ("explode", "bands", "emotion_dice")  # the settings that every table of checks reads
 _REROLL = (*_CHECK, "first_double_one", "reroll_cost")
+_NOT_IN_PLAY = ("refused_help", "lone_one", "contest_tie")  # in a scene, help is accepted and a tie stands
+_PLAY = tuple(name for name in Rules.__dataclass_fields__ if name not in _NOT_IN_PLAY)
 
 
 def usual_pairs(study: Study) -> list[Pair]:
@@ -166,6 +169,7 @@ SCENES = Table(
         "assumes": "text",
     },
     chart="scenes",
+    reads=tuple(name for name in _PLAY if name != "helper_stress"),
     topics={"step": "steps", "gain": "best"},
     remarks={"advice": ("scene", "character"), "assumes": ("scene",)},
     size=lambda study: len(study.herz.characters) * sum(len(scene.steps) for scene in study.herz.scenes),
@@ -175,4 +179,18 @@ SCENES = Table(
     probes=(Probe("spend", None, ("unspent_win", "win")),),
 )
 
-GAME = with_records("herz", Rules, Game, (ODDS, HELP, REROLLS, CONTESTS, AVOIDING, SPENDING, SCENES))
+ADVENTURES = Table(
+    "herz adventure",
+    SUMMARIES["adventure"],
+    adventures,
+    (by_name("adventure", Adventure, lambda study: study.herz.adventures),),
+    ("adventure", "scene", "character"),
+    {**dict.fromkeys(("win", "win_all", "out"), "chance"), **dict.fromkeys(MEANS, "mean"), "assumes": "text"},
+    chart="adventures",
+    reads=_PLAY,
+    remarks={"assumes": ("adventure", "scene")},
+    size=lambda study: rows_in(study.herz),
+    cases=lambda study: [{"adventure": adventure.name} for adventure in study.herz.adventures],
+)
+
+GAME = with_records("herz", Rules, Game, (ODDS, HELP, REROLLS, CONTESTS, AVOIDING, SPENDING, SCENES, ADVENTURES))

@@ -2,12 +2,11 @@
 
 import functools
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from probkit.base import limits
-from probkit.base.errors import InputError
 from probkit.engine.arrays import Array
 from probkit.engine.processes.sampled import Run
 from probkit.engine.results.cases import Cases, no_fractions
@@ -15,15 +14,8 @@ from probkit.engine.results.estimates import Figure, difference
 from probkit.engine.rolls.crossing import pair_chances
 from probkit.engine.running.method import Experiment
 from probkit.games.herz import rolls
-from probkit.games.herz.rolls import CLEAR_LOSS, CLEAR_WIN, CLOSE_LOSS, CLOSE_WIN, TIE
-from probkit.games.herz.rules import (
-    BANDS,
-    CONDITION,
-    PARTIAL,
-    SUCCESS,
-    Pair,
-    die_name,
-)
+from probkit.games.herz.rolls import CLEAR_LOSS, CLEAR_WIN, CLOSE_LOSS, CLOSE_WIN, CONTEST_RESULTS, TIE
+from probkit.games.herz.rules import BANDS, DOUBLE_ONE, PARTIAL, SUCCESS, Die, Pair, die_name
 from probkit.language import Words
 from probkit.study.model import Study
 from probkit.study.tables import Query, Row
@@ -36,6 +28,7 @@ CONTEST = {
     "only_first_suffers": (CLEAR_LOSS,),
     "only_second_suffers": (CLEAR_WIN,),
 }
+_COUNTED = np.array([[result in results for result in CONTEST_RESULTS] for results in CONTEST.values()])
 SPENDS = ("nothing", "reroll", "strength")
 
 
@@ -60,8 +53,8 @@ def odds(query: Query, dice: Sequence[Pair]) -> Iterator[Row]:
         yield {"dice": str(pair), **_bands(cases, band), "failure_or_worse": failing, **_reached(cases, band)}
 
 
-def assist(query: Query, dice: Sequence[Pair], helper: Sequence[int]) -> Iterator[Row]:
-    def roll(pair: Pair, other: int, help: str) -> Experiment:
+def assist(query: Query, dice: Sequence[Pair], helper: Sequence[Die]) -> Iterator[Row]:
+    def roll(pair: Pair, other: Die, help: str) -> Experiment:
         return rolls.assisted(pair, other, help == "accepted", query.study.herz.rules)
 
     for (pair, other, help), [cases] in query.run(roll, dice, helper, ("accepted", "refused")):
@@ -89,32 +82,40 @@ def reroll(query: Query, dice: Sequence[Pair], herz: Sequence[int], goal: Sequen
                 "reach_goal": cases.chance(after >= aim),
                 "mean_herz_spent": cases.mean_of("spent"),
                 "gain": cases.chance((after >= aim) & (before < aim)),
-                "added_disaster": _change(cases, before == 1, after == 1),
+                "added_disaster": _change(cases, before == DOUBLE_ONE, after == DOUBLE_ONE),
             }
 
 
 def contest(query: Query, dice: Sequence[Pair], against: Sequence[Pair]) -> Iterator[Row]:
     rules, method = query.study.herz.rules, query.method
     limits.ROWS.check(len(dice) * len(against), "Choose fewer values.")
-    reroll_ties = rules.contest_tie == "reroll"
-    if reroll_ties and Pair(CONDITION, CONDITION) in set(dice) & set(against):
-        raise InputError("1/1 against 1/1 always ties, so rerolling ties never ends. Use contest_tie=both.")
-    names = [{"dice": first, "against": second} for first in map(str, dice) for second in map(str, against)]
-    counted = np.array([[result in results for result in range(5)] for results in CONTEST.values()])
-    if not method.trials and not method.fractions:  # all pairings at once
-        sides = ([rolls.check(pair, rules) for pair in side] for side in (dice, against))
-        chances = pair_chances(lambda first, second: rolls.contest_result(first - second, rules), 5, *sides)
-        chances[TIE] *= not reroll_ties
-        figures = np.minimum(counted @ (chances / chances.sum(axis=0)).reshape(5, -1), 1).T.tolist()
-        yield from (keys | dict(zip(CONTEST, row, strict=True)) for keys, row in zip(names, figures, strict=True))
-        return
-    if method.fractions and rules.explode == "unlimited" and min(max(map(max, dice)), max(map(max, against))) > 1:
-        raise no_fractions("a contest")
-    for keys, (_, [cases]) in zip(
-        names, query.run(functools.partial(rolls.contest, rules=rules), dice, against), strict=True
+    rolls.refuse_endless_contests(dice, against, rules)
+    if method.fractions and all(
+        any(rolls.explodes_without_end(one, rules) for one in side) for side in (dice, against)
     ):
-        decided = cases.where(cases["result"] != TIE) if reroll_ties else cases
-        yield keys | {name: decided.chance(row[decided["result"]]) for name, row in zip(CONTEST, counted, strict=True)}
+        raise no_fractions("a contest")
+    names = [{"dice": first, "against": second} for first in map(str, dice) for second in map(str, against)]
+    figures = (_contests_one_by_one if method.trials or method.fractions else _contests_at_once)(query, dice, against)
+    for keys, row in zip(names, figures, strict=True):
+        yield keys | dict(zip(CONTEST, row, strict=True))
+
+
+def _contests_one_by_one(query: Query, dice: Sequence[Pair], against: Sequence[Pair]) -> Iterable[list[Figure]]:
+    rules = query.study.herz.rules
+    for _, [cases] in query.run(functools.partial(rolls.contest, rules=rules), dice, against):
+        ended = cases.where(np.isin(cases["result"], rolls.standing_results(rules)))
+        yield [ended.chance(row[ended["result"]]) for row in _COUNTED]
+
+
+def _contests_at_once(query: Query, dice: Sequence[Pair], against: Sequence[Pair]) -> Iterable[list[Figure]]:
+    rules, standing = query.study.herz.rules, rolls.standing_results(query.study.herz.rules)
+    sides = ([rolls.check(pair, rules) for pair in side] for side in (dice, against))
+    chances = pair_chances(
+        lambda first, second: rolls.contest_result(first - second, rules), len(CONTEST_RESULTS), *sides
+    )
+    ended = chances[standing].reshape(len(standing), -1)
+    figures: list[list[Figure]] = np.minimum(_COUNTED[:, standing] @ (ended / ended.sum(axis=0)), 1).T.tolist()
+    return figures
 
 
 def avoid(query: Query, dice: Sequence[Pair], herz: Sequence[int]) -> Iterator[Row]:
@@ -135,12 +136,12 @@ def strength(query: Query, dice: Sequence[Pair], goal: Sequence[int]) -> Iterato
     rules = query.study.herz.rules
 
     def roll(pair: Pair, aim: int, spend: str) -> Experiment:
-        if spend == "reroll" and rules.reroll_cost == 1:
-            return Run(rolls.reroll_plan(pair, aim, 1, rules))
-        strong = spend == "strength" and rules.strength_cost <= 1 and rolls.strength_helps(pair.attribute, rules)
-        return rolls.check_against_goal(pair, aim, rules, strong)
+        return rolls.spending(pair, aim, herz=1, spend=spend, rules=rules)
 
     query.notes.extend(unaffordable(query.study, query.words))
     for (pair, aim, spend), [*_, cases] in query.run(roll, dice, goal, SPENDS):
-        figures = {"reach_goal": cases.chance(cases["own"] >= aim), "disaster": cases.chance(cases["own"] == 1)}
+        figures = {
+            "reach_goal": cases.chance(cases["own"] >= aim),
+            "disaster": cases.chance(cases["own"] == DOUBLE_ONE),
+        }
         yield {"dice": str(pair), "goal": aim, "spend": spend, **figures}

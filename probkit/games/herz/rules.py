@@ -1,6 +1,7 @@
 """Herz's words, rulings and house rules."""
 
 import re
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from probkit.base import limits
@@ -12,8 +13,12 @@ from probkit.study.settings import OutOfOrder, ruling, typed_pairs, word_ruling
 BANDS = ("disaster", "failure", "partial", "success", "outstanding")
 DISASTER, FAILURE, PARTIAL, SUCCESS, OUTSTANDING = range(5)
 EMOTIONS = ("red", "orange", "yellow", "green", "blue", "indigo", "velvet")
+BASE = "base"  # stands for the base emotion of whoever rolls or takes it
+ALL = "all"  # stands for the whole party
 ATTRIBUTE_DICE = (4, 6, 8, 10, 12)
-CONDITION = 1  # the "die" of a trait with a condition: a fixed 1
+SEVERITIES = LIGHT, MEDIUM, SEVERE = ("light", "medium", "severe")
+CONDITION = 1  # the "die" that is a fixed 1, as a trait with a condition is in the rules as written
+DOUBLE_ONE = 1  # the result of a check in which both dice show 1. Any other check comes to 2 or more.
 
 Opposites = tuple[tuple[str, str], ...]
 _OPPOSITES = dict(zip(EMOTIONS, ("green", "blue", "indigo", "red", "orange", "yellow", "green"), strict=True))
@@ -31,18 +36,34 @@ def read_die(value: object) -> int:
     return int(match[1])
 
 
-def read_trait_die(value: object) -> int:
-    """A die, or 1 for a trait with a condition."""
-    return CONDITION if tidy(value) == "1" else read_die(value)
+@dataclass(frozen=True)
+class Hurt:
+    """The die of a trait with a condition, written d8*."""
+
+    sides: int
+
+    def __str__(self) -> str:
+        return f"d{self.sides}*"
 
 
-def die_name(sides: int) -> str:
-    return "1" if sides == CONDITION else f"d{sides}"
+Die = int | Hurt  # a plain number is the sides of a trait without a condition
+
+
+def read_trait_die(value: object) -> Die:
+    """A die, a die with a condition (d8*), or a fixed 1."""
+    typed = tidy(value)
+    if typed.endswith("*"):
+        return Hurt(read_die(typed.removesuffix("*").strip()))
+    return CONDITION if typed == "1" else read_die(value)
+
+
+def die_name(die: Die) -> str:
+    return str(die) if isinstance(die, Hurt) or die == CONDITION else f"d{die}"
 
 
 class Pair(NamedTuple):
-    attribute: int
-    emotion: int
+    attribute: Die
+    emotion: Die
 
     def __str__(self) -> str:
         return "/".join(map(die_name, self))
@@ -51,7 +72,7 @@ class Pair(NamedTuple):
 def read_pair(value: object) -> Pair:
     parts = value if isinstance(value, Pair) else [part.strip() for part in tidy(value).split("/")]
     if len(parts) != 2:
-        raise InputError(f"a pair is two dice, attribute/emotion, such as d8/d6 or 1/d6; not {shown(value)}.")
+        raise InputError(f"a pair is two dice, attribute/emotion, such as d8/d6, d8*/d6 or 1/d6; not {shown(value)}.")
     return Pair(*map(read_trait_die, parts))
 
 
@@ -97,6 +118,7 @@ class Rules(Record):
     emotion_conditions: str = word_ruling("mental", "uncounted")
     base_spell_stress: int = ruling(whole(1, 2), 1, 2)
     strength: str = word_ruling("step-up", "plus-two", "extra-die")
+    helper_stress: int = ruling(whole(0, 1), 1, 0)
 
     bands: tuple[int, ...] = entry(_bands, (4, 8, 12))
     close_gap: int = entry(whole(0, 1000), 4)
@@ -105,6 +127,7 @@ class Rules(Record):
     strength_cost: int = entry(read_herz, 1)
     avoid_costs: tuple[int, ...] = entry(list_of(read_herz, 5, "[3, 3, 2, 1, 0]"), (3, 3, 2, 1, 0))
     out_share: float = entry(_share, 0.5)
+    herz_gain: tuple[int, ...] = entry(list_of(read_herz, 5, "[1, 0, 0, 0, 0]"), (0, 0, 0, 0, 0))
 
 
 def emotion_die(emotion: str, base: str, rules: Rules) -> int:

@@ -13,15 +13,17 @@ from probkit.engine.results.cases import Cases
 from probkit.engine.results.estimates import Figure, difference
 from probkit.engine.running.budget import TOO_LARGE
 from probkit.games.herz.conditions import OUT_BODY, OUT_MIND, OUT_UNPAID
-from probkit.games.herz.records import Character, Scene, Step
+from probkit.games.herz.planning import Played, checks_left, scene_plan
+from probkit.games.herz.records import AdventureScene, Character, Scene, Step
 from probkit.games.herz.rules import BANDS, Rules
-from probkit.games.herz.scenes import TOPICS, checks_left, has_won, scene_plan
+from probkit.games.herz.scenes import TOPICS, is_won
+from probkit.games.herz.sheets import Sheet
 from probkit.language import Words
 from probkit.study.named import chosen
 from probkit.study.tables import Query, Row
 
 CAUSES = {"out_body": OUT_BODY, "out_mind": OUT_MIND, "out_unpaid": OUT_UNPAID}
-MEANS = {"mean_successes": "successes", "mean_herz_left": "herz", "mean_conditions": "conditions"}
+MEANS = ("mean_successes", "mean_herz_left", "mean_conditions")
 
 
 def scenes(
@@ -31,6 +33,7 @@ def scenes(
     game = game.replace(
         scenes=chosen("scene", scene, game.scenes, "herz.scenes"),
         characters=chosen("character", character, game.characters, "herz.characters"),
+        adventures=(),
     )
     limits.ROWS.check(len(game.characters) * sum(len(one.steps) if by_step else 1 for one in game.scenes))
     for one, who in tracked("Playing scenes", list(itertools.product(game.scenes, game.characters))):
@@ -40,58 +43,64 @@ def scenes(
         yield from (keys | row | {"assumes": assumes} for row in rows)
 
 
-def _play(query: Query, scene: Scene, who: Character, by_step: bool, give_up: bool = False) -> list[Cases]:
-    plan = scene_plan(scene, who, query.study.herz.rules, by_step=by_step, give_up=give_up)
-    return query.method.run_one(Run(plan), (scene.name, who.name))
+def means(sheet: Sheet) -> dict[str, str]:
+    """The column of the state that each mean is taken of."""
+    return dict(zip(MEANS, (sheet.successes, sheet.herz, sheet.conditions), strict=True))
 
 
-def _win(cases: Cases, scene: Scene) -> Figure:
-    return cases.chance(has_won(cases.columns, scene.need))
+def _checkpoints(query: Query, played: Played, scene: Scene) -> list[Cases]:
+    return query.method.run_one(Run(played.plan), (scene.name, played.party[0].character.name))
+
+
+def _win(cases: Cases, played: Played, need: int) -> Figure:
+    return cases.chance(is_won(cases.columns, played.party, need))
 
 
 def _unspent_win(query: Query, scene: Scene, who: Character) -> Figure:
-    steps = [step.replace(strength=False) for step in scene.steps]
-    return _win(_play(query, scene.replace(steps=steps, reroll_below=0, avoid="never"), who, False, True)[0], scene)
+    steps = [step.replace(strength=False) if step.strength else step for step in scene.steps]
+    thrifty = scene.replace(steps=steps, reroll_below=0, avoid="never")
+    played = scene_plan(thrifty, who.replace(herz=0, max_herz=0), query.study.herz.rules, by_step=False, give_up=True)
+    return _win(_checkpoints(query, played, scene)[0], played, scene.need)
 
 
-def _figures(cases: Cases, scene: Scene) -> Row:
-    means = {column: cases.mean_of(name) for column, name in MEANS.items()}
-    return {"win": _win(cases, scene), "out": cases.chance(cases[END] != 0), **means}
+def _figures(cases: Cases, played: Played, scene: Scene) -> Row:
+    averages = {column: cases.mean_of(name) for column, name in means(played.party[0].sheet).items()}
+    return {"win": _win(cases, played, scene.need), "out": cases.chance(cases[END] != 0), **averages}
 
 
-def _steps(checkpoints: list[Cases], scene: Scene) -> Iterator[Row]:
+def _steps(checkpoints: list[Cases], played: Played, scene: Scene) -> Iterator[Row]:
     for step, (cases, left) in enumerate(zip(checkpoints, checks_left(scene), strict=True), 1):
         causes = {column: cases.chance(cases[END] == cause) for column, cause in CAUSES.items()}
-        can_win = cases.chance(has_won(cases.columns, scene.need - left))
-        yield {"step": step, **_figures(cases, scene), **causes, "can_win": can_win}
+        can_win = _win(cases, played, scene.need - left)
+        yield {"step": step, **_figures(cases, played, scene), **causes, "can_win": can_win}
 
 
 def _by_habit(query: Query, scene: Scene, who: Character, by_step: bool) -> Iterator[Row]:
-    checkpoints = _play(query, scene, who, by_step)
+    played = scene_plan(scene, who, query.study.herz.rules, by_step=by_step)
+    checkpoints = _checkpoints(query, played, scene)
     if by_step:
-        yield from _steps(checkpoints, scene)
+        yield from _steps(checkpoints, played, scene)
     else:
-        yield _figures(checkpoints[0], scene) | {"unspent_win": _unspent_win(query, scene, who)}
+        yield _figures(checkpoints[0], played, scene) | {"unspent_win": _unspent_win(query, scene, who)}
 
 
 def _best(query: Query, scene: Scene, who: Character, by_step: bool) -> Iterator[Row]:
-    plan = scene_plan(scene, who, query.study.herz.rules, by_step=by_step, give_up=not by_step)
+    played = scene_plan(scene, who, query.study.herz.rules, by_step=by_step, give_up=not by_step)
     try:
-        play = best_play(plan, lambda state: has_won(state, scene.need), query.method.fractions)
+        play = best_play(played.plan, lambda state: is_won(state, played.party, scene.need), query.method.fractions)
     except LimitError as error:
         advice = "Best play is always worked out exactly. Shorten the scene, or leave out --best and use --simulate."
         raise LimitError(str(error).replace(TOO_LARGE, advice)) from None
     checkpoints = play.checkpoints
     if query.method.trials:
-        checkpoints = query.method.run_one(Run(plan, play.decisions), (scene.name, who.name, "best"))
-    habit = [_win(cases, scene) for cases in _play(query, scene, who, by_step, give_up=not by_step)]
+        checkpoints = query.method.run_one(Run(played.plan, play.decisions), (scene.name, who.name, "best"))
+    habit = [_win(cases, played, scene.need) for cases in _checkpoints(query, played, scene)]
     words = {"advice": advice_from(play.shares, query.words)}
     if by_step:
-        yield from (
-            row | {"policy_win": own} | words for row, own in zip(_steps(checkpoints, scene), habit, strict=True)
-        )
+        for row, own in zip(_steps(checkpoints, played, scene), habit, strict=True):
+            yield row | {"policy_win": own} | words
     else:
-        win, unspent = _win(checkpoints[0], scene), _unspent_win(query, scene, who)
+        win, unspent = _win(checkpoints[0], played, scene.need), _unspent_win(query, scene, who)
         yield {"win": win, "policy_win": habit[0], "gain": difference(win, habit[0]), "unspent_win": unspent} | words
 
 
@@ -106,7 +115,7 @@ def advice_from(shares: Mapping[str, float], words: Words) -> str:
     return " ".join(sentences) or words("advice.nothing")
 
 
-def assumptions(scene: Scene, rules: Rules, words: Words) -> str:
+def assumptions(scene: Scene | AdventureScene, rules: Rules, words: Words) -> str:
     """The choices that the rules leave to the game master, and that move a scene's figures most."""
     harms: dict[str, list[int]] = {}
     for number, step in enumerate(scene.steps, 1):

@@ -1,229 +1,260 @@
-"""A scene as a plan: each step's roll and rerolls, then its conditions."""
+"""The rules of a scene, turn by turn, for a party. A single scene is played by a party of one.
 
-import functools
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+``conditions`` has the rules of harm and healing, and says how to read a ``Move``. ``planning`` puts the turns in order.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from probkit.engine.arrays import Array, Columns
 from probkit.engine.dice.nodes import Node
-from probkit.engine.processes.plans import END, Move, Plan, Stage, Test
+from probkit.engine.processes.plans import Move, Test
 from probkit.games.herz import rolls
-from probkit.games.herz.conditions import HOPELESS, OUT_UNPAID, Ledger, hurt, ledger, overflows
-from probkit.games.herz.records import Character, Scene, Step
-from probkit.games.herz.rules import BANDS, CONDITION, PARTIAL, Pair, Rules, emotion_die
+from probkit.games.herz.conditions import Changes, Player, Toll, Traits, always
+from probkit.games.herz.records import Helper, Opponent, Step
+from probkit.games.herz.rules import BANDS, LIGHT, PARTIAL, Pair, Rules
+from probkit.games.herz.sheets import Trait
 
-TOPICS = ("strength", "reroll_miss", "reroll_harm", "avoid_fatal", "avoid_other")
+# What is known during one turn. Each of these is a column of the state.
+STEP_TAKEN = "step taken"  # someone earlier in the step's list has taken it
+ACTING = "acting"  # the turn takes place
+STRONG = "strong"  # a strength is activated
+OPPOSING = "opposing"  # the opponent's result
+HELPED, HELP = "helped", "help"  # a helper has rolled, and what
+OWN = "own"  # the result of the actor's own dice
+LOCKED = "locked"  # a double 1 has ended the rerolling
+SUCCEEDED = "succeeded"
 
+# What is known during a scene, and of the evening so far.
+POOLED = "pooled successes"
+WON, LOST_ANY = "won", "lost any"
 
-def scene_plan(scene: Scene, character: Character, rules: Rules, *, by_step: bool, give_up: bool = False) -> Plan:
-    """With ``give_up``, a character who can no longer win stops. That is faster, and only ``win`` stays right."""
-    last_roll = {trait: at for at, step in enumerate(scene.steps) for trait in (step.attribute, step.emotion)}
-    last_heal = {step.trait: at for at, step in enumerate(scene.steps)}
-    stages: list[Stage] = []
-    for at, (step, spills, left) in enumerate(
-        zip(scene.steps, overflows(scene, rules), checks_left(scene), strict=True)
-    ):
-        ledgers = [
-            ledger(trait, last_roll.get(trait, -1) > at, last_heal.get(trait, -1) >= at, character, rules)
-            for trait in (str(step.trait or step.harm_to or step.attribute), *spills)
-        ]
-        turn = _Turn(step, scene, character, rules)
-        if step.action:
-            stages.append(turn.healing(ledgers[0]))
-        else:
-            stages += [turn.rolling(), _counting(scene.need, left if give_up else scene.need), turn.harming(ledgers)]
-        stages[-1] = replace(stages[-1], checkpoint=by_step or at == len(scene.steps) - 1)
-    return Plan({"herz": character.herz}, tuple(stages), ("herz", "progress"), ("successes", "conditions"))
+CHECK, HELPING, OPPOSITION = "check", "helping", "opposition"  # the rolls
+TOPICS = ("strength", "reroll_miss", "reroll_harm", "avoid_fatal", "avoid_other")  # of best play's advice
 
 
-def checks_left(scene: Scene) -> list[int]:
-    """After each step, how many successes are still to be had."""
-    checks = np.array([step.action is None for step in scene.steps])
-    return list((checks.sum() - checks.cumsum()).tolist())
-
-
-def has_won(state: Columns, need: int) -> Array:
-    return np.asarray((state[END] == 0) & (state["progress"] >= need))
-
-
-def _counting(need: int, left: int) -> Stage:
-    """Successes beyond ``need`` change nothing, so the state stops there, and their mean is kept on the side."""
-
-    def count(state: Columns) -> dict[str, Array | int]:
-        progress = np.minimum(state["progress"] + state["won"], need)
-        ended = HOPELESS * (progress + left < need)
-        return {"progress": progress, "successes": state["successes"] + state["won"], "won": 0, END: ended}
-
-    return Stage(("won", "progress", "successes"), (Move(count),))
-
-
-@dataclass(frozen=True)
-class _Turn:
-    """One character's one step."""
+@dataclass(frozen=True, eq=False)
+class Turn:
+    """One character's go at one step. ``helper`` and ``opponent`` are set where they belong to the party."""
 
     step: Step
-    scene: Scene
-    character: Character
-    rules: Rules
+    actor: Player
+    helper: Player | None
+    opponent: Player | None
+    patient: Player  # whose condition a cope or recover step removes
+    reroll_below: int
+    avoid: str
 
     @property
-    def flags(self) -> tuple[str, str]:
-        return hurt(str(self.step.attribute)), hurt(str(self.step.emotion))
+    def rules(self) -> Rules:
+        return self.actor.rules
 
-    @functools.cached_property
-    def dice(self) -> Pair:
-        emotion = emotion_die(str(self.step.emotion), self.scene.emotion, self.rules)
-        return Pair(self.character.attributes[str(self.step.attribute)], emotion)
+    @cached_property
+    def rolled(self) -> Traits:
+        return self.actor.trait(str(self.step.attribute)), self.actor.emotion(str(self.step.emotion))
 
-    def check(self, attribute_hurt: int, emotion_hurt: int, strong: int = 0) -> Node:
-        dice = Pair(
-            CONDITION if attribute_hurt else self.dice.attribute, CONDITION if emotion_hurt else self.dice.emotion
-        )
-        return rolls.check(dice, self.rules, bool(strong))
+    @property
+    def healed(self) -> Trait:
+        return self.patient.trait(str(self.step.trait))
 
-    def banded(self, attribute_hurt: int, emotion_hurt: int) -> dict[str, Node]:
-        return {"total": rolls.coarse(self.check(attribute_hurt, emotion_hurt), self.rules.bands)}
+    @property
+    def help_from_party(self) -> tuple[Player, Trait] | None:
+        """Who helps, and with which trait. Nobody helps themselves."""
+        if isinstance(self.step.helper, Helper) and self.helper and self.helper is not self.actor:
+            return self.helper, self.helper.trait(self.step.helper.trait)
+        return None
 
-    # The roll
+    @property
+    def opposition_from_party(self) -> tuple[Player, Traits] | None:
+        """Who opposes the actor, and with which traits."""
+        if isinstance(against := self.step.against, Opponent) and self.opponent:
+            return self.opponent, (self.opponent.trait(against.attribute), self.opponent.emotion(against.emotion))
+        return None
 
-    def rolling(self) -> Stage:
-        moves = [*self._strength(), *self._others(), *self._own_rolls(), Move(self._verdict)]
-        return Stage((*self.flags, "herz", "won", "harm"), tuple(moves), ("strong", "foe", "helper", "own", "locked"))
+    @property
+    def is_skipped(self) -> bool:
+        """Nobody opposes themselves."""
+        return self.opponent is self.actor
 
-    def _strength(self) -> Iterator[Move]:
-        if self.step.strength and rolls.strength_helps(self.dice.attribute, self.rules):
-            cost = self.rules.strength_cost
-            yield Move(
-                lambda state: {"herz": state["herz"] - cost, "strong": 1},
-                when=lambda state: (state["herz"] >= cost) & (state[self.flags[0]] == 0),
-                habit=_always,
-                topics={"strength": _always},
-            )
+    # 1. Who acts
 
-    def _others(self) -> Iterator[Move]:
-        """The opponent's roll, then the helper's."""
-        if against := self.step.against:
-            yield Move(lambda _, total: {"foe": total}, dice=lambda: {"total": rolls.check(against, self.rules)})
-        if helper := self.step.helper:
+    def stepping_up(self) -> Move:
+        """The first who is still in takes the step. If the opponent is out, nothing more comes of it."""
 
-            def helping(state: Columns, total: Array) -> Columns:
-                return {"helper": self._seen(state, total) * (total > state["foe"])}  # one that cannot win adds nothing
+        def is_next(state: Columns) -> Array:
+            return np.asarray(self.actor.is_in(state) & (state[STEP_TAKEN] == 0))
 
-            dice = {"total": self._coarse(rolls.die(helper, self.rules))}
-            yield Move(helping, dice=lambda: dice, cuts=self._cuts)
+        def step_up(state: Columns) -> Changes:
+            return {STEP_TAKEN: 1, ACTING: self.opponent.is_in(state) if self.opponent else 1}
 
-    def _own_rolls(self) -> Iterator[Move]:
-        """The check, then a reroll on offer at each level of Herz, from the top down."""
+        return Move(step_up, when=is_next)
 
-        def roll(*how: int) -> dict[str, Node]:
-            return {"total": self._coarse(self.check(*how))}
+    # 2. The roll
 
-        def first(state: Columns, total: Array) -> Columns:
-            return self._tidied(state, rolls.first_roll(self._seen(state, total), self.rules))
+    def rolling(self) -> Iterator[Move]:
+        yield from self._activate_strength()
+        yield from self._opponent_rolls()
+        yield from self._helper_rolls()
+        yield from self._actor_rolls()
+        yield Move(self._settle)
 
-        def again(state: Columns, total: Array) -> Columns:
-            changes = rolls.rerolled(state["own"], self._seen(state, total))
-            return self._tidied(state, changes | {"herz": state["herz"] - cost})
+    def _activate_strength(self) -> Iterator[Move]:
+        """It is paid before rolling, unless Herz is short, the attribute has a condition, or it changes nothing."""
+        attribute, sheet = self.rolled[0], self.actor.sheet
 
-        def wants(state: Columns) -> Array:
-            if self.step.against:
-                return np.asarray((self._verdict(state)["won"] == 0) & (self.scene.reroll_below > 0))
-            return self._result(state) < self.scene.reroll_below
+        def is_possible(state: Columns) -> Array:
+            has_condition = state[sheet.hurt(attribute)] > 0
+            return np.asarray(rolls.can_pay_for_strength(state[sheet.herz], self.rules) & ~has_condition)
 
-        def holding(herz: int) -> Test:
-            return lambda state: (state["herz"] == herz) & (state["locked"] == 0)
+        def activate(state: Columns) -> Changes:
+            return {sheet.herz: state[sheet.herz] - self.rules.strength_cost, STRONG: 1}
+
+        if self.step.strength and rolls.strength_helps(self.actor.die(attribute, hurt=False), self.rules):
+            yield Move(activate, when=is_possible, habit=always, topics={"strength": always})
+
+    def _opponent_rolls(self) -> Iterator[Move]:
+        """The opponent rolls first, once, and spends no Herz on it."""
+
+        def note(_: Columns, total: Array) -> Changes:
+            return {OPPOSING: total}
+
+        if isinstance(dice := self.step.against, Pair):
+            yield Move(note, dice=lambda: {"total": rolls.check(dice, self.rules)}, roll=OPPOSITION)
+        elif self.opposition_from_party:
+            opponent, traits = self.opposition_from_party
+            yield Move(note, None, lambda *hurt: opponent.check(traits, *hurt), opponent.hurt(traits), roll=OPPOSITION)
+
+    def _helper_rolls(self) -> Iterator[Move]:
+        """The helper's die is accepted, is rolled once, and stands through rerolls. One who is out gives no help."""
+
+        def note(_: Columns, total: Array) -> Changes:
+            return {HELPED: 1, HELP: total}
+
+        if isinstance(sides := self.step.helper, int):
+            yield Move(note, dice=lambda: {"total": rolls.die(sides, self.rules)}, roll=HELPING)
+        elif self.help_from_party:
+            helper, trait = self.help_from_party
+
+            def die(hurt: int) -> dict[str, Node]:
+                return {"total": rolls.die(helper.die(trait, hurt), self.rules)}
+
+            yield Move(note, when=helper.is_in, dice=die, by=(helper.sheet.hurt(trait),), roll=HELPING)
+
+    def _actor_rolls(self) -> Iterator[Move]:
+        """The check, and then one reroll after another for as long as the player wants and can pay."""
+        herz, cost = self.actor.sheet.herz, self.rules.reroll_cost
+
+        def dice(attribute_hurt: int, emotion_hurt: int, strong: int) -> dict[str, Node]:
+            return self.actor.check(self.rolled, attribute_hurt, emotion_hurt, strong)
+
+        def roll(_: Columns, total: Array) -> Columns:
+            return rolls.first_roll(total, self.rules)
+
+        def reroll(state: Columns, total: Array) -> Columns:
+            return {**rolls.rerolled(state[OWN], total), herz: state[herz] - cost}
+
+        def may_reroll_with(held: int) -> Test:
+            return lambda state: (state[herz] == held) & (state[LOCKED] == 0)
 
         topics: dict[str, Test] = {
-            "reroll_miss": lambda state: self._verdict(state)["won"] == 0,
-            "reroll_harm": lambda state: np.logical_and(*self._verdict(state).values()),
+            "reroll_miss": lambda state: ~self.succeeds(state),
+            "reroll_harm": lambda state: self.succeeds(state) & self.is_harmed(state),
         }
-        by = (*self.flags, "strong")
-        yield Move(first, None, roll, by, cuts=self._cuts)
-        cost = self.rules.reroll_cost
-        for herz in range(self.character.herz, cost - 1, -1):
-            yield Move(again, holding(herz), roll, by, wants, topics, self._cuts)
+        by = (*self.actor.hurt(self.rolled), STRONG)
+        yield Move(roll, dice=dice, by=by, roll=CHECK)
+        for held in range(self.actor.character.most_herz, cost - 1, -1):
+            yield Move(reroll, may_reroll_with(held), dice, by, self.wants_to_reroll, topics, roll=CHECK)
 
-    def _coarse(self, total: Node) -> Node:
-        return total if self.step.against else rolls.coarse(total, [*self.rules.bands, self.scene.reroll_below])
+    def wants_to_reroll(self, state: Columns) -> Array:
+        """By habit: while the result is below ``reroll_below``, or in a contest while not winning."""
+        if self.step.against and self.reroll_below:
+            return ~self.succeeds(state)
+        return self.result(state) < self.reroll_below
 
-    @property
-    def _cuts(self) -> Callable[[Columns], list[Array | int]] | None:
-        """All that matters of a total in a contest: a double 1, a close win and a clear one."""
-        clear = self.rules.close_gap + 1
-        return (lambda state: [2, state["foe"] + 1, state["foe"] + clear]) if self.step.against else None
+    # 3. What the roll means
 
-    def _seen(self, state: Columns, total: Array) -> Array:
-        """In a contest, a total rounded down to the least that does as well against this opponent."""
-        seen = total if self._cuts is None else np.ones_like(total)
-        for cut in self._cuts(state) if self._cuts else ():
-            seen = np.where(total >= cut, cut, seen)
-        return seen
+    def result(self, state: Columns) -> Array:
+        if not self.step.helper:
+            return state[OWN]
+        return rolls.with_any_help(state[OWN], state[HELP], state[HELPED] == 1, self.rules)
 
-    def _tidied(self, state: Columns, changes: Columns) -> Columns:
-        """A contest that no reroll can improve forgets its totals, and keeps the least that give the same verdict."""
-        if not self.step.against:
-            return changes
-        after = state | changes
-        verdict = self._verdict(after)
-        over = after["locked"] | ~verdict["harm"] | (after["herz"] < self.rules.reroll_cost)
-        own = 2 + verdict["won"] + self.rules.close_gap * ~verdict["harm"]
-        plain = {"foe": 2, "own": own, "helper": 0, "strong": 0, "locked": 1}
-        return changes | {name: np.where(over, value, after[name]) for name, value in plain.items()}
+    def band(self, state: Columns) -> Array:
+        return rolls.band(self.result(state), self.rules)
 
-    def _result(self, state: Columns) -> Array:
-        return rolls.helped(state["own"], state["helper"], self.rules) if self.step.helper else state["own"]
+    def contest(self, state: Columns) -> Array:
+        return rolls.contest_result(self.result(state) - state[OPPOSING], self.rules)
 
-    @functools.cached_property
-    def _harmful(self) -> Array:
+    def succeeds(self, state: Columns) -> Array:
+        """Partial or better is a success. In a contest a win is, and a tie stands as no win."""
+        if self.step.against:
+            return self.contest(state) > rolls.TIE
+        return self.band(state) >= PARTIAL
+
+    def is_harmed(self, state: Columns) -> Array:
+        """The step's ``harm_on`` bands bring a condition. In a contest, anything short of a clear win does."""
+        if self.step.against:
+            return self.contest(state) < rolls.CLEAR_WIN
+        return self._harms_by_band.take(self.band(state))
+
+    @cached_property
+    def _harms_by_band(self) -> Array:
         return np.array([name in self.step.harmful_bands for name in BANDS])
 
-    def _verdict(self, state: Columns) -> Columns:
-        if self.step.against:
-            result = rolls.contest_result(self._result(state) - state["foe"], self.rules)
-            return {"won": result > rolls.TIE, "harm": result < rolls.CLEAR_WIN}
-        band = rolls.band(self._result(state), self.rules)
-        return {"won": band >= PARTIAL, "harm": self._harmful[band]}
+    def _settle(self, state: Columns) -> Changes:
+        changes: Changes = {SUCCEEDED: self.succeeds(state), self.actor.sheet.coming: self.is_harmed(state)}
+        if self.opponent:
+            changes[self.opponent.sheet.coming] = self.contest(state) > rolls.CLEAR_LOSS
+        if any(self.rules.herz_gain) and not self.step.against:
+            changes |= self.actor.with_more_herz(state, np.take(self.rules.herz_gain, self.band(state)))
+        return changes
 
-    # The conditions
+    def counting(self) -> Move:
+        """A success counts for the party, even if this turn takes the character out."""
+        own = self.actor.sheet.successes
+        return Move(lambda state: {POOLED: state[POOLED] + 1, own: state[own] + 1}, lambda state: state[SUCCEEDED] == 1)
 
-    def harming(self, ledgers: list[Ledger]) -> Stage:
-        """The step's own harm, then each overflow of stress. Avoiding checks use the dice that the step began with."""
-        begin = Move(lambda state: {"was 0": state[self.flags[0]], "was 1": state[self.flags[1]]})
-        moves = [begin, *self._condition(ledgers[0], self.step.severity == "light")]
-        for spill in ledgers[1:]:
-            moves += [Move(lambda _: {"harm": 1}), *self._condition(spill, light=True)]
-        columns = dict.fromkeys(["harm", "herz", *self.flags, *(name for own in ledgers for name in own.columns)])
-        return Stage(tuple(columns), tuple(moves), ("was 0", "was 1"))
+    # 4. What the roll costs: first the actor, then the helper, then the opponent
 
-    def _condition(self, own: Ledger, light: bool) -> Iterator[Move]:
-        def coming(state: Columns) -> Array:
-            return np.asarray(state["harm"] == 1)
+    def tolls(self) -> Iterator[Toll]:
+        step, actor = self.step, self.actor
+        harm_to = actor.trait(step.harm_to) if step.harm_to else self.rolled[0]
+        yield Toll(actor, ACTING, self.rolled, harm_to, step.severity, self._stress_on_actor())
 
-        def avoid(state: Columns, total: Array) -> dict[str, Array | int]:
-            cost = rolls.avoid_cost(rolls.band(total, self.rules), self.rules)
-            unpaid = cost > state["herz"]
-            return {"harm": 0, "herz": state["herz"] - cost * ~unpaid, END: OUT_UNPAID * unpaid}
+        if self.help_from_party:
+            helper, trait = self.help_from_party
+            if trait.name == helper.base:
+                yield Toll(helper, HELPED, (helper.trait("psyche"), trait), None, LIGHT, self.rules.helper_stress)
 
-        def wants(state: Columns) -> Array:
-            if self.scene.avoid == "if-safe":
-                return state["herz"] >= max(self.rules.avoid_costs)
-            return np.full(len(state[END]), self.scene.avoid == "always")
+        if self.opposition_from_party:
+            opponent, (attribute, emotion) = self.opposition_from_party
+            stress = 1 if emotion.name == opponent.base else 0
+            yield Toll(opponent, ACTING, (attribute, emotion), attribute, step.severity, stress)
 
-        topics: dict[str, Test] = {"avoid_fatal": own.fatal, "avoid_other": lambda state: ~own.fatal(state)}
-        yield Move(avoid, coming, self.banded, ("was 0", "was 1"), wants, topics)
-        yield Move(lambda state: {**own.add(state, light), "harm": 0}, coming)
-
-    def healing(self, own: Ledger) -> Stage:
-        if self.step.action == "recover":
-            return Stage(own.columns, (Move(own.remove_light),))
-
-        def cope(state: Columns, total: Array) -> Columns:
-            return own.remove_worst(state, rolls.band(total, self.rules) >= PARTIAL)
-
-        return Stage(tuple(dict.fromkeys([*self.flags, *own.columns])), (Move(cope, None, self.banded, self.flags),))
+    def _stress_on_actor(self) -> int:
+        """The base emotion brings stress, and so does any spell: once a turn, however often it is rerolled."""
+        in_base_emotion = self.rolled[1].name == self.actor.base
+        if in_base_emotion and self.step.spell:
+            return self.rules.base_spell_stress
+        return 1 if in_base_emotion or self.step.spell else 0
 
 
-def _always(state: Columns) -> Array:
-    return np.ones(len(state[END]), bool)
+# The end of a scene
+
+
+def is_won(state: Columns, party: Sequence[Player], need: int) -> Array:
+    """A scene is won with enough successes, and somebody still in."""
+    somebody_is_in = np.any([player.is_in(state) for player in party], axis=0)
+    return np.asarray(somebody_is_in & (state[POOLED] >= need))
+
+
+def ending(party: Sequence[Player], need: int) -> Move:
+    """Won or lost, the next scene is played."""
+
+    def end(state: Columns) -> Changes:
+        won = is_won(state, party, need)
+        return {WON: won, LOST_ANY: np.where(won, state[LOST_ANY], 1), POOLED: 0}
+
+    return Move(end)
