@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 TOOLS = {
     "dice": ("tables.dice", "the odds of any dice expression, such as 4d6dl1"),
     "init": ("commands.init", "write a starter study"),
+    "import": ("importing.roster", "bring characters from a CSV or xlsx file into a study"),
     "rules": ("commands.rules", "list the rulings and house rules"),
     "findings": ("commands.findings", "list balance problems, largest first"),
     "rulings": ("commands.rulings", "rank the rulings by how far they move the odds"),

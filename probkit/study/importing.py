@@ -1,0 +1,127 @@
+"""Bringing a roster's characters into the text of a study."""
+
+import copy
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from probkit.base.errors import InputError, located, shown
+from probkit.base.readers import fold
+from probkit.study.editing import set_value, value_at
+from probkit.study.games import built_in
+from probkit.study.model import FORMAT
+from probkit.study.rosters import Column, Entry, Reading, Roster, read_roster
+from probkit.study.syntax import parsed
+
+_MOST_PROBLEMS = 20
+
+
+class Change(NamedTuple):
+    """One value that a roster gave a character. A character that it left as it was has one, with no ``key``."""
+
+    game: str
+    character: str
+    change: str  # "added", "updated" or "unchanged"
+    key: str | None = None
+    before: str | None = None
+    after: str | None = None
+
+
+class Imported(NamedTuple):
+    text: str
+    changes: list[Change]
+    notes: list[str]  # of all that was left out or assumed
+
+
+def with_roster(content: bytes, file_name: str, text: str) -> Imported:
+    """The study's ``text`` with the characters of a CSV or xlsx file: updated by name, and the rest added.
+
+    ``file_name`` is for messages; the content tells the kind of file. The caller checks the result as a study.
+    """
+    rosters: dict[str, Roster] = {game.name: module.ROSTER for game in built_in() if (module := game.module("roster"))}
+    with located(file_name):
+        reading = read_roster(content, rosters)
+        _refuse(reading.problems)
+    if not parsed(text):
+        text = set_value(text, ["format"], FORMAT)
+    changes = []
+    for game in dict.fromkeys(entry.game for entry in reading.entries):
+        characters = _characters(text, game)
+        by_name = {fold(_get(character, ("name",))): character for character in characters}
+        for entry in (entry for entry in reading.entries if entry.game == game):
+            if character := by_name.get(fold(entry.name.text)):
+                changes += _update(character, entry, reading)
+            else:
+                characters.append({"name": entry.name.text})
+                changes += _fill(characters[-1], entry, rosters[game], reading)
+        text = set_value(text, [game, "characters"], characters)
+    with located(file_name):
+        _refuse(reading.problems)
+    return Imported(text, changes, [f"{file_name}: {note}" for note in reading.notes])
+
+
+def _refuse(problems: list[str]) -> None:
+    if problems:
+        more = len(problems) - _MOST_PROBLEMS
+        raise InputError(*problems[:_MOST_PROBLEMS], *([f"and {more:,} more."] if more > 0 else []))
+
+
+def _characters(text: str, game: str) -> list[Any]:
+    found = value_at(text, [game, "characters"])
+    return [] if found is None else copy.deepcopy(found if isinstance(found, list) else [found])
+
+
+def _get(table: object, keys: tuple[str, ...]) -> object:
+    for key in keys:
+        table = table.get(_spelling(table, key)) if isinstance(table, dict) else None
+    return table
+
+
+def _spelling(table: Mapping[str, object], key: str) -> str:
+    return next((typed for typed in table if fold(typed) == fold(key)), key)
+
+
+def _put(character: dict[str, Any], keys: tuple[str, ...], value: object) -> None:
+    table = character
+    for key in keys[:-1]:
+        if not isinstance(table.get(key := _spelling(table, key)), dict):
+            table[key] = {}
+        table = table[key]
+    table[_spelling(table, keys[-1])] = value
+
+
+def _is_same(column: Column, typed: object, value: object) -> bool:
+    """So that a study's "W8" stays when the roster says d8."""
+    try:
+        return typed is not None and column.read(typed) == value
+    except InputError:
+        return False
+
+
+def _update(character: dict[str, Any], entry: Entry, reading: Reading) -> list[Change]:
+    name, changes = str(_get(character, ("name",))), []
+    for column, cell, value in entry.values:
+        before = _get(character, column.keys)
+        if value is None and before is not None:
+            reading.notes.append(f"{cell.address}: this is empty, so {shown(name)} keeps {column.keys[-1]} {before}.")
+        elif value is not None and not _is_same(column, before, value):
+            _put(character, column.keys, value)
+            was = None if before is None else str(before)
+            changes.append(Change(entry.game, name, "updated", ".".join(column.keys), was, str(value)))
+    return changes or [Change(entry.game, name, "unchanged")]
+
+
+def _fill(character: dict[str, Any], entry: Entry, roster: Roster, reading: Reading) -> list[Change]:
+    name, changes = entry.name.text, []
+    for column, _, value in entry.values:
+        if value is not None:
+            _put(character, column.keys, value)
+            changes.append(Change(entry.game, name, "added", ".".join(column.keys), None, str(value)))
+    for column, cell, value in entry.values:
+        if value is None and column in roster.columns.values():
+            reading.notes.append(f"{cell.address}: this is empty, so {shown(name)} is given no {column.keys[-1]}.")
+    cells = {column.keys[0]: cell for column, cell, _ in reversed(entry.values)}
+    for key in dict.fromkeys(column.keys[0] for column in roster.columns.values() if column.needed):
+        if key not in character:
+            cell, advice = (cells[key], "Fill it in") if key in cells else (entry.name, "Add a column for it")
+            reading.problems.append(f"{cell.address}: {shown(name)} is not in the study, and needs {key}. {advice}.")
+    return changes

@@ -1,0 +1,258 @@
+"""Characters from the rows of a sheet. A game's ``roster`` module says what its columns mean, as ``ROSTER``."""
+
+import difflib
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from probkit.base.errors import InputError, shown
+from probkit.base.limits import Limit
+from probkit.base.readers import Reader, fold, text
+from probkit.study.sheets import ONLY_THE_ROSTER, SHEET_BYTES, Cell, Row, Sheet, read_csv
+
+ROSTER_ROWS = Limit(1_000, "characters in a roster")
+
+_NAME_HEADINGS = ("name", "character_name", "character", "charakter", "figur", fold("ชื่อ"), fold("ตัวละคร"))  # best first
+_ROW_NUMBERS = re.compile(r"#|id|no\.?|nr\.?|index|unnamed:_\d+")
+_TOTALS = ("total", "totals", "grand_total", "sum", "subtotal", "average", "mean", "summe", "gesamt", fold("รวม"))
+_NO_VALUE = ("-", "–", "—")
+_LIKE_A_MISSPELLING = 0.8  # "hertz" is 0.89 like "herz", and "food" 0.75 like "wood"
+
+
+class Column(NamedTuple):
+    """Where a column's values go in a character, and how a cell becomes the value to write."""
+
+    keys: tuple[str, ...]
+    read: Reader[int | str]
+    needed: bool = False  # by a character that the study does not have yet
+
+
+@dataclass(frozen=True)
+class Roster:
+    """The columns of one game's roster."""
+
+    columns: Mapping[str, Column]  # by heading, folded; these tell the game
+    other: Callable[[str, Sequence[str]], Column | None]  # for any other heading and its cells; None to leave it out
+    example: str  # of a header
+
+
+class Entry(NamedTuple):
+    """One character as the roster has it. An empty cell has the value None."""
+
+    game: str
+    name: Cell
+    values: list[tuple[Column, Cell, int | str | None]]
+
+
+@dataclass
+class Reading:
+    entries: list[Entry] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # of all that was left out or assumed
+    problems: list[str] = field(default_factory=list)
+
+
+def read_roster(content: bytes, rosters: Mapping[str, Roster]) -> Reading:
+    """Every character in a CSV or xlsx file. ``rosters`` holds each game's columns under its name."""
+    SHEET_BYTES.check(len(content), ONLY_THE_ROSTER)
+    known = {*_NAME_HEADINGS, *(heading for roster in rosters.values() for heading in roster.columns)}
+    if content.startswith(b"PK\x03\x04"):
+        from probkit.study.workbooks import read_workbook
+
+        sheets = read_workbook(content)
+    else:
+        sheets = [read_csv(content, lambda heading: _folded(heading) in known)]
+    reading, has_header = Reading(), False
+    for sheet in sheets:
+        reading.notes += sheet.notes
+        headers = [number for number, row in enumerate(sheet.rows) if _is_header(row, rosters)]
+        if headers and not sheet.hidden:
+            has_header = True
+            _read_sheet(sheet, headers, rosters, reading)
+        elif sheet.rows:
+            why = "is hidden" if sheet.hidden else "has no header of a roster"
+            reading.notes.append(f"the sheet {shown(sheet.name)} {why}, and is left out.")
+    if not has_header:
+        examples = "; or ".join(roster.example for roster in rosters.values())
+        raise InputError(
+            "no row has both the heading name and a heading of a game. "
+            f"Give each character a row, under headings such as: {examples}."
+        )
+    ROSTER_ROWS.check(len(reading.entries), "Split it into several studies.")
+    reading.problems += _repeated_names(reading.entries)
+    if not reading.entries and not reading.problems:
+        raise InputError("there is no character under the header. Give each a row, with its name and values.")
+    return reading
+
+
+def _folded(heading: str) -> str:
+    return fold(heading.strip("#*: ")) or fold(heading)
+
+
+def _name_column(header: Row) -> int | None:
+    columns = {_folded(cell.text): cell.column for cell in reversed(header.cells.values())}
+    return next((columns[heading] for heading in _NAME_HEADINGS if heading in columns), None)
+
+
+def _headings_known(header: Row, roster: Roster) -> int:
+    return sum(_folded(cell.text) in roster.columns for cell in header.cells.values())
+
+
+def _is_header(row: Row, rosters: Mapping[str, Roster]) -> bool:
+    return _name_column(row) is not None and any(_headings_known(row, roster) for roster in rosters.values())
+
+
+def _read_sheet(sheet: Sheet, headers: list[int], rosters: Mapping[str, Roster], reading: Reading) -> None:
+    """Each header begins a table, so a sheet may repeat its header, or hold one table for each game."""
+    for number, end in zip(headers, [*headers[1:], len(sheet.rows)], strict=True):
+        header = sheet.rows[number]
+        game, *others = sorted(rosters, key=lambda game: -_headings_known(header, rosters[game]))
+        if mixed := [other for other in others if _is_mixed(header, rosters[game], rosters[other])]:
+            reading.problems.append(
+                f"{header.first.address}: this header has columns of both {game} and {mixed[0]}. "
+                "Give each game a table of its own."
+            )
+            continue
+        table = _Table(game, rosters[game], header, reading)
+        table.read(sheet.rows[number + 1 : end])
+        if number == headers[0]:
+            table.check_above(sheet.rows[:number])
+
+
+def _is_mixed(header: Row, likeliest: Roster, other: Roster) -> bool:
+    """One heading of another game may be chance, such as a skill that has the name of its attribute."""
+    return _headings_known(header, other) >= min(2, _headings_known(header, likeliest))
+
+
+class _Table:
+    """A header and the rows under it."""
+
+    def __init__(self, game: str, roster: Roster, header: Row, reading: Reading) -> None:
+        self.game, self.roster, self.header, self.reading = game, roster, header, reading
+        self.name_column = _name_column(header) or 0
+        self.columns: dict[int, Column] = {}
+
+    def note(self, cell: Cell, message: str) -> None:
+        self.reading.notes.append(f"{cell.address}: {message}")
+
+    def problem(self, cell: Cell, message: str) -> None:
+        self.reading.problems.append(f"{cell.address}: {message}")
+
+    def read(self, rows: list[Row]) -> None:
+        rows = [row for row in rows if self._is_character(row)]
+        for number in sorted({*self.header.cells, *(number for row in rows for number in row.cells)}):
+            if number != self.name_column:
+                self._add_column(self.header.cell(number), [row.cells[number] for row in rows if number in row.cells])
+        for row in rows:
+            self._read_row(row)
+
+    def check_above(self, rows: list[Row]) -> None:
+        """Sorting a sheet can move its header down among the characters."""
+        for row in rows:
+            values = sum(self._holds_a_value(row, number) for number in self.columns)
+            if self.name_column in row.cells and 2 * values > len(self.columns):
+                self.problem(row.first, "this row looks like a character, and stands above the header. Move it.")
+
+    def _holds_a_value(self, row: Row, number: int) -> bool:
+        try:
+            return _value(self.columns[number], row.cell(number)) is not None
+        except InputError:
+            return False
+
+    def _is_character(self, row: Row) -> bool:
+        name = row.cell(self.name_column).text
+        if len(row.cells) == 1 and row.first.column <= self.name_column:
+            self.note(row.first, f"{shown(row.first.text)} stands alone in its row, which is left out.")
+        elif _folded(name or row.first.text) in _TOTALS or row.first.text.startswith("# "):
+            self.note(row.first, f"the row {shown(name or row.first.text)} is taken for no character, and left out.")
+        else:
+            return not all(re.fullmatch(r"[-–—:=]+", cell.text) for cell in row.cells.values())  # a ruled line
+        return False
+
+    def _add_column(self, heading: Cell, cells: list[Cell]) -> None:
+        if not heading.text and 0 < self.header.width < heading.column:
+            self.problem(cells[0], "this cell lies beyond the header. Put a cell that holds the separator in quotes.")
+            return
+        try:
+            column = self._meaning(heading, [cell.text for cell in cells if cell.text not in _NO_VALUE])
+        except InputError as error:
+            self.problem(heading, str(error))
+            return
+        if column is None:
+            if cells and heading.text:
+                self.note(heading, f"the column {shown(heading.text)} is left out.")
+            elif cells:
+                self.note(cells[0], "this column has no heading, and is left out.")
+        elif twins := [n for n, other in self.columns.items() if _same_place(other, column)]:
+            self.problem(heading, f"{shown(heading.text)} also heads {self.header.cell(twins[0]).address}. Keep one.")
+        else:
+            self.columns[heading.column] = column
+
+    def _meaning(self, heading: Cell, cells: list[str]) -> Column | None:
+        if heading.fault:
+            raise InputError(heading.fault)
+        word = _folded(heading.text)
+        if word in self.roster.columns:
+            return self.roster.columns[word]
+        if word == _folded(self.header.cell(self.name_column).text):
+            raise InputError("a second column of names. Put tables below each other, not side by side.")
+        if not word or not cells or _ROW_NUMBERS.fullmatch(word):
+            return None
+        present = {self.roster.columns.get(_folded(cell.text)) for cell in self.header.cells.values()}
+        missing = [known for known, column in self.roster.columns.items() if column not in present]
+        without_remark = fold(re.sub(r"\(.*\)", "", heading.text))
+        column = self.roster.other(heading.text, cells)
+        near = difflib.get_close_matches(word if column else without_remark, missing, 1, _LIKE_A_MISSPELLING)
+        if near:
+            raise InputError(f"did you mean {shown(near[0])}? If {shown(heading.text)} is something else, rename it.")
+        return column
+
+    def _read_row(self, row: Row) -> None:
+        name = row.cell(self.name_column)
+        if not name.text and not row.cells.keys() & self.columns.keys():
+            return  # only a remark or a row number
+        try:
+            if name.fault or not name.text:
+                raise InputError(name.fault or "this character has no name. Give it one, or delete the row.")
+            name = name._replace(text=text(name.text))
+        except InputError as error:
+            self.problem(name, str(error))
+            return
+        values = []
+        for number, column in self.columns.items():
+            cell = row.cell(number)
+            try:
+                values.append((column, cell, _value(column, cell)))
+            except InputError as error:
+                self.problem(cell, f"{column.keys[-1]} of {shown(name.text)}: {error}")
+        if row.hidden:
+            self.note(name, f"{shown(name.text)} is in a hidden row, and is brought in too.")
+        if 0 < row.width < max(self.columns, default=0):
+            self.note(name, "this row has fewer cells than the header. Its last ones are taken to be empty.")
+        self.reading.entries.append(Entry(self.game, name, values))
+
+
+def _same_place(one: Column, other: Column) -> bool:
+    return list(map(fold, one.keys)) == list(map(fold, other.keys))
+
+
+def _value(column: Column, cell: Cell) -> int | str | None:
+    if cell.fault:
+        raise InputError(cell.fault)
+    if not cell.text or cell.text in _NO_VALUE:
+        return None
+    return column.read(_plain_number(cell.text))
+
+
+def _plain_number(typed: str) -> str:
+    """3 for 3.0, 3,00 and 3.00E+00. In 3.000 the mark may stand between thousands, so that is left as it is."""
+    if re.fullmatch(r"[-+]?\d(?:[.,]\d{1,20})?[eE]\+?\d{1,2}", typed):
+        typed = f"{float(typed.replace(',', '.')):f}"
+    return re.sub(r"(?<=\d)[.,](?:00?|0{4,})$", "", typed)
+
+
+def _repeated_names(entries: list[Entry]) -> Iterator[str]:
+    first: dict[tuple[str, str], Cell] = {}
+    for game, name, _ in entries:
+        if (earlier := first.setdefault((game, fold(name.text)), name)) is not name:
+            yield f"{name.address}: {shown(name.text)} is also in {earlier.address}. Give each its own name."

@@ -1,0 +1,95 @@
+"""Importing a roster file into a study file."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from probkit.base import limits
+from probkit.base.errors import InputError, hint, located, shown, warn
+from probkit.base.files import PathLike, write_files
+from probkit.base.readers import entries
+from probkit.study import files
+from probkit.study.importing import Change, with_roster
+from probkit.study.sheets import ONLY_THE_ROSTER, SHEET_BYTES
+from probkit.study.syntax import parsed
+from probkit.tables.studies import target_problems
+
+if TYPE_CHECKING:
+    from probkit.tables.game import Game
+
+_UNICODE = ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
+_SHEET_ENDINGS = (".csv", ".tsv", ".xlsx", ".xlsm")
+
+
+def import_roster(file: PathLike, study: PathLike, *, games: "Iterable[Game]" = ()) -> pd.DataFrame:
+    """Bring the characters of a CSV or xlsx ``file`` into the ``study`` file, which is created if need be.
+
+    Characters are updated by name, and the rest are added. Every comment stays. If anything is wrong, the study is
+    left untouched. Whatever is left out or assumed gives a warning.
+
+    Args:
+        file: A table with a row for each character, under headings such as ``name, body, psyche, herz``.
+        study: The name of the study file.
+        games: Your own games from Python, if the study has sections for any.
+
+    Returns:
+        A row for each value that was written, with the columns ``game``, ``character``, ``change`` ("added" or
+        "updated"), ``key``, ``before`` and ``after``, and one row for each character that is "unchanged".
+
+    >>> import pathlib, tempfile
+    >>> from probkit.tables.importing import import_roster
+    >>> with tempfile.TemporaryDirectory() as name:
+    ...     roster = pathlib.Path(name, "party.csv")
+    ...     _ = roster.write_text("Name;Body;Psyche\\nAda;W8;6")
+    ...     changes = import_roster(roster, pathlib.Path(name, "study.toml"))
+    >>> changes[["character", "change", "key", "after"]].values.tolist()
+    [['Ada', 'added', 'body', 'd8'], ['Ada', 'added', 'psyche', 'd6']]
+    """
+    roster_path, study_path = _path(file), _path(study)
+    if study_path.suffix.lower() in _SHEET_ENDINGS:
+        raise InputError(f"{study} is named like a table. Give the roster first, and then a study such as study.toml.")
+    with located(str(file)):
+        content = _roster_content(roster_path)
+    with located(str(study)):
+        saved = files._content(study_path) if os.path.lexists(study_path) else b""
+        text = files._decoded(saved)
+        parsed(text)
+    imported = with_roster(content, str(file), text)
+    with located(f"{study} is left as it was, since it would not be valid"):
+        edited = _encoded_like(saved, text, imported.text)
+        limits.FILE_BYTES.check(len(edited), "Split it into several studies.")
+        files.read_text(imported.text, target_problems, entries(games))
+    for note in imported.notes:
+        warn(note)
+    if edited != saved:
+        write_files({study_path: edited})
+    return pd.DataFrame(imported.changes, columns=list(Change._fields))
+
+
+def _path(file: PathLike) -> Path:
+    if not isinstance(file, str | os.PathLike) or not str(file).strip():
+        raise InputError(f"expected the name of a file, not {shown(file)}.")
+    return files._path(file)
+
+
+def _roster_content(path: Path) -> bytes:
+    try:
+        with path.open("rb") as stream:
+            SHEET_BYTES.check(os.fstat(stream.fileno()).st_size, ONLY_THE_ROSTER)
+            return stream.read(SHEET_BYTES.most + 1)
+    except FileNotFoundError:
+        near = hint(path.name, [other.name for other in path.parent.glob("*") if other.suffix in _SHEET_ENDINGS])
+        raise InputError(f"there is no such file. {near}Give a CSV or xlsx file.") from None
+    except OSError as error:
+        raise InputError(f"the file cannot be read: {error.strerror}. Give a CSV or xlsx file.") from None
+
+
+def _encoded_like(saved: bytes, text: str, edited: str) -> bytes:
+    """The ``edited`` text in the encoding in which ``text`` was ``saved``, with its byte-order mark if it had one."""
+    mark, encoding = next(
+        (mark, encoding) for encoding in _UNICODE for mark in ("", "\ufeff") if (mark + text).encode(encoding) == saved
+    )
+    return (mark + edited).encode(encoding)
