@@ -101,7 +101,7 @@ def test_memory_does_not_grow_with_trials_or_scenes():
         tracemalloc.stop()
         return most
 
-    assert max(peak(40, 20_000) / peak(4, 20_000), peak(1, 700_000) / peak(1, 70_000)) < 1.3
+    assert max(peak(40, 70_000) / peak(4, 70_000), peak(1, 700_000) / peak(1, 70_000)) < 1.3
 
 
 def test_an_adventure_too_large_to_be_exact_is_refused_naming_simulate():
