@@ -148,6 +148,17 @@ def test_the_labels_of_concat_are_written_and_drawn(tie):
     assert len(pk.plot(both, column="success").lines) == 2
 
 
+def test_a_column_is_the_end_of_an_interval_only_with_the_other_end():
+    assert shown(pd.DataFrame({"die": [6], "cost": [2.5], "cost_low": [1.5]}))[1] == ["6", "2.50", "1.50"]
+
+
+def test_scaled_targets_are_not_in_per_cent():
+    met = pk.targets()
+    scaled = met.assign(value=met.value * 100)
+    assert shown(scaled)[2][1] == "81.00"
+    assert not any("%" in label.get_text() for label in pk.plot(scaled).get_xticklabels())
+
+
 def test_rows_that_no_label_tells_apart_are_not_drawn_over_each_other():
     with pytest.raises(pk.InputError, match="several rows have the same bonus, st"):
         pk.plot(pd.concat([qin.odds(4), qin.odds(4, rules={"tie": "fails"})]))

@@ -64,7 +64,7 @@ class Data:
             found = {tuple(row[key] for key in keys): row for row in self.where(**equal).rows}
             rows = [found.get(tuple(row[key] for key in keys), {}) for row in self.distinct(*keys)]
         values, low, high = (np.array([row.get(column + end) for row in rows], float) for end in ("", *ENDS))
-        ends = (low, high) if self.has(column + ENDS[0]) else None
+        ends = (low, high) if all(self.has(column + end) for end in ENDS) else None
         return Series(self.label(column) if name is None else name, values, colour, ends)
 
     def matrix(self, column: str, down: str, across: str, **equal: object) -> Array:

@@ -16,6 +16,7 @@ from probkit.charts.canvas import BAD_TO_GOOD, BLUE, FAINT, GREY, ORANGE, RUST, 
 from probkit.charts.data import Data
 from probkit.charts.marks import Series, colour_at, rows_height
 from probkit.study.tables import Row
+from probkit.tables.kinds import could_be
 
 DEEP_BLUE, DEEP_RUST = BAD_TO_GOOD[-1], "#a33f00"
 FEW = 16  # more rows than this read better as a matrix
@@ -159,7 +160,8 @@ def moves(canvas: Canvas, data: Data) -> list[Axes]:
     [ax] = replace(canvas, note=note * (len(shown.rows) < len(data.rows))).panels(
         height=rows_height(len(labels), 0.34), labels=labels, legend=marks.markers(series)
     )
-    marks.dots(ax, series, data.words, percent=bool(chances))
+    percent = bool(chances) and all(could_be("chance", one.values) for one in series)
+    marks.dots(ax, series, data.words, percent=percent)
     ax.set_xlim(left=min(ax.get_xlim()[0], np.nanmin([one.values for one in series])))
     return [ax]
 
@@ -176,5 +178,6 @@ def targets(canvas: Canvas, data: Data) -> list[Axes]:
     [ax] = canvas.panels(height=rows_height(len(met), 0.4), labels=labels, legend=legend)
     low, high = (data.series(end, GREY).values for end in ("low", "high"))
     ax.hlines(range(len(met)), low, high, color=FAINT, linewidth=12)
-    marks.dots(ax, series, data.words, percent=all(data.about.quoted_kind(row) != "mean" for row in data.rows))
+    percent = all(data.about.quoted_kind(row) != "mean" for row in data.rows) and could_be("chance", found)
+    marks.dots(ax, series, data.words, percent=percent)
     return [ax]

@@ -121,7 +121,7 @@ def read_about(frame: pd.DataFrame) -> About:
     known = _present(declared, frame)
     keys, kinds, guessed = list(known.keys), dict(known.kinds), set(known.guessed)
     for name in frame.columns:
-        if name in keys or is_end(name, frame):
+        if name in keys or _is_end(name, frame):
             continue
         values = frame[name].tolist()
         if name in kinds:
@@ -145,9 +145,10 @@ def read_about(frame: pd.DataFrame) -> About:
     )
 
 
-def is_end(name: str, frame: pd.DataFrame) -> bool:
-    """Whether the column is one end of another's interval."""
-    return any(name.endswith(end) and name.removesuffix(end) in frame for end in ENDS)
+def _is_end(name: str, frame: pd.DataFrame) -> bool:
+    """Whether the column is one end of another's interval, of which both ends are there."""
+    figure = name.rpartition("_")[0]
+    return name.endswith(ENDS) and all(figure + end in frame for end in ("", *ENDS))
 
 
 def _declared(frame: pd.DataFrame) -> About:
