@@ -134,6 +134,13 @@ def test_a_declaration_that_cannot_hold_is_refused(arguments, advice):
         declare_columns(pd.DataFrame({"weapon": ["axe"], "hit": [55.0]}), **arguments)
 
 
+def test_findings_know_which_way_a_player_wants_each_column():
+    table = pd.DataFrame({"stance": ["bold", "wary"], "hit": [0.6, 0.4], "wounds": [0.9, 0.3]})
+    table = declare_columns(table, chances="hit", means="wounds", player_chooses="stance")
+    assert pk.findings(table).kind.tolist() == ["dominated"]  # if wounds were good, nobody would be wary
+    assert pk.findings(declare_columns(table, lower_is_better="wounds")).empty
+
+
 def test_a_key_may_be_a_fraction_of_one_and_the_table_given_stays_as_it_was():
     table = pd.DataFrame({"cover": [0.25, 0.5], "hit": [0.6, 0.4]})
     assert shown(declare_columns(table, keys="cover", chances="hit"))[1] == ["0.25", "60.0 %"]

@@ -17,7 +17,7 @@ from probkit.report.grids import Grid
 WIDTH = 80
 _GAP = 2
 _RULE_UNDER_HEADER = Box("    \n    \n -- \n    \n    \n    \n    \n    \n", ascii=True)
-_MOST_DRAWN = 500  # lines. Further ones follow in the same columns without rich, which would double the time.
+_MOST_DRAWN = 300  # lines. Further ones follow in the same columns without rich, which would double the time.
 # Widths in a grid that is short of room.
 _WIDEST_FIGURE, _WIDEST_TEXT, _NARROWEST_TEXT = 48, 40, 18
 _HEADER_WORD, _HEADER_LINES, _HEADER_WIDTH = 16, 2, 12  # a longer word is cut; a header of many lines gets this width
@@ -29,13 +29,17 @@ def blocks(grid: Grid) -> Iterator[list[str]]:
     if not grid.rows:
         yield title
         return
-    header, *rows = ([printable(cell).replace("\n", " ") for cell in row] for row in (grid.header, *grid.rows))
+    header, *rows = map(_on_one_line, (grid.header, *grid.rows))
     grid = replace(grid, header=header, rows=rows)
     widths = _widths(grid)
     for columns in _side_by_side(widths, grid.keys):
         figures = [column for column in columns if column >= grid.keys]
         filled = [row for row in rows if not figures or any(row[column] for column in figures)]
         yield title + _drawn(replace(grid, rows=filled), {column: widths[column] for column in columns})
+
+
+def _on_one_line(row: Sequence[str]) -> Sequence[str]:
+    return row if "".join(row).isprintable() else [printable(cell).replace("\n", " ") for cell in row]
 
 
 def _drawn(grid: Grid, widths: dict[int, int]) -> list[str]:

@@ -34,7 +34,7 @@ def declare_columns(
         chances: The columns of chances from 0 to 1, which are shown in per cent.
         means: The columns of any other figures, which are shown as they are.
         lower_is_better: The figures that a player wants low. Of all others, more is better.
-        player_chooses: The keys that are a player's choice, none of which should always be the worst.
+        player_chooses: The keys that are a player's choice. ``findings`` reports an option that no column favours.
 
     >>> import pandas as pd
     >>> from probkit import write_table
@@ -59,7 +59,9 @@ def declare_columns(
         figures = about.of_kind("chance", "mean", "change")
         about = replace(about, lower_is_better=_names("lower_is_better", lower_is_better, figures))
     if player_chooses is not None:
-        about = replace(about, player_chooses=_names("player_chooses", player_chooses, about.keys))
+        choices = _names("player_chooses", player_chooses, about.keys)
+        # With its choices known, the table is judged like one of a designer's own game.
+        about = replace(about, player_chooses=choices, game=about.game or ("own" if about.own else ""))
     return with_about(frame, about)
 
 
