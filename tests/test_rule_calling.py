@@ -216,6 +216,8 @@ def test_a_numpy_rule_counts_as_python_does(rule, meaning):
         (lambda dice: (dice == 6).sum(), 3, lambda *dice: dice.count(6)),
         (lambda dice: np.sum(dice[dice > 4]), 3, lambda *dice: sum(die for die in dice if die > 4)),
         (lambda dice: band(np.sum(dice)), 3, lambda *dice: band(sum(dice))),
+        (lambda dice: (np.diff(dice) != 0).sum() == 2, 3, lambda *dice: len(set(dice)) == 3),
+        (lambda dice: dice.max() if 1 in dice else 0, 3, lambda *dice: max(dice) if 1 in dice else 0),
         (lambda dice: sum(dice >= 5), 3, lambda *dice: sum(die >= 5 for die in dice)),
         (lambda dice: sum(dice + 1) + (dice * 2)[0], 3, lambda *dice: sum(dice) + 3 + 2 * max(dice)),
         (lambda dice: (~(dice == 6)).sum(axis=0), 3, lambda *dice: 3 - dice.count(6)),

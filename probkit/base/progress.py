@@ -1,6 +1,7 @@
 """A progress bar that appears only on a terminal, and only once work has taken a while."""
 
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import ExitStack, contextmanager
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 _PATIENCE = 0.5  # seconds
 _on_screen: list["Progress"] = []  # nested work shares one display
+_screen = threading.Lock()
 
 
 @contextmanager
@@ -40,17 +42,19 @@ def _bar(label: str, total: float | None) -> Iterator[Callable[[float], None]]:
     from rich.console import Console
     from rich.progress import Progress
 
-    if not _on_screen:
-        _on_screen.append(Progress(console=Console(stderr=True), transient=True, redirect_stdout=False))
-        _on_screen[0].start()
-    display = _on_screen[0]
-    task = display.add_task(label, total=total)
+    with _screen:
+        if not _on_screen:
+            _on_screen.append(Progress(console=Console(stderr=True), transient=True, redirect_stdout=False))
+            _on_screen[0].start()
+        display = _on_screen[0]
+        task = display.add_task(label, total=total)
     try:
         yield lambda done: display.update(task, completed=done)
     finally:
-        display.remove_task(task)
-        if not display.tasks:
-            _on_screen.pop().stop()
+        with _screen:
+            display.remove_task(task)
+            if not display.tasks:
+                _on_screen.pop().stop()
 
 
 def tracked(label: str, items: Iterable[T]) -> Iterator[T]:

@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from probkit.base import limits
-from probkit.base.errors import InputError
+from probkit.base.errors import InputError, LimitError
 from probkit.engine.arrays import Array, Columns, merge, stack, take
 from probkit.engine.results import estimates
 from probkit.engine.results.estimates import Figure
 
+_ROUNDING = 1e-9  # far more than floats lose in the longest calculation allowed
 WORDS_OR_NUMBERS = "the rule returns words for some rolls and numbers for others. Keep to one kind."
 
 
@@ -23,6 +24,18 @@ def no_fractions(what: str) -> InputError:
         f"there is no fraction for {what}: exploding dice can roll on without end, and no finite number of rolls "
         "decides it. Leave out fractions for a decimal answer, or limit the explosions."
     )
+
+
+def check_total(weights: Array, cutoff: float = 0.0) -> None:
+    """Refuse exact chances that do not sum to 1 within their cut-off. Whole-number weights are only in proportion."""
+    total = np.add.reduce(weights)
+    if isinstance(total, int) and total > 0:
+        return
+    if not abs(total - 1) <= cutoff + (0 if isinstance(total, Fraction) else _ROUNDING):
+        raise LimitError(
+            f"the exact chances sum to {float(total):.12g}, not to 1, so no figure from them can be trusted. "
+            "Some may be too small for a decimal number: use fewer dice, or simulate it."
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,15 @@ _Z = 1.959963984540054
 
 @dataclass(frozen=True)
 class Estimate:
-    """A simulated figure. The true one lies from ``low`` to ``high`` in about 95 % of simulations."""
+    """A simulated figure. The true one lies from ``low`` to ``high`` in about 95 % of simulations.
+
+    ``value`` is what the trials gave. ``float(estimate)`` is that value, and ``in`` tests the interval.
+
+    >>> from probkit import Estimate
+    >>> hit = Estimate(0.5, 0.47, 0.53)
+    >>> f"{hit:.0%}", 0.52 in hit
+    ('50% (95 %: 47% to 53%)', True)
+    """
 
     value: float
     low: float

@@ -4,7 +4,8 @@ from typing import Any, TypeVar
 
 from probkit.engine.arrays import Array
 from probkit.engine.dice.nodes import Cut, Pmf
-from probkit.engine.results.distribution import Distribution, Names, Result
+from probkit.engine.results.distribution import Distribution
+from probkit.engine.results.result import Names, Result
 
 F = TypeVar("F")
 

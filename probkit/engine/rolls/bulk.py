@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from probkit.engine.arrays import Array, Columns, group, take
+from probkit.engine.arrays import Array, Columns, take
 from probkit.engine.rolls.guarded import Guarded, Rolls, bare
 from probkit.engine.rolls.plain import LOST_SUM
 from probkit.engine.rolls.rebinding import Rebound
@@ -13,8 +13,8 @@ from probkit.engine.rolls.returned import array_column, by_name
 from probkit.engine.rolls.watch import WATCH, Refusal, Seen
 
 _GOLDEN = 0.618034  # its multiples scatter rows out of their order, which shows up a sort or a running sum
-_RAREST = 4  # results whose first roll is tried alone
-_ROLLS_PER_TRY = 20_000  # a call for one roll takes about a hundredth of the time of one for so many
+_BATCH = 48
+_ROLLS_PER_TRY = 100_000  # a call for one roll takes about a hundredth of the time of one for so many
 
 
 class Attempt(NamedTuple):
@@ -27,7 +27,8 @@ class Attempt(NamedTuple):
 
 class Bulk:
     def __init__(self, function: Callable[..., object], columns: Columns, size: int) -> None:
-        self.rule, self.columns, self.size = Rebound(function, one_roll=False), columns, size
+        self.function, self.columns, self.size = function, columns, size
+        self.rule = Rebound(function, one_roll=False)
 
     def attempt(self, rows: Array | None = None, other_reading: bool = False) -> Attempt:
         """The call for these rows, or all. A rule that cannot work with truth values gets them as 0 and 1."""
@@ -66,23 +67,23 @@ class Bulk:
     def agrees(self, results: Columns, rows: Array, other_reading: bool = False) -> bool:
         """Whether these rows give the same results without the others."""
         apart = self.attempt(rows, other_reading)
-        return not apart.error and same(apart.results, take(results, rows))
+        return not apart.error and _same(apart.results, take(results, rows))
 
     def agrees_in_samples(self, results: Columns) -> bool:
-        """Tries a scattered batch, and some rows alone: the ends, and those with the rarest results."""
-        if self.size == 1:
-            return self.agrees(results, np.array([0]))
-        numbers, examples = group(list(results.values()), self.size)
-        rarest = examples[np.bincount(numbers).argsort(kind="stable")[:_RAREST]]
-        spread = scattered(self.size, 1 + self.size // _ROLLS_PER_TRY)
-        alone = {0, self.size - 1, *rarest.tolist(), *spread.tolist()}
-        batches = [scattered(self.size, 48), *(np.array([row]) for row in alone)]
-        return all(self.agrees(results, rows) for rows in batches)
+        """Tries a scattered batch, and some rows alone: among them the extreme results, which are often rare."""
+        alone = set(scattered(self.size, 1 + self.size // _ROLLS_PER_TRY).tolist())
+        for column in results.values():
+            alone |= {0, self.size - 1} if column.dtype.kind == "U" else {int(column.argmin()), int(column.argmax())}
+        return self.repeats(results) and all(self.agrees(results, np.array([row])) for row in alone)
+
+    def repeats(self, results: Columns) -> bool:
+        """Whether a second call, on scattered rows, gives the same."""
+        return self.agrees(results, scattered(self.size, _BATCH))
 
 
 def scattered(size: int, count: int) -> Array:
     return (np.arange(1, min(size, count) + 1) * _GOLDEN % 1 * size).astype(int)
 
 
-def same(first: Columns, second: Columns) -> bool:
+def _same(first: Columns, second: Columns) -> bool:
     return first.keys() == second.keys() and all(np.array_equal(first[name], second[name]) for name in first)

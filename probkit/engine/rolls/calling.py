@@ -17,15 +17,16 @@ import numpy as np
 from probkit.base.errors import InputError, listed, shown, warn
 from probkit.base.progress import tracked
 from probkit.engine.arrays import Columns, take
-from probkit.engine.rolls.bulk import Attempt, Bulk, same, scattered
-from probkit.engine.rolls.plain import one_by_one
+from probkit.engine.rolls.bulk import Attempt, Bulk, scattered
+from probkit.engine.rolls.plain import each_result, one_by_one
 from probkit.engine.rolls.rebinding import OWN_CHANCE
-from probkit.engine.rolls.returned import RESULT
-from probkit.engine.rolls.watch import NeedsOneRoll, Refusal, Seen
+from probkit.engine.rolls.returned import RESULT, by_name
+from probkit.engine.rolls.watch import MIXING, Refusal, Seen
 
 __all__ = ["RESULT", "call", "check_arguments", "wanted"]
 
-_FEW = 64  # rolls that cost as little one by one as a check of the arrays' results would
+_SAMPLE = 12  # rolls of a plain rule that are read one by one, though arrays have given their results
+_SECOND_READING = 4096  # rolls on which a rule with += is tried both ways
 _SINGLY = 20_000  # the most rolls that are each tried alone, as arrays of one
 _MIXES = (
     "the rule's result for one roll depends on other rolls, or on chance. Give np.sum, np.max, np.sort "
@@ -86,26 +87,29 @@ def _call(function: Callable[..., object], columns: Columns, size: int, unchange
         return one_by_one(function, columns, size, unchanged)
 
     bulk = Bulk(function, columns, size)
+    if any(code.makes_chance for code in bulk.rule.code):
+        raise InputError(OWN_CHANCE)
     attempt = bulk.attempt()
     if attempt.error:
         return _after_failure(attempt, singly)
     if Seen.NUMPY not in attempt.seen and not any(code.inverts for code in bulk.rule.code):
         with contextlib.suppress(TypeError, AttributeError):  # then it is for arrays after all, like sum(dice + 1)
-            return attempt.results if _plain_on_arrays(function, bulk, attempt) else singly()
+            return attempt.results if _plain_on_arrays(bulk, attempt) else singly()
     _check_readings(bulk, attempt)
-    if attempt.seen & {Seen.WHOLE_POOL, Seen.ACROSS}:
+    if attempt.seen & MIXING:
         return _after_mixing(bulk, attempt, singly)
-    if Seen.UNPROVEN in attempt.seen and not bulk.agrees_in_samples(attempt.results):
-        return _for_one_roll(singly)
-    return attempt.results
+    check = bulk.agrees_in_samples if Seen.UNPROVEN in attempt.seen else bulk.repeats
+    return attempt.results if check(attempt.results) else _for_one_roll(singly)
 
 
-def _plain_on_arrays(function: Callable[..., object], bulk: Bulk, attempt: Attempt) -> bool:
+def _plain_on_arrays(bulk: Bulk, attempt: Attempt) -> bool:
     """Whether arrays gave the results of a plain rule: it is nothing but arithmetic, and a sample agrees."""
-    if bulk.size <= _FEW or attempt.seen - {Seen.IN_PLACE} or any(code.inspects for code in bulk.rule.code):
+    if attempt.seen - {Seen.IN_PLACE} or any(code.inspects for code in bulk.rule.code):
         return False
-    rows = scattered(bulk.size, 8)
-    return same(one_by_one(function, take(bulk.columns, rows), len(rows), None), take(attempt.results, rows))
+    rows = scattered(bulk.size, _SAMPLE) if bulk.size > _SAMPLE else np.arange(bulk.size)
+    found = each_result(bulk.function, take(bulk.columns, rows), len(rows))
+    expected = zip(*(column[rows].tolist() for column in attempt.results.values()), strict=True)
+    return [dict(by_name(one)) for one in found] == [dict(zip(attempt.results, row, strict=True)) for row in expected]
 
 
 def _after_failure(attempt: Attempt, singly: Singly) -> Columns:
@@ -113,16 +117,22 @@ def _after_failure(attempt: Attempt, singly: Singly) -> Columns:
     assert attempt.error
     if Seen.ACROSS in attempt.seen:
         raise InputError(_MIXES)
-    if Seen.INVERT in attempt.seen and isinstance(attempt.error, NeedsOneRoll):
-        raise InputError(f"{attempt.error} In plain Python, write `not` in place of ~.")
     if Seen.INVERT in attempt.seen:
-        raise attempt.error
+        raise _unusable(attempt.error, "In plain Python, write `not` in place of ~.") from attempt.error
     try:
         return singly()
-    except (TypeError, AttributeError) as error:
-        if Seen.NUMPY in attempt.seen:  # written for arrays, so their error says more
-            raise attempt.error from error
-        raise
+    except (TypeError, AttributeError, np.exceptions.AxisError) as error:
+        if Seen.NUMPY not in attempt.seen:
+            raise
+        raise _unusable(attempt.error, f"Nor does it work for a single roll: {error}.") from attempt.error
+
+
+def _unusable(error: Exception, more: str) -> InputError:
+    if isinstance(error, InputError):
+        return InputError(f"{error} {more}")
+    return InputError(
+        f"the rule does not work on NumPy arrays: {type(error).__name__}: {str(error).rstrip('.')}. {more}"
+    )
 
 
 def _check_readings(bulk: Bulk, attempt: Attempt) -> None:
@@ -131,7 +141,7 @@ def _check_readings(bulk: Bulk, attempt: Attempt) -> None:
         if not bulk.agrees(attempt.results, np.arange(bulk.size), other_reading=True):
             raise InputError("for some rolls the rule divides by zero. Say what they give, with `if` or np.where.")
     elif Seen.IN_PLACE in attempt.seen:
-        rows = scattered(bulk.size, max(4096, bulk.size // 32)) if bulk.size > 4096 else np.arange(bulk.size)
+        rows = scattered(bulk.size, _SECOND_READING) if bulk.size > _SECOND_READING else np.arange(bulk.size)
         if not bulk.agrees(attempt.results, rows, other_reading=True):
             raise InputError(
                 "in NumPy, += and the like change an array under every name that it has, and here that changes the "
@@ -141,7 +151,7 @@ def _check_readings(bulk: Bulk, attempt: Attempt) -> None:
 
 def _after_mixing(bulk: Bulk, attempt: Attempt, singly: Singly) -> Columns:
     """The rule looked at all rolls together. That may be harmless, as in ``if hit.any()``, so try each alone."""
-    if bulk.agrees_in_samples(attempt.results):
+    if Seen.WRONG_AXIS not in attempt.seen and bulk.agrees_in_samples(attempt.results):
         if bulk.size > _SINGLY:
             warn(
                 "the rule looks at all rolls together, and there are too many to check that none depends on another. "

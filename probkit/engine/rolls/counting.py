@@ -1,5 +1,6 @@
 """NumPy's arithmetic, held to the results that Python's own numbers give."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -45,6 +46,11 @@ def counted(ufunc: np.ufunc, sides: tuple[Any, ...], options: dict[str, Any]) ->
 
 
 def _check_growth(ufunc: np.ufunc, arrays: list[Any]) -> None:
+    if (
+        ufunc is np.multiply
+        and math.prod(max(-int(side.min(initial=0)), int(side.max(initial=0))) for side in arrays) <= 2**53
+    ):
+        return
     floats = [array.astype(float) for array in arrays]
     with np.errstate(all="ignore"):
         check_size(floats[0] * 2 ** floats[1] if ufunc is np.left_shift else ufunc(*floats))

@@ -16,10 +16,15 @@ from probkit.engine.dice.changes import Change, Count, changed
 from probkit.engine.dice.cost import choose_depth, cost_of
 from probkit.engine.dice.exact import pmf_of
 from probkit.engine.dice.nodes import Changed, Keep, Node, Pmf, Product
-from probkit.engine.results.cases import Cases, gather_into, gathered, merged, no_fractions
+from probkit.engine.results.cases import Cases, check_total, gather_into, gathered, merged, no_fractions
+from probkit.engine.running.threads import one_thread
 
 DIGITS = 17  # less than 1e-15 is left even when dozens of exploding dice meet
 BLOCK = 2**18  # rows at a time: small enough for the cache, large enough to hide Python's overhead
+_SMALLEST = 1e-300  # below this, floats lose digits
+_FEW_FALLS = 100_000  # so many can be counted just to check a simulation
+_LARGE_POOL = 100
+_LITTLE_WORK = 10**8  # in steps of a convolution
 _ADVICE = "Add, keep or count dice before the rule sees them, or clamp exploding ones; or use .simulate(...)."
 
 
@@ -83,12 +88,28 @@ class Falls(NamedTuple):
         if len(self.inputs) == 1:
             [(name, (values, own))] = self.inputs.items()
             return {name: values[..., start:stop].copy()}, own[start:stop].copy()
-        rest, columns = np.arange(start, stop), {}
-        weights = np.ones(stop - start, object if self.fractions else float)
+        columns, weights, run = {}, np.ones(stop - start, object if self.fractions else float), 1
         for name, (values, own) in self.inputs.items():
-            rest, pick = np.divmod(rest, len(own))
-            columns[name], weights = values.take(pick, axis=-1), weights * own[pick]
+            columns[name] = _stretch(values, run, start, stop)
+            weights *= _stretch(own, run, start, stop)
+            run *= len(own)
         return columns, weights
+
+
+def _stretch(items: Array, run: int, start: int, stop: int) -> Array:
+    """Part of an endless row in which each item comes ``run`` times, and the first follows the last."""
+    first, last, count = start // run, (stop - 1) // run, items.shape[-1]
+    if last - first < count:
+        each = items.take(np.arange(first, last + 1) % count, axis=-1)
+    else:
+        skipped, length = first % count, last + 1 - first
+        each = np.tile(items, (skipped + length) // count + 1)[..., skipped : skipped + length]
+    if run == 1:
+        return each
+    lengths = np.full(last + 1 - first, run)
+    lengths[0] -= start - first * run
+    lengths[-1] -= (last + 1) * run - stop
+    return each.repeat(lengths, axis=-1)
 
 
 def falls_of(inputs: Inputs, fractions: bool) -> Falls:
@@ -98,15 +119,27 @@ def falls_of(inputs: Inputs, fractions: bool) -> Falls:
         odds, cut = pmf_and_cutoff(die, fractions)
         if isinstance(dice, Sorted):
             limits.CASES.check(4 * count * math.comb(len(odds.values) + count - 1, count), _ADVICE)
-        found[name] = (
-            order_statistics.sorted_rolls(odds, count) if isinstance(dice, Sorted) else (odds.values, odds.weights)
-        )
+        found[name] = _pool_falls(odds, count) if isinstance(dice, Sorted) else (odds.values, odds.weights)
+        check_total(found[name][1], cut * count)
         cutoff += cut * count
     if fractions and cutoff:
         raise no_fractions("this result")
     falls = Falls(found, cutoff, fractions)
     limits.CASES.check(falls.size * (10 if fractions else 1), _ADVICE)
     return falls
+
+
+def _pool_falls(odds: Pmf, count: int) -> tuple[Array, Array]:
+    """In a very large pool a chance can fall below the smallest float on its way, so it is found from logarithms."""
+    lines, weights = order_statistics.sorted_rolls(odds, count)
+    if weights.dtype == object or odds.weights.min() ** count > _SMALLEST:
+        return lines, weights
+    log_factorials = np.array([math.lgamma(number + 1) for number in range(count + 1)])
+    logs = np.full(len(weights), log_factorials[count])
+    for value, chance in zip(*odds, strict=True):
+        showing = (lines == value).sum(axis=0)
+        logs += showing * math.log(chance) - log_factorials[showing]
+    return lines, np.exp(logs)
 
 
 def rolled(inputs: Inputs, size: int, rng: sampling.Generator) -> Columns:
@@ -147,6 +180,17 @@ class Throw:
                 gather_into(batches, merged(self.rule(columns, len(weights)), weights, falls.cutoff))
                 advance(len(weights))
         return [gathered(batches)]
+
+    def solve_if_small(self) -> Cases | None:
+        """The exact results, where they take no more than a moment."""
+        falls = 1
+        for dice in self.inputs.values():
+            die, count = dice if isinstance(dice, Sorted) else (dice, 1)
+            cost = cost_of(die, DIGITS)
+            if cost.steps + cost.sorts > _LITTLE_WORK or cost.size > _FEW_FALLS or count > _LARGE_POOL:
+                return None
+            falls *= math.comb(math.ceil(cost.size) + count - 1, count)
+        return self.solve(False)[0] if falls <= _FEW_FALLS else None
 
     @functools.cached_property
     def _block(self) -> int:
@@ -213,4 +257,7 @@ def pair_chances(
     values = np.unique(np.concatenate([odds.values for odds in found.values()]))
     left, right = (np.array([pmf.spread_over(found[node], values) for node in side]) for side in (firsts, seconds))
     results = rule(values[:, None], values)
-    return np.array([left @ (results == result) @ right.T for result in range(count)])
+    with one_thread():
+        chances = np.array([left @ (results == result) @ right.T for result in range(count)])
+    check_total(chances.reshape(count, -1)[:, np.abs(chances.sum(axis=0) - 1).argmax()])  # the worst pairing
+    return chances

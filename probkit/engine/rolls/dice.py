@@ -1,7 +1,7 @@
 """Dice, as a designer builds them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self, cast
 
 from probkit.base import limits
@@ -11,31 +11,47 @@ from probkit.engine.dice import nodes
 from probkit.engine.dice.nodes import Faces, Node
 from probkit.engine.results.arithmetic import Arithmetic, read_value
 from probkit.engine.results.distribution import Distribution, Sample, distribution_of, result_of
+from probkit.engine.results.rare import Foresight
 from probkit.engine.rolls.calling import RESULT
 from probkit.engine.rolls.crossing import Throw
-from probkit.engine.running.method import Rng, simulation
+from probkit.engine.running.method import Method, Rng, simulation
+from probkit.engine.running.threads import one_thread
 from probkit.engine.running.workers import Workers
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Dice(Arithmetic):
-    """Dice that have not been rolled. Make them with ``d``, and combine them with + - * // abs() and >= > <= <."""
+    """Dice that have not been rolled. Make them with ``d``, and combine them with + - * // abs() and comparisons.
+
+    Each operand is rolled on its own, and a comparison counts as 1 or 0.
+
+    >>> from probkit import d
+    >>> damage = d(6) + 10 * (d(20) == 20)
+    >>> damage.exact(fractions=True).mean()
+    Fraction(4, 1)
+    """
 
     _node: Node
-    _label: str = field(default="", compare=False)  # the notation, where they were made from it or from their sides
+    _label: str = ""  # the notation, where they were made from it or from their sides
+
+    def _identity(self) -> object:
+        return self._node
 
     def _wrap(self, node: Node) -> Self:
         limits.NESTING.check(nodes.nesting(node) // 2, "For many like dice use .repeat(n) or pool(n, die).")
         return type(self)(node)
 
     def exact(self, *, fractions: bool = False) -> Distribution:
-        """The chance of every result."""
-        return distribution_of(self._node, fractions)
+        """The chance of every result: as floats, or with ``fractions`` as exact Fractions."""
+        with one_thread():
+            return distribution_of(self._node, fractions)
 
     def simulate(self, trials: int, *, rng: Rng = None, workers: Workers = None) -> Sample:
-        """Roll the dice ``trials`` times. ``rng`` is a seed or a NumPy Generator."""
-        method = simulation(trials, rng, workers)
-        return cast(Sample, result_of(method.run_one(plain_throw(self._node))[0], RESULT, None, method.seed))
+        """Roll the dice ``trials`` times.
+
+        ``rng`` is a seed or a NumPy Generator. ``workers`` is a number of processes or an Executor.
+        """
+        return sample_of(self._node, simulation(trials, rng, workers))
 
     if not TYPE_CHECKING:  # which would then allow any name
 
@@ -50,6 +66,13 @@ class Dice(Arithmetic):
 def label_of(dice: Dice) -> str:
     """The notation that the dice were made from, or nothing."""
     return dice._label
+
+
+def sample_of(node: Node, method: Method, key: object = ()) -> Sample:
+    throw = plain_throw(node)
+    return cast(
+        Sample, result_of(method.run_one(throw, key)[0], RESULT, None, method.seed, Foresight(throw.solve_if_small))
+    )
 
 
 def plain_throw(node: Node) -> Throw:

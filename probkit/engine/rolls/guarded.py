@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from probkit.engine.rolls.counting import COMPARISONS, COUNTING, check_comparison, check_fits, check_size, counted
-from probkit.engine.rolls.watch import WATCH, NeedsOneRoll, Refusal, Seen, note, noted
+from probkit.engine.rolls.watch import MIXING, WATCH, NeedsOneRoll, Refusal, Seen, note, noted
 
 _BITWISE = {np.bitwise_and, np.bitwise_or, np.bitwise_xor}
 _EACH_ROLL = {"where", "select", "choose", "clip", "round", "around", "copy", "zeros_like", "ones_like", "full_like"}
@@ -20,6 +20,7 @@ _STACKS = {"array", "asarray", "stack", "vstack"}
 _AXIS_SECOND = {"sum", "prod", "max", "min", "amax", "amin", "any", "all", "mean", "median", "std", "var", "ptp"}
 _AXIS_SECOND |= {"sort", "argsort", "argmax", "argmin", "cumsum", "cumprod", "count_nonzero", "flip", "average"}
 _ALONG_AXIS = _AXIS_SECOND | {"diff", "roll", "partition", "percentile", "quantile", "unique", "bincount"}
+_DEFAULT_AXIS = dict.fromkeys(("sort", "argsort", "partition", "diff"), -1)  # any other takes the whole array
 
 
 class Guarded(np.ndarray[Any, Any]):
@@ -138,6 +139,8 @@ def guarded(value: Any, kind: type[Guarded] = Guarded) -> Any:
         return tuple(guarded(item, kind) for item in value)
     if isinstance(value, np.ndarray | np.generic) and not value.ndim and WATCH.get() is None:
         return value.item()
+    if isinstance(value, np.generic) and any(map(noted, MIXING)):
+        value = np.asarray(value)  # a sum over all rolls stays guarded
     return value.view(kind) if type(value) is np.ndarray else value
 
 
@@ -154,6 +157,8 @@ def run_ufunc(ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> 
         kind = _Flipped if kind is Rolls and sides[0].dtype != bool else kind
     elif ufunc in COMPARISONS:
         check_comparison(ufunc, sides)
+    elif ufunc in (np.divide, np.divmod) and not np.all(sides[1]):
+        note(Seen.UNPROVEN)  # plain Python would raise an error
     elif ufunc in COUNTING:
         return guarded(counted(ufunc, sides, options), kind)
     return guarded(ufunc(*sides, **options), kind)
@@ -183,9 +188,8 @@ def run_function(function: Callable[..., Any], /, *args: Any, **options: Any) ->
     if not _holds_rolls(everything):
         return guarded(result)
     if name in _ALONG_AXIS and args:
-        axis = options.get("axis", args[1] if len(args) > 1 and name in _AXIS_SECOND else None)
+        axis = options.get("axis", args[1] if len(args) > 1 and name in _AXIS_SECOND else _DEFAULT_AXIS.get(name))
         kind = _kind_along(args[0], None if name == "unique" else axis)
-        result = np.asarray(result) if isinstance(result, np.generic) else result  # so that it stays guarded
     elif name in _EACH_ROLL and (name != "where" or len(args) == 3):
         kind = _kind_for_each_roll(_parts(name, everything))
     elif name in _STACKS and len(args) == 1 and set(options) <= {"dtype"}:
@@ -234,5 +238,5 @@ def _kind_along(dice: Any, axis: object) -> type[Guarded]:
     depth = 1 + np.ndim(bare(dice[0])) if listed else dice.ndim
     if isinstance(axis, int) and depth > 1 and axis % depth != depth - 1:
         return _kind_for_each_roll(dice if listed else [dice])
-    note(Seen.WHOLE_POOL if depth > 1 else Seen.ACROSS)
+    note(Seen.ACROSS if depth == 1 else Seen.WHOLE_POOL if axis is None else Seen.WRONG_AXIS)
     return Guarded

@@ -48,6 +48,11 @@ class Hand(tuple[int, ...]):
         found = tuple.__getitem__(self, key)
         return type(self)(found) if type(key) is slice else found
 
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name == "sort":
+            raise AttributeError(f"a pool is a tuple from high to low, and has no {name!r}")
+        return getattr(self.array(), name)
+
     def __mul__(self, _: object) -> NoReturn:
         raise TypeError("a pool is a tuple. To multiply each die, write [2 * die for die in dice]")
 
@@ -61,11 +66,6 @@ class _NumpyHand(Hand):
 
     def __getitem__(self, key: Any) -> Any:
         return self.array()[key] if isinstance(key, np.ndarray) else super().__getitem__(key)
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_") or name == "sort":
-            raise AttributeError(f"a pool is a tuple from high to low, and has no {name!r}")
-        return getattr(self.array(), name)
 
     def __add__(self, _: object) -> NoReturn:
         raise TypeError("write np.array(dice) to add to each die of a pool, or [*dice, *more] to join two pools")
@@ -100,6 +100,11 @@ def one_by_one(function: Callable[..., object], columns: Columns, size: int, unc
     if _results(rule, take(distinct, again), len(again)) != [results[row] for row in again.tolist()]:
         raise Refusal(f"the rule gives different results for the same roll. Either it remembers, or {OWN_CHANCE}")
     return found
+
+
+def each_result(function: Callable[..., object], columns: Columns, size: int) -> list[Any]:
+    """What the function returns for each of a few rows, unchecked."""
+    return _results(Rebound(function, one_roll=True), columns, size)
 
 
 def _results(rule: Rebound, columns: Columns, size: int) -> list[Any]:

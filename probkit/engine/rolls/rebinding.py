@@ -38,6 +38,7 @@ class Code(NamedTuple):
     inverts: bool  # has ~, which in plain Python makes True -2
     inspects: bool  # has `is`, `try`, text or a test of type, any of which can take an array for something else
     adds_comparisons: bool
+    makes_chance: bool  # starts a source of random numbers of its own
 
 
 @functools.lru_cache(maxsize=512)
@@ -54,6 +55,7 @@ def read_code(code: CodeType) -> Code:
         any(step.opname.startswith(("IS_OP", "PUSH_EXC_INFO", "MATCH_", "FORMAT_")) for step in steps)
         or not names.isdisjoint({"isinstance", "type", "hasattr", "getattr"}),
         any(one.opname == "COMPARE_OP" and two.argrepr in ("+", "+=") for one, two in itertools.pairwise(steps)),
+        not names.isdisjoint({"default_rng", "RandomState", "SystemRandom", "urandom"}),
     )
 
 

@@ -19,6 +19,7 @@ class Seen(enum.Enum):
     INVERT = "it uses ~"
     UNPROVEN = "it does something that is not known to keep rolls apart"
     WHOLE_POOL = "it sums or sorts several dice without axis=0"
+    WRONG_AXIS = "it sorts or sums several dice along the rolls"
     ACROSS = "it sums or sorts one die over all rolls"
     JOIN = "it adds pools, which joins them if they are tuples"
     IN_PLACE = "it uses += or the like, which changes an array under all its names"
@@ -27,6 +28,7 @@ class Seen(enum.Enum):
     OTHER_READING = "set beforehand: += changes the array itself, and a division by zero gives another number"
 
 
+MIXING = {Seen.WHOLE_POOL, Seen.WRONG_AXIS, Seen.ACROSS}
 WATCH: ContextVar[set[Seen] | None] = ContextVar("watch", default=None)  # None while a rule reads a single roll
 
 

@@ -15,7 +15,8 @@ from probkit.base import limits
 from probkit.base.errors import InputError, located
 from probkit.base.progress import progress
 from probkit.base.readers import flag, whole
-from probkit.engine.results.cases import Cases, gather_into, gathered
+from probkit.engine.results.cases import Cases, check_total, gather_into, gathered
+from probkit.engine.running.threads import one_thread
 from probkit.engine.running.workers import read_workers, run_tasks
 
 Rng = int | np.random.Generator | None
@@ -46,7 +47,7 @@ class Method:
         with progress("Rolling" if self.trials else "Calculating", count * max(self.trials, 1)) as advance:
             if not self.trials:
                 for _, experiment in experiments:
-                    yield experiment.solve(self.fractions)
+                    yield solved(experiment, self.fractions)
                     advance(1)
                 return
             tasks = itertools.chain.from_iterable(itertools.starmap(self._tasks, experiments))
@@ -69,6 +70,15 @@ class Method:
         for position, start in enumerate(range(0, self.trials, experiment.task_size)):
             size = min(experiment.task_size, self.trials - start)
             yield functools.partial(_sample, experiment, size, self.seed, (stream, position))
+
+
+def solved(experiment: Experiment, fractions: bool) -> list[Cases]:
+    """The exact results, with nothing missing from them."""
+    with one_thread():
+        results = experiment.solve(fractions)
+    for cases in results:
+        check_total(cases.weights, cases.cutoff)
+    return results
 
 
 def _sample(experiment: Experiment, size: int, seed: int, path: tuple[int, int]) -> tuple[int, list[Cases]]:

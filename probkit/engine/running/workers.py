@@ -1,20 +1,24 @@
 """Running independent tasks here, in worker processes, or on any ``concurrent.futures.Executor``."""
 
+import itertools
 import os
 import pickle
 import signal
+import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future
 from typing import Any, TypeVar
 
 from probkit.base import limits
-from probkit.base.errors import located
+from probkit.base.errors import located, warn
 from probkit.base.readers import whole
 
 T = TypeVar("T")
 Workers = int | Executor | None
 _IN_FLIGHT = 256  # tasks handed out at a time, so that memory stays flat
+_HEARTBEAT = 0.2  # seconds between two looks of a worker at its parent
 
 
 def read_workers(workers: object) -> int | Executor:
@@ -29,18 +33,25 @@ def run_tasks(tasks: Iterable[Callable[[], T]], workers: int | Executor) -> Iter
     if workers == 1:
         yield from (task() for task in tasks)
         return
-    import cloudpickle  # unlike pickle, it carries lambdas and functions written in a notebook
+    from probkit.engine.running.packing import CannotTravel, packed
 
     executor = workers if isinstance(workers, Executor) else _processes(workers)
     most = _IN_FLIGHT if isinstance(workers, Executor) else 4 * workers
     pending: deque[Future[Any]] = deque()
+    waiting, here = iter(tasks), []
     try:
-        for task in tasks:
-            pending.append(executor.submit(_unpack_and_run, cloudpickle.dumps(task)))
+        for task in waiting:
+            try:
+                pending.append(executor.submit(_unpack_and_run, packed(task)))
+            except CannotTravel as error:
+                warn(f"the workers cannot be given your code as it stands ({error}), so the work is done without them.")
+                here.append(task)
+                break
             if len(pending) >= most:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+        yield from (task() for task in itertools.chain(here, waiting))
     finally:
         for future in pending:
             future.cancel()
@@ -56,9 +67,24 @@ def _processes(count: int) -> Executor:
 
     one_thread = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
     count = min(count, 2 * (os.cpu_count() or 1))  # more would only cost memory
-    executor: Executor = get_reusable_executor(count, initializer=_ignore_interrupts, env=one_thread)
+    executor: Executor = get_reusable_executor(
+        count, initializer=_start_worker, initargs=(os.getpid(),), env=one_thread
+    )
     return executor
 
 
-def _ignore_interrupts() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+def _start_worker(parent: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
+    threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
+
+
+def _end_with(parent: int) -> None:
+    """A parent that is killed cannot stop its workers, so each watches for that itself."""
+    import multiprocessing
+
+    if os.name == "nt" and (process := multiprocessing.parent_process()):
+        process.join()  # on Windows an orphan keeps its parent's number
+    else:
+        while os.getppid() == parent:
+            time.sleep(_HEARTBEAT)
+    os._exit(1)
