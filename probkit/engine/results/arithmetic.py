@@ -3,7 +3,7 @@
 import numbers
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, NoReturn, Self, TypeVar
+from typing import Any, NoReturn, Self, TypeVar, cast
 
 import numpy as np
 
@@ -108,10 +108,10 @@ class Arithmetic:
 
     def __eq__(self, other: object) -> Self:  # type: ignore[override]
         """1 where the results are equal. In an ``if``, two dice are equal if they are built the same way."""
-        return self._matched("=", other)
+        return cast(Self, self._matched("=", other))
 
     def __ne__(self, other: object) -> Self:  # type: ignore[override]
-        return self._matched("!=", other)
+        return cast(Self, self._matched("!=", other))
 
     def __hash__(self) -> int:
         return hash(self._identity())

@@ -100,7 +100,7 @@ def _stretch(items: Array, run: int, start: int, stop: int) -> Array:
     """Part of an endless row in which each item comes ``run`` times, and the first follows the last."""
     first, last, count = start // run, (stop - 1) // run, items.shape[-1]
     if last - first < count:
-        each = items.take(np.arange(first, last + 1) % count, axis=-1)
+        each: Array = items.take(np.arange(first, last + 1) % count, axis=-1)
     else:
         skipped, length = first % count, last + 1 - first
         each = np.tile(items, (skipped + length) // count + 1)[..., skipped : skipped + length]
