@@ -5,29 +5,32 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from probkit.engine.results.estimates import Estimate
 from probkit.study.tables import Probe, Row
 
 CLIFF = 0.35  # neighbouring steps at least this far apart
 SPIRAL = 0.1  # a setback adds at least this much to the chance of the next
 DRIFT = 0.01  # a pool moves by at least this share of its size at each step
+SLIGHT = 0.001  # a smaller gap is lost when the two chances are written out, and nobody feels it in play
 NOISE = 1e-12
 
 
 class Case(NamedTuple):
-    """One instance of a problem. Cases of one kind and ``cause`` are one finding."""
+    """One instance of a problem. A table's cases of one kind and ``cause`` are one finding."""
 
     kind: str
-    cause: object
+    cause: object  # it becomes a part of the finding's id, so it is the same in every language
     size: float
-    key: str | None
+    key: str
     column: str
     rows: tuple[Row, ...]  # those compared, in order
-    other_column: str | None = None  # the first row's column, where it differs
+    tally: tuple[int, int] = (0, 0)  # for a choice: in how many cases it is the worse one, and of how many
+    who: str = ""  # a character of the study who rolls these dice
+    met: bool = True  # whether it comes up in what the study's characters do
 
     @property
     def figures(self) -> list[float]:
-        columns = [self.other_column or self.column, *[self.column] * (len(self.rows) - 1)]
-        return [float(row[column]) for row, column in zip(self.rows, columns, strict=True)]
+        return [float(row[self.column]) for row in self.rows]
 
 
 def detect(
@@ -36,43 +39,59 @@ def detect(
     """``more`` gives the rows for further values of the probe's key."""
     if not rows:
         return []
-    if probe.key is None:
-        return list(_spent_within(probe, rows))
     if probe.looks_for == "setback":
         return list(_spirals(probe, rows, more([probe.then(row[probe.key]) for row in rows])))
+    look = {"steps": _steps, "choice": _dominated, "spend": _traps, "time": _drift}[probe.looks_for]
+    return list(look(probe, lines_along(probe.key, rows, keys, probe.part)))
+
+
+def lines_along(key: str, rows: Sequence[Row], keys: Sequence[str], part: int | None = None) -> list[list[Row]]:
+    """The rows in groups that differ only in ``key``, or only in one ``part`` of a pair such as d8/d6."""
     lines: dict[object, list[Row]] = {}
     for row in rows:
-        others = [row[key] for key in keys if key != probe.key and key in row]
-        half = [] if probe.part is None else [row[probe.key].split("/")[1 - probe.part]]
+        others = [row[other] for other in keys if other != key and other in row]
+        half = [] if part is None else [row[key].split("/")[1 - part]]
         lines.setdefault((*others, *half), []).append(row)
-    look = {"steps": _steps, "choice": _dominated, "spend": _traps, "time": _drift}[probe.looks_for]
-    return list(look(probe, list(lines.values())))
+    return list(lines.values())
 
 
-def _gap(before: Row, after: Row, column: str) -> float:
+def interval(row: Row, column: str) -> tuple[float, float] | None:
+    """The ends of a simulated figure, which a DataFrame has in columns of their own."""
+    if isinstance(figure := row[column], Estimate):
+        return figure.low, figure.high
+    return (row[f"{column}_low"], row[f"{column}_high"]) if f"{column}_low" in row else None
+
+
+def gap(before: Row, after: Row, column: str) -> float:
     """The change in a figure. In a simulated table, only one that the intervals do not cover."""
-    low, high = f"{column}_low", f"{column}_high"
-    if low in before and before[low] <= after[high] and after[low] <= before[high]:
+    first, second = interval(before, column), interval(after, column)
+    if first and second and first[0] <= second[1] and second[0] <= first[1]:
         return 0.0
-    gap = float(after[column] - before[column])
-    return gap if abs(gap) > NOISE else 0.0
+    change = float(after[column]) - float(before[column])
+    return change if abs(change) > NOISE else 0.0
+
+
+def relative_gap(before: Row, after: Row, column: str) -> float:
+    """The change in a mean, as a share of the larger of the two. So it lies from -1 to 1, as that in a chance does."""
+    change = gap(before, after, column)
+    return change and change / max(abs(change), abs(float(before[column])), abs(float(after[column])))
 
 
 def _steps(probe: Probe, lines: list[list[Row]]) -> Iterator[Case]:
     for column in probe.columns:
-        gaps = [_gap(*pair, column) for line in lines for pair in itertools.pairwise(line)]
-        trend = sum(math.copysign(1, gap) for gap in gaps if gap) + sum(gaps) / 1e6  # the way that most steps go
+        gaps = [gap(*pair, column) for line in lines for pair in itertools.pairwise(line)]
+        trend = sum(math.copysign(1, one) for one in gaps if one) + sum(gaps) / 1e6  # the way that most steps go
         sign = probe.sign or (1 if trend >= 0 else -1)
         for line in lines:
             for pair in itertools.pairwise(line):
-                gap = sign * _gap(*pair, column)
-                if gap < 0:
-                    yield Case("inversion", None, -gap, probe.key, column, pair)
-                elif gap >= CLIFF:
-                    yield Case("cliff", None, gap, probe.key, column, pair)
-            if f"{column}_low" not in line[0]:  # no sample can show that two chances are equal
+                step = sign * gap(*pair, column)
+                if step <= -SLIGHT:
+                    yield Case("inversion", None, -step, probe.key, column, pair)
+                elif step >= CLIFF:
+                    yield Case("cliff", None, step, probe.key, column, pair)
+            if not interval(line[0], column):  # no sample can show that two chances are equal
                 for run in _level_runs(line, column):
-                    yield Case("plateau", run[0][column] >= 0.5, 0.0, probe.key, column, run)
+                    yield Case("plateau", "high" if run[0][column] >= 0.5 else "low", 0.0, probe.key, column, run)
 
 
 def _level_runs(line: list[Row], column: str) -> Iterator[tuple[Row, ...]]:
@@ -86,46 +105,47 @@ def _level_runs(line: list[Row], column: str) -> Iterator[tuple[Row, ...]]:
 
 
 def _dominated(probe: Probe, lines: list[list[Row]]) -> Iterator[Case]:
-    choices = [{row[str(probe.key)]: row for row in line} for line in lines]
-    for better, worse in itertools.permutations(probe.values, 2):
+    choices = [{row[probe.key]: row for row in line} for line in lines]
+    on_offer = [value for value in probe.values if not _does_nothing(probe, value, choices)]
+    for better, worse in itertools.permutations(on_offer, 2):
         pairs = [(choice[better], choice[worse]) for choice in choices if better in choice and worse in choice]
         losses = [(_loss(probe, pair, column), column, pair) for column in probe.columns for pair in pairs]
-        if all(loss >= 0 for loss, _, _ in losses):
-            yield from (
-                Case("dominated", worse, loss, probe.key, column, pair) for loss, column, pair in losses if loss
-            )
+        if sum(loss < 0 for loss, _, _ in losses) <= probe.exceptions * len(losses):
+            tally = sum(loss > 0 for loss, _, _ in losses), len(losses)
+            for loss, column, pair in losses:
+                if loss >= SLIGHT and (not probe.exceptions or tally[0] > tally[1] / 2):
+                    yield Case("dominated", worse, loss, probe.key, column, pair, tally)
+
+
+def _does_nothing(probe: Probe, value: object, choices: list[dict[object, Row]]) -> bool:
+    pairs = [(choice[probe.idle], choice[value]) for choice in choices if probe.idle in choice and value in choice]
+    return bool(pairs) and not any(gap(*pair, column) for pair in pairs for column in probe.columns)
 
 
 def _loss(probe: Probe, pair: tuple[Row, Row], column: str) -> float:
-    """How much worse the second choice is. For a mean, as a share of the larger."""
-    loss = (probe.sign if column in probe.lower else -probe.sign) * _gap(*pair, column)
-    return min(loss / max(abs(row[column]) for row in pair), 1) if loss and column in probe.means else loss
+    """How much worse the second choice is."""
+    change = (relative_gap if column in probe.means else gap)(*pair, column)
+    return (probe.sign if column in probe.lower else -probe.sign) * change
 
 
 def _traps(probe: Probe, lines: list[list[Row]]) -> Iterator[Case]:
     for column, (unspent, *spent) in itertools.product(probe.columns, lines):
         for row in spent:
-            if (loss := -probe.sign * _gap(unspent, row, column)) > 0:
-                yield Case("trap", column, loss, probe.key, column, (unspent, row))
-
-
-def _spent_within(probe: Probe, rows: Sequence[Row]) -> Iterator[Case]:
-    unspent, spent = probe.columns
-    for row in rows:
-        if (loss := probe.sign * (row[unspent] - row[spent])) > NOISE:
-            yield Case("trap", spent, loss, None, spent, (row, row), unspent)
+            harm = -probe.sign * gap(unspent, row, column)
+            good = float(row[probe.buys]) - float(unspent[probe.buys]) if probe.buys else 0.0
+            if harm > 0 and harm - good >= SLIGHT:
+                yield Case("trap", None, harm - good, probe.key, column, (unspent, row))
 
 
 def _spirals(probe: Probe, rows: Sequence[Row], set_back: list[Row]) -> Iterator[Case]:
-    key = str(probe.key)
-    after = {row[key]: row for row in set_back}
+    after = {row[probe.key]: row for row in set_back}
     for column, row in itertools.product(probe.columns, rows):
-        pair = row, after[probe.then(row[key])]
-        if (gap := _gap(*pair, column)) >= SPIRAL:
-            yield Case("spiral", column, gap, key, column, pair)
+        pair = row, after[probe.then(row[probe.key])]
+        if (rise := gap(*pair, column)) >= SPIRAL:
+            yield Case("spiral", None, rise, probe.key, column, pair)
 
 
 def _drift(probe: Probe, lines: list[list[Row]]) -> Iterator[Case]:
     for column, line in itertools.product(probe.columns, lines):
-        if len(line) > 1 and (share := abs(_gap(line[0], line[1], column)) / probe.then(line[0])) >= DRIFT:
-            yield Case("drift", column, share, probe.key, column, (line[0], line[1]))
+        if len(line) > 1 and (share := abs(gap(line[0], line[1], column)) / probe.then(line[0])) >= DRIFT:
+            yield Case("drift", None, share, probe.key, column, (line[0], line[1]))

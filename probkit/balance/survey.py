@@ -1,15 +1,15 @@
 """All of a study's tables, under its own rules or others. A table is worked out again only if that can change it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from probkit.base.errors import LimitError, warn
 from probkit.language import Words
 from probkit.study.games import Declaration
 from probkit.study.model import Study, games_in
-from probkit.study.overrides import Address, setting_text, with_changes
-from probkit.study.settings import Setting
+from probkit.study.overrides import name_in, setting_text, with_rules
+from probkit.study.settings import Setting, typed
 from probkit.study.tables import Options, Query, Row, Table
 
 
@@ -21,6 +21,31 @@ class Variant(NamedTuple):
     value: object
     current: str  # the reading in force, as it is typed
 
+    @property
+    def change(self) -> "Change":
+        return Change(self.game, self.setting.name, typed(self.value))
+
+
+class Change(NamedTuple):
+    """One change to a game, by a name and a value as ``--rule`` takes them."""
+
+    game: str
+    name: str  # a setting, an entry of one, or a field of a record, such as characters.Witch.herz
+    value: str
+
+    @property
+    def setting(self) -> str:
+        return self.name.partition(".")[0]
+
+    def text_in(self, study: Study) -> str:
+        """As it is typed after ``--rule``."""
+        return f"{name_in(study, self.game, self.setting)}{self.name.removeprefix(self.setting)}={self.value}"
+
+    def touches(self, table: Table, study: Study) -> bool:
+        if table.game != self.game:
+            return False
+        return table.reads is None or self.setting in table.reads or self.setting not in study.game(self.game).settings
+
 
 @dataclass(frozen=True)
 class Survey:
@@ -28,17 +53,34 @@ class Survey:
     games: tuple[Declaration, ...]
     words: Words = field(default_factory=Words)
     skipped: list[str] = field(default_factory=list)
+    _changes: tuple[Change, ...] = ()  # those that are being tried out
     _found: dict[object, list[Row]] = field(default_factory=dict)
+    _trials: dict[Change, "Survey"] = field(default_factory=dict)
 
     def tables(self) -> list[Table]:
         return [table for game in self.games for table in game.tables]
 
+    def table(self, name: str) -> Table:
+        return next(table for table in self.tables() if table.name == name)
+
     def variants(self, game: str) -> Iterator[Variant]:
         for setting in self.study.game(game).settings.values():
-            current = Address(game, setting, None).value_in(self.study)
+            current = getattr(self.study.section(game).rules, setting.name)
             for value in setting.readings if setting.kind_of(current) == "ruling" else ():
                 if setting.read(value) != current:
                     yield Variant(game, setting, value, setting_text(setting, current))
+
+    def under(self, change: Change) -> "Survey":
+        """The survey with a change tried out. The two share every table that the change cannot touch.
+
+        A table that the change makes too large raises LimitError, as its missing rows could pass for a cure.
+        """
+        if change not in self._trials:
+            is_setting = change.setting in self.study.game(change.game).settings
+            name = f"{change.game}.{change.name}" if is_setting else change.name
+            study = with_rules(self.study, {name: change.value})
+            self._trials[change] = replace(self, study=study, _changes=(*self._changes, change), _trials={})
+        return self._trials[change]
 
     def rows(self, table: Table, variant: Variant | None = None, options: Options | None = None) -> list[Row]:
         """The rows that cover the study, or those of some ``options``."""
@@ -51,26 +93,27 @@ class Survey:
         warn(f"left out, as too large to work out exactly: {error}")
 
     def _case(self, table: Table, options: Options, variant: Variant | None) -> list[Row]:
-        key = table.name, repr(options)
-        if key not in self._found:
-            self._found[key] = self._compute(table, self.study, options)
-        rows = self._found[key]
-        if variant is None or not rows or (table.reads is not None and variant.setting.name not in table.reads):
-            return rows
-        other = (*key, variant.setting.name, variant.value)
-        if other not in self._found:
-            study = with_changes(self.study, [(Address(variant.game, variant.setting, None), variant.value)])
-            self._found[other] = self._compute(table, study, options)
-        return self._found[other]
-
-    def _compute(self, table: Table, study: Study, options: Options) -> list[Row]:
+        if variant is not None and not self._case(table, options, None):
+            return []
+        source = self if variant is None else self.under(variant.change)
         try:
-            return table.compute(Query(study, words=self.words), options)
+            return source._worked_out(table, options)
         except LimitError as error:
-            if not options and not table.own:
+            if self._changes or (not options and not table.own):
                 raise
             self.skip(", ".join(value for value in options.values() if isinstance(value, str)) or table.name, error)
+            if variant is None:
+                self._found[table.name, repr(options)] = []
             return []
+
+    def _worked_out(self, table: Table, options: Options) -> list[Row]:
+        unchanged = table.name, repr(options)
+        if self._found.get(unchanged) == []:  # left out, and so it stays
+            return []
+        key = (*unchanged, *(change for change in self._changes if change.touches(table, self.study)))
+        if key not in self._found:
+            self._found[key] = table.compute(Query(self.study, words=self.words), options)
+        return self._found[key]
 
 
 def where_of(table: Table, row: Row) -> str:

@@ -61,15 +61,14 @@ class Probe:
     """Where to look for a balance problem: at ``columns``, as ``key`` changes and the other keys stay.
 
     - ``steps``: each step along the key should move the columns the same way, by a fair amount.
-    - ``choice``: the key's ``values`` are a player's alternatives, and none should always be the worst.
-    - ``spend``: after its first value, the key spends something, which should not make things worse. Without a key,
-      the first column holds the figure without spending, and the second the one with it.
+    - ``choice``: the key's ``values`` are a player's alternatives, and none should always be the worse one.
+    - ``spend``: after its first value, the key spends something, which should not do more harm than good.
     - ``setback``: the key's value is changed by ``then``, which should not make the next setback far more likely.
     - ``time``: the column is a pool, which should stay level as the key goes on. ``then`` gives the pool's size.
     """
 
     looks_for: Literal["steps", "choice", "spend", "setback", "time"]
-    key: str | None
+    key: str
     columns: tuple[str, ...]
     sign: int = 1  # 1 if higher figures are better (along steps: are expected), -1 if lower ones, 0 to go by the trend
     part: int | None = None  # for a pair such as d8/d6, which half takes the steps
@@ -77,6 +76,9 @@ class Probe:
     then: Callable[[Any], Any] = lambda value: value
     lower: tuple[str, ...] = ()  # for a choice: the columns that count the other way
     means: tuple[str, ...] = ()  # for a choice: the columns that are no chances
+    idle: object = None  # for a choice: the value that does nothing. One with the same figures was not paid for.
+    exceptions: float = 0.0  # for a choice: the share of cases that one may win and still count as the worse
+    buys: str | None = None  # for spending: the chance that it is meant to raise, which weighs against the harm
 
 
 @dataclass(frozen=True)

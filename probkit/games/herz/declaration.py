@@ -106,7 +106,7 @@ REROLLS = Table(
     reads=_REROLL,
     dice=("dice",),
     marks=band_marks,
-    probes=(Probe("spend", "herz", ("disaster",), sign=-1), Probe("spend", "herz", ("reach_goal",))),
+    probes=(Probe("spend", "herz", ("disaster",), sign=-1, buys="reach_goal"),),
 )
 
 CONTESTS = Table(
@@ -145,7 +145,7 @@ SPENDING = Table(
     reads=(*_REROLL, "strength", "strength_cost"),
     dice=("dice",),
     probes=(
-        Probe("choice", "spend", ("reach_goal",), values=SPENDS[1:]),
+        Probe("choice", "spend", ("reach_goal",), values=SPENDS[1:], idle=SPENDS[0], exceptions=0.1),
         Probe("spend", "spend", ("reach_goal",)),
     ),
 )
@@ -176,7 +176,6 @@ SCENES = Table(
     needs=dict.fromkeys(("step", *CAUSES, "can_win"), "by_step") | dict.fromkeys(("policy_win", "gain"), "best"),
     asides=("unspent_win",),
     cases=lambda study: [{"scene": scene.name} for scene in study.herz.scenes if study.herz.characters],
-    probes=(Probe("spend", None, ("unspent_win", "win")),),
 )
 
 ADVENTURES = Table(

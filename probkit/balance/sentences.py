@@ -1,0 +1,96 @@
+"""A finding in words: a headline that names the problem, and then its figures."""
+
+from typing import NamedTuple
+
+from probkit.balance.detectors import Case, interval
+from probkit.language import Words
+from probkit.study.games import Declaration
+from probkit.study.tables import Row
+from probkit.tables.frames import About
+from probkit.tables.phrases import case_text, cases_text
+
+_MOST_DIGITS = 4
+_MOST_LISTED = 3  # steps of a plateau. More are given as a span.
+
+
+class Telling(NamedTuple):
+    headline: str
+    detail: str  # it follows the headline after a colon
+
+
+def told(about: About, case: Case, words: Words, phrase: str = "", **more: object) -> Telling:
+    """From the phrases ``headline.PHRASE`` and ``detail.PHRASE``. ``more`` fills further blanks, or replaces ours."""
+    phrase = phrase or _phrase(about, case)
+    blanks = _blanks(about, case, words) | more
+    detail = words(f"detail.{phrase}", **blanks)
+    if interval(case.rows[0], case.column):
+        detail += f" {words('detail.simulated')}"
+    return Telling(words(f"headline.{phrase}", **blanks), detail)
+
+
+def setting_in_words(game: Declaration, setting: str, words: Words, named: bool = True) -> str:
+    """A setting's label, with the name to type beside it."""
+    label = game.label_of(setting, words)
+    if label == setting:
+        return setting
+    return words("remedy.label", label=label) + (f" ({setting})" if named else "")
+
+
+def is_wanted(about: About, column: str) -> bool:
+    """Whether a player is known to want a chance high."""
+    return column.endswith("_or_better") or column in about.ranked[-1:]
+
+
+def _phrase(about: About, case: Case) -> str:
+    """Nothing is called better or worse unless we know which way a player wants it."""
+    before, *_, after = case.figures
+    if case.kind == "inversion":
+        if after > before:
+            return "rise"
+        return "inversion" if is_wanted(about, case.column) or not about.own else "dip"
+    if case.kind == "dominated":
+        if about.kinds[case.column] == "mean":
+            return "dominated_mean"
+        if about.own and not about.player_chooses and not is_wanted(about, case.column):
+            return "lower"
+        return "dominated" if about.own or case.tally[0] == case.tally[1] else "outclassed"
+    if case.kind == "trap" and after > before:
+        return "risk"
+    return "loss" if case.kind == "drift" and after < before else case.kind
+
+
+def _blanks(about: About, case: Case, words: Words) -> dict[str, object]:
+    before, *_, after = case.figures
+    first, *_, last = steps = [case_text(about, case.key, row, words) for row in case.rows]
+    context = cases_text(about, [key for key in about.keys if key != case.key], case.rows[0], words)
+    digits = next((n for n in range(1, _MOST_DIGITS + 1) if words.share(before, n) != words.share(after, n)), 1)
+
+    def figure(row: Row) -> str:
+        value = float(row[case.column])
+        return words.number(value, digits + 1) if about.kinds[case.column] == "mean" else words.percent(value, digits)
+
+    return {
+        "what": _what(about, case.column, words),
+        "key": about.label(case.key, words),
+        "context": f" ({context})" if context else "",
+        "first": first,
+        "last": last,
+        "steps": words.join(steps) if len(steps) <= _MOST_LISTED else words("detail.span", first=first, last=last),
+        "before": figure(case.rows[0]),
+        "after": figure(case.rows[-1]),
+        "amount": words.number(abs(after - before)),
+        "start": words.number(before, 0),
+        "share": words.percent(case.size),
+        "points": words.points(case.size),
+        "losses": case.tally[0],
+        "count": case.tally[1],
+        "who": case.who,
+    }
+
+
+def _what(about: About, column: str, words: Words) -> str:
+    if column == "chance":  # a designer's test that passes or fails
+        return words("what.success")
+    if about.own or not words.has(f"what.{column}"):
+        return about.label(column, words)
+    return words(f"what.{column}") + (f" ({about.marks[column]})" if about.marks.get(column) else "")

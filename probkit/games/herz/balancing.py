@@ -1,0 +1,126 @@
+"""Herz's balance problems as the study's characters meet them, and the changes worth trying against each."""
+
+import functools
+from collections.abc import Callable, Iterable, Iterator
+
+from probkit.balance.detectors import Case
+from probkit.balance.searches import Cure, Search, nearby_cures, probed
+from probkit.balance.sentences import Telling, told
+from probkit.balance.survey import Change, Survey
+from probkit.games.herz.records import Game
+from probkit.games.herz.rules import Pair
+from probkit.tables.frames import about_table
+from probkit.tables.phrases import case_text
+
+_ODDS, _HELP, _REROLL, _CONTEST, _STRENGTH = "herz odds", "herz assist", "herz reroll", "herz contest", "herz strength"
+
+# The changes to try, by table and kind: a setting, its value, and the phrase that says it.
+_EVEN_DICE = (("die_roll", "d(sides)!p", "penetrate"), ("explode", "never", "never_explode"))
+_STRONGER = (("strength", "plus-two", "plus_two"), ("strength", "extra-die", "extra_die"))
+_CURES = {
+    (_ODDS, "inversion"): _EVEN_DICE,
+    (_ODDS, "plateau"): (("explode", "unlimited", "explode"),),
+    (_ODDS, "spiral"): (("hurt_roll", "d(max(sides - 2, 2))!", "smaller_die"),),
+    (_CONTEST, "inversion"): _EVEN_DICE,
+    (_HELP, "dominated"): (
+        ("refused_help", "worse-of-two", "worse_of_two"),
+        ("refused_result", "own", "refuse_freely"),
+        ("refused_result", "own + (own >= 4)", "pride"),
+    ),
+    (_REROLL, "trap"): (("first_double_one", "rerollable", "rerollable"),),
+    (_STRENGTH, "dominated"): _STRONGER,
+    (_STRENGTH, "trap"): (*_STRONGER, _EVEN_DICE[0]),
+}
+_NEARBY = {(_ODDS, "cliff"): ("emotion_dice",), (_ODDS, "plateau"): ("bands",), (_CONTEST, "cliff"): ("emotion_dice",)}
+
+
+def _cures(table: str, survey: Survey, case: Case) -> Iterator[Cure]:
+    for setting, value, phrase in _CURES.get((table, case.kind), ()):
+        yield Cure(Change("herz", setting, value), survey.words(f"cure.{phrase}"))
+    yield from nearby_cures(survey, "herz", *_NEARBY.get((table, case.kind), ()))
+
+
+def _rollers(game: Game) -> dict[str, str]:
+    """Each pair of dice that the characters can roll, and the first of them who can."""
+    found: dict[str, str] = {}
+    for who in game.characters:
+        for attribute in who.attributes.values():
+            for emotion in sorted(game.rules.emotion_dice):
+                found.setdefault(str(Pair(attribute, emotion)), who.name)
+    return found
+
+
+def _among_characters(cases: Iterable[Case], game: Game, comes_up: Callable[[Case], bool]) -> Iterator[Case]:
+    """Each case with a character who rolls its dice. Along steps, it is the one with the step's larger die."""
+    rollers = _rollers(game)
+    for case in cases:
+        who = rollers.get(case.rows[0 if case.kind == "spiral" else -1]["dice"], "")
+        yield case._replace(who=who, met=bool(who) and comes_up(case))
+
+
+def _check_cases(table: str, survey: Survey) -> Iterator[Case]:
+    return _among_characters(probed(table, survey), survey.study.herz, lambda _: True)
+
+
+def _help_cases(survey: Survey) -> Iterator[Case]:
+    """In a scene, help is always accepted."""
+    return _among_characters(probed(_HELP, survey), survey.study.herz, lambda case: case.cause == "accepted")
+
+
+def _reroll_cases(survey: Survey) -> Iterator[Case]:
+    game = survey.study.herz
+    goals, herz = {scene.reroll_below for scene in game.scenes}, {who.name: who.herz for who in game.characters}
+    for case in _among_characters(probed(_REROLL, survey), game, lambda case: case.rows[0]["goal"] in goals):
+        can_pay = case.rows[-1]["herz"] <= herz.get(case.who, 0)
+        yield case if can_pay else case._replace(who="", met=False)
+
+
+def _strength_cases(survey: Survey) -> Iterator[Case]:
+    """The table gives each use one Herz. Here both are paid for, and the one that costs less is never the loser."""
+    game, paid = survey.study.herz, survey
+    costs = {"reroll": game.rules.reroll_cost, "strength": game.rules.strength_cost}
+    for use, cost in costs.items():
+        paid = paid.under(Change("herz", f"{use}_cost", "1")) if cost > 1 else paid
+    cases = [
+        case
+        for case in probed(_STRENGTH, paid)
+        if case.kind != "dominated" or costs[str(case.cause)] == max(costs.values())
+    ]
+    can_pay = {who.name for who in game.characters if who.herz >= costs["strength"]}
+    return (case._replace(met=case.who in can_pay) for case in _among_characters(cases, game, lambda _: True))
+
+
+def _tell(table: str, survey: Survey, case: Case) -> Telling:
+    about, words = about_table(survey.table(table), survey.study), survey.words
+    first, last = case.rows[0], case.rows[-1]
+    keys = {key: case_text(about, key, first, words) for key in about.keys}
+    roller = words("detail.roller", who=case.who, dice=keys["dice"]) if case.who else keys["dice"]
+    tell = functools.partial(told, about, case, words, roller=roller, **keys)
+    if (table, case.kind) == (_ODDS, "inversion"):
+        before, after = (case_text(about, "dice", row, words).split("/") for row in (first, last))
+        small, large = next(pair for pair in zip(before, after, strict=True) if pair[0] != pair[1])
+        phrase = "larger_die_for" if case.who else "larger_die"
+        return tell(phrase, small=small, large=large, mark=about.marks[case.column])
+    if (table, case.kind) == (_ODDS, "spiral"):
+        return tell("condition")
+    if (table, case.kind) == (_HELP, "dominated"):
+        return tell(f"help_{case.cause}")
+    if (table, case.kind) == (_REROLL, "trap"):
+        gain, risk = (words.points(last[column] - first[column]) for column in ("reach_goal", "disaster"))
+        return tell("reroll_risk", gain=gain, risk=risk, herz=last["herz"], mark=f"{first['goal']}+")
+    if table == _STRENGTH:
+        return tell(f"weak_{case.cause}" if case.kind == "dominated" else "strength_harms")
+    return tell()
+
+
+def _search(table: str, cases: Callable[[Survey], Iterable[Case]]) -> Search:
+    return Search(table, cases, functools.partial(_cures, table), functools.partial(_tell, table))
+
+
+SEARCHES = (
+    _search(_ODDS, functools.partial(_check_cases, _ODDS)),
+    _search(_HELP, _help_cases),
+    _search(_REROLL, _reroll_cases),
+    _search(_CONTEST, functools.partial(_check_cases, _CONTEST)),
+    _search(_STRENGTH, _strength_cases),
+)
