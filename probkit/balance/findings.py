@@ -99,7 +99,7 @@ def findings_in(survey: Survey, every: bool = False, cures: bool = True) -> pd.D
         for id in wanted:
             table, lead = survey.table(search.table), found[id][0]
             rulings, remark = _rulings(survey, table.game, id, lead, readings)
-            shared = {"game": table.game, "table": table.name, "id": id, "rests_on": ", ".join(rulings)}
+            shared: Row = {"game": table.game, "table": table.name, "id": id, "rests_on": ", ".join(rulings)}
             shared |= _cure(survey, search, found, id) if cures else _NO_CURE
             for case in found[id] if every else [lead]:
                 row = _row(case, search.tell(survey, case), remark, 1 if every else len(found[id]))

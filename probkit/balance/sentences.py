@@ -18,7 +18,7 @@ class Telling(NamedTuple):
     detail: str  # it follows the headline after a colon
 
 
-def told(about: About, case: Case, words: Words, phrase: str = "", **more: object) -> Telling:
+def told(about: About, case: Case, words: Words, phrase: str = "", /, **more: object) -> Telling:
     """From the phrases ``headline.PHRASE`` and ``detail.PHRASE``. ``more`` fills further blanks, or replaces ours."""
     phrase = phrase or _phrase(about, case)
     blanks = _blanks(about, case, words) | more
