@@ -10,7 +10,6 @@ from probkit import (
     ProbkitWarning,
     Study,
     compare,
-    declare_columns,
     findings,
     herz,
     load_study,
@@ -205,7 +204,8 @@ def test_herz_solve_gives_the_limit():
 
 def test_solve_takes_any_table():
     table = pd.DataFrame({"side": [1, 1, 1, 2, 2], "pool": [1, 2, 3, 1, 2], "hit": [0.2, 0.7, 0.4, 0.5, 0.9]})
-    found = solve(declare_columns(table, chances=["hit"]), "50%", along="pool")
+    with pytest.warns(ProbkitWarning, match="taken for chances: hit"):
+        found = solve(table, "50%", along="pool")
     assert found[["side", "pool", "match"]].to_numpy().tolist() == [[1, 2, "above"], [1, 3, "below"], [2, 1, "hit"]]
 
 
