@@ -281,6 +281,13 @@ def test_column_without_a_chart_gives_the_keys_and_that_column():
     assert "Did you mean 'at_least'?" in probkit("dice d2 --column atleast").err
 
 
+def test_a_finding_is_printed_with_its_cure_and_its_id():
+    shown = "".join(probkit("findings --game qin").out.split())
+    rows = json.loads(probkit("findings --game qin --format json").out)
+    assert any(row["cure"] for row in rows)
+    assert all(f"id:{row['id']}" in shown and row["cure"] in shown for row in rows)
+
+
 def test_fractions_of_thousands_of_digits():
     ran = probkit("dice 2200d100kh1 --fractions")
     assert ran.code == 0

@@ -6,6 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from probkit.language import Words
+from probkit.report.finding_lines import finding_blocks
 from probkit.report.grids import Grid, long_grid, notes_of, wide_grid
 from probkit.report.screen import WIDTH, blocks, wrapped
 from probkit.study.tables import Row
@@ -28,7 +29,7 @@ def as_text(frame: pd.DataFrame, words: Words) -> str:
         )
         parts = [[line for text in texts for line in wrapped(text, WIDTH, "    ")]]
     elif about.name == "findings":
-        parts = [_finding(row) for row in rows]
+        parts = list(finding_blocks(rows, words, WIDTH))
     else:
         parts = [block for grid in _grids(about, rows, words) for block in blocks(grid)]
         parts += [
@@ -36,13 +37,6 @@ def as_text(frame: pd.DataFrame, words: Words) -> str:
         ]
     parts.append([line for note in notes_of(about, words) for line in wrapped(note, WIDTH, "  ")])
     return "\n\n".join("\n".join(part) for part in parts if part) + "\n"
-
-
-def _finding(row: Row) -> list[str]:
-    """The problem; then any cure, and the id that sets it aside."""
-    more = [row.get("remedy"), row.get("id") and f"id: {row['id']}"]
-    lines = wrapped(f"{row['game']} {row['kind']}: {row['message']}", WIDTH, "  ")
-    return lines + [f"  {line}" for text in more if text for line in wrapped(text, WIDTH - 2)]
 
 
 def _grids(about: About, rows: list[Row], words: Words) -> Iterator[Grid]:
