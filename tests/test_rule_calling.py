@@ -306,6 +306,7 @@ def changes_an_alias(a, b):
         (lambda a, b: a >= 4 or OWN_RANDOM.random() < 1e-9, "random numbers"),
         (lambda a, b, draw=random.random: a >= 4 or draw() < 1e-9, "random numbers"),
         (lambda a, b, draw=random.randint: a >= 4 or draw(1, 10**9) == 1, "random numbers"),
+        (lambda a, b: a if a + b > 2 else d(6).simulate(1).outcomes[0] // 9, "random numbers"),
         (imports_random, "random numbers"),
         (lambda a, b: max(a, next(DRAWN)), "remembers"),
         (lambda a, b: a > a.mean(), "other rolls"),
@@ -336,6 +337,14 @@ def changes_an_alias(a, b):
 def test_what_cannot_be_right_is_refused(rule, advice, way):
     with pytest.raises(InputError, match=advice):
         way(Roll(rule, a=d(6), b=d(6)))
+
+
+def test_pools_are_joined_or_added_but_never_guessed():
+    pools = {"x": pool(2, 3), "y": pool(2, 3)}
+    assert odds(lambda x, y: sum(die == 3 for die in x + y), **pools) == listing(lambda *dice: dice.count(3), *[3] * 4)
+    assert odds(lambda x, y: np.add(x, y)[0], **pools) == listing(lambda a, b, c, e: max(a, b) + max(c, e), *[3] * 4)
+    with pytest.raises(InputError, match="two meanings"):
+        odds(lambda x, y: (x + y)[0], **pools)
 
 
 def test_a_mistake_in_a_plain_rule_names_the_roll():

@@ -10,6 +10,7 @@ import random
 import sys
 import threading
 from collections.abc import Callable, Collection
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ from probkit.engine.rolls.rebinding import OWN_CHANCE
 from probkit.engine.rolls.returned import RESULT, by_name
 from probkit.engine.rolls.watch import MIXING, Refusal, Seen
 
-__all__ = ["RESULT", "call", "check_arguments", "wanted"]
+__all__ = ["RESULT", "call", "check_arguments", "check_outside_rule", "wanted"]
 
 _SAMPLE = 12  # rolls of a plain rule that are read one by one, though arrays have given their results
 _SECOND_READING = 4096  # rolls on which a rule with += is tried both ways
@@ -32,6 +33,7 @@ _MIXES = (
     "the rule's result for one roll depends on other rolls, or on chance. Give np.sum, np.max, np.sort "
     "and the like axis=0, and pass every die in as an argument."
 )
+_IN_RULE = ContextVar("in_rule", default=False)
 Singly = Callable[[], Columns]  # the results of calling the rule once for each roll
 
 
@@ -64,11 +66,25 @@ def call(function: Callable[..., object], columns: Columns, size: int, unchanged
     A plain function may leave a name out of its dict for some rolls. Those keep their value in ``unchanged``, which
     by default is the function's own arguments.
     """
+    token = _IN_RULE.set(True)
+    try:
+        return _without_chance(lambda: _call(function, columns, size, columns if unchanged is None else unchanged))
+    finally:
+        _IN_RULE.reset(token)
+
+
+def check_outside_rule() -> None:
+    """A simulation inside a rule would be one more source of random numbers."""
+    if _IN_RULE.get():
+        raise Refusal(OWN_CHANCE)
+
+
+def _without_chance(work: Callable[[], Columns]) -> Columns:
     before = _shared_generators()
-    results = _call(function, columns, size, columns if unchanged is None else unchanged)
+    results = work()
     if _shared_generators() != before and threading.current_thread() is threading.main_thread():
         before = _shared_generators()  # once more, as another thread may have drawn
-        _call(function, columns, size, columns if unchanged is None else unchanged)
+        work()
         if _shared_generators() != before:
             raise InputError(OWN_CHANCE)
     return results

@@ -12,7 +12,7 @@ from probkit.engine.dice.nodes import Faces, Node
 from probkit.engine.results.arithmetic import Arithmetic, read_value
 from probkit.engine.results.distribution import Distribution, Sample, distribution_of, result_of
 from probkit.engine.results.rare import Foresight
-from probkit.engine.rolls.calling import RESULT
+from probkit.engine.rolls.calling import RESULT, check_outside_rule
 from probkit.engine.rolls.crossing import Throw
 from probkit.engine.running.method import Method, Rng, simulation
 from probkit.engine.running.threads import one_thread
@@ -51,6 +51,7 @@ class Dice(Arithmetic):
 
         ``rng`` is a seed or a NumPy Generator. ``workers`` is a number of processes or an Executor.
         """
+        check_outside_rule()
         return sample_of(self._node, simulation(trials, rng, workers))
 
     if not TYPE_CHECKING:  # which would then allow any name

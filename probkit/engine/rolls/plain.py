@@ -53,10 +53,22 @@ class Hand(tuple[int, ...]):
             raise AttributeError(f"a pool is a tuple from high to low, and has no {name!r}")
         return getattr(self.array(), name)
 
+    def __add__(self, other: Any) -> Any:
+        return _Joined((*self, *other)) if isinstance(other, tuple) else NotImplemented
+
     def __mul__(self, _: object) -> NoReturn:
         raise TypeError("a pool is a tuple. To multiply each die, write [2 * die for die in dice]")
 
     __rmul__ = __mul__
+
+
+class _Joined(tuple[int, ...]):
+    """Two pools, one after the other. To pick from them makes sense only where + was meant die by die."""
+
+    __slots__ = ()
+
+    def __getitem__(self, _: object) -> NoReturn:
+        raise Refusal("+ has two meanings for pools. Write [*a, *b] to join them, or np.add(a, b) to add die by die.")
 
 
 class _NumpyHand(Hand):

@@ -55,6 +55,7 @@ class Mechanic:
 
         ``rng`` is a seed or a NumPy Generator. ``workers`` is a number of processes or an Executor.
         """
+        calling.check_outside_rule()
         method = simulation(trials, rng, workers)
         return self._result(method.run_one(self._experiment)[0], method)
 
