@@ -3,6 +3,8 @@
 Both return the chance that the hero wins, and the hero's mean hit points at the end.
 """
 
+import functools
+
 import numpy as np
 
 HERO_HITS_FROM, HERO_BONUS = 8, 2  # on a d20; added to a d8
@@ -30,21 +32,38 @@ def numpy_rule(hero, ogre):
 
 
 def icepool_chain(icepool, hero, ogre):
-    """Each blow is reduced to its damage once, hit points stop at 0, and icepool solves the absorbing chain."""
+    """icepool's own solver for a process that repeats until it ends."""
+    step = _icepool_step(icepool, skip_misses=False)
+    return _icepool_figures(icepool.Die([(hero, ogre)]).map(step, star=True, repeat="inf"))
+
+
+def icepool_bounded(icepool, hero, ogre):
+    """The fastest way that we know in icepool. Rounds in which both miss are rerolled, so few rounds end any fight."""
+    step = functools.cache(_icepool_step(icepool, skip_misses=True))
+    most_rounds = hero // (1 + OGRE_BONUS) + ogre // (1 + HERO_BONUS) + 1
+    return _icepool_figures(icepool.Die([(hero, ogre)]).map(step, star=True, repeat=most_rounds))
+
+
+def _icepool_step(icepool, skip_misses):
+    """Each blow is reduced to its damage once, and hit points stop at 0."""
 
     def blow(hits_from, damage):
         return icepool.d20.map(lambda roll: 2 * damage if roll == 20 else damage if roll >= hits_from else 0)
 
     def one_round(hero, ogre, dealt, taken):
+        if skip_misses and not dealt and not taken:
+            return icepool.Reroll
         ogre = max(ogre - dealt, 0)
         return (max(hero - taken, 0) if ogre else hero), ogre
-
-    sword, club = blow(HERO_HITS_FROM, icepool.d8 + HERO_BONUS), blow(OGRE_HITS_FROM, icepool.d8 + OGRE_BONUS)
 
     def step(hero, ogre):
         return icepool.map(one_round, hero, ogre, sword, club, star=False) if hero and ogre else (hero, ogre)
 
-    end = icepool.Die([(hero, ogre)]).map(step, star=True, repeat="inf")
+    sword, club = blow(HERO_HITS_FROM, icepool.d8 + HERO_BONUS), blow(OGRE_HITS_FROM, icepool.d8 + OGRE_BONUS)
+    return step
+
+
+def _icepool_figures(end):
     return [end.marginals[1].probability(0), end.marginals[0].mean()]
 
 

@@ -7,7 +7,8 @@ from benchmarks import fights
 from benchmarks.cases import Case, icepool
 
 HERO, OGRE = 24, 30
-ICEPOOL_FIGHT = icepool(fights.icepool_chain, HERO, OGRE)
+ICEPOOL_CHAIN = icepool(fights.icepool_chain, HERO, OGRE)
+ICEPOOL_BOUNDED = icepool(fights.icepool_bounded, HERO, OGRE)
 
 
 def _ours(work, *arguments):
@@ -30,8 +31,8 @@ CASES = {
     "numpy-fight": Case(
         f"A fight of {HERO} against {OGRE} hit points, as a NumPy rule over four dice",
         _ours(fights.numpy_rule, HERO, OGRE),
-        "icepool's Markov chain",
-        ICEPOOL_FIGHT,
+        "icepool, with misses rerolled",
+        ICEPOOL_BOUNDED,
         seconds=3,
     ),
     "python-duel": _duel(14, 18, seconds=0.5),
