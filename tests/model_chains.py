@@ -79,10 +79,11 @@ class Board:
                     row[:] = [entry - row[at] * other for entry, other in zip(row, pivot, strict=True)]
         return rows[0][-1]
 
-    def best(self):
+    def best(self, start=0):
         if self.rounds is not None:
             return self._timed(lambda square, _: self.options(square), self.prizes, 0)
-        values = (self.value(policy.__getitem__) for policy in itertools.product(*map(self.options, self.squares)))
+        policies = itertools.product(*map(self.options, self.squares))
+        values = (self.value(policy.__getitem__, start=start) for policy in policies)
         return max(value for value in values if value is not None)
 
     def _timed(self, options, prizes, fee):

@@ -66,6 +66,17 @@ def test_best_play_and_its_advice_agree_with_brute_force(seed):
             before, reached = reached, game.value(following(game, rules))
             assert reached > before and same(tip.gain, reached - before)
         assert same(advice.rest, most - reached)
+    if game.rounds is None:
+        check_that_no_choice_is_better(game, rules)
+
+
+def check_that_no_choice_is_better(game, rules):
+    squares = set(game.reachable(game.options)) & set(game.squares)
+    most = [game.best(square) if square in squares else prize for square, prize in enumerate(game.prizes)]
+    for rule, square in itertools.product(rules, squares):
+        if (choice := following(game, [rule])(square)) != game.habit(square):
+            ways = game.leads_to[choice][square]
+            assert sum(most[to] for to in ways) == len(ways) * most[square]
 
 
 def following(game, rules):

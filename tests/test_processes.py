@@ -199,6 +199,35 @@ def test_best_play_never_stalls_to_put_off_a_loss():
     assert cliff.best().exact().chance(side=False) == 1
 
 
+def test_advice_finds_the_rule_for_pig():
+    gain = gold_when_leaving_at(20) - gold_when_leaving_at(10)
+    timid = dive(habit=lambda gold: "dive" if gold < 10 else "leave")
+    assert timid.advice() == f"When gold is at most 20, choose “dive”. That gains {gain:.2f} on average."
+
+
+def test_advice_names_the_round():
+    assert rerolls(2).advice().splitlines() == [
+        "When shown is at most 3, choose “reroll”. That gains 1.13 on average.",  # 37/8 - 7/2
+        "When shown is at most 4 and the round is 1, choose “reroll”. That gains 0.042 on average.",  # 14/3 - 37/8
+    ]
+    assert rerolls(0).advice() == "The habit is already best play."
+    assert "Wenn shown höchstens 3 ist, wähle „reroll“." in rerolls(2).advice(lang="de")
+    assert "“reroll”" in rerolls(2).advice(lang="th")
+
+
+def test_rules_that_pay_only_together_are_told_together():
+    choices = {
+        "punch": lambda die: {"hit": die >= 5, "over": True},
+        "aim": lambda: {"aimed": True},
+        "shoot": lambda aimed, die: {"hit": aimed and die >= 2, "over": True},
+    }
+    start = {"aimed": False, "hit": False, "over": False}
+    shot = Process(start=start, dice=D6, until=lambda over: over, choices=choices, goal=lambda hit: hit)
+    assert shot.advice() == (
+        "When aimed is false, choose “aim”; when aimed is true, choose “shoot”. Together these gain 50.0 points."
+    )
+
+
 def count(**more):
     return Process(**{"step": lambda x, die: {"x": x + die}, "start": {"x": 0}, "dice": D6, "steps": 2} | more)
 
@@ -234,6 +263,16 @@ GO = {"go": lambda: {}}
 def test_mistakes_get_advice(mistake, advice):
     with pytest.raises(InputError, match=advice):
         mistake()
+
+
+def test_a_goal_whose_mean_lies_beyond_the_cut_off_is_refused():
+    def double(pot, die):
+        return {"pot": 2 * pot} if die <= 9 else {"over": True}
+
+    start = {"pot": 1, "over": False}
+    game = Process(double, start=start, dice={"die": d(20)}, until=lambda over: over, goal=lambda pot: pot)
+    with pytest.raises(InputError, match="grows so fast"):
+        game.exact()
 
 
 def test_a_trap_off_the_habit_s_path_refuses_best_play_only():

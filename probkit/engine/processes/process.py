@@ -13,9 +13,11 @@ from probkit.base.errors import InputError, located, shown, unknown
 from probkit.base.readers import optional, whole
 from probkit.engine.arrays import Array, Columns
 from probkit.engine.dice.sampling import Generator
+from probkit.engine.processes.chains.advice import advise
 from probkit.engine.processes.chains.listing import Remembered
 from probkit.engine.processes.chains.model import Chain, Choice, Fixed, Reading, Round, count
-from probkit.engine.processes.chains.solving import Play, best_play
+from probkit.engine.processes.chains.solving import Play, best_play, goal_of
+from probkit.engine.processes.chains.wording import worded
 from probkit.engine.processes.steps import DiceByName, Function, State, Steps
 from probkit.engine.results.arithmetic import read_value
 from probkit.engine.results.cases import Cases, merged
@@ -24,6 +26,7 @@ from probkit.engine.rolls.dice import Dice
 from probkit.engine.rolls.roll import Mechanic
 from probkit.engine.running.budget import Budget
 from probkit.engine.running.method import Experiment
+from probkit.language import Words, read_language
 
 _GOAL = "goal"  # the result that holds the goal
 
@@ -49,16 +52,15 @@ class Process(Mechanic):
         goal: A test or a number on the last state, which the player wants high. It is one more result, "goal".
 
     >>> from probkit import Process, d
-    >>> import numpy as np
     >>> dive = Process(
     ...     start={"gold": 0, "over": False},
     ...     dice={"die": d(6)},
     ...     choices={
-    ...         "dive": lambda gold, die: {"gold": (gold + die) * (die > 1), "over": die == 1},
+    ...         "dive": lambda gold, die: {"gold": gold + die} if die > 1 else {"gold": 0, "over": True},
     ...         "leave": lambda: {"over": True},
     ...     },
     ...     until=lambda over: over,
-    ...     habit=lambda gold: np.where(gold < 10, "dive", "leave"),
+    ...     habit=lambda gold: "dive" if gold < 10 else "leave",
     ...     goal=lambda gold: gold,
     ... )
     >>> round(dive.exact()["goal"].mean(), 2), round(dive.best().exact()["goal"].mean(), 2)
@@ -118,6 +120,20 @@ class Process(Mechanic):
         best = copy.copy(self)
         best._best = True
         return best
+
+    def advice(self, *, lang: str = "en") -> str:
+        """Where best play leaves the habit and what that gains, one sentence to a line. ``lang`` is en, de or th.
+
+        >>> from probkit import Process, d
+        >>> rolls = {"keep": lambda: {}, "reroll": lambda die: {"shown": die}}
+        >>> game = Process(start={"shown": d(6)}, dice={"die": d(6)}, choices=rolls, steps=1, goal=lambda shown: shown)
+        >>> print(game.advice())
+        When shown is at most 3, choose “reroll”. That gains 0.75 on average.
+        """
+        self._check_choices()
+        with located("lang"):
+            words = Words(read_language(lang))
+        return "\n".join(worded(advise(best_play(self._rules.chain(False))), words))
 
     def _check_choices(self) -> None:
         if not self._rules.choices or self._rules.outline.goal is None:
@@ -235,7 +251,10 @@ class _Run:
 
     def solve(self, fractions: bool) -> list[Cases]:
         chain = self.rules.chain(fractions)
-        return [self._results(best_play(chain, fractions).cases if self.best else Play(chain).solve(fractions)[0])]
+        cases = best_play(chain, fractions).cases if self.best else Play(chain).solve(fractions)[0]
+        if chain.goal and cases.cutoff:
+            goal_of(chain, cases)  # refuses a goal whose mean lies in the runs that were cut off
+        return [self._results(cases)]
 
     def sample(self, trials: int, rng: Generator) -> list[Cases]:
         return [self._results(self._play.sample(trials, rng)[0])]

@@ -16,11 +16,11 @@ from probkit.engine.arrays import Array, add_up
 from probkit.engine.processes.chains.listing import LEFT
 from probkit.engine.running.budget import TOO_LARGE
 
-LOOP_WORK = Limit(3_000_000, "arithmetic steps for fractions in a process that comes back to a state")
+LOOP_WORK = Limit(250_000, "arithmetic steps for fractions in a process that comes back to a state")
 LOOP_STATES = Limit(50_000, "states in a loop that takes thousands of rounds to leave")
 _FEW = 2_000  # up to this many states, factors are quicker than following the rounds
 _ACCURACY = 1e-11  # that the factors must show on a problem whose answer is known
-_BITS = 500  # a fraction costs one more step for each so many bits
+_BITS = 300  # the unit of length for a fraction, whose arithmetic costs the square of its length
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +76,7 @@ class Loop:
             leaving = exits[state] + sum(onward[state].values())
             inward = {caller: onward[caller].pop(state) for caller in callers[state] if caller < state}
             length = 1 + getattr(leaving, "denominator", 1).bit_length() // _BITS
-            work += (len(inward) + 1) * (len(onward[state]) + 1) * length
+            work += (len(inward) + 1) * (len(onward[state]) + 1) * length**2
             LOOP_WORK.check(work, f"Leave out fractions. {TOO_LARGE}" if known.dtype == object else TOO_LARGE)
             for caller, chance in inward.items():
                 share = chance / leaving
