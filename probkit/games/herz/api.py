@@ -37,7 +37,7 @@ def odds(dice: Texts = None, *, study: StudyLike = None, **common: Unpack[Common
     """The chance of each band of a check.
 
     Args:
-        dice: Pairs, attribute/emotion, such as "d8/d6". "1/d6" has a condition. By default, all usual pairs.
+        dice: Pairs, attribute/emotion, such as "d8/d6". "d8*/d6" has a condition. By default, all usual pairs.
         study: A Study or a study file, whose rules apply. By default, the built-in study.
         common: ``rules``, ``simulate``, ``rng``, ``workers``, ``fractions`` and ``lang``, as for every table.
 
@@ -57,7 +57,7 @@ def assist(
     """A check with help, accepted or refused.
 
     Args:
-        dice: Pairs, attribute/emotion, such as "d8/d6". "1/d6" has a condition. By default, all usual pairs.
+        dice: Pairs, attribute/emotion, such as "d8/d6". "d8*/d6" has a condition. By default, all usual pairs.
         helper: The helper's dice, such as "d6". By default, d4 to d12.
         study: A Study or a study file, whose rules apply. By default, the built-in study.
         common: ``rules``, ``simulate``, ``rng``, ``workers``, ``fractions`` and ``lang``, as for every table.
@@ -79,7 +79,7 @@ def reroll(
     """Rerolls for a goal.
 
     Args:
-        dice: Pairs, attribute/emotion, such as "d8/d6". "1/d6" has a condition. By default, all usual pairs.
+        dice: Pairs, attribute/emotion, such as "d8/d6". "d8*/d6" has a condition. By default, all usual pairs.
         herz: Herz in hand. By default, 0 to 3.
         goal: The results wanted. By default, where the bands begin.
         study: A Study or a study file, whose rules apply. By default, the built-in study.
@@ -102,7 +102,7 @@ def contest(
     """Who wins a contest, and who takes a consequence.
 
     Args:
-        dice: Pairs, attribute/emotion, such as "d8/d6". "1/d6" has a condition. By default, all usual pairs.
+        dice: Pairs, attribute/emotion, such as "d8/d6". "d8*/d6" has a condition. By default, all usual pairs.
         against: The opponent's pairs. By default, all usual pairs.
         study: A Study or a study file, whose rules apply. By default, the built-in study.
         common: ``rules``, ``simulate``, ``rng``, ``workers``, ``fractions`` and ``lang``, as for every table.
@@ -123,7 +123,7 @@ def avoid(
     """The cost of avoiding a condition, and the risk of being out.
 
     Args:
-        dice: Pairs, attribute/emotion, such as "d8/d6". "1/d6" has a condition. By default, all usual pairs.
+        dice: Pairs, attribute/emotion, such as "d8/d6". "d8*/d6" has a condition. By default, all usual pairs.
         herz: Herz in hand. By default, 0 to 3.
         study: A Study or a study file, whose rules apply. By default, the built-in study.
         common: ``rules``, ``simulate``, ``rng``, ``workers``, ``fractions`` and ``lang``, as for every table.
@@ -144,7 +144,7 @@ def strength(
     """One Herz kept, spent on a reroll, or spent on a strength.
 
     Args:
-        dice: Pairs, attribute/emotion, such as "d8/d6". "1/d6" has a condition. By default, all usual pairs.
+        dice: Pairs, attribute/emotion, such as "d8/d6". "d8*/d6" has a condition. By default, all usual pairs.
         goal: The results wanted. By default, where the bands begin.
         study: A Study or a study file, whose rules apply. By default, the built-in study.
         common: ``rules``, ``simulate``, ``rng``, ``workers``, ``fractions`` and ``lang``, as for every table.

@@ -26,9 +26,10 @@ _BAND_COLUMNS: dict[str, Kind] = dict.fromkeys(BANDS, "chance")
 _REACHED = ("partial_or_better", "success_or_better", "outstanding")
 
 
-_CHECK = ("explode", "bands", "emotion_dice")  # the settings that every table of checks reads
+# The settings that every table of checks reads.
+_CHECK = ("explode", "bands", "emotion_dice", "die_roll", "hurt_roll", "check_result")
 _REROLL = (*_CHECK, "first_double_one", "reroll_cost")
-_NOT_IN_PLAY = ("refused_help", "lone_one", "contest_tie")  # in a scene, help is accepted and a tie stands
+_NOT_IN_PLAY = ("refused_help", "refused_result", "lone_one", "contest_tie")  # help is accepted, and a tie stands
 _PLAY = tuple(name for name in Rules.__dataclass_fields__ if name not in _NOT_IN_PLAY)
 
 
@@ -44,7 +45,7 @@ def band_marks(study: Study) -> dict[str, str]:
 
 
 DICE = many(
-    "dice", read_pair, usual_pairs, "attribute/emotion, such as d8/d6; 1/d6 has a condition (default: all usual)"
+    "dice", read_pair, usual_pairs, "attribute/emotion, such as d8/d6; d8*/d6 has a condition (default: all usual)"
 )
 AGAINST = many("against", read_pair, usual_pairs, "the opponent's dice (default: all usual)")
 HELPER = many("helper", read_trait_die, lambda _: ATTRIBUTE_DICE, "the helper's die (default: d4..d12)")
@@ -76,7 +77,7 @@ ODDS = Table(
     marks=band_marks,
     probes=(
         *_along_dice(*_REACHED),
-        Probe("setback", "dice", ("failure_or_worse",), then=lambda pair: f"1/{pair.split('/')[1]}"),
+        Probe("setback", "dice", ("failure_or_worse",), then=lambda pair: pair.replace("/", "*/")),
     ),
 )
 
@@ -88,7 +89,7 @@ HELP = Table(
     ("dice", "helper", "help"),
     {**_BAND_COLUMNS, **dict.fromkeys((*_REACHED[:2], "alone"), "chance"), "change": "change"},
     chart="help",
-    reads=(*_CHECK, "refused_help", "lone_one", "helped_double_one"),
+    reads=(*_CHECK, "refused_help", "lone_one", "helped_double_one", "accepted_result", "refused_result"),
     dice=("dice", "helper"),
     asides=("alone",),
     marks=band_marks,

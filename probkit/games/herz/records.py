@@ -318,6 +318,7 @@ class Game(Record):
         return "[herz.rules]" if key in Rules.__dataclass_fields__ else None
 
     def _warn(self) -> None:
+        self.rules._warn()
         for scene in self.scenes:
             if scene.need > (checks := checks_in(scene)):
                 warn(f"scene {shown(scene.name)} needs {scene.need} successes from {checks} checks, so no one can win.")

@@ -13,7 +13,7 @@ from probkit.engine.results.cases import Cases, no_fractions
 from probkit.engine.results.estimates import Figure, difference
 from probkit.engine.rolls.crossing import pair_chances
 from probkit.engine.running.method import Experiment
-from probkit.games.herz import rolls
+from probkit.games.herz import experiments, rolls
 from probkit.games.herz.rolls import CLEAR_LOSS, CLEAR_WIN, CLOSE_LOSS, CLOSE_WIN, CONTEST_RESULTS, TIE
 from probkit.games.herz.rules import BANDS, DOUBLE_ONE, PARTIAL, SUCCESS, Die, Pair, die_name
 from probkit.language import Words
@@ -47,7 +47,7 @@ def _change(cases: Cases, before: Array, after: Array) -> Figure:
 
 def odds(query: Query, dice: Sequence[Pair]) -> Iterator[Row]:
     rules = query.study.herz.rules
-    for (pair,), [cases] in query.run(lambda pair: rolls.banded_check(pair, rules), dice):
+    for (pair,), [cases] in query.run(lambda pair: experiments.banded_check(pair, rules), dice):
         band = cases["band"]
         failing = cases.chance(band < PARTIAL)
         yield {"dice": str(pair), **_bands(cases, band), "failure_or_worse": failing, **_reached(cases, band)}
@@ -55,7 +55,7 @@ def odds(query: Query, dice: Sequence[Pair]) -> Iterator[Row]:
 
 def assist(query: Query, dice: Sequence[Pair], helper: Sequence[Die]) -> Iterator[Row]:
     def roll(pair: Pair, other: Die, help: str) -> Experiment:
-        return rolls.assisted(pair, other, help == "accepted", query.study.herz.rules)
+        return experiments.assisted(pair, other, help == "accepted", query.study.herz.rules)
 
     for (pair, other, help), [cases] in query.run(roll, dice, helper, ("accepted", "refused")):
         band, alone = cases["band"], cases["alone"] >= PARTIAL
@@ -68,7 +68,7 @@ def reroll(query: Query, dice: Sequence[Pair], herz: Sequence[int], goal: Sequen
     rules = query.study.herz.rules
     limits.ROWS.check(len(dice) * len(herz) * len(goal), "Choose fewer values.")
     cost = rules.reroll_cost
-    results = query.run(lambda pair, aim: Run(rolls.reroll_plan(pair, aim, max(herz) // cost, rules)), dice, goal)
+    results = query.run(lambda pair, aim: Run(experiments.reroll_plan(pair, aim, max(herz) // cost, rules)), dice, goal)
     for pair, own in itertools.groupby(results, key=lambda result: result[0][0]):
         for held, ((_, aim), checkpoints) in itertools.product(herz, own):
             cases = checkpoints[held // cost]
@@ -102,7 +102,7 @@ def contest(query: Query, dice: Sequence[Pair], against: Sequence[Pair]) -> Iter
 
 def _contests_one_by_one(query: Query, dice: Sequence[Pair], against: Sequence[Pair]) -> Iterable[list[Figure]]:
     rules = query.study.herz.rules
-    for _, [cases] in query.run(functools.partial(rolls.contest, rules=rules), dice, against):
+    for _, [cases] in query.run(functools.partial(experiments.contest, rules=rules), dice, against):
         ended = cases.where(np.isin(cases["result"], rolls.standing_results(rules)))
         yield [ended.chance(row[ended["result"]]) for row in _COUNTED]
 
@@ -120,7 +120,7 @@ def _contests_at_once(query: Query, dice: Sequence[Pair], against: Sequence[Pair
 
 def avoid(query: Query, dice: Sequence[Pair], herz: Sequence[int]) -> Iterator[Row]:
     rules = query.study.herz.rules
-    for (pair,), [cases] in query.run(lambda pair: rolls.banded_check(pair, rules), dice):
+    for (pair,), [cases] in query.run(lambda pair: experiments.banded_check(pair, rules), dice):
         cost = rolls.avoid_cost(cases["band"], rules)
         for held in herz:
             yield {"dice": str(pair), "herz": held, "mean_cost": cases.mean(cost), "out": cases.chance(cost > held)}
@@ -136,7 +136,7 @@ def strength(query: Query, dice: Sequence[Pair], goal: Sequence[int]) -> Iterato
     rules = query.study.herz.rules
 
     def roll(pair: Pair, aim: int, spend: str) -> Experiment:
-        return rolls.spending(pair, aim, herz=1, spend=spend, rules=rules)
+        return experiments.spending(pair, aim, herz=1, spend=spend, rules=rules)
 
     query.notes.extend(unaffordable(query.study, query.words))
     for (pair, aim, spend), [*_, cases] in query.run(roll, dice, goal, SPENDS):

@@ -1,42 +1,153 @@
-"""Herz's single rolls. A check's total is 1 exactly when both dice show 1, so the total alone tells a disaster."""
+"""The rules of Herz's single rolls. A check's result is 1 exactly on a double 1, so the result alone tells a disaster.
+
+Dice are described here, and rolled or worked out elsewhere. The other rules work on many cases at once.
+"""
 
 import functools
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from probkit.base.errors import InputError
 from probkit.engine.arrays import Array, Columns
 from probkit.engine.dice import nodes
-from probkit.engine.dice.changes import Boost, Negate, RoundDown, comparison
+from probkit.engine.dice.changes import Boost, Clamp, comparison
+from probkit.engine.dice.combined import combined
 from probkit.engine.dice.nodes import Changed, Node
-from probkit.engine.processes.plans import Move, Plan, Stage
-from probkit.engine.processes.sampled import Run
 from probkit.engine.processes.thresholds import reached
-from probkit.engine.rolls.crossing import Throw, pmf_and_cutoff, throw
+from probkit.engine.rolls.crossing import pmf_and_cutoff
 from probkit.engine.rolls.dice import numbered
-from probkit.engine.running.method import Experiment
-from probkit.games.herz.rules import ATTRIBUTE_DICE, CONDITION, DISASTER, DOUBLE_ONE, FAILURE, Die, Hurt, Pair, Rules
+from probkit.games.herz.rules import (
+    ACCEPTED_RESULT,
+    ATTRIBUTE_DICE,
+    BANDS,
+    CHECK_RESULT,
+    CONDITION,
+    DIE_ROLL,
+    DOUBLE_ONE,
+    HURT_ROLL,
+    LOWEST_FAILURE,
+    REFUSED_RESULT,
+    Die,
+    Hurt,
+    Pair,
+    Rules,
+)
 
 CONTEST_RESULTS = CLEAR_LOSS, CLOSE_LOSS, TIE, CLOSE_WIN, CLEAR_WIN = range(5)
+_STRENGTH = 2  # the sides that a step up adds, and the points that plus-two does
+
+
+# A check
 
 
 def die(sides: Die, rules: Rules) -> Node:
+    """A die that shows its top face is rolled again and added. A trait with a condition counts as a 1."""
     if isinstance(sides, Hurt):
+        return HURT_ROLL.dice(rules.hurt_roll, sides=sides.sides) if HURT_ROLL.is_set(rules) else numbered(CONDITION)
+    if sides == CONDITION:
         return numbered(CONDITION)
-    if sides == CONDITION or rules.explode == "never":
+    if DIE_ROLL.is_set(rules):
+        return DIE_ROLL.dice(rules.die_roll, sides=sides)
+    if rules.explode == "never":
         return numbered(sides)
     return nodes.Explode(numbered(sides), comparison("=", sides), 1 if rules.explode == "once" else None)
 
 
+def own_result(attribute: Array, emotion: Array, formula: str) -> Array:
+    """The higher die counts, or whatever ``check_result`` makes of the two. Only a double 1 comes to less than 2."""
+    higher = np.maximum(attribute, emotion)
+    result, counts = np.maximum(higher, DOUBLE_ONE), higher > 1
+    if formula != CHECK_RESULT.as_written:
+        by_formula = CHECK_RESULT.evaluate(formula, attribute=attribute[counts], emotion=emotion[counts])
+        result[counts] = np.maximum(by_formula, LOWEST_FAILURE)
+    return result
+
+
+@dataclass(frozen=True)
+class _OwnResult:
+    formula: str
+
+    def __call__(self, attribute: Array, emotion: Array) -> Array:
+        return own_result(attribute, emotion, self.formula)
+
+
 @functools.lru_cache(maxsize=1024)
 def check(dice: Pair, rules: Rules, strong: bool = False) -> Node:
-    """The higher of the two dice; if ``strong``, with a strength activated."""
-    attribute, strength = dice.attribute, rules.strength if strong else None
-    if strength == "step-up" and isinstance(attribute, int):
-        attribute = max(attribute, min(attribute + 2, ATTRIBUTE_DICE[-1]))
-    total = nodes.kept([(die(attribute, rules), 1 + (strength == "extra-die")), (die(dice.emotion, rules), 1)], 0, 1)
-    return Changed(total, Boost(2, above=1)) if strength == "plus-two" else total
+    """The result of a check, as dice; if ``strong``, with a strength activated."""
+    sides, strength = dice.attribute, rules.strength if strong else None
+    if strength == "step-up" and isinstance(sides, int) and sides < ATTRIBUTE_DICE[-1]:
+        sides = min(sides + _STRENGTH, ATTRIBUTE_DICE[-1])
+    attribute, emotion = die(sides, rules), die(dice.emotion, rules)
+    if strength == "extra-die":
+        attribute = _higher(attribute, attribute)
+
+    if CHECK_RESULT.is_set(rules):
+        result = combined(attribute, emotion, _OwnResult(rules.check_result))
+    elif DIE_ROLL.is_set(rules) or HURT_ROLL.is_set(rules):  # such dice may come to less than 1
+        result = Changed(_higher(attribute, emotion), Clamp(low=DOUBLE_ONE))
+    else:
+        result = _higher(attribute, emotion)
+    return Changed(result, Boost(_STRENGTH, above=DOUBLE_ONE)) if strength == "plus-two" else result
+
+
+def _higher(first: Node, second: Node) -> Node:
+    return nodes.kept([(first, 1), (second, 1)], skip=0, keep=1)
+
+
+def band(result: Array, rules: Rules) -> Array:
+    return reached(result, (LOWEST_FAILURE, *rules.bands))
+
+
+# Help
+
+
+def accepted(own: Array, helper: Array, rules: Rules) -> Array:
+    """With help accepted, the best of the three dice counts."""
+    if ACCEPTED_RESULT.is_set(rules):
+        result = np.maximum(ACCEPTED_RESULT.evaluate(rules.accepted_result, own=own, helper=helper), DOUBLE_ONE)
+    else:
+        result = np.maximum(own, helper)
+    return np.where(own == DOUBLE_ONE, DOUBLE_ONE, result) if rules.helped_double_one == "stands" else result
+
+
+def with_any_help(own: Array, helper: Array, is_helped: Array, rules: Rules) -> Array:
+    """The result, where only some cases have a helper to accept."""
+    if is_helped.all():
+        return accepted(own, helper, rules)
+    result = own.copy()
+    result[is_helped] = accepted(own[is_helped], helper[is_helped], rules)
+    return result
+
+
+def refused_band(rolled: Columns, rules: Rules) -> Array:
+    """With help refused, the worst counts. ``rolled`` has own, helper, and the two dice if the rule reads them."""
+    own, helper = rolled["own"], rolled["helper"]
+    if REFUSED_RESULT.is_set(rules):
+        result = REFUSED_RESULT.evaluate(rules.refused_result, **rolled)
+    elif rules.refused_help == "worst-of-three":
+        result = np.minimum(np.minimum(rolled["attribute"], rolled["emotion"]), helper)
+    else:
+        result = np.minimum(own, helper)
+    is_a_lone_one = (result <= 1) & (own != DOUBLE_ONE)
+    return np.where(is_a_lone_one, BANDS.index(rules.lone_one), band(result, rules))
+
+
+# Spending Herz
+
+
+def first_roll(total: Array, rules: Rules) -> Columns:
+    return {"own": total, "locked": (total == DOUBLE_ONE) & (rules.first_double_one == "locked")}
+
+
+def rerolled(own: Array, total: Array) -> Columns:
+    """The better result stands, but a double 1 replaces it and ends the rerolling."""
+    return {"own": np.where(total == DOUBLE_ONE, DOUBLE_ONE, np.maximum(own, total)), "locked": total == DOUBLE_ONE}
+
+
+def rerolls_for(herz: int, rules: Rules) -> int:
+    return herz // rules.reroll_cost
 
 
 def strength_helps(attribute: Die, rules: Rules) -> bool:
@@ -50,79 +161,11 @@ def can_pay_for_strength(herz: Array | int, rules: Rules) -> Array | bool:
     return herz >= rules.strength_cost
 
 
-def spending(dice: Pair, goal: int, herz: int, spend: str, rules: Rules) -> Experiment:
-    """A check by a player who would ``spend`` this much Herz on a reroll or a strength, if that pays for it."""
-    if spend == "reroll" and (rerolls := herz // rules.reroll_cost):
-        return Run(reroll_plan(dice, goal, rerolls, rules))
-    strong = spend == "strength" and bool(can_pay_for_strength(herz, rules)) and strength_helps(dice.attribute, rules)
-    return throw(lambda total: {"own": total}, total=coarse(check(dice, rules, strong), [goal]))
+def avoid_cost(band: Array, rules: Rules) -> Array:
+    return np.array(rules.avoid_costs)[band]
 
 
-def coarse(total: Node, cuts: Iterable[int]) -> Node:
-    """A total, rounded down to all that matters of it: whether it is 1, and which of the cuts it reaches."""
-    return Changed(total, RoundDown(tuple(sorted({1, 2, *(cut for cut in cuts if cut > 1)}))))
-
-
-def band(total: Array, rules: Rules) -> Array:
-    return reached(total, (DOUBLE_ONE + 1, *rules.bands))
-
-
-def banded_check(dice: Pair, rules: Rules) -> Throw:
-    return throw(lambda total: {"band": band(total, rules)}, total=coarse(check(dice, rules), rules.bands))
-
-
-def helped(own: Array, helper: Array, rules: Rules) -> Array:
-    """The result with an accepted helper's die."""
-    best = np.maximum(own, helper)
-    return np.where(own == DOUBLE_ONE, DOUBLE_ONE, best) if rules.helped_double_one == "stands" else best
-
-
-def with_any_help(own: Array, helper: Array, is_helped: Array, rules: Rules) -> Array:
-    """The result, where only some cases have a helper."""
-    if is_helped.all():
-        return helped(own, helper, rules)
-    result = own.copy()
-    result[is_helped] = helped(own[is_helped], helper[is_helped], rules)
-    return result
-
-
-def assisted(dice: Pair, helper: Die, accepted: bool, rules: Rules) -> Throw:
-    def rule(attribute: Array, emotion: Array, other: Array) -> Columns:
-        own = np.maximum(attribute, emotion)
-        if accepted:
-            result = band(helped(own, other, rules), rules)
-        else:
-            counted = np.minimum(attribute, emotion) if rules.refused_help == "worst-of-three" else own
-            result = band(np.minimum(counted, other), rules)
-            if rules.lone_one == "failure":
-                result = np.where((result == DISASTER) & (own > DOUBLE_ONE), FAILURE, result)
-        return {"band": result, "alone": band(own, rules)}
-
-    attribute, emotion, other = (coarse(die(sides, rules), rules.bands) for sides in (*dice, helper))
-    return throw(rule, attribute=attribute, emotion=emotion, other=other)
-
-
-def first_roll(total: Array, rules: Rules) -> Columns:
-    return {"own": total, "locked": (total == DOUBLE_ONE) & (rules.first_double_one == "locked")}
-
-
-def rerolled(own: Array, total: Array) -> Columns:
-    """The better result stands, but a double 1 replaces it and ends the rerolling."""
-    return {"own": np.where(total == DOUBLE_ONE, DOUBLE_ONE, np.maximum(own, total)), "locked": total == DOUBLE_ONE}
-
-
-def reroll_plan(dice: Pair, goal: int, rerolls: int, rules: Rules) -> Plan:
-    """A checkpoint after the first roll and after each reroll. ``before`` is the result one checkpoint earlier."""
-    roll = {"total": coarse(check(dice, rules), [*rules.bands, goal])}
-    first = Move(lambda _, total: {**first_roll(total, rules), "before": total}, dice=lambda: roll)
-    again = Move(
-        lambda state, total: {**rerolled(state["own"], total), "spent": state["spent"] + rules.reroll_cost},
-        when=lambda state: (state["own"] < goal) & (state["locked"] == 0),
-        dice=lambda: roll,
-    )
-    columns = ("own", "locked", "before", "spent")
-    later = Stage(columns, (Move(lambda state: {"before": state["own"]}), again), checkpoint=True)
-    return Plan({}, (Stage(columns, (first,), checkpoint=True), *[later] * rerolls), ("own", "before"), ("spent",))
+# Contests
 
 
 def gap_cuts(rules: Rules) -> list[int]:
@@ -132,12 +175,6 @@ def gap_cuts(rules: Rules) -> list[int]:
 
 def contest_result(gap: Array, rules: Rules) -> Array:
     return reached(gap, gap_cuts(rules))
-
-
-def contest(dice: Pair, against: Pair, rules: Rules) -> Throw:
-    gap = nodes.Sum((check(dice, rules), Changed(check(against, rules), Negate())))
-    cuts = tuple(sorted({-rules.close_gap - 1, *gap_cuts(rules)}))
-    return throw(lambda gap: {"result": contest_result(gap, rules)}, gap=Changed(gap, RoundDown(cuts)))
 
 
 def standing_results(rules: Rules) -> list[int]:
@@ -161,7 +198,3 @@ def refuse_endless_contests(firsts: Sequence[Pair], seconds: Sequence[Pair], rul
 
 def explodes_without_end(dice: Pair, rules: Rules) -> bool:
     return pmf_and_cutoff(check(dice, rules), False)[1] > 0
-
-
-def avoid_cost(band: Array, rules: Rules) -> Array:
-    return np.array(rules.avoid_costs)[band]

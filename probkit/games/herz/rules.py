@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from probkit.base import limits
-from probkit.base.errors import InputError, shown
+from probkit.base.errors import InputError, shown, warn
 from probkit.base.readers import keyword, list_of, mapping_of, number, tidy, whole
 from probkit.base.records import Record, entry
+from probkit.study.formula_settings import DEFAULT, FormulaSetting
 from probkit.study.settings import OutOfOrder, ruling, typed_pairs, word_ruling
 
 BANDS = ("disaster", "failure", "partial", "success", "outstanding")
@@ -18,7 +19,15 @@ ALL = "all"  # stands for the whole party
 ATTRIBUTE_DICE = (4, 6, 8, 10, 12)
 SEVERITIES = LIGHT, MEDIUM, SEVERE = ("light", "medium", "severe")
 CONDITION = 1  # the "die" that is a fixed 1, as a trait with a condition is in the rules as written
-DOUBLE_ONE = 1  # the result of a check in which both dice show 1. Any other check comes to 2 or more.
+DOUBLE_ONE, LOWEST_FAILURE = 1, 2  # the result of a check in which both dice show 1, and the least of any other
+
+DIE_ROLL = FormulaSetting("die_roll", ("sides",), DEFAULT, "d(sides)!p", rolls=True)
+HURT_ROLL = FormulaSetting("hurt_roll", ("sides",), "1", "d(max(sides - 2, 2))!", rolls=True)
+CHECK_RESULT = FormulaSetting(
+    "check_result", ("attribute", "emotion"), "max(attribute, emotion)", "attribute + emotion"
+)
+ACCEPTED_RESULT = FormulaSetting("accepted_result", ("own", "helper"), "max(own, helper)", "own + (helper >= 4)")
+REFUSED_RESULT = FormulaSetting("refused_result", ("own", "attribute", "emotion", "helper"), DEFAULT, "own")
 
 Opposites = tuple[tuple[str, str], ...]
 _OPPOSITES = dict(zip(EMOTIONS, ("green", "blue", "indigo", "red", "orange", "yellow", "green"), strict=True))
@@ -102,7 +111,11 @@ def _share(value: object) -> float:
 
 
 class Rules(Record):
-    """Herz's rulings and house rules, each at its default unless you change it: ``Rules(close_gap=2)``."""
+    """Herz's rulings and house rules, each at its default unless you change it. ``probkit rules`` explains them.
+
+    >>> Rules(close_gap=2, die_roll="d(sides)!p").close_gap
+    2
+    """
 
     _key = "setting"
 
@@ -128,6 +141,17 @@ class Rules(Record):
     avoid_costs: tuple[int, ...] = entry(list_of(read_herz, 5, "[3, 3, 2, 1, 0]"), (3, 3, 2, 1, 0))
     out_share: float = entry(_share, 0.5)
     herz_gain: tuple[int, ...] = entry(list_of(read_herz, 5, "[1, 0, 0, 0, 0]"), (0, 0, 0, 0, 0))
+
+    die_roll: str = DIE_ROLL.entry()
+    hurt_roll: str = HURT_ROLL.entry()
+    check_result: str = CHECK_RESULT.entry()
+    accepted_result: str = ACCEPTED_RESULT.entry()
+    refused_result: str = REFUSED_RESULT.entry()
+
+    def _warn(self) -> None:
+        for formula, ruling_name in ((DIE_ROLL, "explode"), (REFUSED_RESULT, "refused_help")):
+            if formula.is_set(self) and getattr(self, ruling_name) != self.__dataclass_fields__[ruling_name].default:
+                warn(f"{ruling_name} has no effect, since the formula {formula.name} takes its place.")
 
 
 def emotion_die(emotion: str, base: str, rules: Rules) -> int:

@@ -9,7 +9,7 @@ from probkit.engine.dice.nodes import Faces, Node
 from probkit.engine.processes.plans import END, Move, Plan, Stage
 from probkit.engine.rolls.crossing import Throw, throw
 from probkit.games.qin.records import Chain, Character, Step
-from probkit.games.qin.rules import Rules, threshold
+from probkit.games.qin.rules import ROLL_VALUE, Rules, threshold
 
 
 def yin_yang(rules: Rules) -> dict[str, Node]:
@@ -21,10 +21,26 @@ def doubles(yin: Array, yang: Array) -> tuple[Array, Array]:
     return (yin == yang) & (yin > 0), (yin == yang) & (yin == 0)
 
 
+def value(yin: Array, yang: Array, rules: Rules) -> Array:
+    """What the dice add to the bonus: their difference. Doubles have rules of their own, and add nothing here."""
+    added = np.abs(yin - yang)
+    if ROLL_VALUE.is_set(rules):
+        differ = yin != yang
+        added[differ] = ROLL_VALUE.evaluate(rules.roll_value, yin=yin[differ], yang=yang[differ])
+    return np.asarray(added)
+
+
+def values(rules: Rules) -> range:
+    """From the least to the most that the dice can add. That takes in a double's 0, and the face of Balance."""
+    yin, yang = np.divmod(np.arange(rules.sides**2), rules.sides)
+    added = value(yin, yang, rules)
+    return range(int(added.min()), max(int(added.max()), rules.sides - 1) + 1)
+
+
 def outcome(yin: Array, yang: Array, bonus: int, st: int, rules: Rules) -> Columns:
     balance, critical = doubles(yin, yang)
     adds_face = rules.balance == "adds-face"
-    margin = bonus + np.where(balance & adds_face, yin, np.abs(yin - yang)) - st
+    margin = bonus + np.where(balance & adds_face, yin, value(yin, yang, rules)) - st
     success = (margin >= (rules.tie == "fails")) & ~critical
     if not adds_face:
         success |= balance

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from probkit.base.errors import InputError, unknown
 from probkit.base.readers import entries, fold, list_of, mapping_of, text, whole
 from probkit.base.records import Record, entry
+from probkit.study.formula_settings import FormulaSetting
 from probkit.study.settings import OutOfOrder, typed_pairs, word_rule
 
 Ladder = tuple[tuple[str, int], ...]
@@ -20,6 +21,7 @@ LADDER: Ladder = (
     ("Legendary", 15),
 )
 THAI_NAMES = ("เด็กๆ", "ง่าย", "ปานกลาง", "ค่อนข้างยาก", "ยากมาก", "เมพขิง ๆ", "ตำนาน")
+ROLL_VALUE = FormulaSetting("roll_value", ("yin", "yang"), "abs(yin - yang)", "max(yin, yang)")
 read_number = whole(-10_000, 10_000)
 
 
@@ -48,6 +50,7 @@ class Rules(Record):
     sides: int = entry(whole(2, 100), 10)
     ladder: Ladder = entry(_ladder, LADDER)
     critical_chi_loss: int = entry(whole(0, 10_000), 5)
+    roll_value: str = ROLL_VALUE.entry()
 
 
 def read_threshold(value: object) -> int | str:
