@@ -30,18 +30,22 @@ if TYPE_CHECKING:
     from probkit.report.exports import write_table
     from probkit.report.own import Section, write_document
     from probkit.study.model import Study, Target
-    from probkit.tables.asking import dice
+    from probkit.tables.asking import dice, table
+    from probkit.tables.declaring import declare_columns
     from probkit.tables.game import Game
+    from probkit.tables.importing import import_roster
     from probkit.tables.studies import load_study
     from probkit.tables.sweeps import sweep
 else:
     _HOMES = {
-        "tables.asking": "dice",
+        "tables.asking": "dice table",
         "balance.comparing": "compare rulings",
         "balance.findings": "findings",
         "balance.in_force": "rules_in_force",
         "balance.solving": "solve",
+        "tables.declaring": "declare_columns",
         "tables.game": "Game",
+        "tables.importing": "import_roster",
         "tables.studies": "load_study",
         "tables.sweeps": "sweep",
         "balance.targets": "targets",
@@ -93,10 +97,12 @@ __all__ = [
     "__version__",
     "compare",
     "d",
+    "declare_columns",
     "dice",
     "findings",
     "herz",
     "highest",
+    "import_roster",
     "load_study",
     "lowest",
     "plot",
@@ -106,6 +112,7 @@ __all__ = [
     "rulings",
     "solve",
     "sweep",
+    "table",
     "targets",
     "tune",
     "write_document",

@@ -30,4 +30,13 @@ def test_a_notebook_opens_with_a_question_and_runs(path):
 
 
 def test_there_are_notebooks():
-    assert {path.stem for path in NOTEBOOKS} >= {"tour", "qin", "herz", "scene", "balancing", "own-mechanic"}
+    assert {path.stem for path in NOTEBOOKS} >= {
+        "tour",
+        "qin",
+        "herz",
+        "scene",
+        "balancing",
+        "own-mechanic",
+        "own-game",
+        "adventure",
+    }

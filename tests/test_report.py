@@ -147,4 +147,4 @@ def test_a_designers_download_keeps_columns_named_like_a_scenes(tmp_path):
     table = pd.DataFrame({"advice": ["run"], "assumes": ["armour"], "chance": [0.5]})
     page, _ = pk.write_document("Mine", [pk.Section("Odds", table=table, chart=False)], out=tmp_path)
     download = re.search(r'text/csv[^,]*,([^"]+)', page.read_text(encoding="utf-8"))[1]
-    assert base64.b64decode(download) == b"advice,assumes,chance\nrun,armour,0.5\n"
+    assert base64.b64decode(download).decode("utf-8-sig") == "advice,assumes,chance\r\nrun,armour,50.0 %\r\n"

@@ -9,8 +9,7 @@ import pandas as pd
 import pytest
 
 import probkit as pk
-from probkit import d, herz, qin
-from probkit.tables.declaring import declare_columns
+from probkit import d, declare_columns, herz, qin
 
 LOST = r"taken for chances.*declare_columns"
 

@@ -109,12 +109,12 @@ def measure(study: Study, selected: Sequence[tuple[Target, Selection]], method: 
     results = []
     tables = _for_each([target for target, _ in selected], lambda at: _rows(study, selected[at][1], method))
     for (target, selection), rows in zip(selected, tables, strict=True):
-        worst = max(rows, key=lambda row: _badness(row[target.column], *target.between))
-        met = all(miss(row[target.column], *target.between) <= NOISE for row in rows)
+        worst = max(rows, key=lambda row: _badness(row[selection.column], *target.between))
+        met = all(miss(row[selection.column], *target.between) <= NOISE for row in rows)
         results.append(
-            {"name": target.name, "value": worst[target.column], "low": target.between[0], "high": target.between[1]}
+            {"name": target.name, "value": worst[selection.column], "low": target.between[0], "high": target.between[1]}
             | {"met": met, "table": selection.table.name}
-            | {"where": where_of(selection.table, worst), "column": target.column}
+            | {"where": where_of(selection.table, worst), "column": selection.column}
         )
     return results
 
@@ -129,5 +129,5 @@ def _rows(study: Study, selection: Selection, method: Method) -> list[Row]:
     if selection.table is not FINDINGS:
         return selection.rows(Query(study, selection.table.method_in_tools(method)))
     games = selection.games_among(study.known_games) or games_in(study)
-    found = findings_in(Survey(study, games)).to_dict("records")
+    found = findings_in(Survey(study, games), cures=False).to_dict("records")
     return selection.matching(found) or [{**selection.filters, "cases": 0, "size": 0.0}]

@@ -21,7 +21,6 @@ from probkit.study.overrides import RuleChanges, with_changes
 from probkit.study.tables import Kind, Row
 from probkit.study.variation import Axis, Vary, axes_of, label_of
 from probkit.tables.asking import tools_method
-from probkit.tables.catalog import table_named
 from probkit.tables.frames import About, frame_of
 from probkit.tables.studies import StudyLike, study_of
 
@@ -170,7 +169,7 @@ def _frame(study: Study, axes: Sequence[Axis], trials: Sequence[Trial], notes: l
         for trial in trials
     ]
     kinds: dict[str, Kind] = {
-        label: table_named(target.table, study).columns[target.column]
-        for label, target in zip(labels, study.targets, strict=True)
+        label: selection.table.columns[selection.column]
+        for label, (_, selection) in zip(labels, selections(study), strict=True)
     }
     return frame_of(rows, About("tune", names, kinds | {"met": "text"}, notes=notes, own=True))

@@ -11,6 +11,11 @@ def built_in_names() -> tuple[str, ...]:
     return tuple(importlib.import_module(_GAMES).BUILT_IN)
 
 
+def written() -> ModuleType:
+    """What reads the games that a study file writes out itself."""
+    return importlib.import_module(f"{_GAMES}.written.declaration")
+
+
 def package_of(game: str) -> ModuleType:
     """A built-in game's folder. Importing it imports nothing else."""
     return importlib.import_module(f"{_GAMES}.{game}")

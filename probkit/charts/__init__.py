@@ -10,10 +10,12 @@ from matplotlib.axes import Axes
 from probkit.base import plugins
 from probkit.base.errors import InputError, unknown
 from probkit.base.files import PathLike, kind_of, write_files
+from probkit.base.readers import fold
 from probkit.charts import general
 from probkit.charts.canvas import FORMATS, Canvas, picture, theme
 from probkit.charts.data import Data
 from probkit.charts.fonts import fallback_fonts
+from probkit.charts.varied import varied
 from probkit.language import Words, read_language
 from probkit.tables.frames import AnyTable, about_of, checked, rows_of
 
@@ -52,6 +54,8 @@ def plot(
 
 def _chart(game: str, name: str) -> Chart:
     """The function of that name among the game's own charts, or else among ours."""
+    if name == "varied":
+        return varied
     chart: Chart = getattr(plugins.module_of(game, "charts"), name, None) or getattr(general, name)
     return chart
 
@@ -61,12 +65,13 @@ def draw(
 ) -> Axes:
     about = about_of(frame)
     figures = about.of_kind("chance", "mean", "change")
+    column = next((name for name in figures if column is not None and fold(name) == fold(column)), column)
     if column is not None and column not in figures:
         raise InputError(unknown("column", column, figures))
     rows = rows_of(frame)
     # A table that was reshaped, or of which one column is singled out, is drawn like a designer's own.
     repeats = about.game and len({tuple(row[key] for key in about.keys) for row in rows}) < len(rows)
-    is_usual = not (about.reshaped or repeats) and (column is None or about.chart == "values")
+    is_usual = not (about.reshaped or repeats) and (column is None or about.chart in ("values", "varied"))
     chart = about.chart if is_usual else "own"
     notes = [words("chart.simulated", trials=words.number(about.trials, 0), seed=about.seed)] if about.trials else []
     if title is None:
@@ -74,7 +79,7 @@ def draw(
         topic = topics[0] if topics else chart
         topic = "tuning" if about.name == "tune" else topic
         title = words(f"question.{topic}") if words.has(f"question.{topic}") else about.title
-    if title and about.chart != "values":  # a chart that stands alone says under which rules it holds
+    if (title or chart == "varied") and about.chart != "values":  # standing alone, it says under which rules it holds
         notes += about.notes
     note = textwrap.fill(" ".join(notes), 115)
     canvas = Canvas(words, title, note, ax)

@@ -62,6 +62,10 @@ def _start(arguments: list[str]) -> int:
 
 def _run(arguments: list[str], loaded: "Study | None") -> int:
     commands = summaries(loaded)
+    if arguments and arguments[0] not in _HELP and _word(arguments[0]) not in {name.split()[0] for name in commands}:
+        from probkit.cli.loading import with_written_games
+
+        commands = summaries(loaded := with_written_games(arguments[1:], loaded))
     games = {name.split()[0] for name in commands if " " in name}
     game = f"{_word(arguments.pop(0))} " if arguments and _word(arguments[0]) in games else ""
     known = {name: summary for name, summary in commands.items() if name.startswith(game)}
@@ -69,7 +73,8 @@ def _run(arguments: list[str], loaded: "Study | None") -> int:
         _print_help(known)
         return 0
     if (name := game + _word(arguments[0])) not in known:
-        raise InputError(unknown("command", game + arguments[0], known))
+        advice = "" if game else " For a game of your own, name its study: probkit GAME TABLE STUDY."
+        raise InputError(unknown("command", game + arguments[0], known) + advice)
     from probkit.cli.parsing import HelpShown, Parser
 
     module, function = (TOOLS[name][0] if name in TOOLS else "tables.game_command").split(".")

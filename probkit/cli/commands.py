@@ -8,17 +8,23 @@ from probkit.base.errors import InputError
 from probkit.base.files import write_files
 from probkit.cli.output import announce, deliver
 from probkit.cli.parsing import Parser
-from probkit.study.starter import starter_text
+from probkit.study.starter import starter_text, starters
 
 Arguments = Sequence[str]
 
 
 def init(parser: Parser, arguments: Arguments) -> int:
     parser.add_argument("file", nargs="?", default="study.toml", metavar="FILE", help="(default: study.toml)")
-    file = Path(parser.read(arguments).file)
+    parser.option("from", "NAME", "start from this game in formulas, in place of the built-in study", dest="starter")
+    parser.switch("list", "name the starters")
+    options = parser.read(arguments)
+    if options.list:
+        print("\n".join(f"{name:7}{about}" for name, about in starters().items()))
+        return 0
+    file, text = Path(options.file), starter_text(options.starter)
     if os.path.lexists(file.expanduser()):
         raise InputError(f"{file} exists, and init never overwrites. Give another name, as in: probkit init other.toml")
-    write_files({file: starter_text().encode()})
+    write_files({file: text.encode()})
     print(f"Wrote {file}. Edit it, then try: probkit findings {file}")
     return 0
 

@@ -1,15 +1,28 @@
-"""``--load game.py``: running a designer's Python file for the games that it declares."""
+"""Finding a designer's games, whose tables are commands: in the study file, or by ``--load game.py``."""
 
+import itertools
+import os
 import runpy
 import sys
 import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from probkit.base.errors import InputError, located
 from probkit.study.model import Study
 from probkit.tables.game import Game
+from probkit.tables.studies import load_study
+
+
+def with_written_games(arguments: Sequence[str], loaded: Study | None) -> Study | None:
+    """The study among the arguments. It is needed before they can be parsed, since its inputs are options."""
+    words = [part for word in arguments for part in (word.split("=", 1) if word.startswith("--") else [word])]
+    named = [word for before, word in itertools.pairwise(["", *words]) if before not in ("--out", "--plot")]
+    files = [word for word in named if word.lower().endswith(".toml")] or [*filter(os.path.isfile, named[1:])]
+    games: Any = loaded.games if loaded else ()
+    return load_study(files[0], games=games) if files else loaded
 
 
 def files_among(arguments: Sequence[str]) -> tuple[list[Path], list[str]]:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NoReturn
 
 from probkit.base.errors import InputError, shown, unknown
+from probkit.base.readers import fold
 from probkit.language import capital
 from probkit.study.games import Declaration
 from probkit.study.model import Study
@@ -24,7 +25,7 @@ class Parser(argparse.ArgumentParser):
     """One command's options. ``loaded`` is the study that ``--load`` made."""
 
     def __init__(self, command: str, summary: str, loaded: Study | None) -> None:
-        description = f"{capital(summary).rstrip('.')}."
+        description = f"{capital(summary).rstrip('.')}.".replace("%(", "% (")
         super().__init__(f"probkit {command}", description=description, allow_abbrev=False)
         self.command, self.loaded = command, loaded
 
@@ -35,7 +36,8 @@ class Parser(argparse.ArgumentParser):
         """The study that a command is to work on."""
         if self.loaded is None:
             return file
-        return self.loaded if file is None else load_study(file, games=self.loaded.games)  # type: ignore[arg-type]
+        from_python: Any = [game for game in self.loaded.games if not game.written]
+        return self.loaded if file is None else load_study(file, games=from_python)
 
     def exit(self, status: int = 0, message: str | None = None) -> NoReturn:
         raise HelpShown
@@ -70,7 +72,7 @@ class Parser(argparse.ArgumentParser):
         self.option("out", "FILE", "write the table as .csv, .json, .md or .xlsx")
         if chart:
             self.option("plot", "FILE", "write the chart as .png, .svg or .pdf")
-            self.option("column", "NAME", "chart this column in place of the usual, such as at_least")
+            self.option("column", "NAME", "only this column, such as at_least: in the chart, or else in the table")
         self.language()
 
     def workers(self) -> None:
@@ -118,7 +120,10 @@ class Parser(argparse.ArgumentParser):
         flags, others, waiting = list[str](), list[str](), list(arguments)
         while waiting:
             word = waiting.pop(0)
-            flag = word.partition("=")[0]
+            flag, sign, value = word.partition("=")
+            if flag.startswith("--") and flag not in takes_value:  # an input, typed in another case
+                flag = next((known for known in takes_value if fold(known) == fold(flag)), flag)
+                word = flag + sign + value
             if word == "--":
                 return flags, [*others, *waiting]
             if flag in takes_value:

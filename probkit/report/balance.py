@@ -107,7 +107,7 @@ def _material(study: StudyLike, rules: RuleChanges, game: str | None, lang: str)
 
 def _sources(study: StudyLike) -> list[str]:
     """How a command would name the study."""
-    if isinstance(study, Study) and study.games:
+    if isinstance(study, Study) and any(not game.written for game in study.games):
         return ["study.toml", "--load", "game.py"]
     return [] if study is None else ["study.toml"]
 

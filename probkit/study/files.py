@@ -3,7 +3,7 @@
 import codecs
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from probkit.base import limits
@@ -15,7 +15,7 @@ from probkit.study.model import FORMAT, Study
 from probkit.study.syntax import parsed
 
 Check = Callable[[Study], Iterable[str]]
-_OTHER_FILES = {
+OTHER_FILES = {
     b"%PDF": "a PDF",
     b"PK\x03\x04": "a Word, Excel or zip file",
     b"\xd0\xcf\x11\xe0": "an Office file",
@@ -23,7 +23,7 @@ _OTHER_FILES = {
     b"\x89PNG": "a picture",
     b"\xff\xd8\xff": "a picture",
 }
-_MARKS = {
+MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
     codecs.BOM_UTF32_BE: "utf-32",
     codecs.BOM_UTF16_LE: "utf-16",
@@ -32,14 +32,14 @@ _MARKS = {
 _START = "`probkit init` writes one to start from."
 
 
-def read_file(file: PathLike, check: Check, games: object = ()) -> Study:
+def read_file(file: PathLike, check: Check, games: Sequence[object] = ()) -> Study:
     if not isinstance(file, str | os.PathLike) or not str(file).strip():
         raise InputError(f"expected the name of a study file, not {shown(file)}.")
     with located(str(file)):
-        return read_text(_decoded(_content(_path(file))), check, games)
+        return read_text(decoded(content_of(path_of(file))), check, games)
 
 
-def read_text(typed: str, check: Check, games: object = ()) -> Study:
+def read_text(typed: str, check: Check, games: Sequence[object] = ()) -> Study:
     """``check`` adds the problems that only a higher layer can see. It may get a study with unreadable fields.
 
     ``games`` are those declared in Python, whose sections the text may hold.
@@ -50,7 +50,7 @@ def read_text(typed: str, check: Check, games: object = ()) -> Study:
     _check_format(data)
     problems: tuple[str, ...] = ()
     try:
-        study = record(Study)({"games": games, **data} if games else data)
+        study = record(Study)(_with_games(data, games))
     except PartlyRead as error:
         assert isinstance(error.value, Study)
         study, problems = error.value, error.problems
@@ -60,14 +60,19 @@ def read_text(typed: str, check: Check, games: object = ()) -> Study:
     return study
 
 
-def _path(file: PathLike) -> Path:
+def _with_games(data: dict[str, object], games: Sequence[object]) -> dict[str, object]:
+    key = next((key for key in data if fold(key) == "games"), "games")
+    return data | {key: [*games, data.get(key, {})]} if games else data
+
+
+def path_of(file: PathLike) -> Path:
     try:
         return Path(file).expanduser()
     except RuntimeError:  # no home folder of that name, as in Word's ~$study.toml
         return Path(file)
 
 
-def _content(path: Path) -> bytes:
+def content_of(path: Path) -> bytes:
     try:
         if path.is_dir():
             raise InputError("this is a folder. Give the study file inside it, such as study.toml.")
@@ -85,11 +90,11 @@ def _content(path: Path) -> bytes:
     return content
 
 
-def _decoded(content: bytes) -> str:
-    for start, kind in _OTHER_FILES.items():
+def decoded(content: bytes) -> str:
+    for start, kind in OTHER_FILES.items():
         if content.startswith(start):
             raise InputError(f"this is {kind}, and a study is plain text in TOML. {_START}")
-    encoding = next((name for mark, name in _MARKS.items() if content.startswith(mark)), "utf-8")
+    encoding = next((name for mark, name in MARKS.items() if content.startswith(mark)), "utf-8")
     if encoding == "utf-8" and b"\0" in content[:2] and len(content) % 2 == 0:
         encoding = "utf-16-be" if content[0] == 0 else "utf-16-le"
     try:

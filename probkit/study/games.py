@@ -71,6 +71,16 @@ class Declaration:
     def meaning_of(self, setting: str, words: Words) -> str:
         return "" if self.own else words(f"setting.{setting}")
 
+    def __eq__(self, other: object) -> bool:
+        """The same text gives the same game."""
+        written = (
+            isinstance(other, Declaration) and self.written and (self.name, self.written) == (other.name, other.written)
+        )
+        return self is other or bool(written)
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
     def __deepcopy__(self, _: object) -> Self:
         return self
 

@@ -1,13 +1,14 @@
 """The inputs of a designer's own table, as options that choose its rows."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from probkit.base.errors import InputError, listed, unknown
 from probkit.base.readers import fold, whole
 from probkit.study.tables import Option, many
 
 
-def input_option(name: str, values: Mapping[object, object]) -> Option:
+def input_option(name: str, values: Mapping[Any, object]) -> Option:
     """``values`` go by their labels. Where all are plain whole numbers, any other whole number will do as well."""
     labels = {fold(label): label for label in values}
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import inspect
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from types import MappingProxyType
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 from probkit.base import plugins
 from probkit.base.errors import InputError, shown
 from probkit.base.readers import entries, fold, keyword, list_of, mapping_of, number, optional, text
-from probkit.base.records import Entry, Record, entries_of, entry, read_entries, records
+from probkit.base.records import Entry, Record, entries_of, entry, partly, read_entries, records
 from probkit.study.games import Declaration, built_in
 
 FORMAT = 1
@@ -64,13 +65,25 @@ class Target(Record):
 
 
 def _games(value: object) -> tuple[Declaration, ...]:
+    """Games from Python, and mappings of written games by name, as in a file."""
+    games, problems = list[Declaration](), list[str]()
     given: list[Any] = entries(value)
-    games = [item._declaration if hasattr(type(item), "_declaration") else item for item in given]
-    for game in games:
-        if not isinstance(game, Declaration):
-            raise InputError(f"expected a list of games, each made with Game(...); not {shown(game)}.")
-        if sum(other.name == game.name for other in games if isinstance(other, Declaration)) > 1:
-            raise InputError(f"more than one game is named {shown(game.name)}. Give each its own name.")
+    for item in given:
+        if isinstance(item, Declaration) or hasattr(type(item), "_declaration"):
+            games.append(item if isinstance(item, Declaration) else item._declaration)
+        elif not isinstance(item, Mapping):
+            problems.append(f"games: write each game under [games.NAME], or make it with Game(...); not {shown(item)}.")
+        for name, written in item.items() if isinstance(item, Mapping) else ():
+            try:
+                games.append(plugins.written().read_game(name, written))
+            except InputError as error:
+                games += filter(None, [getattr(error, "value", None)])
+                problems += error.problems
+    for name, count in Counter(game.name for game in games).items():
+        if count > 1:
+            problems.append(f"more than one game is named {shown(name)}. Give each its own name.")
+    if problems:
+        raise partly(tuple(games), problems)
     return tuple(games)
 
 
@@ -83,7 +96,7 @@ class Study(Record):
 
     Args:
         title: The heading of its report.
-        games: Your own games, each a ``Game``.
+        games: Your own games, each a ``Game``; or a dict of written games, as under ``[games]`` in the file.
         targets: Each a ``Target``, or a dict of its fields.
         intended: The ids of findings that are meant to be so, and are set aside.
         format: The version of the study file's format.
@@ -102,7 +115,7 @@ class Study(Record):
 
     format: int = entry(_format, FORMAT)
     title: str | None = entry(optional(text), None)
-    games: tuple[Declaration, ...] = entry(_games, ())
+    games: tuple[Declaration, ...] = entry(_games, (), placed=True)
     targets: tuple[Target, ...] = entry(records(Target, "target"), (), placed=True)
     intended: tuple[str, ...] = entry(list_of(text), ())
     stated: Mapping[str, Any] = dataclasses.field(default_factory=_Sections)
@@ -153,7 +166,7 @@ class Study(Record):
         homes = []
         for game in sorted(self.known_games, key=lambda game: game.name):
             if key == "rules" or key in game.settings:
-                homes.append(f"[{game.name}.rules]")
+                homes.append(f"[{'.'.join(game.rules_path)}]")
             elif key in vars(game.blank):
                 homes.append(f"[[{game.name}.{key}]]")
         return " or ".join(homes) or None

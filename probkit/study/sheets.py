@@ -9,7 +9,7 @@ from typing import NamedTuple
 from probkit.base.errors import InputError
 from probkit.base.limits import Limit
 from probkit.base.readers import tidy
-from probkit.study.files import _MARKS, _OTHER_FILES
+from probkit.study.files import MARKS, OTHER_FILES
 
 SHEET_BYTES = Limit(5_000_000, "bytes in a roster file")
 SHEET_CELLS = Limit(200_000, "cells in a roster")
@@ -73,7 +73,7 @@ def clean_cell(row: int, column: int, typed: str, sheet: str = "") -> Cell:
 
 def read_csv(content: bytes, is_heading: Callable[[str], bool]) -> Sheet:
     """The separator is the one that gives a row with the most cells for which ``is_heading`` holds."""
-    for start, kind in _OTHER_FILES.items():
+    for start, kind in OTHER_FILES.items():
         if content.startswith(start):
             raise InputError(f"this is {kind}, which cannot be read. {SAVE_AS} Set no password.")
     text, notes = _decoded(content)
@@ -94,7 +94,7 @@ def read_csv(content: bytes, is_heading: Callable[[str], bool]) -> Sheet:
 
 
 def _decoded(content: bytes) -> tuple[str, tuple[str, ...]]:
-    encoding = next((name for mark, name in _MARKS.items() if content.startswith(mark)), None)
+    encoding = next((name for mark, name in MARKS.items() if content.startswith(mark)), None)
     if not encoding and b"\0" in content[:2]:
         encoding = "utf-16-be" if content[0] == 0 else "utf-16-le"
     if encoding:

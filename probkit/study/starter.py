@@ -1,8 +1,10 @@
-"""The built-in study: the starter of each built-in game, under one heading."""
+"""Studies to start from. The built-in one is the starter of each built-in game, under one heading."""
 
 from importlib import resources
+from importlib.resources.abc import Traversable
 
 from probkit.base import plugins
+from probkit.base.readers import keyword
 from probkit.language import Words
 from probkit.study.games import built_in
 
@@ -20,7 +22,26 @@ def starter_title(words: Words) -> str:
     return words.join(game.title_in(words) for game in built_in())
 
 
-def starter_text() -> str:
+def _files() -> dict[str, Traversable]:
+    """The named starters: each file in the starters folder of a game, or of the written games."""
+    folders = [
+        resources.files(plugins.package_of(name)) / "starters" for name in ("written", *plugins.built_in_names())
+    ]
+    files = [
+        file for folder in folders if folder.is_dir() for file in sorted(folder.iterdir(), key=lambda file: file.name)
+    ]
+    return {file.name.removesuffix(".toml"): file for file in files}
+
+
+def starters() -> dict[str, str]:
+    """Each named starter, with its first line, which says what it is."""
+    return {name: file.read_text(encoding="utf-8").partition("\n")[0].lstrip("# ") for name, file in _files().items()}
+
+
+def starter_text(name: str | None = None) -> str:
+    if name is not None:
+        files = _files()
+        return files[keyword("starter", *files)(name)].read_text(encoding="utf-8")
     folders = [resources.files(plugins.package_of(name)) for name in sorted(plugins.built_in_names())]
     parts = [folder.joinpath("starter.toml").read_text(encoding="utf-8") for folder in folders]
     return "\n".join([_HEAD.format(title=starter_title(Words())), *parts])

@@ -65,7 +65,7 @@ def _values(study: Study, place: Address, given: object) -> list[object]:
             values += itertools.product(*spans)
         else:
             values += (
-                _expanded(item, place.entry is not None and not place.in_records) if isinstance(item, str) else [item]
+                expanded(item, place.entry is not None and not place.in_records) if isinstance(item, str) else [item]
             )
         limits.COMBINATIONS.check(len(values), "Give shorter ranges.")
     if not values:
@@ -73,7 +73,7 @@ def _values(study: Study, place: Address, given: object) -> list[object]:
     return list(dict(_checked(study, place, value) for value in values).values())
 
 
-def _expanded(item: str, bare: bool) -> list[object]:
+def expanded(item: str, bare: bool = False) -> list[object]:
     """Unless ``bare``, the members of d4..d12 stay dice: to a formula, 8 is not d8."""
     members = expand(item)
     dice = not bare and members != [item] and item.strip()[:1] in "dDwW"

@@ -11,13 +11,14 @@ import pandas as pd
 from probkit.base import limits
 from probkit.base.errors import InputError, located, unknown, warn
 from probkit.base.progress import tracked
+from probkit.base.readers import fold
 from probkit.engine.running.method import Method, Rng, read_method, simulation
 from probkit.engine.running.workers import Workers, read_workers
 from probkit.language import Words, read_language
 from probkit.study.overrides import RuleChanges, changed_records, changed_settings, with_changes, with_rules
 from probkit.study.tables import Options, Query, Row, Table
 from probkit.study.variation import Axis, Vary, axes_of, label_of
-from probkit.tables.catalog import table_named
+from probkit.tables.catalog import FINDINGS, table_named
 from probkit.tables.frames import about_table, frame_of
 from probkit.tables.studies import StudyLike, study_of
 
@@ -87,7 +88,7 @@ def _varied(table: Table, query: Query, options: Options, axes: Sequence[Axis]) 
     shown = replace(
         table,
         keys=(*names, *table.keys),
-        chart="own",
+        chart="varied",
         marks=lambda _: dict(marks),
         remarks={column: _telling(rows, column, keys, names) for column, keys in table.remarks.items()},
     )
@@ -107,6 +108,29 @@ def framed(table: Table, query: Query, rows: Sequence[Row]) -> pd.DataFrame:
     if about.game and (changed := changed_settings(query.study, about.game)):
         notes.append(query.words("note.rules", rules=", ".join(changed)))
     return frame_of(rows, replace(about, notes=notes), query.method)
+
+
+def table(name: str, study: StudyLike = None, /, **options: Any) -> pd.DataFrame:
+    """Any table of a study, by the name of its command. This is how to get those of a game in the study file.
+
+    Args:
+        name: The game and the table, such as "embers duel".
+        study: A Study or a study file. By default, the built-in study.
+        options: The table's own inputs and options, such as ``best=True``; and ``rules``, ``vary``, ``simulate``,
+            ``rng``, ``workers``, ``fractions`` and ``lang``, as for every table.
+
+    >>> from probkit import Study, table
+    >>> attack = {"inputs": {"bonus": "0..5"}, "show": {"hit": "d20 + bonus >= 12"}}
+    >>> table("duel attack", Study(games={"duel": {"rolls": {"attack": attack}}}), bonus=3).round(2)
+       bonus  hit
+    0      3  0.6
+    """
+    chosen = study_of(options.pop("study", study))
+    if (declared := table_named(name, chosen)) is FINDINGS:
+        raise InputError("findings have a function of their own: findings(study).")
+    own = {fold(option.name): option.name for option in declared.options}
+    rows = dict.fromkeys(own.values()) | {own[fold(key)]: options.pop(key) for key in list(options) if fold(key) in own}
+    return ask(declared.name, chosen, rows, options)
 
 
 def dice(*expressions: str, summary: bool = False, **common: Unpack[Common]) -> pd.DataFrame:

@@ -37,8 +37,7 @@ def declare_columns(
         player_chooses: The keys that are a player's choice. ``findings`` reports an option that no column favours.
 
     >>> import pandas as pd
-    >>> from probkit import write_table
-    >>> from probkit.tables.declaring import declare_columns
+    >>> from probkit import declare_columns, write_table
     >>> mine = pd.DataFrame({"weapon": ["dagger"], "hit": [0.3], "damage": [0.75]})
     >>> mine = declare_columns(mine, chances="hit", means="damage")
     >>> write_table(mine, "weapons.md").read_text().splitlines()[-1]

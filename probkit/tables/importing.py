@@ -48,14 +48,14 @@ def import_roster(file: PathLike, study: PathLike, *, games: "Iterable[Game]" = 
     >>> changes[["character", "change", "key", "after"]].values.tolist()
     [['Ada', 'added', 'body', 'd8'], ['Ada', 'added', 'psyche', 'd6']]
     """
-    roster_path, study_path = _path(file), _path(study)
+    roster_path, study_path = path_of(file), path_of(study)
     if study_path.suffix.lower() in _SHEET_ENDINGS:
         raise InputError(f"{study} is named like a table. Give the roster first, and then a study such as study.toml.")
     with located(str(file)):
         content = _roster_content(roster_path)
     with located(str(study)):
-        saved = files._content(study_path) if os.path.lexists(study_path) else b""
-        text = files._decoded(saved)
+        saved = files.content_of(study_path) if os.path.lexists(study_path) else b""
+        text = files.decoded(saved)
         parsed(text)
     imported = with_roster(content, str(file), text)
     with located(f"{study} is left as it was, since it would not be valid"):
@@ -69,10 +69,10 @@ def import_roster(file: PathLike, study: PathLike, *, games: "Iterable[Game]" = 
     return pd.DataFrame(imported.changes, columns=list(Change._fields))
 
 
-def _path(file: PathLike) -> Path:
+def path_of(file: PathLike) -> Path:
     if not isinstance(file, str | os.PathLike) or not str(file).strip():
         raise InputError(f"expected the name of a file, not {shown(file)}.")
-    return files._path(file)
+    return files.path_of(file)
 
 
 def _roster_content(path: Path) -> bytes:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from probkit.base.errors import InputError, listed, located, unknown
+from probkit.base.errors import InputError, listed, located, shown, unknown
 from probkit.base.readers import fold, keyword, several, tidy, whole
 from probkit.language import catalog
 from probkit.study.games import Declaration
@@ -41,6 +41,7 @@ class Selection(NamedTuple):
         named = {
             fold(value) for key in ("game", "table") if key in self.filters for value in _values(self.filters[key])
         }
+        named |= {fold(one.split(".")[0]) for one in _values(self.filters["id"])} if "id" in self.filters else set()
         return tuple(game for game in games if named & {game.name, *(fold(table.name) for table in game.tables)})
 
 
@@ -51,8 +52,14 @@ def _check_finding(key: str, value: object, study: Study) -> None:
         "table": list(tables_of(study)),
         "kind": [name.removeprefix("kind.") for name in catalog("en") if name.startswith("kind.")],
     }
-    for one in _values(value) if key in known else ():
-        keyword(key, *known[key])(one)
+    for one in _values(value):
+        if key != "id":
+            keyword(key, *known[key])(one)
+            continue
+        game, table, kind, *_ = *one.split("."), "", ""
+        with located(f"{shown(one)} is no finding's id, which `probkit findings` shows"):
+            keyword("table", *known["table"])(f"{game} {table}")
+            keyword("kind", *known["kind"])(kind)
 
 
 def _label(value: object) -> object:
@@ -70,19 +77,22 @@ def select(target: Target, study: Study) -> Selection:
     """Checks all that can be checked without working the table out. Unreadable fields of the target are None."""
     table, problems = table_named(target.table, study), []
     figures = [name for name, kind in table.columns.items() if kind != "text"]
-    if target.column and target.column not in figures:
-        problems.append(unknown("column", target.column, figures))
-    elif target.column and target.between and table.columns[target.column] != "mean":
-        least = -1 if table.columns[target.column] == "change" else 0
+    spelt = {fold(name): name for name in (*table.columns, *table.keys)}  # a designer's may have capitals
+    column = spelt.get(target.column, target.column)
+    if column and column not in figures:
+        problems.append(unknown("column", column, figures))
+    elif column and target.between and table.columns[column] != "mean":
+        least = -1 if table.columns[column] == "change" else 0
         if stray := [end for end in target.between if not least <= end <= 1]:
             problems.append(
-                f'between: {target.column} is a chance from {least} to 1, not {stray[0]:g}. For per cent, write "40%".'
+                f'between: {column} is a chance from {least} to 1, not {stray[0]:g}. For per cent, write "40%".'
             )
     known = {option.name: option for option in table.options}
     names = [*dict.fromkeys([*table.keys, *known]), *table.named_by.values()]
     options: dict[str, object] = {}
     filters: dict[str, object] = {}
-    for name, value in target.where or ():
+    for typed, value in target.where or ():
+        name = spelt.get(typed, typed)
         try:
             if name not in names:
                 raise InputError(unknown("key", name, names))
@@ -99,5 +109,5 @@ def select(target: Target, study: Study) -> Selection:
             problems += error.at("where").problems
     if problems:
         raise InputError(*problems)
-    switches = {table.needs[name]: True for name in (target.column, *filters) if name in table.needs}
-    return Selection(table, switches | options, filters, target.column)
+    switches = {table.needs[name]: True for name in (column, *filters) if name in table.needs}
+    return Selection(table, switches | options, filters, column)

@@ -2,7 +2,7 @@
 
 import copy
 import functools
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, Self
 
 from probkit.base.errors import InputError, listed
@@ -20,7 +20,7 @@ from probkit.engine.rolls.returned import ONE_OR_DICT
 from probkit.engine.running.method import Experiment, Method, Rng, simulation, solved
 from probkit.engine.running.workers import Workers
 
-__all__ = ["Joint", "Mechanic", "Roll", "results_of", "split_inputs"]
+__all__ = ["Joint", "Mechanic", "Roll", "split_inputs"]
 
 
 class Mechanic:
@@ -69,15 +69,6 @@ class Mechanic:
                 raise InputError(f"say which result the names are for, as in named({joint.results[0]}=[...]).")
             joint[result]  # refuses names that do not fit
         return joint[calling.RESULT] if joint.results == (calling.RESULT,) else joint
-
-
-def results_of(mechanics: Sequence[tuple[object, Mechanic | Dice]], method: Method) -> Iterator[Any]:
-    """The results of several rolls, processes or dice, each with the key that picks its random numbers."""
-    wrapped = [
-        (key, one if isinstance(one, Mechanic) else Roll(lambda value: value, value=one)) for key, one in mechanics
-    ]
-    results = method.run([(key, one._experiment) for key, one in wrapped], len(wrapped))
-    return (one._result(cases, method) for (_, one), [cases] in zip(wrapped, results, strict=True))
 
 
 def split_inputs(given: Mapping[str, object]) -> tuple[Inputs, dict[str, object]]:

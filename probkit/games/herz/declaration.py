@@ -187,6 +187,7 @@ ADVENTURES = Table(
     ("adventure", "scene", "character"),
     {**dict.fromkeys(("win", "win_all", "out"), "chance"), **dict.fromkeys(MEANS, "mean"), "assumes": "text"},
     chart="adventures",
+    simulated=True,
     reads=_PLAY,
     remarks={"assumes": ("adventure", "scene")},
     size=lambda study: rows_in(study.herz),

@@ -1,0 +1,92 @@
+"""Reading a game's formulas so that one mistake neither hides the next nor causes false ones."""
+
+import re
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from probkit.base.errors import InputError, shown, unknown, warn
+from probkit.base.readers import fold
+from probkit.games.written.records import Axis, Value
+from probkit.notation.formulas import Definition, Formula, Scope, read_definitions, read_formula
+
+_WORD = r"[^\s=(),;<>!+*/-]+"
+
+
+@dataclass(frozen=True)
+class Checker:
+    """Collects problems, each with its ``place``. A formula that uses one of the ``doubtful`` names is passed over."""
+
+    place: str
+    problems: list[str] = field(default_factory=list)
+    doubtful: frozenset[str] = frozenset()
+
+    def at(self, key: str) -> "Checker":
+        return replace(self, place=f"{self.place}{key}: ")
+
+    def report(self, problem: str) -> None:
+        self.problems.append(self.place + problem)
+
+    def warn(self, doubt: str) -> None:
+        warn(self.place + doubt)
+
+    def formula(self, text: str | None, scope: Scope, **how: Any) -> Formula | None:
+        """Nothing where there is no text, or where it is at fault."""
+        if text is None or self.doubtful.intersection(map(fold, re.findall(_WORD, text))):
+            return None
+        try:
+            with warnings.catch_warnings(record=True) as doubts:
+                warnings.simplefilter("always")
+                found = read_formula(text, scope, **how)
+        except InputError as error:
+            self.problems.extend(self.place + problem for problem in error.problems)
+            return None
+        for doubt in doubts:
+            self.warn(str(doubt.message))
+        return found
+
+    def without_dice(self, text: str | None, scope: Scope) -> Formula | None:
+        found = self.formula(text, scope, test=True)
+        if found and found.rolls:
+            self.report(
+                "this may not roll dice, nor read a rule that does. Roll into the state in step, and read that."
+            )
+        return found
+
+    def doubting(self, lines: str | None, pattern: str = rf"({_WORD})\s*=(?!=)") -> "Checker":
+        """For what follows lines that could not be read: the names that they set are in doubt."""
+        return replace(self, doubtful=self.doubtful.union(map(fold, re.findall(pattern, lines or ""))))
+
+    def definitions(self, text: str | None, names: Sequence[str]) -> tuple[Mapping[str, Definition], "Checker"]:
+        try:
+            return read_definitions(text, names) if text else {}, self
+        except InputError as error:
+            self.problems.extend(f"{self.place}define: {problem}" for problem in error.problems)
+            return {}, self.doubting(text, rf"({_WORD})\s*\([^()]*\)\s*=(?!=)")
+
+    def values(self, values: Iterable[tuple[str, Value]], scope: Scope) -> "Checker":
+        """Check those that are formulas. The names of those at fault are in doubt from here on."""
+        broken = {fold(name) for name, one in values if isinstance(one, str) and not self.at(name).formula(one, scope)}
+        return replace(self, doubtful=self.doubtful | broken)
+
+    def with_inputs(self, inputs: Sequence[tuple[str, Axis]], scope: Scope) -> tuple[Scope, "Checker"]:
+        """The scope of a table's first row."""
+        self.at("inputs").apart([name for name, _ in inputs], scope.given, "a rule")
+        first = replace(scope, given={**scope.given, **{name: axis[0][1] for name, axis in inputs}})
+        checked = self.at("inputs").values([(name, one) for name, axis in inputs for _, one in axis], first)
+        return first, replace(self, doubtful=checked.doubtful)
+
+    def apart(self, names: Iterable[str], others: Iterable[str], what: str) -> None:
+        taken = set(map(fold, others))
+        for name in names:
+            if fold(name) in taken:
+                self.report(f"{shown(name)} is also the name of {what}. Rename one.")
+
+    def among(self, what: str, names: Iterable[str], known: Iterable[str]) -> tuple[str, ...]:
+        """The names, spelt as the known ones are."""
+        spelt = {fold(name): name for name in known}
+        for name in names:
+            if fold(name) not in spelt:
+                self.report(unknown(what, name, spelt.values()))
+        return tuple(spelt[fold(name)] for name in names if fold(name) in spelt)

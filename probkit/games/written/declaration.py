@@ -1,0 +1,117 @@
+"""``[games.NAME]`` as an ordinary declaration."""
+
+import functools
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from probkit.base.errors import InputError, LimitError, located
+from probkit.base.readers import Reader, fold
+from probkit.base.records import PartlyRead, partly, record
+from probkit.engine.running.method import Method
+from probkit.games.written import records
+from probkit.games.written.checking import Checker
+from probkit.games.written.records import Value, WrittenGame
+from probkit.games.written.tables import Rows, table_of
+from probkit.notation.formulas import Scope
+from probkit.study.games import Declaration, free_name, with_settings
+from probkit.study.model import Study
+from probkit.study.settings import Setting, section_reader
+from probkit.study.tables import Query, Row, Table
+
+_TRIAL = Method(trials=200, seed=0)  # tells a process that is too large to be exact from one that does not end
+
+
+def read_game(typed: object, given: object) -> Declaration:
+    """All its mistakes come together. The error then holds as much of the game as could be read."""
+    with located("games"):
+        name, problems = free_name("game")(typed), list[str]()
+    place = f"games: {records.word(typed)}: "
+    try:
+        written = record(WrittenGame)(given)
+    except PartlyRead as error:
+        assert isinstance(error.value, WrittenGame)
+        written, problems = error.value, [place + problem for problem in error.problems]
+    except InputError as error:
+        raise InputError(*(place + problem for problem in error.problems)) from None
+
+    rules = {fold(key): value for key, value in written.rules or ()}
+    tables = [(kind, key, table) for kind in ("rolls", "processes") for key, table in getattr(written, kind) or ()]
+    check = Checker(place, problems if written.rules is not None else [])  # else there is no telling which names exist
+    inputs = [key for _, _, table in tables for key, _ in table.inputs or ()]
+    definitions, check = check.definitions(written.define, [*rules, *inputs])
+    scope, any_inputs = Scope(rules, definitions), dict.fromkeys(inputs)
+    check = replace(
+        check, doubtful=check.at("rules").values(rules.items(), Scope(any_inputs | rules, definitions)).doubtful
+    )
+    made = [table_of(name, key, table, scope, check.at(kind).at(key)) for kind, key, table in tables]
+
+    settings = [Setting(key, value, (), _reader_like(value)) for key, value in rules.items()]
+    game = with_settings(
+        name, settings, made, written.title or records.word(typed).replace("_", " "), written.about or ""
+    )
+    if problems:
+        sound = [table for table in made if not any(problem.startswith(_rows_of(table).place) for problem in problems)]
+        faults = _faults(sound, rules) if written.rules is not None and not check.doubtful else ()
+        raise partly(game, dict.fromkeys([*problems, *faults]))
+    read_rules = functools.partial(_checked_rules, game.read_rules, replace(scope, given=any_inputs))
+    return replace(
+        game,
+        tables=tuple(replace(table, rows=functools.partial(_all_faults_or_rows, table, made)) for table in made),
+        read_rules=read_rules,
+        read_section=section_reader(name, read_rules),
+        written=written,
+    )
+
+
+def _reader_like(default: Value) -> Reader[Value]:
+    return _truth if isinstance(default, bool) else records.value
+
+
+def _truth(given: object) -> Value:
+    return {"yes": True, "no": False, "1": True, "0": False}.get(fold(given), records.value(given))
+
+
+def _checked_rules(read: Reader[Any], scope: Scope, given: object) -> Any:
+    rules, check = read(given), Checker("")
+    check.values(vars(rules).items(), replace(scope, given={**scope.given, **vars(rules)}))
+    if check.problems:
+        raise InputError(*check.problems)
+    return rules
+
+
+def _rows_of(table: Table) -> Rows:
+    assert isinstance(table.rows, Rows)
+    return table.rows
+
+
+def _all_faults_or_rows(table: Table, tables: Sequence[Table], query: Query, /, **options: Any) -> list[Row]:
+    """Some mistakes show only when the dice are rolled. Once one has, those of the other tables are sought too."""
+    own, rules = _rows_of(table), vars(query.study.section(table.game).rules)
+    try:
+        return own(query, **options)
+    except InputError as error:
+        labels = {key: options[key] for key in own.inputs}
+        if isinstance(error, LimitError) and not query.method.trials and not _fault(own, rules, labels, _TRIAL):
+            raise
+        as_written = rules == own.scope.given
+        others = _faults([other for other in tables if other is not table], rules) if as_written else ()
+        raise InputError(*error.problems, *others) from None
+
+
+def _faults(tables: Sequence[Table], rules: Mapping[str, Value]) -> Iterator[str]:
+    for rows in map(_rows_of, tables):
+        labels = {key: tuple(axis) for key, axis in rows.inputs.items()}
+        error = _fault(rows, rules, labels, Method())
+        if error and (not isinstance(error, LimitError) or _fault(rows, rules, labels, _TRIAL)):
+            yield from error.problems
+
+
+def _fault(
+    rows: Rows, rules: Mapping[str, Value], labels: Mapping[str, Sequence[object]], method: Method
+) -> InputError | None:
+    try:
+        list(rows.worked_out(Query(Study(), method), rules, labels))
+    except InputError as error:
+        return error
+    return None

@@ -1,0 +1,183 @@
+"""What the study file says of a game, as frozen data. Formulas stay text here: ``checking`` reads them."""
+
+import contextlib
+import functools
+import re
+from collections.abc import Callable, Iterator, Mapping
+from typing import TypeVar
+
+from probkit.base import limits
+from probkit.base.errors import InputError, shown
+from probkit.base.readers import Reader, entries, fold, list_of, mapping_of, optional, text, tidy, whole
+from probkit.base.records import PartlyRead, Record, entry, partly, record
+from probkit.notation.formulas import name_problem
+from probkit.study.games import free_name
+from probkit.study.variation import expanded
+
+R = TypeVar("R", bound=Record)
+Value = int | bool | str  # text is a formula
+Axis = tuple[tuple[int | str, Value], ...]  # an input's values, each after its label
+
+_number = whole(-limits.VALUE.most, limits.VALUE.most)
+
+
+def formula(given: object) -> str:
+    """A formula, which may be typed as a bare number, true or false, or as a list of lines."""
+    if isinstance(given, list | tuple) and given:
+        return "\n".join(map(formula, given))
+    if isinstance(given, int | float):
+        return str(value(given)).lower()
+    if not isinstance(given, str) or not given.strip():
+        raise InputError(f'expected a formula in quotes, such as "2d6 + 1"; not {shown(given)}.')
+    return given
+
+
+def value(given: object) -> Value:
+    """A whole number, true or false, or a formula."""
+    if isinstance(given, bool) or (isinstance(given, str) and fold(given) in ("true", "false")):
+        return fold(given) == "true"
+    if isinstance(given, str) and not re.fullmatch(r"[+-]?[\d.,]+", tidy(given)):
+        return formula(given).strip()
+    try:
+        return _number(given)
+    except InputError:
+        raise InputError(
+            f'expected a whole number, true or false, or a formula such as "d8 + 1"; not {shown(given)}.'
+        ) from None
+
+
+def word(given: object) -> str:
+    """A name as it was typed, but in one word."""
+    return re.sub(r"[\s-]+", "_", text(given))
+
+
+def _name(what: str) -> Callable[[object], str]:
+    """A reader for a name that formulas read."""
+
+    def read(given: object) -> str:
+        if problem := name_problem(word(given)):
+            raise InputError(problem)
+        free_name(what)(given)
+        return word(given)
+
+    return read
+
+
+def _table_name(given: object) -> str:
+    free_name("table")(given)
+    return word(given)
+
+
+def _axis(given: object) -> Axis:
+    if type(given) is tuple and all(isinstance(item, tuple) for item in given):
+        return given  # read already
+    if isinstance(given, Mapping):
+        axis: Axis = mapping_of(text, value, '{ axe = "d12" }')(given)
+    else:
+        values = [
+            value(one) for item in entries(given) for one in (expanded(item) if isinstance(item, str) else [item])
+        ]
+        axis = tuple({str(one).lower() if isinstance(one, bool) else one: one for one in values}.items())
+    if not axis:
+        raise InputError('give at least one value, as in "2..6", [12, 15] or { axe = "d12" }.')
+    return axis
+
+
+def _paragraph(given: object) -> str:
+    return text(" ".join(given.split()) if isinstance(given, str) else given)
+
+
+_inputs = mapping_of(_name("input"), _axis, '{ rating = "2..6" }')
+_show = mapping_of(word, formula, '{ mean_hits = "hits" }')
+
+
+class WrittenRoll(Record):
+    """``formula``, ``outcomes`` and ``show`` all describe one and the same roll."""
+
+    title: str | None = entry(optional(text), None)
+    about: str | None = entry(optional(_paragraph), None)
+    inputs: tuple[tuple[str, Axis], ...] = entry(_inputs, ())
+    formula: str | None = entry(optional(formula), None)
+    outcomes: tuple[tuple[str, str], ...] = entry(_show, ())
+    show: tuple[tuple[str, str], ...] = entry(_show, ())
+    lower_is_better: tuple[str, ...] = entry(list_of(word), ())
+    player_chooses: tuple[str, ...] = entry(list_of(word), ())
+
+    def _conflicts(self, given: set[str]) -> Iterator[str]:
+        if not given & {"formula", "outcomes", "show"}:
+            yield 'a roll needs a formula, as in formula = "result = 2d6", and outcomes or show to read it.'
+
+
+class WrittenChoice(Record):
+    do: str | None = entry(optional(formula), None)
+    when: str | None = entry(optional(formula), None)
+
+
+class WrittenProcess(Record):
+    """A state that changes round by round: first by the player's choice, then by ``step``."""
+
+    title: str | None = entry(optional(text), None)
+    about: str | None = entry(optional(_paragraph), None)
+    inputs: tuple[tuple[str, Axis], ...] = entry(_inputs, ())
+    start: tuple[tuple[str, Value], ...] = entry(mapping_of(_name("setting"), value, "{ hp = 10 }"))
+    until: str | None = entry(optional(formula), None)
+    rounds: str | None = entry(optional(formula), None)
+    choices: tuple[tuple[str, WrittenChoice], ...] = entry(
+        mapping_of(text, record(WrittenChoice), '{ rest = { do = "hp = hp + 1" } }'), ()
+    )
+    habit: str | None = entry(optional(formula), None)
+    step: str | None = entry(optional(formula), None)
+    goal: str | None = entry(optional(formula), None)
+    show: tuple[tuple[str, str], ...] = entry(_show, ())
+    lower_is_better: tuple[str, ...] = entry(list_of(word), ())
+    player_chooses: tuple[str, ...] = entry(list_of(word), ())
+
+    def _conflicts(self, given: set[str]) -> Iterator[str]:
+        if self.start == ():
+            yield "start: name at least one part of the state, as in { hp = 10 }."
+        if not given & {"until", "rounds"}:
+            yield 'say when the process ends, as in until = "hp <= 0" or rounds = 10.'
+        if not given & {"step", "choices"}:
+            yield 'say what happens each round, as in step = "hp = hp - d6".'
+        if "habit" in given and "choices" not in given:
+            yield "habit picks one of the choices, and there are none. Add choices, or remove it."
+
+
+def _tables(cls: type[R]) -> Reader[tuple[tuple[str, R], ...]]:
+    """Where some tables are at fault, what could be read of each is kept, so that their formulas are checked too."""
+    read_all = mapping_of(_table_name, record(cls), "[games.NAME.rolls.attack]")
+
+    @functools.wraps(read_all)
+    def read(given: object) -> tuple[tuple[str, R], ...]:
+        try:
+            return read_all(given)
+        except InputError as error:
+            raise partly(tuple(_readable(cls, given)), error.problems) from None
+
+    return read
+
+
+def _readable(cls: type[R], tables: object) -> Iterator[tuple[str, object]]:
+    for name, table in tables.items() if isinstance(tables, Mapping) else ():
+        with contextlib.suppress(InputError):
+            try:
+                yield word(name), record(cls)(table)
+            except PartlyRead as error:
+                yield word(name), error.value
+
+
+class WrittenGame(Record):
+    title: str | None = entry(optional(text), None)
+    about: str | None = entry(optional(_paragraph), None)
+    define: str | None = entry(optional(formula), None)
+    rules: tuple[tuple[str, Value], ...] = entry(mapping_of(_name("setting"), value, "{ armour = 12 }"), ())
+    rolls: tuple[tuple[str, WrittenRoll], ...] = entry(_tables(WrittenRoll), ())
+    processes: tuple[tuple[str, WrittenProcess], ...] = entry(_tables(WrittenProcess), ())
+
+    def _conflicts(self, given: set[str]) -> Iterator[str]:
+        if not given & {"rolls", "processes"}:
+            yield "the game has no table. Add one under [games.NAME.rolls.TABLE] or [games.NAME.processes.TABLE]."
+        rolls = {fold(name) for name, _ in self.rolls or ()}
+        for name, _ in self.processes or ():
+            if fold(name) in rolls:
+                yield f"{shown(name)} names both a roll and a process. Give each its own name."

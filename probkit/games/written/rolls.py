@@ -1,0 +1,107 @@
+"""A roll of a written game: its columns, and the figures of one row."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from probkit.base.errors import InputError, located
+from probkit.base.readers import fold
+from probkit.engine.arrays import Array
+from probkit.engine.results.cases import Cases
+from probkit.engine.results.estimates import Figure
+from probkit.games.written.checking import Checker
+from probkit.games.written.records import WrittenRoll
+from probkit.notation.formulas import Formula, Scope, compile_formulas, one_roll
+from probkit.study.tables import Kind, Query, Row
+
+
+@dataclass(frozen=True)
+class RollFormulas:
+    lines: tuple[Formula, ...]
+    outcomes: Mapping[str, Formula]  # from worst to best
+    show: Mapping[str, Formula]
+    columns: tuple[tuple[str, Kind], ...]
+
+    def row(self, query: Query, scope: Scope, key: object, kinds: Mapping[str, Kind]) -> tuple[Row, set[str]]:
+        """The figures, and the outcomes whose tests ever hold."""
+        cases: dict[str, Cases] = {}
+        for outputs in self._parts(kinds, together=bool(query.method.trials)):
+            [found] = query.method.run_one(compile_formulas(scope, self.lines, outputs), key)
+            cases |= dict.fromkeys(outputs, found)
+        row, held = self._outcomes(cases[next(iter(self.outcomes))], scope) if self.outcomes else ({}, set())
+        for name in self.show:
+            with located(f"show: {name}"):
+                row[name] = figure_of(cases[name], cases[name][name], kinds[name])
+        return row, held
+
+    def _parts(self, kinds: Mapping[str, Kind], together: bool) -> list[dict[str, Formula]]:
+        """Simulated columns share their rolls. Exact means are worked out apart, which spares crossing their values."""
+        means = {} if together else {name: one for name, one in self.show.items() if kinds[name] == "mean"}
+        rest = {name: one for name, one in {**self.outcomes, **self.show}.items() if name not in means}
+        return [*([rest] if rest else []), *({name: one} for name, one in means.items())]
+
+    def _outcomes(self, cases: Cases, scope: Scope) -> tuple[Row, set[str]]:
+        """The last outcome that holds is the result."""
+        names = list(self.outcomes)
+        result = np.full(len(cases.weights), -1)
+        for position, name in enumerate(names):
+            result[cases[name] != 0] = position
+        if (result < 0).any():
+            roll = one_roll(scope, self.lines, list(self.outcomes.values()))
+            raise InputError(
+                f"outcomes: none holds for {f'the roll {roll}' if roll else 'some rolls'}. "
+                f'Let the worst always hold: {names[0]} = "otherwise".'
+            )
+        row = {name: cases.chance(result == position) for position, name in enumerate(names)}
+        row |= {
+            f"{names[position]}_or_better": cases.chance(result >= position) for position in range(1, len(names) - 1)
+        }
+        return row, {name for name in names if cases[name].any()}
+
+
+def figure_of(cases: Cases, values: Array, kind: Kind) -> Figure:
+    if kind == "mean":
+        return cases.mean(values)
+    if ((values != 0) & (values != 1)).any():
+        raise InputError("this column is a chance, and here its formula gives a number. Compare it, as in x >= 1.")
+    return cases.chance(values == 1)
+
+
+def kind_of(formula: Formula | None) -> Kind:
+    return "chance" if formula and formula.is_test else "mean"
+
+
+def read_roll(roll: WrittenRoll, scope: Scope, check: Checker) -> RollFormulas:
+    """Where ``check`` gains problems, only the columns of the result can be used."""
+    if not roll.outcomes and not roll.show:  # then the formula's last line is the one column
+        result = check.at("formula").formula(roll.formula, scope)
+        kind = kind_of(result)
+        return RollFormulas((), {}, {kind: result} if result else {}, ((kind, kind),))
+    lines = check.at("formula").formula(roll.formula, scope, result=False)
+    check, after = (check, (lines,)) if lines else (check.doubting(roll.formula), ())
+
+    def read(key: str, name: str, text: str) -> Formula | None:
+        return check.at(key).at(name).formula(text, scope, test=True, after=after)
+
+    names = [name for name, _ in roll.outcomes or ()]
+    outcomes = {name: read("outcomes", name, "true" if _always(text) else text) for name, text in roll.outcomes or ()}
+    for name, text in (roll.outcomes or ())[1:]:
+        if _always(text):
+            check.at("outcomes").warn(
+                f"{name} always holds, and the last that holds is the outcome, so {names[0]} never happens. "
+                "List outcomes from worst to best."
+            )
+    show = {name: read("show", name, text) for name, text in roll.show or ()}
+    columns: list[tuple[str, Kind]] = [(name, "chance") for name in names]
+    columns += [(f"{name}_or_better", "chance") for name in names[1:-1]]
+    columns += [(name, kind_of(formula)) for name, formula in show.items()]
+    return RollFormulas(after, readable(outcomes), readable(show), tuple(columns))
+
+
+def _always(test: str) -> bool:
+    return fold(test) in ("otherwise", "else")
+
+
+def readable(formulas: Mapping[str, Formula | None]) -> dict[str, Formula]:
+    return {name: formula for name, formula in formulas.items() if formula}

@@ -1,0 +1,117 @@
+"""A written roll or process as a table like any other."""
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from probkit.base import limits
+from probkit.base.errors import located, warn
+from probkit.base.readers import fold
+from probkit.games.written.checking import Checker
+from probkit.games.written.processes import ProcessFormulas, read_process
+from probkit.games.written.records import Value, WrittenProcess, WrittenRoll
+from probkit.games.written.rolls import RollFormulas, read_roll
+from probkit.language import capital
+from probkit.notation.formulas import Scope
+from probkit.study.inputs import input_option
+from probkit.study.probes import usual_probes
+from probkit.study.tables import Kind, Query, Row, Table, switch
+
+_ENDS = ("_low", "_high")  # what a simulation adds to a column's name
+
+
+@dataclass(frozen=True)
+class Rows:
+    """One row for each combination of the inputs."""
+
+    game: str
+    place: str
+    formulas: RollFormulas | ProcessFormulas
+    scope: Scope  # with the rules as written
+    inputs: Mapping[str, Mapping[Any, Value]]  # by label
+
+    def __call__(self, query: Query, /, best: bool = False, **labels: Sequence[object]) -> list[Row]:
+        limits.ROWS.check(math.prod(map(len, labels.values())), "Choose fewer values.")
+        rules = vars(query.study.section(self.game).rules)
+        rows = list(self.worked_out(query, rules, labels, best))
+        if rules == self.scope.given and all(tuple(self.inputs[name]) == own for name, own in labels.items()):
+            self._warn_of_hidden_outcomes(rows)
+        return [row for row, _ in rows]
+
+    def worked_out(
+        self, query: Query, rules: Mapping[str, Any], labels: Mapping[str, Sequence[Any]], best: bool = False
+    ) -> Iterator[tuple[Row, set[str]]]:
+        kinds = dict(self.formulas.columns)
+        for combination in itertools.product(*labels.values()):
+            keys = dict(zip(labels, combination, strict=True))
+            values = {name: self.inputs[name].get(label, label) for name, label in keys.items()}
+            scope = replace(self.scope, given={**rules, **values})
+            case = ", ".join(f"{name}={label}" for name, label in keys.items())
+            with located(f"{self.place} ({case})" if case else self.place):
+                if isinstance(self.formulas, RollFormulas):
+                    figures, held = self.formulas.row(query, scope, combination, kinds)
+                else:
+                    figures, held = self.formulas.row(query, scope, combination, kinds, best), set()
+            yield keys | figures, held
+
+    def _warn_of_hidden_outcomes(self, rows: Sequence[tuple[Row, set[str]]]) -> None:
+        """Outcomes listed from best to worst give such a table, and it would look plausible."""
+        outcomes = self.formulas.outcomes if isinstance(self.formulas, RollFormulas) else {}
+        for name, test in outcomes.items():
+            if (
+                test.text != "true"
+                and any(name in held for _, held in rows)
+                and not any(float(row[name]) for row, _ in rows)
+            ):
+                warn(
+                    f"{self.place}: outcomes: {name} never happens, since a later outcome holds whenever it does. "
+                    "List outcomes from worst to best."
+                )
+
+
+def table_of(game: str, name: str, written: WrittenRoll | WrittenProcess, scope: Scope, check: Checker) -> Table:
+    """Where ``check`` gains problems, the table is good only for checking targets against."""
+    inputs = {key: dict(axis) for key, axis in written.inputs or ()}
+    first, reading = check.with_inputs(written.inputs or (), scope)
+    if written.inputs is None or getattr(written, "start", ()) is None or getattr(written, "choices", ()) is None:
+        reading = replace(reading, problems=[])  # there is no telling which names exist
+    formulas: RollFormulas | ProcessFormulas
+    if isinstance(written, WrittenRoll):
+        formulas, ranked = read_roll(written, first, reading), tuple(name for name, _ in written.outcomes or ())
+    else:
+        formulas, ranked = read_process(written, first, reading), ()
+    _check_columns([*inputs, *(column for column, _ in formulas.columns)], check)
+    columns = dict(formulas.columns)
+    lower = reading.at("lower_is_better").among("column", written.lower_is_better or (), columns)
+    chooses = reading.at("player_chooses").among("input", written.player_chooses or (), inputs)
+
+    with_best = ("habit_goal", "advice") if columns.get("advice") == "text" else ()
+    options = [input_option(key, axis) for key, axis in inputs.items()]
+    neutral = () if "mean_rounds" in lower or isinstance(written, WrittenRoll) else ("mean_rounds",)
+    judged: dict[str, Kind] = {name: kind for name, kind in columns.items() if name not in (*with_best, *neutral)}
+    title = written.title or capital(name.replace("_", " "))
+    return Table(
+        f"{game} {fold(name)}",
+        written.about or title,
+        Rows(game, check.place.removesuffix(": "), formulas, scope, inputs),
+        (*options, *([switch("best", "best play for the goal, beside the habit")] if with_best else [])),
+        tuple(inputs),
+        columns,
+        needs=dict.fromkeys(with_best, "best"),
+        probes=tuple(usual_probes({key: tuple(axis) for key, axis in inputs.items()}, judged, ranked, lower, chooses)),
+        own=True,
+        title=title,
+        text=written.about or "",
+        ranked=ranked,
+        lower_is_better=lower,
+        player_chooses=chooses,
+        remarks={"advice": tuple(inputs)} if with_best else {},
+    )
+
+
+def _check_columns(names: Sequence[str], check: Checker) -> None:
+    for position, name in enumerate(names):
+        check.apart([name], names[:position], "another column")
+        check.apart([name], [other + end for other in names for end in _ENDS], "a simulated column's interval")
