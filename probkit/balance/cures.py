@@ -1,11 +1,13 @@
 """The single change that does most against a finding, and least to the rest of the game."""
 
+import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from probkit.balance.comparing import _renames, moves
-from probkit.balance.detectors import SLIGHT, Case
+from probkit.balance.detectors import Case
 from probkit.balance.searches import Cure, Search
 from probkit.balance.sentences import setting_in_words
 from probkit.balance.survey import Change, Survey
@@ -23,7 +25,7 @@ class Outcome(NamedTuple):
     gone: bool
     size: float
     breeds: bool  # whether the same search then has a finding that it had not
-    side_effect: float = math.inf
+    side_effect: float = math.nan
 
     @property
     def merit(self) -> tuple[bool, bool, float]:
@@ -46,18 +48,27 @@ def _failures(survey: Survey, change: Change) -> type[Exception]:
 
 def best_cure(survey: Survey, search: Search, found: Findings, id: str) -> Outcome | None:
     """Of the changes that do most against one of the ``found`` problems, the one with the least side effect."""
-    outcomes = list(_helpful(survey, search, found, id))
-    for merit in sorted({outcome.merit for outcome in outcomes}):
-        best = None
-        for outcome in (outcome for outcome in outcomes if outcome.merit == merit):
-            bound = best.side_effect - SLIGHT / 2 if best else math.inf  # of equals, the first listed stays
-            try:
-                effect = _side_effect(survey, outcome.cure.change, search.table, found[id], bound)
-            except _failures(survey, outcome.cure.change):
-                continue
-            best = outcome._replace(side_effect=effect) if effect < bound else best
-        if best:
+    outcomes = sorted(_helpful(survey, search, found, id), key=lambda outcome: outcome.merit)
+    for _, equals in itertools.groupby(outcomes, lambda outcome: outcome.merit):
+        if best := _gentlest(survey, list(equals), search.table, found[id]):
             return best
+    return None
+
+
+def _gentlest(survey: Survey, outcomes: list[Outcome], home: str, cases: Sequence[Case]) -> Outcome | None:
+    """A side effect only grows from table to table. So only the cure with the least so far needs its next table."""
+    tables = [_side_effects(survey, outcome.cure, home, cases) for outcome in outcomes]
+    so_far = dict.fromkeys(range(len(outcomes)), 0.0)
+    while so_far:
+        least = min(so_far, key=lambda place: round(so_far[place], 9))
+        try:
+            further = next(tables[least], None)
+        except _failures(survey, outcomes[least].cure.change):
+            del so_far[least]
+            continue
+        if further is None:
+            return outcomes[least]._replace(side_effect=so_far[least])
+        so_far[least] = max(so_far[least], further)
     return None
 
 
@@ -80,23 +91,21 @@ def _largest(cases: Sequence[Case]) -> float:
     return max(case.size for case in cases)
 
 
-def _side_effect(survey: Survey, change: Change, home: str, cases: Sequence[Case], bound: float) -> float:
-    """The largest change in a chance outside the rows that the finding compares. The search ends at the ``bound``."""
-    trial, largest = survey.under(change), 0.0
-    keys = survey.table(home).keys
+def _side_effects(survey: Survey, cure: Cure, home: str, cases: Sequence[Case]) -> Iterator[float]:
+    """For each table, the largest change in a chance, outside the rows that the finding itself compares."""
+    trial, keys = survey.under(cure.change), survey.table(home).keys
 
     def place(row: Row) -> tuple[str, ...]:
         return tuple(str(row.get(key)).partition("→")[0] for key in keys)  # a moved key reads "6→7"
 
     compared = {place(row) for case in cases for row in case.rows}
-    for table in (table for table in survey.tables() if change.touches(table, survey.study)):
-        for move in moves(table, survey.rows(table), trial.rows(table), _renames(table, survey.study, trial.study)):
-            is_chance = table.columns[move.column] == "chance" and move.column not in table.asides
-            if is_chance and move.size > largest and not (table.name == home and place(move.row) in compared):
-                largest = move.size
-        if largest >= bound:
-            break
-    return largest
+    for table in survey.tables():
+        if table.name in cure.spares or not cure.change.touches(table, survey.study):
+            continue
+        chances = {name: kind for name, kind in table.columns.items() if kind == "chance" and name not in table.asides}
+        renames = _renames(table, survey.study, trial.study)
+        moved = moves(replace(table, columns=chances), survey.rows(table), trial.rows(table), renames)
+        yield max((move.size for move in moved if table.name != home or place(move.row) not in compared), default=0.0)
 
 
 def remedy(survey: Survey, case: Case, outcome: Outcome) -> str:

@@ -118,7 +118,9 @@ def _rank(case: Case, is_chance: bool) -> tuple[object, ...]:
 
 
 def _under_other_readings(survey: Survey, search: Search) -> list[tuple[str, Findings]]:
-    variants = () if search.costly else survey.variants(survey.table(search.table).game)
+    variants = list(survey.variants(survey.table(search.table).game))
+    if search.rulings is not None:
+        variants = [variant for variant in variants if variant.setting.name in search.rulings]
     tried = [(variant.setting.name, findings_under(survey, search, variant.change)) for variant in variants]
     return [(name, found) for name, found in tried if found is not None]
 

@@ -24,6 +24,7 @@ class Cure(NamedTuple):
 
     change: Change
     advice: str = ""
+    spares: tuple[str, ...] = ()  # tables that read its setting, but not in their usual rows
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Search:
     cases: Callable[[Survey], Iterable[Case]]
     cures: Callable[[Survey, Case], Iterable[Cure]]
     tell: Callable[[Survey, Case], Telling]
-    costly: bool = False  # too much work to repeat under every reading of every ruling
+    rulings: tuple[str, ...] | None = None  # those to try it under, where all would be too much work
 
     def findings(self, survey: Survey) -> dict[str, list[Case]]:
         return by_id(self.table, list(self.cases(survey)))

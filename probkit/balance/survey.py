@@ -44,7 +44,9 @@ class Change(NamedTuple):
     def touches(self, table: Table, study: Study) -> bool:
         if table.game != self.game:
             return False
-        return table.reads is None or self.setting in table.reads or self.setting not in study.game(self.game).settings
+        if self.setting not in study.game(self.game).settings:  # a table that reads characters has them as a key
+            return self.setting.removesuffix("s") in table.keys
+        return table.reads is None or self.setting in table.reads
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,11 @@ class Survey:
             study = with_rules(self.study, {name: change.value})
             self._trials[change] = replace(self, study=study, _changes=(*self._changes, change), _trials={})
         return self._trials[change]
+
+    def with_records(self, game: str, **records: object) -> "Survey":
+        """The survey with other characters, say. It shares no table with this one."""
+        study = self.study.replace(**{game: self.study.section(game).replace(**records)})
+        return replace(self, study=study, _found={}, _trials={})
 
     def rows(self, table: Table, variant: Variant | None = None, options: Options | None = None) -> list[Row]:
         """The rows that cover the study, or those of some ``options``."""

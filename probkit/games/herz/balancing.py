@@ -7,6 +7,7 @@ from probkit.balance.detectors import Case
 from probkit.balance.searches import Cure, Search, nearby_cures, probed
 from probkit.balance.sentences import Telling, told
 from probkit.balance.survey import Change, Survey
+from probkit.games.herz import party_balancing
 from probkit.games.herz.records import Game
 from probkit.games.herz.rules import Pair
 from probkit.tables.frames import about_table
@@ -24,19 +25,20 @@ _CURES = {
     (_CONTEST, "inversion"): _EVEN_DICE,
     (_HELP, "dominated"): (
         ("refused_help", "worse-of-two", "worse_of_two"),
-        ("refused_result", "own", "refuse_freely"),
         ("refused_result", "own + (own >= 4)", "pride"),
     ),
     (_REROLL, "trap"): (("first_double_one", "rerollable", "rerollable"),),
     (_STRENGTH, "dominated"): _STRONGER,
     (_STRENGTH, "trap"): (*_STRONGER, _EVEN_DICE[0]),
 }
+_UNHURT = (_HELP, _REROLL, _CONTEST, _STRENGTH, "herz avoid")  # none of their usual dice has a condition
 _NEARBY = {(_ODDS, "cliff"): ("emotion_dice",), (_ODDS, "plateau"): ("bands",), (_CONTEST, "cliff"): ("emotion_dice",)}
 
 
 def _cures(table: str, survey: Survey, case: Case) -> Iterator[Cure]:
     for setting, value, phrase in _CURES.get((table, case.kind), ()):
-        yield Cure(Change("herz", setting, value), survey.words(f"cure.{phrase}"))
+        spares = _UNHURT if setting == "hurt_roll" else ()
+        yield Cure(Change("herz", setting, value), survey.words(f"cure.{phrase}"), spares)
     yield from nearby_cures(survey, "herz", *_NEARBY.get((table, case.kind), ()))
 
 
@@ -50,7 +52,9 @@ def _rollers(game: Game) -> dict[str, str]:
     return found
 
 
-def _among_characters(cases: Iterable[Case], game: Game, comes_up: Callable[[Case], bool]) -> Iterator[Case]:
+def _among_characters(
+    cases: Iterable[Case], game: Game, comes_up: Callable[[Case], bool] = lambda _: True
+) -> Iterator[Case]:
     """Each case with a character who rolls its dice. Along steps, it is the one with the step's larger die."""
     rollers = _rollers(game)
     for case in cases:
@@ -58,8 +62,17 @@ def _among_characters(cases: Iterable[Case], game: Game, comes_up: Callable[[Cas
         yield case._replace(who=who, met=bool(who) and comes_up(case))
 
 
-def _check_cases(table: str, survey: Survey) -> Iterator[Case]:
-    return _among_characters(probed(table, survey), survey.study.herz, lambda _: True)
+def _odds_cases(survey: Survey) -> Iterator[Case]:
+    """Unusual dice that a character has are no steps of the usual ones, but a condition can hit them too."""
+    game, cases = survey.study.herz, probed(_ODDS, survey)
+    usual = {row["dice"] for row in survey.rows(survey.table(_ODDS))}
+    if unusual := [pair for pair in _rollers(game) if pair not in usual]:
+        cases += [case for case in probed(_ODDS, survey, {"dice": unusual}) if case.kind == "spiral"]
+    return _among_characters(cases, game)
+
+
+def _contest_cases(survey: Survey) -> Iterator[Case]:
+    return _among_characters(probed(_CONTEST, survey), survey.study.herz)
 
 
 def _help_cases(survey: Survey) -> Iterator[Case]:
@@ -69,7 +82,8 @@ def _help_cases(survey: Survey) -> Iterator[Case]:
 
 def _reroll_cases(survey: Survey) -> Iterator[Case]:
     game = survey.study.herz
-    goals, herz = {scene.reroll_below for scene in game.scenes}, {who.name: who.herz for who in game.characters}
+    scenes = [*game.scenes, *(scene for adventure in game.adventures for scene in adventure.scenes_with_habits)]
+    goals, herz = {scene.reroll_below for scene in scenes}, {who.name: who.herz for who in game.characters}
     for case in _among_characters(probed(_REROLL, survey), game, lambda case: case.rows[0]["goal"] in goals):
         can_pay = case.rows[-1]["herz"] <= herz.get(case.who, 0)
         yield case if can_pay else case._replace(who="", met=False)
@@ -87,7 +101,7 @@ def _strength_cases(survey: Survey) -> Iterator[Case]:
         if case.kind != "dominated" or costs[str(case.cause)] == max(costs.values())
     ]
     can_pay = {who.name for who in game.characters if who.herz >= costs["strength"]}
-    return (case._replace(met=case.who in can_pay) for case in _among_characters(cases, game, lambda _: True))
+    return (case._replace(met=case.who in can_pay) for case in _among_characters(cases, game))
 
 
 def _tell(table: str, survey: Survey, case: Case) -> Telling:
@@ -113,14 +127,15 @@ def _tell(table: str, survey: Survey, case: Case) -> Telling:
     return tell()
 
 
-def _search(table: str, cases: Callable[[Survey], Iterable[Case]]) -> Search:
-    return Search(table, cases, functools.partial(_cures, table), functools.partial(_tell, table))
+def _search(table: str, cases: Callable[[Survey], Iterable[Case]], *rulings: str) -> Search:
+    return Search(table, cases, functools.partial(_cures, table), functools.partial(_tell, table), rulings)
 
 
 SEARCHES = (
-    _search(_ODDS, functools.partial(_check_cases, _ODDS)),
-    _search(_HELP, _help_cases),
-    _search(_REROLL, _reroll_cases),
-    _search(_CONTEST, functools.partial(_check_cases, _CONTEST)),
-    _search(_STRENGTH, _strength_cases),
+    _search(_ODDS, _odds_cases, "explode"),
+    _search(_HELP, _help_cases, "refused_help", "helped_double_one"),
+    _search(_REROLL, _reroll_cases, "first_double_one"),
+    _search(_CONTEST, _contest_cases, "explode", "contest_tie"),
+    _search(_STRENGTH, _strength_cases, "strength"),
+    *party_balancing.SEARCHES,
 )

@@ -77,7 +77,8 @@ def _ladder_cures(survey: Survey, case: Case) -> Iterator[Cure]:
                 new = st + 1 if st == low else st - 1
                 advice = words("cure.rung", rung=words.term("ladder", name), old=st, new=new)
                 yield Cure(Change("qin", f"ladder.{position}", str(new)), advice)
-        yield _new_ladder(survey, ladder[0][1], 2)
+        if sum(st != ladder[0][1] + 2 * place for place, (_, st) in enumerate(ladder)) > 1:
+            yield _new_ladder(survey, ladder[0][1], 2)
     elif case.cause == _EQUAL_RUNGS:  # below the highest bonus + 1, that character's chance cannot rise
         yield from (_new_ladder(survey, max(bonuses) + 1, step) for step in (2, 1))
 
@@ -89,7 +90,14 @@ def _tell_odds(survey: Survey, case: Case) -> Telling:
     bonus = case_text(about, "bonus", case.rows[0], words)
     roller = words("detail.roller", who=case.who, dice=bonus) if case.who else bonus
     phrase = {"margin": "margin", _EQUAL_RUNGS: "equal_rungs", _OUTSIDE: "rungs_outside"}.get(str(case.cause))
-    return told(about, case, words, phrase or {"cliff": "ladder_cliff", "plateau": "rungs"}[case.kind], roller=roller)
+    return told(
+        about,
+        case,
+        words,
+        phrase or {"cliff": "ladder_cliff", "plateau": "rungs"}[case.kind],
+        roller=roller,
+        bonus=bonus,
+    )
 
 
 def _margin_cures(survey: Survey, _: Case) -> Iterator[Cure]:
