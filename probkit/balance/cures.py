@@ -98,7 +98,8 @@ def _side_effects(survey: Survey, cure: Cure, home: str, cases: Sequence[Case]) 
     def place(row: Row) -> tuple[str, ...]:
         return tuple(str(row.get(key)).partition("→")[0] for key in keys)  # a moved key reads "6→7"
 
-    compared = {place(row) for case in cases for row in case.rows}
+    # A dominant choice is found by trying picks that the study does not have, so its rows are not the table's.
+    compared = {place(row) for case in cases if case.kind != "dominant" for row in case.rows}
     for table in survey.tables():
         if table.name in cure.spares or not cure.change.touches(table, survey.study):
             continue
@@ -108,16 +109,21 @@ def _side_effects(survey: Survey, cure: Cure, home: str, cases: Sequence[Case]) 
         yield max((move.size for move in moved if table.name != home or place(move.row) not in compared), default=0.0)
 
 
-def remedy(survey: Survey, case: Case, outcome: Outcome) -> str:
+def remedy(survey: Survey, case: Case, is_chance: bool, outcome: Outcome) -> str:
     """A cure in words: what to do, what it does to the problem, and what it does to the rest."""
     words, change = survey.words, outcome.cure.change
     advice = outcome.cure.advice or _advice(survey, change)
-    sizes = {"before": words.share(case.size), "after": words.points(outcome.size)}
+    if outcome.gone:
+        result = words("remedy.gone")
+    elif is_chance:
+        result = words("remedy.eased", before=words.share(case.size), after=words.points(outcome.size))
+    else:
+        result = words("remedy.eased_share", before=words.percent(case.size), after=words.percent(outcome.size))
     effect = "remedy.moves" if outcome.side_effect else "remedy.moves_nothing"
     return " ".join(
         [
             words("remedy.do", advice=advice, rule=change.text_in(survey.study)),
-            words("remedy.gone") if outcome.gone else words("remedy.eased", **sizes),
+            result,
             words(effect, points=words.points(outcome.side_effect)),
         ]
     )

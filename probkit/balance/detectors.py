@@ -78,8 +78,11 @@ def relative_gap(before: Row, after: Row, column: str) -> float:
 
 
 def _steps(probe: Probe, lines: list[list[Row]]) -> Iterator[Case]:
+    """Where the steps' direction is not declared, a figure that the key never moves just does not depend on it."""
+    pairs = [pair for line in lines for pair in itertools.pairwise(line)]
+    may_be_unrelated = not probe.sign and any(gap(*pair, column) for pair in pairs for column in probe.columns)
     for column in probe.columns:
-        gaps = [gap(*pair, column) for line in lines for pair in itertools.pairwise(line)]
+        gaps = [gap(*pair, column) for pair in pairs]
         trend = sum(math.copysign(1, one) for one in gaps if one) + sum(gaps) / 1e6  # the way that most steps go
         sign = probe.sign or (1 if trend >= 0 else -1)
         for line in lines:
@@ -91,7 +94,9 @@ def _steps(probe: Probe, lines: list[list[Row]]) -> Iterator[Case]:
                     yield Case("cliff", None, step, probe.key, column, pair)
             if not interval(line[0], column):  # no sample can show that two chances are equal
                 for run in _level_runs(line, column):
-                    yield Case("plateau", "high" if run[0][column] >= 0.5 else "low", 0.0, probe.key, column, run)
+                    if len(run) < len(line) or not may_be_unrelated:
+                        end = "high" if run[0][column] >= 0.5 else "low"
+                        yield Case("plateau", end, 0.0, probe.key, column, run)
 
 
 def _level_runs(line: list[Row], column: str) -> Iterator[tuple[Row, ...]]:
@@ -129,11 +134,12 @@ def _loss(probe: Probe, pair: tuple[Row, Row], column: str) -> float:
 
 
 def _traps(probe: Probe, lines: list[list[Row]]) -> Iterator[Case]:
+    """Nobody spends on what is out of reach, so that is no trap."""
     for column, (unspent, *spent) in itertools.product(probe.columns, lines):
         for row in spent:
             harm = -probe.sign * gap(unspent, row, column)
             good = float(row[probe.buys]) - float(unspent[probe.buys]) if probe.buys else 0.0
-            if harm > 0 and harm - good >= SLIGHT:
+            if harm > 0 and harm - good >= SLIGHT and (not probe.buys or row[probe.buys] >= SLIGHT):
                 yield Case("trap", None, harm - good, probe.key, column, (unspent, row))
 
 

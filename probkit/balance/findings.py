@@ -139,11 +139,12 @@ def _rulings(
 def _cure(survey: Survey, search: Search, found: Findings, id: str) -> Row:
     if not (best := best_cure(survey, search, found, id)):
         return dict(_NO_CURE)
+    lead = found[id][0]
     return {
         "cure": best.cure.change.text_in(survey.study),
         "cured_size": best.size,
         "side_effect": best.side_effect,
-        "remedy": remedy(survey, found[id][0], best),
+        "remedy": remedy(survey, lead, survey.table(search.table).columns[lead.column] == "chance", best),
     }
 
 

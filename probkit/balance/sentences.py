@@ -7,7 +7,7 @@ from probkit.language import Words
 from probkit.study.games import Declaration
 from probkit.study.tables import Row
 from probkit.tables.frames import About
-from probkit.tables.phrases import case_text, cases_text
+from probkit.tables.phrases import case_text, cases_text, key_text
 
 _MOST_DIGITS = 4
 _MOST_LISTED = 3  # steps of a plateau. More are given as a span.
@@ -61,7 +61,7 @@ def _phrase(about: About, case: Case) -> str:
 
 def _blanks(about: About, case: Case, words: Words) -> dict[str, object]:
     before, *_, after = case.figures
-    first, *_, last = steps = [case_text(about, case.key, row, words) for row in case.rows]
+    first, *_, last = steps = [_step(about, case, row, words) for row in case.rows]
     context = cases_text(about, [key for key in about.keys if key != case.key], case.rows[0], words)
     digits = next((n for n in range(1, _MOST_DIGITS + 1) if words.share(before, n) != words.share(after, n)), 1)
 
@@ -86,6 +86,13 @@ def _blanks(about: About, case: Case, words: Words) -> dict[str, object]:
         "count": case.tally[1],
         "who": case.who,
     }
+
+
+def _step(about: About, case: Case, row: Row, words: Words) -> str:
+    """A designer's word for a choice speaks for itself. A number needs its key."""
+    value = row[case.key]
+    is_word = about.own and case.kind == "dominated" and isinstance(value, str)
+    return key_text(about, case.key, value, words) if is_word else case_text(about, case.key, row, words)
 
 
 def _what(about: About, column: str, words: Words) -> str:

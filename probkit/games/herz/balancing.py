@@ -124,7 +124,8 @@ def _tell(table: str, survey: Survey, case: Case) -> Telling:
         return tell("reroll_risk", gain=gain, risk=risk, herz=last["herz"], mark=f"{first['goal']}+")
     if table == _STRENGTH:
         return tell(f"weak_{case.cause}" if case.kind == "dominated" else "strength_harms")
-    return tell()
+    against = f" ({keys['against']})" if table == _CONTEST else ""
+    return tell()._replace(headline=words(f"headline.die_{case.kind}") + against)
 
 
 def _search(table: str, cases: Callable[[Survey], Iterable[Case]], *rulings: str) -> Search:

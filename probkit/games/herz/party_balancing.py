@@ -144,7 +144,8 @@ def _die(sides: int, words: Words) -> str:
 
 
 def _character(survey: Survey, name: str) -> Character:
-    return next(who for who in survey.study.herz.characters if who.name == name)
+    characters: Sequence[Character] = survey.study.herz.characters
+    return next(who for who in characters if who.name == name)
 
 
 def _stronger_character(survey: Survey, case: Case) -> Iterator[Cure]:
@@ -174,7 +175,7 @@ def _more_stress(survey: Survey, _: Case) -> Iterator[Cure]:
 
 def _tell(table: str, survey: Survey, case: Case) -> Telling:
     words, (first, last) = survey.words, case.rows
-    blanks = {key: first[key] for key in ("scene", "adventure") if key in first}
+    blanks: Row = {key: first[key] for key in ("scene", "adventure") if key in first}
     place = "scene" if table == _SCENE else "adventure"
     if case.kind == "weak_link":
         phrase = f"weak_link_{case.cause or 'win'}"

@@ -55,8 +55,8 @@ def _margin_cases(survey: Survey) -> Iterator[Case]:
         *easier, hardest = line
         for row in easier:
             if (rise := relative_gap(row, hardest, "mean_margin")) >= SLIGHT:
-                who = faced.get((row["bonus"], row["st"]), "") if faced else bonuses.get(row["bonus"], "")
-                met = bool(who) or not bonuses
+                who = faced.get((row["bonus"], row["st"])) or bonuses.get(row["bonus"], "")
+                met = (row["bonus"], row["st"]) in faced if faced else bool(who) or not bonuses
                 yield Case("inversion", "margin", rise, "st", "mean_margin", (row, hardest), who=who, met=met)
 
 
