@@ -6,7 +6,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from benchmarks import with_icepool
-from benchmarks.scenes import HERO, SIX_HARSH_STEPS, SIX_STEPS, TWENTY_STEPS, VETERAN
 from benchmarks.sides import command
 
 Side = Callable[[], Callable[[], object]]  # empties the caches, and returns the work to time
@@ -34,15 +33,7 @@ def probkit(name, *arguments, **options):
 
     def prepare():
         importlib.import_module("probkit.engine.rolls.crossing").forget_dice()
-        return functools.partial(getattr(_module("with_probkit"), name), *arguments, **options)
-
-    return prepare
-
-
-def scene(story, character, *, scenes=1, characters=1, **options):
-    def prepare():
-        study = _module("with_probkit").study(story, character, scenes=scenes, characters=characters)
-        return probkit("scene", study, **options)()
+        return functools.partial(getattr(module("with_probkit"), name), *arguments, **options)
 
     return prepare
 
@@ -52,10 +43,10 @@ def icepool(model, *arguments):
 
 
 def numpy(name, trials):
-    return lambda: functools.partial(getattr(_module("with_numpy"), name), trials)
+    return lambda: functools.partial(getattr(module("with_numpy"), name), trials)
 
 
-def _module(name):
+def module(name):
     return importlib.import_module(f"benchmarks.{name}")
 
 
@@ -63,22 +54,17 @@ def _pool(text, model, values):
     return Case(f"`{text}`, exact", probkit("expression", text, values), "icepool", icepool(model, values), faster=50)
 
 
-def _chain(work, story, character):
-    chain = icepool(with_icepool.scene, story, character)
-    return Case(work, scene(story, character), "icepool's Markov chain", chain, faster=50)
-
-
 def _command(words, share, *more):
     ours, pandas = command("-m", "probkit", *words.split(), *more), command("-c", "import pandas")
     return Case(f"`probkit {words}`", ours, "`import pandas`", pandas, share=share)
 
 
-def _tenfold(what, side, count, **options):
+def tenfold(what, side, count, **options):
     larger, smaller = f"{10 * count:,} {what}", f"{count:,} {what}"
     return Case(larger, side(10 * count), smaller, side(count), share=13, growth=1.25, batch=10, **options)
 
 
-def _noise(trials, sd=0.5):
+def noise(trials, sd=0.5):
     """Five standard errors of the difference between two simulations."""
     return 5 * sd * (2 / trials) ** 0.5
 
@@ -90,15 +76,13 @@ CASES = {
     "20d10": _pool("20d10!!kh10", with_icepool.exploding_pool, range(10, 400)),
     "50d20": _pool("50d20kh25", with_icepool.kept_pool, range(25, 501)),
     "100d20": _pool("100d20", with_icepool.long_sum, range(100, 2001)),
-    "scene": _chain("A mild six-step scene, exact", SIX_STEPS, HERO),
-    "harsh-scene": _chain("A harsh six-step scene, exact", SIX_HARSH_STEPS, VETERAN),
     "checks": Case(
         "10 million d8/d6 checks",
         probkit("checks", 10**7),
         "plain NumPy",
         numpy("checks", 10**7),
         faster=4,
-        tolerance=_noise(10**7),
+        tolerance=noise(10**7),
     ),
     "own-rule": Case(
         "10 million rolls of a designer's own rule",
@@ -106,41 +90,23 @@ CASES = {
         "plain NumPy",
         numpy("own_rule", 10**7),
         faster=4,
-        tolerance=_noise(10**7),
-    ),
-    "sampled-scene": Case(
-        "A million six-step scenes",
-        scene(SIX_STEPS, HERO, simulate=10**6, rng=1),
-        "plain NumPy",
-        numpy("scene", 10**6),
-        faster=4,
-        tolerance=_noise(10**6, sd=1.5),
+        tolerance=noise(10**7),
     ),
     "workers": Case(
         "200 million checks, two workers",
         probkit("checks", 2 * 10**8, workers=2),
-        "one worker",
-        probkit("checks", 2 * 10**8),
-        faster=1.6,
-        tolerance=0,
+        "two separate runs of half that, at once",
+        probkit("two_runs_at_once", 10**8),
+        faster=0.8,
+        tolerance=noise(2 * 10**8),
     ),
     "help": _command("--help", 0.6),
     "odds": _command("herz odds", 2),
     "report": _command("report", 20, "--out", "report"),
-    "best-play": Case(
-        "A 20-step scene, exact with best play",
-        scene(TWENTY_STEPS, VETERAN, figures=["policy_win", "unspent_win"], best=True),
-        "without best play",
-        scene(TWENTY_STEPS, VETERAN, figures=["win", "unspent_win"]),
-        seconds=2,
-        megabytes=200,
-    ),
     "billion": Case(
-        "A billion checks", probkit("checks", 10**9), "exact", probkit("checks"), megabytes=300, tolerance=_noise(10**9)
+        "A billion checks", probkit("checks", 10**9), "exact", probkit("checks"), megabytes=300, tolerance=noise(10**9)
     ),
     "tune": Case("1,000 `tune` combinations", probkit("tune", 10), "one contest", probkit("tuned_contest"), seconds=5),
-    "trials": _tenfold("trials", lambda count: probkit("checks", count), 10**7, tolerance=_noise(10**7)),
-    "rows": _tenfold("rows", lambda count: probkit("assist_rows", count // 10), 400),
-    "characters": _tenfold("characters", lambda count: scene(SIX_STEPS, HERO, characters=count), 10),
-    "scenes": _tenfold("scenes", lambda count: scene(SIX_STEPS, HERO, scenes=count), 10),
+    "trials": tenfold("trials", lambda count: probkit("checks", count), 10**7, tolerance=noise(10**7)),
+    "rows": tenfold("rows", lambda count: probkit("assist_rows", count // 10), 400),
 }

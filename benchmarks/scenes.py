@@ -39,8 +39,9 @@ TWENTY_STEPS = {
 }
 
 SIX_HARSH_STEPS = TWENTY_STEPS | {"name": "Short gauntlet", "need": 3, "steps": TWENTY_STEPS["steps"][:6]}
+TWELVE_HARSH_STEPS = TWENTY_STEPS | {"name": "Long gauntlet", "need": 6, "steps": TWENTY_STEPS["steps"][:12]}
 
-# What the rules make of the six-step scenes, for the baselines: the dice, and where stress overflows at which step.
+# What the rules make of the shorter scenes, for the baselines: the dice, and where stress overflows at which step.
 EMOTION_DICE = dict(zip(EMOTIONS, (8, 6, 4, 4, 4, 4, 6), strict=True))
 OVERFLOWS = {("Cellar", 5): ["green"]}
 TRAITS = ("body", "psyche", *EMOTIONS)

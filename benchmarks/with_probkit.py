@@ -1,9 +1,14 @@
 """The work that is timed, through probkit's public names. Each function returns the figures to compare."""
 
+import functools
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
 import probkit
 from benchmarks import scenes, with_numpy
 from probkit import d, herz
 
+_EVENINGS = Path(__file__).parents[1] / "tests" / "data" / "adventures" / "adventure.toml"
 _CONTEST_FIGURES = ["win", "tie", "lose", "both_suffer", "only_first_suffers", "only_second_suffers"]
 _TARGET = {
     "name": "An even contest hurts both sides about half the time",
@@ -37,9 +42,40 @@ def scene(study, figures=scenes.SCENE_FIGURES, **options):
     return (table[figure].mean() for figure in figures)
 
 
+def evenings(repeats=1):
+    """The example study. Each adventure's scenes are played so many times, with a long rest in between."""
+    study = probkit.load_study(_EVENINGS)
+
+    def repeated(adventure):
+        once = [*adventure.scenes[:-1], adventure.scenes[-1].replace(rest="long", regain=3)]
+        again = [scene.replace(name=f"{scene.name} {number}") for number in range(1, repeats) for scene in once]
+        return adventure.replace(scenes=[*once, *again])
+
+    return study.replace(herz=study.herz.replace(adventures=list(map(repeated, study.herz.adventures))))
+
+
+def adventure(study, name, **options):
+    """The figures are the party's chances in the first two scenes."""
+    return herz.adventure(study, adventure=name, **options).drop_duplicates("scene")["win"][:2]
+
+
 def checks(trials=None, workers=None):
     table = herz.odds("d8/d6", simulate=trials, rng=1, workers=workers)
     return (table[band][0] for band in scenes.BANDS)
+
+
+@functools.cache
+def _two_processes():
+    return ProcessPoolExecutor(2)
+
+
+def _one_run(trials, seed):
+    return herz.odds("d8/d6", simulate=trials, rng=seed)[list(scenes.BANDS)].to_numpy()[0]
+
+
+def two_runs_at_once(trials):
+    """All that this machine's two cores can give: two simulations that share nothing."""
+    return sum(_two_processes().map(_one_run, [trials, trials], [2, 3])) / 2
 
 
 def own_rule(trials):
