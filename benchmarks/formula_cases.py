@@ -12,13 +12,7 @@ _TRIALS = 2 * 10**6
 
 
 def _ours(work, *arguments):
-    def prepare():
-        from probkit.notation.formulas.parser import parsed
-
-        parsed.cache_clear()
-        return functools.partial(work, *arguments)
-
-    return prepare
+    return lambda: functools.partial(work, *arguments)
 
 
 def _chances(text, values):

@@ -69,6 +69,8 @@ def parse(typed: str) -> Term:
 
 def is_notation(typed: str) -> bool:
     """Whether the grammar covers the text. It may still be refused for what it means."""
+    if re.search(r"(?<![^\W\d])or\b", typed, re.IGNORECASE):  # a keyword, not an explosion's o and a reroll's r
+        return False
     try:
         _parser().parse(read_source(typed).text)
     except (InputError, UnexpectedInput):

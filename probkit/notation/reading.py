@@ -1,10 +1,11 @@
 """One expression, whether plain notation or a formula, as dice and in plain words."""
 
+import contextlib
 import re
 from typing import NamedTuple
 
 from probkit.base import limits
-from probkit.base.errors import InputError
+from probkit.base.errors import InputError, warn
 from probkit.engine.dice.nodes import Node
 from probkit.notation import parser
 from probkit.notation.pasted import unwrapped
@@ -15,6 +16,7 @@ _FORMULA_MARKS = re.compile(
     r"|[^\W\x00-\x7f²³¹]|[-+*(,<>=]\s*[^\W\ddw]",
     re.IGNORECASE,
 )
+_ANYDICE_CALL = re.compile(r"[^#\"';\n]*\[")
 
 
 class Reading(NamedTuple):
@@ -23,14 +25,20 @@ class Reading(NamedTuple):
 
 
 def read_expression(typed: str) -> Reading:
-    marked = _FORMULA_MARKS.search(typed[: limits.CHARACTERS.most]) is not None
-    if not parser.is_notation(typed) and (marked or len(typed) <= limits.CHARACTERS.most):
-        try:
-            return _formula(typed)
-        except InputError:
-            if marked and "[" not in typed and unwrapped(typed) == typed:
-                raise
-    term = parser.parse(typed)
+    """Whatever is valid notation is read as notation."""
+    looks_like_a_formula = _FORMULA_MARKS.search(typed[: limits.CHARACTERS.most]) is not None
+    pasted = unwrapped(typed[: limits.CHARACTERS.most]) != typed[: limits.CHARACTERS.most]
+    if looks_like_a_formula and not pasted and not _ANYDICE_CALL.match(typed) and not parser.is_notation(typed):
+        return _formula(typed)
+    try:
+        term = parser.parse(typed)
+    except InputError:
+        if len(typed) <= limits.CHARACTERS.most and not parser.is_notation(typed):
+            with contextlib.suppress(InputError):
+                return _formula(typed)
+        raise
+    if re.match(r"\s*[dw]\w+ *=[^=].*\n\s*\w", typed, re.IGNORECASE):
+        warn("this compares dice, and its lines are read as one. A word that reads as dice cannot be a name.")
     return Reading(term.node, term.words)
 
 

@@ -12,7 +12,7 @@ from probkit.base.errors import InputError, LimitError, located, shown
 from probkit.engine.arrays import Array
 from probkit.engine.dice import pmf
 from probkit.engine.dice.cost import choose_depth, cost_of
-from probkit.engine.dice.nodes import Node
+from probkit.engine.dice.nodes import Node, formulas_in
 from probkit.engine.results import estimates
 from probkit.engine.results.cases import no_fractions
 from probkit.engine.results.distribution import DIGITS, Distribution, Sample, distribution_of, result_of
@@ -32,12 +32,12 @@ def _expressions(value: object) -> tuple[str, ...]:
 
 
 def expressions(query: Query, expression: Sequence[str], summary: bool) -> Iterator[Row]:
-    from probkit.notation.parser import parse
+    from probkit.notation.reading import read_expression
 
     terms = {}
     for typed in _expressions(expression):
         with located(shown(typed)):
-            terms[typed] = parse(typed)
+            terms[typed] = read_expression(typed)
             cost_of(terms[typed].node, 1)
     for typed, term in terms.items():
         query.notes.append(f"{typed}: {term.words}.")
@@ -76,9 +76,10 @@ def _values(query: Query, typed: str, node: Node, result: Distribution | Sample)
     values, weights = result._pmf
     if isinstance(result, Sample):
         with contextlib.suppress(LimitError):  # the exact table's rows, if there is one, even where none was rolled
-            exact = distribution_of(node, False)
-            limits.ROWS.check(len(every := np.union1d(values, exact._pmf.values[_listed(exact)])))
-            values, weights = every, pmf.spread_over(result._pmf, every)
+            if all(formula.glance for formula in formulas_in(node)):  # a large one is not worth the wait
+                exact = distribution_of(node, False)
+                limits.ROWS.check(len(every := np.union1d(values, exact._pmf.values[_listed(exact)])))
+                values, weights = every, pmf.spread_over(result._pmf, every)
         rows = np.arange(len(values))
     else:
         rows = _listed(result)
@@ -124,7 +125,9 @@ DICE = Table(
     "the odds of any dice expression, such as 4d6dl1",
     expressions,
     (
-        Option("expression", _expressions, lambda _: (), "dice notation, such as 2d6+3 or 4d6dl1"),
+        Option(
+            "expression", _expressions, lambda _: (), "dice notation or a formula, such as 4d6dl1 or largest_set(8d10)"
+        ),
         switch("summary", "only the mean, standard deviation and median"),
     ),
     ("expression", "value"),

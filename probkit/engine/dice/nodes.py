@@ -103,6 +103,10 @@ class Formula(Protocol):
     def glance(self) -> tuple[Pmf, float] | None:
         """The odds at a depth of one digit, if they take next to no time."""
 
+    @property
+    def work(self) -> float:
+        """What its odds have cost so far, in cases."""
+
     def odds(self, digits: int, whole: bool) -> tuple[Pmf, float]: ...
     def roll(self, size: int, rng: np.random.Generator) -> Array: ...
 
@@ -140,6 +144,14 @@ def children(node: Node) -> tuple[Node, ...]:
         case Keep(counted):
             return tuple(part for part, _ in counted)
     return ()
+
+
+def formulas_in(node: Node) -> list[Formula]:
+    return (
+        [node.formula]
+        if isinstance(node, Planned)
+        else [found for part in children(node) for found in formulas_in(part)]
+    )
 
 
 def nesting(node: Node) -> int:

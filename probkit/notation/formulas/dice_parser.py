@@ -60,12 +60,12 @@ class DiceParser:
     def _check(self, lot: Lot, count: Form) -> None:
         """Dice that are plain notation get its refusals and warnings."""
         text = self.cursor.text.plain[self.start : self.cursor.at].replace(" ", "")
-        if count.kind != "number":
-            text = "d" + self.cursor.text.plain[count.place.end : self.cursor.at].replace(" ", "")[1:]
-            text = re.sub(r"(d\d+).*", r"\1", text) if re.match(r"d66+(?!\d)", text) else ""
+        if count.kind != "number":  # only the die can be checked, and only d66 needs it
+            die = re.match(r" *([dw]) *(666?)(?!\d)", self.cursor.text.plain[count.place.end :])
+            text = die[1] + die[2] if die else ""
         if not re.fullmatch(r"[^(\"'\n#]+", text) or re.search(r"[{,]:", text):
             return
-        if re.fullmatch(r"\d*[dw](?!0|66)\d{1,5}", text) and (lot.runs[0].last or 0):
+        if re.fullmatch(r"\d*[dw](?!0|66)\d{1,5}", text):  # nothing to say of these
             return
         from probkit.notation.parser import parse
 
@@ -123,7 +123,7 @@ class DiceParser:
                     return
             elif letters := cursor.take(r"[kd][hl]|[kd](?= *[\d(])"):
                 self.keeps.append(Keep(_KEEP_WORDS.get(letters, letters), self._keep_count()))
-                self.modifiers.append(Written("KEEP", ()))
+                self.modifiers.append(Written("KEEP", (self.keeps[-1].word,)))
             elif letters := cursor.take(r"r[or]?"):
                 self.modifiers.append(Written("REROLL", (letters, *self._condition())))
             elif letters := cursor.take("min|max"):

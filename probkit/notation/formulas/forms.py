@@ -7,6 +7,7 @@ from probkit.base import limits
 from probkit.base.errors import InputError, shown
 from probkit.notation.formulas.text import Place, Text, in_word
 
+TESTS = ("compare", "and", "or", "not")
 _SPACES = re.compile(r" *(?:#.*)?")
 _BLANK = re.compile(r"(?:[ \n]|#.*)*")
 
@@ -38,11 +39,31 @@ class Form(NamedTuple):
     parts: tuple["Form", ...] = ()
     value: Any = None
 
+    @property
+    def is_one(self) -> bool:
+        return self.kind == "number" and self.value == 1
+
 
 def unbracketed(form: Form) -> Form:
     while form.kind in ("bracket", "lines") and len(form.parts) == 1:
         form = form.parts[0]
     return form
+
+
+def first_in(test: Form) -> Form:
+    """What a test begins with. Brackets are opened only where they hold a test."""
+    while True:
+        if test.kind == "bracket" and unbracketed(test).kind in TESTS:
+            test = unbracketed(test)
+        if test.kind not in (*TESTS, "sum", "product"):
+            return test
+        test = test.parts[0]
+
+
+def replaced(test: Form, subject: Form, die: Form) -> Form:
+    if test is subject:
+        return die
+    return test._replace(parts=(replaced(test.parts[0], subject, die), *test.parts[1:]))
 
 
 class Cursor:

@@ -90,7 +90,8 @@ class Lot:
     def __call__(self, *values: int) -> Die:
         count, kept = 1, [1] * len(self.keeps)
         if self.counts:
-            count, kept, values = values[0], list(values[1 : 1 + len(kept)]), values[1 + len(kept) :]
+            count, *kept = (max(value, 0) for value in values[: 1 + len(kept)])
+            values = values[1 + len(kept) :]
         runs = self._runs(values)
         faces = runs[0][0] if len(runs) == runs[0][2] == 1 else _every_face(runs)
         pool = self._modified(faces, values, count, kept)

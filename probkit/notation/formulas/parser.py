@@ -4,7 +4,6 @@ This parser is written out by hand, since the same letters are a name, a keyword
 stand, and a line break ends a line only where the line could end.
 """
 
-import functools
 import re
 from collections.abc import Callable
 
@@ -18,7 +17,6 @@ _SETTING = ("set", "when")
 _NOTATION_LETTERS = re.compile(r"[-+*(){},.:<>=!%\s\dabcdfhiklmnoprswx]*")
 
 
-@functools.lru_cache(maxsize=512)
 def parsed(typed: str, test: bool) -> Form:
     """The lines of a formula. In a ``test``, = always compares."""
     text, checked = read_text(typed), False
@@ -235,4 +233,4 @@ class _Parser:
 
 def _takes_bracket(word: str) -> bool:
     """Whether it is dice whose last modifier has its number still to come, as in ``d6min(n)``."""
-    return re.search(r"\d(?:[kd]|min|max)$", word) is not None and reads_as_dice(word + "1")
+    return re.search(r"(?:[kd]|min|max)$", word) is not None and len(word) > 2 and reads_as_dice(word + "1")

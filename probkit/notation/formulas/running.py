@@ -9,18 +9,20 @@ import numpy as np
 from probkit.base.errors import InputError, LimitError, listed, warn
 from probkit.base.readers import fold
 from probkit.engine.arrays import Array, Columns, histogram
-from probkit.engine.dice.nodes import Node
+from probkit.engine.dice.changes import Count, comparison
+from probkit.engine.dice.nodes import Changed, Node, Planned
 from probkit.engine.dice.programs import bridge
 from probkit.engine.dice.programs.effort import Effort
 from probkit.engine.dice.programs.hands import Hand
 from probkit.engine.dice.programs.sample import Rolling, sample
 from probkit.engine.dice.programs.simplify import simplified
 from probkit.engine.dice.programs.solve import solve
-from probkit.engine.dice.programs.steps import Program
+from probkit.engine.dice.programs.steps import Die, Program
 from probkit.engine.results.cases import Cases, gather_into, gathered, merged, no_fractions
 from probkit.notation.formulas import doubts
 from probkit.notation.formulas.forms import Form
 from probkit.notation.formulas.parser import parsed
+from probkit.notation.formulas.text import name_problem
 from probkit.notation.formulas.translate import Scope, Translator
 from probkit.notation.formulas.values import Definition, Value
 
@@ -45,6 +47,9 @@ def read_definitions(text: str, names: Sequence[str] = ()) -> Mapping[str, Defin
     """The definitions in ``text``, which may read the rules and inputs in ``names``."""
     lines = parsed(text, False).parts
     for line in lines:
+        head = line.parts[0] if line.kind == "compare" else line
+        if head.kind == "call" and (problem := name_problem(head.value)):
+            raise line.place.error(problem)
         if line.kind != "define":
             raise line.place.error("only definitions belong here, as in attack(ac) = d20 + 5 >= ac.")
     return Translator(Scope(dict.fromkeys(names))).defined(lines, {})
@@ -58,7 +63,7 @@ def read_formula(
     In a ``test``, = always compares. Without ``result`` it is lines that need give no value. It may read the names
     that the formulas it comes ``after`` have set.
     """
-    form, translator = parsed(text, test), Translator(scope or Scope())
+    form, translator = parsed(text, test), Translator(scope or Scope(), checking=True)
     for earlier in after:
         translator.lines(earlier.form, translator.top)
     translator.reads, translator.sets, translator.warnings, translator.rolls = set(), set(), {}, False
@@ -179,7 +184,20 @@ def node_of(formula: Formula, scope: Scope | None = None) -> Node:
     compiled = compile_formulas(scope or Scope(), [], {"result": formula})
     if compiled.reads:
         raise InputError(f"dice need a value for {listed(sorted(compiled.reads))}.")
-    return bridge.node_of(compiled.program)
+    node = bridge.node_of(compiled.program)
+    return Changed(node, Count(comparison("=", 1))) if compiled.tests and isinstance(node, Planned) else node
+
+
+def die_of(text: str) -> Die | None:
+    """The die, if the text is a single one whose faces bear words."""
+    translator = Translator(Scope())
+    value = translator.result(parsed(text, False), translator.top)
+    step = translator.builder.steps[value.at]
+    if not value.words:
+        return None
+    if step.kind != "dice" or value.several or not isinstance(step.detail, Die):
+        raise InputError("""give one die here, such as 'd{"":2, "hit":4}'.""")
+    return step.detail
 
 
 def one_roll(scope: Scope, lines: Sequence[Formula], none_of: Sequence[Formula]) -> str:

@@ -1,7 +1,8 @@
 """From forms to a program. Every mistake that does not depend on the dice is found on the way."""
 
 import contextlib
-from collections.abc import Iterator, Mapping, Sequence
+import functools
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from probkit.base import limits
@@ -9,11 +10,10 @@ from probkit.base.errors import InputError, listed, located, shown, unknown
 from probkit.base.limits import Limit
 from probkit.base.readers import fold
 from probkit.engine.dice.programs.builder import Builder
-from probkit.engine.dice.programs.steps import POOLS, STEPS, Program, Step
-from probkit.notation.formulas import doubts
-from probkit.notation.formulas.forms import Form
-from probkit.notation.formulas.functions import Call
-from probkit.notation.formulas.lots import Keep, Lot
+from probkit.engine.dice.programs.steps import POOLS, STEPS
+from probkit.notation.formulas import dice_terms, doubts, operators
+from probkit.notation.formulas.forms import Form, unbracketed
+from probkit.notation.formulas.functions import called
 from probkit.notation.formulas.parser import parsed
 from probkit.notation.formulas.text import FUNCTIONS, Place
 from probkit.notation.formulas.values import Definition, Names, Value, mixed
@@ -36,8 +36,15 @@ class Scope:
     choices: Sequence[str] = ()
 
 
+@functools.lru_cache(maxsize=512)
+def _rule_form(text: str) -> Form:
+    return parsed(text, False)
+
+
 class Translator:
-    def __init__(self, scope: Scope) -> None:
+    def __init__(self, scope: Scope, checking: bool = False) -> None:
+        """While ``checking``, a rule or input without a value may yet turn out to be dice."""
+        self.checking = checking
         self.scope, self.builder = scope, Builder()
         self.always = self.guard = self.builder.number(1)  # the test under which the current piece counts
         self.die_guard = self.always  # the part of that test which differs from die to die, in only or count
@@ -87,7 +94,7 @@ class Translator:
         return test if guard == self.always else self.builder.add("and", guard, test)
 
     @contextlib.contextmanager
-    def _under(self, test: int, per_die: bool = False) -> Iterator[None]:
+    def under(self, test: int, per_die: bool = False) -> Iterator[None]:
         before = self.guard, self.die_guard
         if per_die:
             self.die_guard = self._both(self.die_guard, test)
@@ -97,7 +104,7 @@ class Translator:
         self.guard, self.die_guard = before
 
     def guarded(self, test: int, form: Form, names: Names) -> Value:
-        with self._under(test):
+        with self.under(test):
             return self.value(form, names)
 
     def lines(self, form: Form, names: Names) -> Value | None:
@@ -133,10 +140,10 @@ class Translator:
             found[fold(name)] = Definition(name, arguments, line.parts[0], found)
             own.append(found[fold(name)])
         for definition in own if not self._calling else ():
-            trial = Translator(Scope(dict.fromkeys(self.scope.given), choices=self.scope.choices))
+            trial = Translator(Scope(dict.fromkeys(self.scope.given), choices=self.scope.choices), checking=True)
             trial._visits = self._visits
             anything = [trial._column(f"{name} of a call")._replace(unknown=True) for name in definition.arguments]
-            with trial._under(trial._column("whether it is called").at):
+            with trial.under(trial._column("whether it is called").at):
                 trial._called(definition, anything)
             self._visits = trial._visits
             self.words |= trial.words
@@ -160,7 +167,7 @@ class Translator:
     def _set_if(self, parts: Sequence[Form], names: Names) -> None:
         """Run each branch on the names as they were, then give each name the value of the branch that is taken."""
         before, branches = names.own, []
-        for test, line in self._branches(parts, names):
+        for test, line in self.branches(parts, names):
             names.own = dict(before)
             self._set(line, names)
             branches.append((test, names.own))
@@ -172,20 +179,20 @@ class Translator:
             if None in options:
                 name = shown(self.spelled.get(key, key))
                 raise parts[0].place.error(f"{name} has no value where this test fails. Set it on a line before.")
-            names.own[key] = self._chosen([test for test, _ in branches], [value for value in options if value])
+            names.own[key] = self.chosen([test for test, _ in branches], [value for value in options if value])
 
-    def _branches(self, parts: Sequence[Form], names: Names) -> Iterator[tuple[Value, Form]]:
+    def branches(self, parts: Sequence[Form], names: Names) -> Iterator[tuple[Value, Form]]:
         """Each test and its branch. While the caller works on a branch, it counts only where it is taken."""
         with contextlib.ExitStack() as earlier:
             for test_form, branch in zip(parts[::2], parts[1::2], strict=False):
-                test = self._truth(test_form, names)
-                with self._under(test.at, test.per_die):
+                test = self.truth(test_form, names)
+                with self.under(test.at, test.per_die):
                     yield test, branch
-                earlier.enter_context(self._under(self.builder.add("not", test.at), test.per_die))
+                earlier.enter_context(self.under(self.builder.add("not", test.at), test.per_die))
             if len(parts) % 2:
                 yield Value(self.always), parts[-1]
 
-    def _chosen(self, tests: Sequence[Value], options: Sequence[Value]) -> Value:
+    def chosen(self, tests: Sequence[Value], options: Sequence[Value]) -> Value:
         builder = self.builder
         if len(set(options)) == 1:
             return options[0]
@@ -197,7 +204,7 @@ class Translator:
         is_test, choice = all(option.test for option in options), all(option.choice for option in options)
         return mixed(at, options)._replace(test=is_test, choice=choice, per_die=per_die)
 
-    def _truth(self, form: Form, names: Names) -> Value:
+    def truth(self, form: Form, names: Names) -> Value:
         doubts.refuse_explosion_as_test(form)
         value = self.number(form, names)
         return value if value.test else value._replace(at=self.builder.add("!=", value.at, self.builder.number(0)))
@@ -206,7 +213,7 @@ class Translator:
         return self.as_number(self.value(form, names), form)
 
     def as_number(self, value: Value, form: Form) -> Value:
-        if value.several and form.kind != "bracket":
+        if value.several and not (form.kind == "bracket" and unbracketed(form).kind == "dice"):
             self.totals_taken.append(form)
         if not value.numbers:
             self.warn(form.place, 'these faces have only words, so their total is 0. Write count(dice, "word").')
@@ -216,14 +223,12 @@ class Translator:
         self._depth, self._visits = self._depth + 1, self._visits + 1
         DEPTH.check(self._depth, "Write it with fewer calls inside calls.")
         STEPS.check(self._visits, "Write it shorter, or with fewer calls.")
-        value: Value = getattr(self, f"_{form.kind}_form")(form, names)
+        value = _READERS[form.kind](self, form, names)
         self._depth -= 1
         return value
 
     def _number_form(self, form: Form, names: Names) -> Value:
         return Value(self.builder.number(form.value), test=form.kind == "truth")
-
-    _truth_form = _number_form
 
     def _bracket_form(self, form: Form, names: Names) -> Value:
         return self.result(form, names.inside())
@@ -263,12 +268,12 @@ class Translator:
             self._resolved[key] = None
             match given := self.scope.given[name]:
                 case None:
-                    value = self._column(name)._replace(unknown=True)
+                    value = self._column(name)._replace(unknown=self.checking)
                 case str():
                     around = self.guard, self.die_guard, self.rolled, self.totals_taken
                     self.guard, self.die_guard, self.rolled, self.totals_taken = self.always, self.always, [], []
                     with located(name):
-                        value = self.result(parsed(given, False), Names({}, {}, self.scope.definitions, True))
+                        value = self.result(_rule_form(given), Names({}, {}, self.scope.definitions, True))
                     self.guard, self.die_guard, self.rolled, self.totals_taken = around
                 case _:
                     limits.VALUE.check(abs(given), "Use smaller numbers.")
@@ -278,7 +283,7 @@ class Translator:
 
     def _call_form(self, form: Form, names: Names) -> Value:
         if form.value in FUNCTIONS:
-            return Call(self, form, names).result()
+            return called(self, form, names)
         if not (definition := names.definitions.get(form.value)):
             known = [*(definition.name for definition in names.definitions.values()), *FUNCTIONS]
             raise form.place.error(doubts.unknown_function(form, known))
@@ -299,109 +304,29 @@ class Translator:
         self._calling.pop()
         return value
 
-    def _minus_form(self, form: Form, names: Names) -> Value:
-        value = self.number(form.parts[0], names)
-        return Value(self.builder.add("-", self.builder.number(0), value.at), per_die=value.per_die)
-
-    def _sum_form(self, form: Form, names: Names) -> Value:
-        if "/" in form.value:
-            raise doubts.bare_division(form)
-        result = self.number(form.parts[0], names)
-        for sign, part in zip(form.value, form.parts[1:], strict=True):
-            value = self.number(part, names)
-            if sign == "//":
-                by_zero = self.builder.add("==", value.at, self.builder.number(0))
-                self.check(by_zero, part.place, "this can be 0, and nothing divides by 0.")
-            result = Value(self.builder.add(sign, result.at, value.at), per_die=result.per_die or value.per_die)
-        return result
-
-    _product_form = _sum_form
-
-    def _compare_form(self, form: Form, names: Names) -> Value:
-        sides = []
-        for part, other in zip(form.parts, reversed(form.parts), strict=True):
-            side = self.value(part, names)
-            if side.several and (doubt := doubts.pool_compared(form, part, other, bool(self.die_tests))):
-                self.warn(part.place, doubt)
-            sides.append(self.as_number(side, part))
-        left, right = sides
-        return Value(self.builder.add(form.value, left.at, right.at), True, per_die=left.per_die or right.per_die)
-
-    def _not_form(self, form: Form, names: Names) -> Value:
-        value = self._truth(form.parts[0], names)
-        return Value(self.builder.add("not", value.at), True, per_die=value.per_die)
-
-    def _and_form(self, form: Form, names: Names) -> Value:
-        result = self._truth(form.parts[0], names)
-        for part in form.parts[1:]:
-            if part.kind == "number" and form.parts[0].kind == "compare":
-                self.warn(
-                    part.place, f"a number on its own is no comparison. Write both out: x == 1 {form.kind} x == 6."
-                )
-            goes_on = result.at if form.kind == "and" else self.builder.add("not", result.at)
-            with self._under(goes_on, result.per_die):
-                value = self._truth(part, names)
-            result = Value(self.builder.add(form.kind, result.at, value.at), per_die=result.per_die or value.per_die)
-        return result._replace(test=True)
-
-    _or_form = _and_form
-
     def _if_form(self, form: Form, names: Names) -> Value:
         tests, options = [], []
-        for test, branch in self._branches(form.parts, names):
+        for test, branch in self.branches(form.parts, names):
             tests.append(test)
             options.append(self.value(branch, names))
-        return self._chosen(tests[:-1], options)
+        return self.chosen(tests[:-1], options)
 
-    def _whole_number(self, form: Form, names: Names, counts_dice: bool = False) -> int:
-        value = self.number(form, names)
-        if value.per_die:
-            raise form.place.error(
-                "in this test, all dice are rolled once. They cannot depend on each die of the pool."
-            )
-        if counts_dice:
-            below_zero = self.builder.add("<", value.at, self.builder.number(0))
-            self.check(below_zero, form.place, f"this can be fewer than no dice. Write (max({form.place.typed}, 0)).")
-        return value.at
 
-    def _dice_form(self, form: Form, names: Names) -> Value:
-        lot: Lot = form.value
-        count = self._whole_number(form.parts[0], names, counts_dice=True)
-        given = [self._whole_number(part, names) for part in form.parts[1:]]
-        self.words |= lot.words
-        if lot.counts:
-            keeps = [self._whole_number(keep.amount, names, counts_dice=True) for keep in lot.keeps]
-            return Value(self.roll("roll", count, *keeps, *given, maker=lot))
-        if len(lot.runs) == 1 and given and lot.runs[0].first == 1 and not isinstance(lot.runs[0].last, int):
-            no_side = self.builder.add("and", count, self.builder.add("<", given[0], self.builder.number(1)))
-            self.check(no_side, form.place, "this die can have no side. Give it at least one, as in d(max(sides, 1)).")
-        pool = self._kept(self.roll("dice", count, *given, maker=lot if given else lot()), lot.keeps, names)
-        one = form.parts[0][::3] == ("number", 1) and not lot.separate
-        one = one or any(keep.word[0] == "k" and keep.amount[::3] == ("number", 1) for keep in lot.keeps)
-        numbers = not lot.words or any(run[:2] != (0, 0) for run in lot.runs)
-        lost = bool(lot.words and lot.keeps)
-        return Value(pool, several=not one, words=bool(lot.words), numbers=numbers, words_lost=lost)
-
-    def _kept(self, pool: int, keeps: Sequence[Keep], names: Names) -> int:
-        """The pool after its keeps and drops, as one stretch of its sorted dice."""
-        if not keeps:
-            return pool
-        add = self.builder.add
-        skip, left = self.builder.number(0), self.builder.size(pool)
-        for word, form in keeps:
-            taken = add("min", self._whole_number(form, names, counts_dice=True), left)
-            stay = add("-", left, taken) if word[0] == "d" else taken
-            skip, left = add("+", skip, add("-", left, stay)) if word in ("kl", "dh") else skip, stay
-        return add("ranked", pool, skip, left)
-
-    def _group_form(self, form: Form, names: Names) -> Value:
-        add, (keeps, tests) = self.builder.add, form.value
-        members = [add("one", self._whole_number(part, names)) for part in form.parts]
-        pool = self._kept(add("pool", *members), keeps, names)
-        if not tests:
-            return Value(pool, several=len(members) > 1 and not any(keep.amount.value == 1 for keep in keeps))
-        counts = []
-        for sign, target in tests:
-            test = Program((Step("input", (), 0), Step("input", (), 1), Step(sign, (0, 1))), (2,))
-            counts.append(add("count", add("only", pool, self._whole_number(target, names), detail=test)))
-        return Value(counts[0] if len(counts) == 1 else add("-", *counts))
+_READERS: Mapping[str, Callable[[Translator, Form, Names], Value]] = {
+    "number": Translator._number_form,
+    "truth": Translator._number_form,
+    "bracket": Translator._bracket_form,
+    "quoted": Translator._quoted_form,
+    "name": Translator._name_form,
+    "call": Translator._call_form,
+    "if": Translator._if_form,
+    "minus": operators.minus,
+    "sum": operators.arithmetic,
+    "product": operators.arithmetic,
+    "compare": operators.compare,
+    "not": operators.negation,
+    "and": operators.logic,
+    "or": operators.logic,
+    "dice": dice_terms.dice,
+    "group": dice_terms.group,
+}

@@ -1,6 +1,7 @@
 """What is known of a piece of a formula before any die is rolled."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
@@ -29,7 +30,7 @@ def mixed(at: int, values: Iterable[Value]) -> Value:
         at,
         several=any(part.several for part in parts),
         words=any(part.words for part in parts),
-        numbers=any(part.numbers for part in parts),
+        numbers=any(part.numbers for part in parts) or not parts,
         words_lost=any(part.words_lost for part in parts),
         unknown=any(part.unknown for part in parts),
     )
@@ -57,17 +58,21 @@ class Names:
 
 
 class Translating(Protocol):
-    """What the built-in functions need of the translator."""
+    """What operators, dice and functions need of the translator."""
 
     builder: Builder
     guard: int
     rolled: list[int]
     counted_words: list[tuple[str, Place]]
+    words: set[str]
     die_tests: int
     totals_taken: list[Form]
 
     def value(self, form: Form, names: Names) -> Value: ...
     def number(self, form: Form, names: Names) -> Value: ...
+    def as_number(self, value: Value, form: Form) -> Value: ...
+    def truth(self, form: Form, names: Names) -> Value: ...
+    def under(self, test: int, per_die: bool = False) -> AbstractContextManager[None]: ...
     def guarded(self, test: int, form: Form, names: Names) -> Value: ...
     def check(self, bad: int, place: Place, what: str) -> None: ...
     def roll(self, kind: str, *args: int, maker: object) -> int: ...

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from probkit.notation.formulas.forms import Form, unbracketed
+from probkit.notation.formulas.forms import TESTS, Form, first_in, replaced, unbracketed
 from probkit.notation.formulas.lots import Hole, Keep, Lot, Run, Slot, Test, Written
 
 _SIGNS = {"+": "plus", "-": "minus", "*": "times", "/": "divided by", "//": "divided by"}
@@ -15,14 +15,13 @@ _KEEPS = {
     "dh": "dropping the highest",
     "dl": "dropping the lowest",
 }
-_TESTS = ("compare", "and", "or", "not", "truth")
 # For each function, its words with one, two and three arguments.
 _CALLS = {
     "abs": ("the absolute value of {}",),
     "floor": ("{}, rounded down",),
     "ceil": ("{}, rounded up",),
     "round": ("{}, rounded to the nearest with halves up",),
-    "repeat": ("", "{} results of {}, rolled anew for each"),
+    "repeat": ("", "a pool of {1}, rolled anew as many times as {0}"),
     "total": ("the total of {}",),
     "count": ("the number of dice in {}", "how often {} shows {}"),
     "highest": ("the highest die of {}", "the {1} highest dice of {0}"),
@@ -65,6 +64,8 @@ def in_words(form: Form) -> str:
             return f" {form.kind} ".join(_test(part) if part.kind == "compare" else _bracketed(part) for part in parts)
         case "not":
             return f"it is not so that {_bracketed(parts[0])}"
+        case "each":
+            return "the die"
         case "minus":
             return f"minus {_inside(parts[0])}"
         case "call":
@@ -81,33 +82,47 @@ def _rolls(form: Form) -> bool:
 
 
 def _valued(form: Form) -> str:
-    is_test = unbracketed(form).kind in _TESTS[:-1]
+    is_test = unbracketed(form).kind in TESTS
     return f"1 if {in_words(unbracketed(form))}, else 0" if is_test else in_words(form)
 
 
 def _test(form: Form) -> str:
     form = unbracketed(form)
-    return in_words(form) if form.kind in _TESTS else f"{_inside(form)} is true"
+    return in_words(form) if form.kind in TESTS else f"{_inside(form)} is true"
 
 
 def _bracketed(test: Form) -> str:
-    return f"({_test(test)})" if unbracketed(test).kind in _TESTS[:-1] else _test(test)
+    return f"({_test(test)})" if unbracketed(test).kind in TESTS else _test(test)
 
 
 def _inside(form: Form) -> str:
     form, said = unbracketed(form), _valued(unbracketed(form))
-    plain_dice = form.kind == "dice" and "," not in said
-    return said if plain_dice or " " not in said or form.kind in ("quoted", "minus") else f"({said})"
+    plain_dice = (
+        form.kind == "dice" and said.endswith(("die", "dice")) and not said.startswith("as many") and "," not in said
+    )
+    return said if plain_dice or " " not in said or form.kind in ("quoted", "minus", "each") else f"({said})"
 
 
 def _listed(forms: Sequence[Form]) -> str:
     return " and ".join(map(_inside, forms))
 
 
+def _passing(test: Form) -> str:
+    """The test of only or count, with its pool as one die at a time."""
+    pool = first_in(test)
+    die = Form("each", pool.place)
+
+    def marked(form: Form) -> Form:
+        is_pool = form.kind == pool.kind == "name" and form.value == pool.value
+        return die if is_pool else form._replace(parts=tuple(map(marked, form.parts)))
+
+    return f"in {_inside(pool)} where {_test(marked(replaced(test, pool, die)))}"
+
+
 def _call(form: Form) -> str:
     name, parts = form.value, form.parts
-    if name in ("only", "count") and unbracketed(parts[0]).kind in _TESTS:
-        dice = f"the dice for which, one by one, {_test(parts[0])}"
+    if name in ("only", "count") and unbracketed(parts[0]).kind in TESTS:
+        dice = f"the dice {_passing(unbracketed(parts[0]))}"
         if len(parts) > 1:
             return f"how often {_inside(parts[1])} shows on {dice}"
         return dice if name == "only" else f"the number of {dice.removeprefix('the ')}"
@@ -130,7 +145,7 @@ def _dice(lot: Lot, count: Form, holes: Sequence[Form]) -> str:
         said = [numbers] * (numbers != "0" or not lot.words) + [f'"{" ".join(run.words)}"'] * bool(run.words)
         return (" ".join(said) or "blank") + (f" ({slot(run.copies)} times)" if run.copies != 1 else "")
 
-    noun, [first, *others] = "die" if count[::3] == ("number", 1) else "dice", lot.runs
+    noun, [first, *others] = "die" if count.is_one else "dice", lot.runs
     if not others and first.first == 1 and first.copies == 1 and not first.words:
         kind = f"{first.last}-sided {noun}" if isinstance(first.last, int) else f"{noun} with {slot(first.last)} sides"
     else:
@@ -140,7 +155,12 @@ def _dice(lot: Lot, count: Form, holes: Sequence[Form]) -> str:
         _keep(next(keeps)) if written.kind == "KEEP" else _modifier(written, list(map(slot, written.pieces)))
         for written in lot.modifiers
     ]
-    return ", ".join([f"{_inside(count)} {kind}", *said])
+    lead = (
+        f"{_inside(count)} {kind}"
+        if unbracketed(count).kind in ("number", "name")
+        else f"as many {kind} as {_inside(count)}"
+    )
+    return ", ".join([lead, *said])
 
 
 def _keep(keep: Keep) -> str:

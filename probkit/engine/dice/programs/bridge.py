@@ -38,10 +38,13 @@ class Repeated:
     """Makes the die whose faces are a program's results, from the values of its inputs."""
 
     program: Program
+    _made: dict[tuple[int, ...], Die] = field(default_factory=dict, compare=False, repr=False)
     separate = False
 
     def __call__(self, *values: int) -> Die:
-        return Die(node_of(simplified(self.program, dict(enumerate(values)))))
+        if values not in self._made:
+            self._made[values] = Die(node_of(simplified(self.program, dict(enumerate(values)))))
+        return self._made[values]
 
 
 def dice_in(program: Program) -> float:
@@ -63,6 +66,11 @@ def dice_in(program: Program) -> float:
 class _Runnable:
     program: Program
     _solved: dict[tuple[int, bool], tuple[Pmf, float]] = field(default_factory=dict, compare=False, repr=False)
+    _work: list[float] = field(default_factory=list, compare=False, repr=False)
+
+    @property
+    def work(self) -> float:
+        return max(self._work, default=0)
 
     @functools.cached_property
     def dice(self) -> float:
@@ -89,6 +97,7 @@ class _Runnable:
                 return odds, cutoff
         effort = Effort(digits, whole, share)
         _, [values], chances = solve(self.program, {}, 1, effort)
+        self._work.append(effort.work)
         if whole:
             scale = math.lcm(*(chance.denominator for chance in chances))
             chances = np.array([int(chance * scale) for chance in chances], object)

@@ -32,6 +32,13 @@ class Builder:
     def number(self, value: int) -> int:
         return self.add("number", detail=int(value))
 
+    def copy(self, program: Program) -> int:
+        """Add another program's steps, with dice of their own. Returns the position of its first result."""
+        moved: list[int] = []
+        for kind, args, detail in program.steps:
+            moved.append(self.add(kind, *(moved[arg] for arg in args), detail=detail))
+        return moved[program.outputs[0]]
+
     def known(self, position: int) -> int | None:
         """The value of a step, if it is a plain number."""
         step = self.steps[position]

@@ -1,20 +1,23 @@
-"""What an exact formula may cost, and the two ways in which its tables grow and shrink."""
+"""What an exact formula may cost, and the ways in which its tables grow and shrink."""
 
 from fractions import Fraction
 
 import numpy as np
 
 from probkit.base import limits
+from probkit.base.errors import LimitError
 from probkit.base.limits import Limit
-from probkit.engine.arrays import Array
+from probkit.engine.arrays import Array, add_up
 from probkit.engine.dice.cost import choose_depth
 from probkit.engine.dice.exact import pmf_of
-from probkit.engine.dice.nodes import Node, Pmf
+from probkit.engine.dice.nodes import Node, Pmf, formulas_in
 
 CASES = Limit(12_000_000, "cases of a formula at one time")
 WORK = Limit(600_000_000, "cases of a formula in all")
 _FRACTION = 40  # a case with fractions costs as much as this many with floats
 _CALL = 10_000  # and so does Python's overhead for one face or one kind of dice
+_FRACTION_MEMORY = 10  # times the memory of a case with floats
+_MERGED = 3  # a case that is held and merged costs as much as this many in a scan
 _NARROW = 6  # a case with more numbers than this counts as several
 _STEPS_PER_CASE = limits.WORK.most // WORK.most
 
@@ -33,9 +36,13 @@ class Effort:
         )
 
     def hold(self, cases: float, columns: int = 1) -> None:
-        """Pay for cases that are in memory together."""
-        CASES.check(cases * max(columns / _NARROW, 1) * (self._scale / 4 if self.whole else self._scale), self._advice)
-        self.spend(cases)
+        """Pay for cases that are in memory together, and will be merged."""
+        self.room_for(cases, columns)
+        self.spend(_MERGED * cases)
+
+    def room_for(self, cases: float, columns: int = 1) -> None:
+        size = max(columns / _NARROW, 1) * (_FRACTION_MEMORY if self.whole else 1)
+        CASES.check(cases * size / self._share, self._advice)
 
     def spend(self, cases: float) -> None:
         self._spend(cases * self._scale)
@@ -46,10 +53,18 @@ class Effort:
     def odds(self, node: Node) -> tuple[Pmf, float]:
         """The distribution of plain dice, and the chance that was cut off."""
         if node not in self._odds:
+            formulas = formulas_in(node)
+            if self._share < 1 and not all(formula.glance for formula in formulas):
+                raise LimitError("a formula inside this one is too large for a first look.")
             digits, cost = choose_depth(node, self.digits, self.whole)
+            self._spend(sum(formula.work for formula in formulas) / self._share)
             self._spend((cost.steps / _STEPS_PER_CASE + cost.sorts) * self._scale + _CALL / self._share)
             self._odds[node] = pmf_of(node, digits, self.whole), cost.cut.chance if cost.cut else 0.0
         return self._odds[node]
+
+    @property
+    def work(self) -> float:
+        return self._spent * self._share
 
     def ones(self, size: int) -> Array:
         return np.ones(size, object if self.whole else float)
@@ -70,3 +85,26 @@ def runs(starts: Array, lengths: Array) -> Array:
     positions: Array = (starts - ends + lengths).repeat(lengths)
     positions += np.arange(len(positions))
     return positions
+
+
+def numbered(keys: Array, span: int) -> tuple[Array, Array]:
+    """Each key's place among the distinct keys, and those."""
+    if span > 8 * len(keys) + 4096:
+        distinct, places = np.unique(keys, return_inverse=True)
+        return places, distinct
+    seen, places = np.zeros(span, bool), np.empty(span, np.intp)
+    seen[keys] = True
+    distinct = seen.nonzero()[0]
+    places[distinct] = np.arange(len(distinct))
+    return places[keys], distinct
+
+
+def summed(keys: Array, weights: Array, span: int) -> tuple[Array, Array]:
+    """The distinct keys that have any weight, and their weights."""
+    if weights.dtype == float and span <= 2 * len(keys) + 4096:
+        sums = np.bincount(keys, weights, span)
+        distinct = sums.nonzero()[0]
+        return distinct, sums[distinct]
+    places, distinct = numbered(keys, span)
+    sums = np.bincount(places, weights) if weights.dtype == float else add_up(places, weights, len(distinct))
+    return distinct[sums != 0], sums[sums != 0]

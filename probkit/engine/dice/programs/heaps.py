@@ -1,29 +1,34 @@
 """The dice and cards of a scan, and the ways in which they can be dealt out to the faces."""
 
 import functools
+import itertools
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from probkit.base import limits
 from probkit.base.errors import InputError
-from probkit.engine.arrays import Array
+from probkit.engine.arrays import Array, group
 from probkit.engine.dice.changes import changed, matches
 from probkit.engine.dice.nodes import Explode, Pmf
 from probkit.engine.dice.programs.effort import Effort, runs
 from probkit.engine.dice.programs.steps import Card, Die
 
+_COLUMNS_PER_WAY = 12  # about as many arrays are in use while a face is dealt
+_CASES_PER_FACE = 1000  # faces are listed, sorted and merged in plain Python
+
 
 @dataclass
 class Heap:
-    """Like dice, or a deck. Dealing takes each face out of ``weights`` in turn."""
+    """Like dice, or a deck. Dice lose each face from ``weights`` as it is dealt."""
 
     source: int  # the step whose pool they are in
     weights: dict[Card, Any]  # for a deck, the copies
     drawn: bool = False
+    after: dict[Card, Any] = field(default_factory=dict)  # for each face, the weight of those that follow it
 
     def merge_faces(self, stand_in: Callable[[Card], Card]) -> None:
         merged: dict[Card, Any] = {}
@@ -31,12 +36,20 @@ class Heap:
             merged[stand_in(card)] = merged.get(stand_in(card), 0) + weight
         self.weights = merged
 
-    def weight_after(self, order: Sequence[Card]) -> dict[Card, Any]:
-        """For each face, the weight of those that follow it. Summed from the end, so that small ones keep digits."""
-        after, rest = {}, 0
-        for card in reversed(order):
-            after[card], rest = rest, rest + self.weights.get(card, 0)
-        return after
+    def put_in_order(self, order: Sequence[Card]) -> None:
+        """The weights after each face are summed from the end, so that small ones keep their digits."""
+        self.weights, rest = {card: self.weights[card] for card in order if card in self.weights}, 0
+        for card, weight in reversed(self.weights.items()):
+            self.after[card], rest = rest, rest + weight
+
+    def deals_like(self, other: "Heap", whole: bool) -> bool:
+        """Whether the faces still to come are the same. Floats need only be in the same proportions."""
+        if self.drawn or other.drawn or not self.weights or len(self.weights) != len(other.weights):
+            return False
+        own, theirs = (1 if whole else next(reversed(heap.weights.values())) for heap in (self, other))
+        return all(
+            weight * theirs == other.weights.get(card, 0) * own for card, weight in reversed(self.weights.items())
+        )
 
 
 class Sizes(NamedTuple):
@@ -53,9 +66,11 @@ def heaps_of(source: int, die: Die, effort: Effort) -> tuple[list[Heap], Callabl
         return [Heap(source, dict(die.symbols))], lambda count: Sizes([(count,)], [1])
     if not die.separate:
         odds, cut = effort.odds(die.node)
+        effort.spend(_CASES_PER_FACE * len(odds.values))
         return [Heap(source, _faces(odds))], lambda count: Sizes([(count,)], [1], cut * count)
     assert isinstance(die.node, Explode)
     odds, _ = effort.odds(die.node.die)
+    effort.spend(_CASES_PER_FACE * len(odds.values))
     again, scores = matches(die.node.on, odds.values), changed(die.node.each, odds.values)
     rests, explodes = odds.weights[~again].sum(), odds.weights[again].sum()
     parts = [Pmf(scores[which], odds.weights[which]) for which in (~again, again)]
@@ -121,19 +136,19 @@ def _ways(count: Array, picked: Array) -> Array:
     return np.asarray(np.frompyfunc(math.comb, 2, 1)(count.astype(object), picked.astype(object)))
 
 
-def deal(heap: Heap, card: Card, rest: Any, left: Array, effort: Effort) -> tuple[Array, Array, Array | None]:
-    """Each way that some of the dice ``left`` show the card, where the faces to come weigh ``rest``.
+def _deal(heap: Heap, card: Card, left: Array, effort: Effort) -> tuple[Array, Array, Array | None]:
+    """Each way that some of the dice ``left`` show the card.
 
     Returns how many ways each entry has, and each way's number of dice and weight. Floats are chances, given that no
     die left shows an earlier face. Exact weights count the rolls. Cards get their weight from ``draw_weights``.
     """
-    weight = heap.weights[card]
+    weight, rest = heap.weights[card] if heap.drawn else heap.weights.pop(card), heap.after[card]
     if heap.drawn:
         least, most = np.maximum(left - rest, 0), np.minimum(left, weight)
     else:
         least, most = np.zeros_like(left) if rest else left, left
     lengths = most - least + 1
-    effort.hold(int(lengths.sum()), 12)
+    effort.hold(int(lengths.sum()), _COLUMNS_PER_WAY)
     showing = runs(least, lengths)
     if heap.drawn:
         return lengths, showing, None
@@ -150,3 +165,34 @@ def draw_weights(copies: Array, drawn: Array, share: Array, whole: bool) -> Arra
     if whole:
         return _ways(copies, drawn)
     return np.asarray(np.exp(_log_ways(copies, drawn * possible) + drawn * np.log(share)) * possible)
+
+
+class Moves(NamedTuple):
+    """The ways to deal one face, for each distinct set of dice left, one set after the other."""
+
+    lengths: Array  # how many ways each set has
+    shown: Array  # for each way, its entry in ``counts``
+    left: Array  # and its entry in the sets of dice left after it
+    weights: Array
+    counts: dict[tuple[int, int], Array]  # by source and position of the card
+    ways_to_show: int
+    sets_after: list[Array]  # the distinct sets of dice left after it, with one line for each heap
+
+
+def moves_of(heaps: Sequence[Heap], cards: Sequence[Card], left: Sequence[Array], sets: int, effort: Effort) -> Moves:
+    """Deal the cards of one face from every heap, for each of the ``sets`` of dice ``left``."""
+    origin, weights = np.arange(sets), effort.ones(sets)
+    left, counts = list(left), dict[tuple[int, int], Array]()
+    for (number, heap), (position, card) in itertools.product(enumerate(heaps), enumerate(cards)):
+        if card in heap.weights:
+            lengths, showing, own = _deal(heap, card, left[number], effort)
+            origin, weights = origin.repeat(lengths), weights.repeat(lengths)
+            left = [line.repeat(lengths) for line in left]
+            counts = {key: line.repeat(lengths) for key, line in counts.items()}
+            left[number] -= showing
+            counts[heap.source, position] = counts.get((heap.source, position), 0) + showing
+            weights = weights if own is None else weights * own
+    shown, ways = group(list(counts.values()), len(origin))
+    after, examples = group(left, len(origin))
+    counts, left = {key: line[ways] for key, line in counts.items()}, [line[examples] for line in left]
+    return Moves(np.bincount(origin, minlength=sets), shown, after, weights, counts, len(ways), left)

@@ -7,6 +7,7 @@ A stretch of steps that ends in one result is a block. It is solved once for eac
 and only its result is crossed with the table.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -49,7 +50,7 @@ Task = Single | Scan | Block
 
 
 def plan_of(program: Program) -> list[Task]:
-    tasks = _tasks(program.steps)
+    tasks = _soonest(_tasks(program.steps), program.outputs)
     last_use = {read: position for position, task in enumerate(tasks) for read in task.reads}
     last_use |= dict.fromkeys(program.outputs, len(tasks))
     inputs = {at for at, step in enumerate(program.steps) if step.kind == "input"}
@@ -66,6 +67,34 @@ def plan_of(program: Program) -> list[Task]:
         if len(block.sets) == 1 and inputs.issuperset(block.reads):
             unread.update(block.sets)
     return stack
+
+
+def _soonest(tasks: Sequence[Task], outputs: Sequence[int]) -> list[Task]:
+    """Arithmetic that is the last to read a number is done as soon as it can be, so that the number is forgotten."""
+    readers = defaultdict[int, set[int]](set)
+    for position, task in enumerate(tasks):
+        for read in task.reads:
+            readers[read].add(position)
+    to_come = {result for task in tasks for result in task.sets}
+    order: dict[int, Task] = {}
+
+    def freed(position: int) -> int:
+        task = tasks[position]
+        if task.random or not to_come.isdisjoint(task.reads):
+            return 0
+        return sum(readers[read] == {position} and read not in outputs for read in task.reads)
+
+    for first in range(len(tasks)):
+        waiting = {first} - order.keys()
+        while waiting:
+            waiting.remove(position := min(waiting, key=lambda other: (-freed(other), other)))
+            task = order[position] = tasks[position]
+            to_come.difference_update(task.sets)
+            for read in task.reads:
+                readers[read].discard(position)
+            touched = [*task.sets, *(read for read in task.reads if len(readers[read]) == 1)]
+            waiting.update(other for at in touched for other in readers[at] if freed(other))
+    return list(order.values())
 
 
 def _block(inner: Sequence[Task], last: Task) -> Task:

@@ -111,7 +111,8 @@ class Rolling:
         return totals
 
     def _source(self, step: Step, args: list[Any], size: int) -> Hand:
-        counts = np.broadcast_to(args[1] * (args[0] != 0) * narrow(1), size)
+        counts = np.maximum(args[1], narrow(0)) * (args[0] != 0)
+        counts = counts if counts.ndim else np.full(size, counts)
         parts = []
         for rows, die in _dice_in_use(step, args, counts if parameters(step) else np.array(counts.any()), size):
             own = counts if len(rows) == size else counts[rows]
@@ -130,7 +131,8 @@ class Rolling:
     def _rolled(self, die: Die, counts: Array) -> Hand:
         most, size = int(counts.max()), len(counts)
         limits.DICE.check(most * cost_of(die.node, 1).dice, "Roll fewer dice.")
-        held = np.arange(most, dtype=narrow(most).dtype)[:, None] < counts
+        kind = narrow(most).dtype  # narrow numbers that lie side by side compare many times as fast
+        held = np.arange(most, dtype=kind)[:, None] < counts.astype(kind)
         if not most:
             return hands.joined([], size)
         if die.symbols:

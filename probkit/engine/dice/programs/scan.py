@@ -6,28 +6,36 @@ that of Liu, "Icepool: Efficient Computation of Dice Pool Probabilities" (2022),
 """
 
 import itertools
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from probkit.base import limits
 from probkit.base.errors import InputError
-from probkit.engine.arrays import Array, add_up, group
+from probkit.engine.arrays import Array, group
 from probkit.engine.dice.programs import readers
-from probkit.engine.dice.programs.effort import Effort, runs
-from probkit.engine.dice.programs.heaps import Heap, Sizes, deal, draw_weights, heaps_of
+from probkit.engine.dice.programs.effort import Effort, numbered, runs, summed
+from probkit.engine.dice.programs.faces import stages_of
+from probkit.engine.dice.programs.heaps import Heap, Moves, Sizes, draw_weights, heaps_of, moves_of
 from probkit.engine.dice.programs.steps import (
-    BY_NUMBER,
     CARDS,
     POOLS,
     SOURCES,
+    SUMS,
     Card,
     Step,
-    calculate,
     parameters,
     pools_under,
 )
+from probkit.engine.dice.programs.sums import sums_of_dice
+
+_FEW_FACES = 20  # with more, states whose dice are all placed are worth setting aside
+_FACES_FOR_SUMS = 5  # and as many dice
+_PIECE = 2**19  # states and moves that are crossed at a time
+_SORTED = 6  # the work of a case that has to be sorted, where that of one that is only added up is 1
+_IN_PYTHON = 100  # and of one that a designer's step function sees
 
 Readings = tuple[Array, list[Array], Array]  # for each fall: its row, its readings, and a weight within that row
 
@@ -52,14 +60,10 @@ def scanned(
     return found, readings, weights
 
 
-class _Moves(NamedTuple):
-    """The ways to deal one face, for each distinct set of dice left, one set after the other."""
-
-    lengths: Array  # how many ways each set has
-    shown: Array  # for each way, its entry in ``counts``
-    left: Array  # and its entry in the sets of dice left after it
+class _Piece(NamedTuple):
+    memory: list[Array]  # the row, then all that the readers remember
+    states: Array
     weights: Array
-    counts: dict[tuple[int, int], Array]  # by source and position of the card
 
 
 class _Scan:
@@ -69,6 +73,9 @@ class _Scan:
         self.steps, self.used, self.given, self.size, self.effort = steps, used, given, size, effort
         self.kinds = {steps[at].kind for at in used}
         self.heaps: list[Heap] = []
+        uses = Counter(arg for at in used for arg in steps[at].args)
+        self.read_as = {at: at for at in used}  # a source that is only read as part of a mixed pool counts as that pool
+        self.read_as |= {arg: at for at in used if steps[at].kind == "pool" for arg in steps[at].args if uses[arg] == 1}
         self.cutoff = 0.0
         self.shares: dict[int, Array] = {}  # of each deck that is drawn
         # A state is an entry in ``row`` and ``memory``, and an entry in ``left``.
@@ -87,10 +94,11 @@ class _Scan:
 
     def _add_source(self, at: int) -> None:
         step = self.steps[at]
-        counts = np.where(self._numbers(step.args[0]), self._numbers(step.args[1]), 0)
+        counts = np.where(self._numbers(step.args[0]), np.maximum(self._numbers(step.args[1]), 0), 0)
         if not counts.any():
             return
         limits.DICE.check(int(counts.max()), "Roll fewer dice.")
+        self.effort.calls(1)
         die = step.detail(*(int(self._numbers(arg)[0]) for arg in parameters(step)))
         sizes_for: Callable[[int], Sizes]
         if step.kind == "draw":
@@ -116,22 +124,47 @@ class _Scan:
         self.heaps += heaps
 
     def run(self, wanted: Sequence[int]) -> Readings:
-        stages = self._stages()
+        stages = stages_of(self.steps, self.used, self.heaps, self._numbers, self.effort)
+        if "total" in self.kinds and stages:
+            dice = sum(int(line.max()) for line in self.left) * len(self.used)
+            limits.VALUE.check(max(stages[0][0].number, -stages[-1][0].number) * dice // 1000, "Use smaller numbers.")
+        if summed_up := self._die_by_die(stages, wanted):
+            return summed_up
         self.effort.calls(len(stages) * (1 + len(self.used) // 8))
-        order = [card for cards in stages for card in cards]
-        rests = [heap.weight_after(order) for heap in self.heaps]
-        finished, before = [], None
+        for heap in self.heaps:
+            heap.put_in_order([card for cards in stages for card in cards])
+        finished, set_aside, before = [], 0, None
         for cards in stages:
-            self._advance(cards, before == cards[0].number + 1, self._moves(cards, rests))
+            self._pool_like_heaps()
+            moves = moves_of(self.heaps, cards, self.left, self.sets_left, self.effort)
+            self.left, self.sets_left = moves.sets_after, int(moves.left.max()) + 1
+            self._advance(cards, before == cards[0].number + 1, moves)
             before = cards[0].number
             if len(stages) > _FEW_FACES and self.kinds.isdisjoint({"one", "scan"}):
                 placed = ~np.any(self.left, axis=0)[self.left_of]
                 finished.append(self._take_out(placed, wanted))
-                if not len(self.weights):
-                    break
+                self.effort.room_for(set_aside := set_aside + len(finished[-1][0]))
+            if not len(self.weights):
+                break
         finished.append(self._take_out(np.ones(len(self.weights), bool), wanted))
         rows, *readings, weights = map(np.concatenate, zip(*finished, strict=True))
         return rows, readings, weights
+
+    def _die_by_die(self, stages: Sequence[Sequence[Card]], wanted: Sequence[int]) -> Readings | None:
+        """Sums over a known number of like dice are quicker to add up one die at a time, unless faces are few."""
+        if not self.kinds <= {"dice", "only", *SUMS} or len(self.heaps) != 1 or len(self.weights) != 1:
+            return None
+        dice, [heap] = int(self.left[0][0]), self.heaps
+        if len(stages) < _FACES_FOR_SUMS or dice < _FACES_FOR_SUMS:
+            return None
+        self.effort.calls(len(stages))
+        first, one = np.zeros(1, np.intp), {(heap.source, 0): np.ones(1, np.int64)}
+        scores = np.array([self._remember(cards, False, first, one)[0][1:] for cards in stages])[:, :, 0]
+        weights = np.array([heap.weights[card] for [card] in stages], self.weights.dtype)
+        if not (found := sums_of_dice(scores, weights, dice, self.effort)):
+            return None
+        by_reader = dict(zip((at for at in self.used if self.memory[at]), found[0], strict=True))
+        return np.zeros(len(found[1]), np.intp), [by_reader[at] for at in wanted], found[1]
 
     def _take_out(self, which: Array, wanted: Sequence[int]) -> tuple[Array, ...]:
         """Finish some states."""
@@ -144,84 +177,75 @@ class _Scan:
         ]
         return self.row[entries], *readings, weights
 
-    def _stages(self) -> list[list[Card]]:
-        """The faces from high to low, with those that no reader tells apart as one."""
-        steps = [self.steps[at] for at in self.used]
-        loose = {Card(int(value)) for step in steps if step.kind == "one" for value in set(self._numbers(step.args[0]))}
-        cards = sorted({*loose, *(card for heap in self.heaps for card in heap.weights)}, reverse=True)
-        self.effort.spend(20 * len(cards))
-        has_hand = any(step.kind == "draw" and self.steps[step.args[2]] != Step("pool") for step in steps)
-        if not has_hand or _hands_fit(self.steps, steps):
-            words = {step.detail for step in steps if step.kind == "word"}
-            looks = self._looks([card.number for card in cards], steps)
-            first: dict[object, Card] = {}
-            stand_ins = {}
-            for card, look in zip(cards, looks, strict=True):
-                counted = tuple(word for word in card.words if word in words)
-                stand_ins[card] = first.setdefault((look, counted), Card(card.number, counted))
-            for heap in self.heaps:
-                heap.merge_faces(stand_ins.__getitem__)
-            cards = list(first.values())
-        if self.kinds.isdisjoint(BY_NUMBER):
-            return [[card] for card in cards]
-        return [list(same) for _, same in itertools.groupby(cards, key=lambda card: card.number)]
+    def _pool_like_heaps(self) -> None:
+        """Dice that are only ever read together, and have the same faces to come, need one count between them."""
+        for first, second in itertools.combinations(range(len(self.heaps)), 2):
+            one, two = self.heaps[first], self.heaps[second]
+            if self.read_as[one.source] == self.read_as[two.source] and one.deals_like(two, self.effort.whole):
+                self.left[first] = self.left[first] + self.left[second]
+                self.left[second] = np.zeros_like(self.left[second])
+                two.weights = {}
+                places, examples = group(self.left, self.sets_left)
+                self.left, self.sets_left = [line[examples] for line in self.left], len(examples)
+                states = self.memory_of * self.sets_left + places[self.left_of]
+                self._keep(*summed(states, self.weights, len(self.row) * self.sets_left))
 
-    def _looks(self, numbers: list[int], steps: Sequence[Step]) -> list[int]:
-        """A label for each number. Those with the same label pass the same tests, and nothing else looks at them."""
-        if not numbers or not self.kinds.isdisjoint({"total", "one", *BY_NUMBER}):
-            return numbers
-        lines: list[Array] = []
-        for step in steps:
-            if step.kind == "only":
-                self.effort.hold(len(numbers) * self.size)
-                given = [self._numbers(arg)[:, None] for arg in step.args[1:]]
-                lines += list(np.atleast_2d(calculate(step.detail, [np.array(numbers), *given]) != 0))
-        return list(group([np.broadcast_to(line, len(numbers)) for line in lines], len(numbers))[0].tolist())
+    def _keep(self, states: Array, weights: Array) -> None:
+        (self.memory_of, self.left_of), self.weights = np.divmod(states, self.sets_left), weights
 
-    def _moves(self, cards: Sequence[Card], rests: Sequence[Mapping[Card, Any]]) -> _Moves:
-        origin, weights = np.arange(self.sets_left), self.effort.ones(self.sets_left)
-        left, counts = list(self.left), dict[tuple[int, int], Array]()
-        for (number, heap), (position, card) in itertools.product(enumerate(self.heaps), enumerate(cards)):
-            if card in heap.weights:
-                lengths, showing, own = deal(heap, card, rests[number][card], left[number], self.effort)
-                origin, weights = origin.repeat(lengths), weights.repeat(lengths)
-                left = [line.repeat(lengths) for line in left]
-                counts = {key: line.repeat(lengths) for key, line in counts.items()}
-                left[number] -= showing
-                counts[heap.source, position] = counts.get((heap.source, position), 0) + showing
-                weights = weights if own is None else weights * own
-        shown, examples = group(list(counts.values()), len(origin))
-        counts = {key: line[examples] for key, line in counts.items()}
-        after, examples = group(left, len(origin))
-        lengths = np.bincount(origin, minlength=self.sets_left)
-        self.left, self.sets_left = [line[examples] for line in left], len(examples)
-        return _Moves(lengths, shown, after, weights, counts)
+    def _advance(self, cards: Sequence[Card], adjacent: bool, moves: Moves) -> None:
+        """Deal one face to every state, a piece of the states at a time."""
+        ends = moves.lengths[self.left_of].cumsum()
+        self.effort.spend(int(ends[-1]))
+        cuts = np.unique([0, *ends.searchsorted(np.arange(_PIECE, ends[-1], _PIECE)), len(ends)]).tolist()
+        pieces: list[_Piece] = []
+        for start, stop in itertools.pairwise(cuts):
+            pieces.append(self._dealt(slice(start, stop), cards, adjacent, moves))
+            first, *later = (len(piece.weights) for piece in pieces)
+            self.effort.room_for(first + sum(later), len(pieces[0].memory))
+            if later and (stop == cuts[-1] or sum(later) > first + _PIECE):
+                pieces = [self._merged(pieces)]
+        [(lines, states, weights)] = pieces
+        self.row, rest = lines[0], iter(lines[1:])
+        self.memory = {at: [next(rest) for _ in memory] for at, memory in self.memory.items()}
+        self._keep(states, weights)
 
-    def _advance(self, cards: Sequence[Card], adjacent: bool, moves: _Moves) -> None:
-        lengths = moves.lengths[self.left_of]
-        self.effort.hold(int(lengths.sum()))
-        picks = runs((moves.lengths.cumsum() - moves.lengths)[self.left_of], lengths)
-        weights = self.weights.repeat(lengths) * moves.weights[picks]
-        ways_to_show = int(moves.shown.max()) + 1
-        pairs = (self.memory_of * ways_to_show).repeat(lengths) + moves.shown[picks]
-        pair_of, distinct = _numbered(pairs, len(self.row) * ways_to_show)
-        entries, shown = np.divmod(distinct, ways_to_show)
-        self.effort.hold(len(entries), sum(map(len, self.memory.values())) + len(self.used))
+    def _merged(self, pieces: Sequence[_Piece]) -> _Piece:
+        lines = [np.concatenate(parts) for parts in zip(*(piece.memory for piece in pieces), strict=True)]
+        places, examples = group(lines, len(lines[0]))
+        firsts = itertools.accumulate((len(piece.memory[0]) * self.sets_left for piece in pieces), initial=0)
+        states = np.concatenate([first + piece.states for first, piece in zip(firsts, pieces, strict=False)])
+        entries, left = np.divmod(states, self.sets_left)
+        weights = np.concatenate([piece.weights for piece in pieces])
+        self.effort.spend(len(weights) + _SORTED * len(places))
+        merged = summed(places[entries] * self.sets_left + left, weights, len(examples) * self.sets_left)
+        return _Piece([line[examples] for line in lines], *merged)
+
+    def _dealt(self, which: slice, cards: Sequence[Card], adjacent: bool, moves: Moves) -> _Piece:
+        """The readers see each distinct pair of a memory and a way to show the face only once."""
+        left_of, memory_of = self.left_of[which], self.memory_of[which]
+        lengths, first = moves.lengths[left_of], memory_of[0]
+        picks = runs((moves.lengths.cumsum() - moves.lengths)[left_of], lengths)
+        weights = self.weights[which].repeat(lengths) * moves.weights[picks]
+        pairs = ((memory_of - first) * moves.ways_to_show).repeat(lengths) + moves.shown[picks]
+        pair_of, distinct = numbered(pairs, (memory_of[-1] - first + 1) * moves.ways_to_show)
+        entries, shown = np.divmod(distinct, moves.ways_to_show)
+        self.effort.spend(len(entries) * (_SORTED + len(self.used) + _IN_PYTHON * ("scan" in self.kinds)))
         counts = {key: line[shown] for key, line in moves.counts.items()}
-        next_entry, ways_to_draw = self._remember(cards, adjacent, entries, counts)
+        memory, ways_to_draw = self._remember(cards, adjacent, entries + first, counts)
         if ways_to_draw is not None:
             weights *= ways_to_draw[pair_of]
-        states = (next_entry * self.sets_left)[pair_of] + moves.left[picks]
-        states, self.weights = _summed(states, weights, len(self.row) * self.sets_left)
-        self.memory_of, self.left_of = np.divmod(states, self.sets_left)
+        places, examples = group(memory, len(entries))
+        states = (places * self.sets_left)[pair_of] + moves.left[picks]
+        return _Piece([line[examples] for line in memory], *summed(states, weights, len(examples) * self.sets_left))
 
     def _remember(
         self, cards: Sequence[Card], adjacent: bool, entries: Array, counts: Mapping[tuple[int, int], Array]
-    ) -> tuple[Array, Array | None]:
-        """Show the face to every reader. Returns each entry's place in the new memory, and the weight of any draws."""
+    ) -> tuple[list[Array], Array | None]:
+        """Show the face to every reader. Returns each entry's row and new memory, and the weight of any draws."""
         row, none = self.row[entries], np.zeros(len(entries), np.int64)
         pools: dict[int, readers.Counts] = {}
-        ways_to_draw = None
+        remembered, ways_to_draw = [row], None
 
         def number(at: int) -> Array:
             return self.given[at][row] if at in self.given else np.array(self.steps[at].detail)
@@ -235,7 +259,7 @@ class _Scan:
                 pools[at] = [count if count.ndim else count + none for count in found]
             else:
                 memory = readers.read_face(step, cards, adjacent, memory, pools.__getitem__, number)
-            self.memory[at] = memory
+            remembered += memory
         for deck in (heap for heap in self.heaps if heap.drawn):
             step = self.steps[deck.source]
             drawing = number(step.args[0]) * number(step.args[1]) != 0
@@ -243,53 +267,4 @@ class _Scan:
                 copies = deck.weights.get(card, 0) - held * drawing
                 ways = draw_weights(copies, drawn, self.shares[deck.source][row], self.effort.whole)
                 ways_to_draw = ways if ways_to_draw is None else ways_to_draw * ways
-        places, examples = group([row, *(line for memory in self.memory.values() for line in memory)], len(row))
-        self.row = row[examples]
-        self.memory = {at: [line[examples] for line in memory] for at, memory in self.memory.items()}
-        return places, ways_to_draw
-
-
-_FEW_FACES = 20  # with more, states whose dice are all placed are worth setting aside
-
-
-def _hands_fit(steps: Sequence[Step], used: Sequence[Step]) -> bool:
-    """Whether no hand can hold a card twice, so that cards need not be told apart to find that out.
-
-    That is sure where each hand is one draw, or a hand together with what was drawn after it.
-    """
-
-    def parts(pool: int) -> list[int]:
-        return [part for arg in steps[pool].args for part in parts(arg)] if steps[pool].kind == "pool" else [pool]
-
-    for step in used:
-        if step.kind == "draw":
-            hand = sorted(parts(step.args[2]))
-            for position, part in enumerate(hand):
-                draw = steps[part]
-                same_deck = draw.kind == "draw" and draw.detail == step.detail and parameters(draw) == parameters(step)
-                if not same_deck or sorted(parts(draw.args[2])) != hand[:position]:
-                    return False
-    return True
-
-
-def _numbered(keys: Array, span: int) -> tuple[Array, Array]:
-    """Each key's place among the distinct keys, and those."""
-    if span > 8 * len(keys) + 4096:
-        distinct, places = np.unique(keys, return_inverse=True)
-        return places, distinct
-    seen, places = np.zeros(span, bool), np.empty(span, np.intp)
-    seen[keys] = True
-    distinct = seen.nonzero()[0]
-    places[distinct] = np.arange(len(distinct))
-    return places[keys], distinct
-
-
-def _summed(keys: Array, weights: Array, span: int) -> tuple[Array, Array]:
-    """The distinct keys that have any weight, and their weights."""
-    if weights.dtype == float and span <= 2 * len(keys) + 4096:
-        sums = np.bincount(keys, weights, span)
-        distinct = sums.nonzero()[0]
-        return distinct, sums[distinct]
-    places, distinct = _numbered(keys, span)
-    sums = np.bincount(places, weights) if weights.dtype == float else add_up(places, weights, len(distinct))
-    return distinct[sums != 0], sums[sums != 0]
+        return remembered, ways_to_draw

@@ -107,13 +107,14 @@ class _Fuser:
         if step.kind in ("roll", "dice") and (wanted := parameters(step)):
             given = [self.builder.known(arg) for arg in wanted]
             rolled = all(self.builder.known(arg) for arg in step.args[: -len(wanted)])
-            if None not in given and (rolled or (isinstance(step.detail, _Total) and self._plain(step.detail))):
+            if None not in given and (rolled or self._plain(step.detail)):
                 step = Step(step.kind, step.args[: -len(wanted)], step.detail(*given))
         return self.builder.add(step.kind, *step.args, detail=step.detail)
 
     @staticmethod
-    def _plain(total: _Total) -> bool:
-        return all(isinstance(maker, Die) for maker, _ in total.parts)
+    def _plain(maker: Maker) -> bool:
+        """Whether it only adds up dice that have been made already, and so cannot be refused."""
+        return isinstance(maker, _Total) and all(isinstance(part, Die) for part, _ in maker.parts)
 
     def _lone_roll(self, position: int) -> bool:
         step = self.builder.steps[position]

@@ -13,6 +13,8 @@ from probkit.engine.dice.programs.plan import Block, Scan, Single, Task, plan_of
 from probkit.engine.dice.programs.scan import scanned
 from probkit.engine.dice.programs.steps import ARITHMETIC, Program, Step
 
+_IN_PYTHON = 100  # a case that is handled in plain Python costs as much as this many in an array
+_ARITHMETIC = 1 / 8  # and one sum or comparison as much as this
 _ROW = -1  # the column that says which row of the given table a case comes from
 
 
@@ -83,7 +85,7 @@ class _Solver:
     def _calculate(self, at: int, table: _Table) -> None:
         kind, args, detail = self.steps[at]
         values = [self._values(arg, table.columns) for arg in args]
-        self.effort.spend(len(table) / 8)
+        self.effort.spend(len(table) * _ARITHMETIC)
         if kind != "check":
             table.columns[at] = ARITHMETIC[kind](*values)
         elif values[0].any():
@@ -109,13 +111,13 @@ class _Solver:
         return _Table(columns, table.chances.repeat(lengths) * found.chances[picks])
 
     def _rolled(self, at: int, given: Mapping[int, Array], size: int) -> _Table:
-        step, values, chances, cutoff = self.steps[at], [], [], 0.0
-        self.effort.spend(100 * size)
+        step, values, chances, cutoff, held = self.steps[at], [], [], 0.0, 0
+        self.effort.spend(_IN_PYTHON * size)
         lines = [np.broadcast_to(self._values(arg, given), size).astype(np.int64).tolist() for arg in step.args]
         for guard, *parameters in zip(*lines, strict=True):
             if guard:
                 odds, cut = self.effort.odds(step.detail(*parameters).node)
-                self.effort.spend(len(odds.values))
+                self.effort.room_for(held := held + len(odds.values))
                 cutoff = max(cutoff, cut)
             values.append(odds.values if guard else np.zeros(1, np.int64))
             chances.append(shares(odds.weights, odds.weights.sum()) if guard else self.effort.ones(1))
