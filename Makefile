@@ -1,9 +1,12 @@
 # Each target makes its own virtual environment, and needs only Python 3.11+ and make.
 PYTHON ?= python3
-.PHONY: report test lint lab notebooks bench wheel oldest
+.PHONY: report app test lint lab notebooks bench wheel oldest
 
 report: .venv-report/ready
 	.venv-report/bin/probkit report $(STUDY)
+
+app: .venv-app/ready
+	.venv-app/bin/probkit app $(STUDY)
 
 test: .venv-test/ready
 	.venv-test/bin/python -m pytest -n 2 --dist loadfile

@@ -33,7 +33,6 @@ class Takes(NamedTuple):
     key: Reader[str] | None = None  # reads each name of a mapping
     length: int | None = None  # of a list, if it is fixed
     record: type[Any] | None = None  # the class of a record
-    example: object = None  # a value to start from, as it would stand in a file
 
 
 def taking(description: Takes) -> Callable[[Reader[T]], Reader[T]]:

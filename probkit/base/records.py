@@ -4,11 +4,11 @@ import dataclasses
 import inspect
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any, ClassVar, NamedTuple, Self, TypeVar
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar, get_args, get_origin
 
 from probkit.base.errors import InputError, nearest, shown, unknown
 from probkit.base.limits import Limit
-from probkit.base.readers import Reader, Takes, fold, taking
+from probkit.base.readers import Reader, Takes, fold, takes, taking
 
 T = TypeVar("T")
 R = TypeVar("R", bound="Record")
@@ -105,6 +105,16 @@ def entries_of(cls: type[Record]) -> dict[str, Entry]:
         for name, field in cls.__dataclass_fields__.items()
         if "read" in field.metadata
     }
+
+
+def reader_of(cls: type[Record], key: str) -> Reader[Any]:
+    """The field's reader, or the plain one for the records that it holds if its own does not say what it takes."""
+    field = cls.__dataclass_fields__[key]
+    read: Reader[Any] = field.metadata["read"]
+    held = get_args(field.type)[:1] if get_origin(field.type) is tuple else ()
+    if takes(read).kind == "anything" and held and isinstance(held[0], type) and issubclass(held[0], Record):
+        return records(held[0], key)
+    return read
 
 
 def read_entries(

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 # The commands that belong to no game: the function that runs each, and its line in the help.
 TOOLS = {
+    "app": ("app.app", "open the workbench in your browser: change a rule, and watch the game change"),
     "dice": ("tables.dice", "the odds of any dice expression, such as 4d6dl1"),
     "init": ("commands.init", "write a starter study"),
     "import": ("importing.roster", "bring characters from a CSV or xlsx file into a study"),

@@ -1,0 +1,180 @@
+"""What the page asks a worker for. Each job calls one of probkit's own tools, and lays its answer out as plain data."""
+
+import functools
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from probkit.app.figures.cells import MOST_ROWS, Cells, Pinned, cells, remarks
+from probkit.app.figures.charts import Chart, chart
+from probkit.app.model.reading import Games, Source, study_in, warnings_caught
+from probkit.balance import comparing, tuning
+from probkit.balance.findings import findings_in
+from probkit.balance.survey import Survey, games_covered
+from probkit.balance.targets import targets as test
+from probkit.base.errors import InputError, warn
+from probkit.language import Words, capital
+from probkit.report.exports import table_file
+from probkit.report.grids import cell, notes_of
+from probkit.study.model import Study
+from probkit.study.overrides import changed_settings
+from probkit.study.tables import Row
+from probkit.tables.asking import ask, dice
+from probkit.tables.frames import About, about_of, rows_of
+
+_SEED = 0  # the tools' own, so that a simulated table agrees with its targets, and with its pinned self
+_UNSEEN = 5e-4  # a tail of less than this would squeeze all else into a corner of the chart
+
+
+class Question(NamedTuple):
+    """A table with its options."""
+
+    table: str
+    options: tuple[tuple[str, Any], ...] = ()
+    vary: str = ""
+    simulate: str = ""
+
+
+class View(NamedTuple):
+    about: About
+    rows: list[Row]
+    cells: Cells
+    notes: list[str]
+    chart: Chart | None = None
+
+
+@functools.lru_cache(maxsize=4)
+def _study(games: Games, source: Source) -> Study:
+    with warnings_caught():  # the page shows these beside the text
+        return study_in(source.text, games)
+
+
+def _view(frame: pd.DataFrame, words: Words, pinned: Pinned | None = None) -> View:
+    about, rows = about_of(frame), rows_of(frame)
+    notes = [*remarks(about, rows), *notes_of(about, words)]
+    return View(about, rows[:MOST_ROWS], cells(about, rows, words, pinned), notes)
+
+
+@functools.lru_cache(maxsize=4)
+def _answered(games: Games, source: Source, question: Question, lang: str) -> tuple[pd.DataFrame, list[str]]:
+    common = {"lang": lang, "vary": question.vary or None, "simulate": question.simulate or None, "rng": _SEED}
+    with warnings_caught() as warned:
+        frame = ask(question.table, _study(games, source), dict(question.options), common)
+    return frame, warned
+
+
+def table(
+    games: Games, source: Source, pin: Source | None, question: Question, lang: str, column: str, at: Mapping[str, str]
+) -> View:
+    words, (frame, warned) = Words(lang), _answered(games, source, question, lang)
+    about, rows, pinned = about_of(frame), rows_of(frame), Pinned()
+    for message in warned:
+        warn(message)
+    if pin and pin != source:
+        try:
+            pinned = Pinned(about.keys, rows_of(_answered(games, pin, question, lang)[0]))
+        except InputError as error:
+            warn(words("app.pin_lacks", reason=error))
+        if pinned and (new := sum(pinned.of(row) is None for row in rows)):
+            warn(words("app.pin_new_rows", count=new))
+    return _view(frame, words, pinned)._replace(chart=chart(about, rows, pinned, words, column, at))
+
+
+def findings(games: Games, source: Source, lang: str) -> Iterator[list[Row]]:
+    """The problems are found at once. Their cures take longer."""
+    study = _study(games, source)
+    survey = Survey(study, games_covered(None, study, study), Words(lang, typeset=True))
+    yield rows_of(findings_in(survey, cures=False))
+    yield rows_of(findings_in(survey))
+
+
+def targets(games: Games, source: Source, lang: str) -> list[Row]:
+    """Each target's row, with its figures as text."""
+    if not (study := _study(games, source)).targets:
+        return []
+    about, words = about_of(frame := test(study)), Words(lang)
+    return [row | {name: cell(about, row, name, words) for name in ("value", "low", "high")} for row in rows_of(frame)]
+
+
+def changes(games: Games, source: Source, pin: Source, lang: str) -> tuple[View, Cells]:
+    """All that has moved, and the largest move in each column."""
+    before, after, words = _study(games, pin), _study(games, source), Words(lang)
+    view = _view(frame := comparing.compare(before, after), words)
+    largest = cells(view.about, rows_of(frame.drop_duplicates(["table", "column"])), words)
+    earlier = {game.name: game.settings.keys() for game in before.known_games}
+    shared = [game.name for game in after.known_games if earlier.get(game.name) == game.settings.keys()]
+    changed = [setting for game in shared for setting in changed_settings(after, game, before)]
+    return view._replace(notes=[words("note.rules", rules=", ".join(changed))] * bool(changed) + view.notes), largest
+
+
+def tune(games: Games, source: Source, vary: Sequence[str], lang: str) -> View:
+    return _view(tuning.tune(_study(games, source), vary=vary), Words(lang))
+
+
+class Scratch(NamedTuple):
+    view: View | None
+    summaries: dict[str, str]  # by formula
+    refusals: dict[str, str]
+
+
+def scratch(games: Games, formulas: Sequence[str], column: str, lang: str) -> Scratch:
+    """The formulas side by side. One that is refused leaves the others standing."""
+    words, rows, notes, summaries, refusals = Words(lang), list[Row](), list[str](), {}, {}
+    for formula in formulas:
+        try:
+            frame, [summary] = dice(formula, lang=lang), rows_of(dice(formula, summary=True))
+        except InputError as error:
+            refusals[formula] = str(error)
+            continue
+        rows += rows_of(frame)
+        notes += about_of(frame).notes
+        summaries[formula] = words("app.summary", mean=words.number(summary["mean"]), sd=words.number(summary["sd"]))
+    if not rows:
+        return Scratch(None, summaries, refusals)
+    seen = [row["value"] for row in rows if min(row["at_least"], row["at_most"]) >= _UNSEEN]
+    rows, low, high = _on_one_scale(rows), min(seen), max(seen)
+    about = About("dice", ("value", "expression"), {column: "chance"})
+    drawn = chart(about, [row for row in rows if low <= row["value"] <= high], Pinned(), words, column)
+    wide: dict[int, Row] = {}
+    for row in rows:
+        wide.setdefault(row["value"], {"value": row["value"]})[f"{row['expression']} "] = row[column]
+    sideways = replace(about, keys=("value",), kinds={f"{name} ": "chance" for name in summaries}, own=True)
+    grid = cells(sideways, list(wide.values()), words)
+    grid = grid._replace(header=[capital(about.label("value", words)), *summaries])
+    return Scratch(View(about, [], grid, notes, drawn), summaries, refusals)
+
+
+def _on_one_scale(rows: Sequence[Row]) -> list[Row]:
+    """Every formula's chances at every value that any of them takes, and at the gaps between if they are few."""
+    values = sorted({row["value"] for row in rows})
+    scale = range(values[0], values[-1] + 1) if values[-1] - values[0] < MOST_ROWS else values
+    known = {(row["expression"], row["value"]): row for row in rows}
+    filled = []
+    for formula in dict.fromkeys(row["expression"] for row in rows):
+        at_most, above = 0.0, 1.0
+        for value in scale:
+            gap = {"expression": formula, "value": value, "chance": 0.0, "at_least": above, "at_most": at_most}
+            filled.append(row := known.get((formula, value), gap))
+            at_most, above = row["at_most"], max(row["at_least"] - row["chance"], 0.0)
+    return filled
+
+
+class Download(NamedTuple):
+    name: str
+    content: bytes
+
+
+def table_download(games: Games, source: Source, question: Question, kind: str, lang: str) -> Download:
+    frame, _ = _answered(games, source, question, lang)
+    return Download(f"{question.table.replace(' ', '-')}.{kind}", table_file(frame, kind, Words(lang)))
+
+
+def document(games: Games, source: Source, name: str, lang: str, folder: str) -> Download:
+    """balance.html, balance.pdf or sheet.pdf, by way of a folder that the caller clears away."""
+    from probkit.report.balance import write_report, write_sheet
+
+    (write_sheet if name.startswith("sheet") else write_report)(_study(games, source), out=folder, lang=lang)
+    return Download(name, (Path(folder) / name).read_bytes())

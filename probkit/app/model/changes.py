@@ -1,0 +1,63 @@
+"""Changes that the figures suggest, written into the text: a cure, a result of tuning, a target."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from probkit.app.model.reading import Games, Path, study_in, warnings_caught
+from probkit.app.model.values import plain, value_of
+from probkit.base.errors import InputError, listed
+from probkit.base.readers import Takes, fold
+from probkit.study.addresses import address, at
+from probkit.study.editing import append_entry, set_value, value_at
+from probkit.study.overrides import with_changes
+from probkit.study.tables import Kind
+
+_CHANCE_LEEWAY = 5  # points either side of a chance, for a target to start from
+_MEAN_LEEWAY = 0.1  # and the share of a mean
+
+
+def with_adopted(text: str, games: Games, changes: Sequence[tuple[str, object]]) -> tuple[str, Path]:
+    """The text with changes as ``--rule`` takes them, and where the last one stands.
+
+    It is read back, and must mean just what they do.
+    """
+    where: Path = ()
+    with warnings_caught():
+        study = study_in(text, games)
+        changed = with_changes(study, changes)
+        places = [(address(name, study), value) for name, value in changes]
+        for place, typed in places:
+            for path in place.paths:
+                if (value := at(changed.section(place.game), path)) == at(study.section(place.game), path):
+                    continue
+                as_typed = place.entry is None and isinstance(typed, str)
+                start = study.game(place.game).rules_path if path[0] == "rules" else (place.game, path[0])
+                where = (*start, *path[1:])
+                text = set_value(text, where, value_of(str(typed), Takes()) if as_typed else plain(value))
+        written = study_in(text, games)
+    if any(written.section(place.game) != changed.section(place.game) for place, _ in places):
+        raise InputError(f"{listed(name for name, _ in changes)} cannot be written safely. Change it in the text.")
+    return text, where
+
+
+def free_name(wanted: str, taken: Iterable[object], gap: str = " ") -> str:
+    """The name, with a number after it if it is taken."""
+    folded = set(map(fold, taken))
+    names = (wanted if count == 1 else f"{wanted}{gap}{count}" for count in range(1, len(folded) + 2))
+    return next(name for name in names if fold(name) not in folded)
+
+
+def with_target(
+    text: str, name: str, table: str, where: Mapping[str, Any], column: str, kind: Kind, figure: float
+) -> str:
+    """The text with one more target, whose range lies round the figure as it is."""
+    between: Sequence[str | float]
+    if kind == "mean":
+        leeway = max(abs(figure) * _MEAN_LEEWAY, _MEAN_LEEWAY)
+        between = [round(figure - leeway, 2), round(figure + leeway, 2)]
+    else:
+        points, least = round(100 * figure), 0 if kind == "chance" else -100
+        between = [f"{max(points - _CHANCE_LEEWAY, least)}%", f"{min(points + _CHANCE_LEEWAY, 100)}%"]
+    names = [value_at(text, ("targets", at, "name")) for at in range(len(value_at(text, ["targets"]) or ()))]
+    target = {"name": free_name(name, names), "table": table, "where": where, "column": column, "between": between}
+    return append_entry(text, ["targets"], {key: value for key, value in target.items() if value})

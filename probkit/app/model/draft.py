@@ -1,0 +1,160 @@
+"""The text being edited, with its history and the file that it belongs to."""
+
+import codecs
+import os
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from probkit.app.model.reading import Games, Reading, read
+from probkit.base import limits
+from probkit.base.errors import InputError, located, shown
+from probkit.base.files import write_files
+from probkit.study.files import content_of, decoded, path_of
+
+_PAUSE = 1.5  # seconds without a keystroke that end one step of undo
+_MOST_STEPS = 500
+
+
+class ChangedOnDisk(Exception):
+    """Someone else has written the file since it was read."""
+
+
+@dataclass(eq=False)
+class Home:
+    """Where a text is kept. A starter has no file until it is saved."""
+
+    kept: str  # the text that closing the app would not lose
+    file: Path | None = None
+    on_disk: bytes | None = None  # the file as it was last read or written
+
+
+class Version(NamedTuple):
+    text: str
+    home: Home
+
+
+def text_of(content: bytes) -> str:
+    """A study's bytes as text with plain line ends."""
+    limits.FILE_BYTES.check(len(content), "Split it into several studies.")
+    return decoded(content).replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff")
+
+
+def _bytes_in(file: Path) -> bytes | None:
+    with located(file.name):
+        return content_of(file) if file.exists() else None
+
+
+class Draft:
+    def __init__(self, text: str, games: Games = (), home: Home | None = None) -> None:
+        self.games = games
+        self._now = Version(text, home or Home(text))
+        self._past: list[Version] = []
+        self._future: list[Version] = []
+        self._typing: tuple[object, float] = (None, 0.0)  # where the last keystroke went, and when
+        self._reading = read(text, games)
+        self._good = self._reading if self._reading.study else None
+
+    @classmethod
+    def open(cls, name: str, starter: str, games: Games = ()) -> Self:
+        """The file's text, mistakes and all. If there is no such file yet, the starter, which Save writes there."""
+        file = path_of(name).absolute()
+        if (content := _bytes_in(file)) is None:
+            return cls(starter, games, Home(starter, file))
+        with located(name):
+            return cls(text := text_of(content), games, Home(text, file, content))
+
+    @property
+    def text(self) -> str:
+        return self._now.text
+
+    @property
+    def home(self) -> Home:
+        return self._now.home
+
+    @property
+    def unsaved(self) -> bool:
+        return self.text != self.home.kept
+
+    @property
+    def reading(self) -> Reading:
+        if self._reading.text != self.text:
+            self._reading = read(self.text, self.games)
+            self._good = self._reading if self._reading.study else self._good
+        return self._reading
+
+    @property
+    def good(self) -> Reading | None:
+        """The last text that was a valid study."""
+        return self.reading if self.reading.study else self._good
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._past)
+
+    @property
+    def can_redo(self) -> bool:
+        return bool(self._future)
+
+    def change(self, text: str, typed_in: object = None) -> None:
+        """A run of keystrokes that are ``typed_in`` one place is undone together."""
+        if text == self.text:
+            return
+        place, when = self._typing
+        if typed_in is not None and typed_in == place and time.monotonic() - when < _PAUSE:
+            self._now = Version(text, self.home)
+        else:
+            self._step(Version(text, self.home))
+        self._typing = typed_in, time.monotonic()
+
+    def start_over(self, text: str) -> None:
+        """Another study, which Save must not write over this one's file."""
+        unwritten = self.home.file if self.home.on_disk is None else None
+        self._step(Version(text, Home(text, unwritten)))
+        self._good = None
+
+    def undo(self) -> None:
+        self._travel(self._past, self._future)
+
+    def redo(self) -> None:
+        self._travel(self._future, self._past)
+
+    def save(self, overwrite: bool = False) -> None:
+        """Write the whole text, or nothing. Unless ``overwrite``, a file that has changed on disk is left alone."""
+        home = self.home
+        assert home.file is not None
+        if not overwrite and _bytes_in(home.file) not in (home.on_disk, None):
+            raise ChangedOnDisk
+        windows = b"\r" in (home.on_disk or b"")
+        encoding = "utf-8-sig" if (home.on_disk or b"").startswith(codecs.BOM_UTF8) else "utf-8"
+        content = (self.text.replace("\n", "\r\n") if windows else self.text).encode(encoding, errors="replace")
+        write_files({home.file: content})
+        home.kept, home.on_disk, self._typing = self.text, content, (None, 0.0)
+
+    def save_as(self, name: str) -> None:
+        """Save a study that has no file yet, in the folder where the app was started."""
+        name = name.strip() if name.strip().lower().endswith(".toml") else f"{name.strip()}.toml"
+        if name.startswith((".", "~")) or not name.isprintable() or set(name) & set('/\\:*?"<>|'):
+            raise InputError(f"give a plain file name, such as study.toml; not {shown(name)}.")
+        if os.path.lexists(file := Path(name).absolute()):
+            raise InputError(f"{name} exists already. Choose another name.")
+        write_files({file: (content := self.text.encode(errors="replace"))})
+        self.home.file, self.home.kept, self.home.on_disk = file, self.text, content
+
+    def load_from_disk(self) -> None:
+        """Take up the file as it is. Undo brings the unsaved text back."""
+        home = self.home
+        if home.file and (content := _bytes_in(home.file)) is not None:
+            home.kept, home.on_disk = text_of(content), content
+            self.change(home.kept)
+
+    def _step(self, version: Version) -> None:
+        self._past = [*self._past[-_MOST_STEPS:], self._now]
+        self._now, self._future, self._typing = version, [], (None, 0.0)
+
+    def _travel(self, towards: list[Version], behind: list[Version]) -> None:
+        if towards:
+            behind.append(self._now)
+            self._good = self._good if towards[-1].home is self.home else None
+            self._now, self._typing = towards.pop(), (None, 0.0)

@@ -1,0 +1,78 @@
+"""What a control does to the text."""
+
+import dataclasses
+import functools
+from collections.abc import Iterator
+from typing import Any
+
+from probkit.app.model.changes import free_name
+from probkit.app.model.form import Node
+from probkit.app.model.reading import Path
+from probkit.app.model.starters import EXAMPLES
+from probkit.app.model.suggestions import lookup
+from probkit.app.model.values import value_of
+from probkit.base import readers
+from probkit.base.errors import InputError, shown
+from probkit.base.readers import Takes, fold, takes
+from probkit.base.records import entries_of, reader_of
+from probkit.study.editing import append_entry, move_entry, remove_value, set_value, value_at
+from probkit.study.starter import starter_text
+from probkit.study.syntax import parsed
+
+
+def edited(text: str, node: Node, action: str, value: Any) -> tuple[str, Path]:
+    """The text after the action, and the path of what has changed."""
+    path = node.path
+    if action == "remove" or (action == "set" and value == "" and node.removal != "remove"):
+        return remove_value(text, path), path
+    if action == "move" and node.place:
+        return move_entry(text, path[:-1], node.place[0], int(value)), (*path[:-1], int(value))
+    if node.kind == "add":
+        entries = value_at(text, path) or []
+        return append_entry(text, path, _further(entries, takes(node.wanted.item), path)), (*path, len(entries))
+    if node.kind == "add_named":
+        name, _, typed = (part.strip() for part in str(value).partition("="))
+        named, item = value_at(text, path) or {}, takes(node.wanted.item)
+        (node.wanted.key or readers.text)(name)  # a name cannot be mended in a control, so it is checked first
+        if fold(name) in map(fold, named):
+            raise InputError(f"there is a {shown(name)} already. Choose another name.")
+        start = value_of(typed, item) if typed and not item.record else _example(item)
+        return set_value(text, (*path, name), start), (*path, fold(name))
+    if node.kind == "numbers":
+        return set_value(text, path, [value_of(str(number), Takes()) for number in value]), path
+    return set_value(text, path, value_of(value, node.wanted) if isinstance(value, str) else value), path
+
+
+def _further(entries: list[Any], wanted: Takes, path: Path) -> Any:
+    """A further entry begins as a copy of the last, or else of a starter's, so that the study stays valid."""
+    model = entries[-1] if entries else next(_in_starter(path), None) or _example(wanted)
+    if not isinstance(model, dict):
+        return model
+    taken = [lookup(entry, ("name",)) for entry in entries]
+    return {key: free_name(str(value), taken) if fold(key) == "name" else value for key, value in model.items()}
+
+
+def _in_starter(path: Path) -> Iterator[Any]:
+    if path != ("targets",):  # a starter's target is about its own game
+        yield from lookup(_starter(), tuple(0 if isinstance(step, int) else step for step in path)) or ()
+
+
+@functools.cache
+def _starter() -> dict[str, object]:
+    return parsed(starter_text())
+
+
+def _example(wanted: Takes) -> Any:
+    """A value to start from. Where none can be guessed it is empty, and is marked as a mistake until it is filled."""
+    if wanted.record in EXAMPLES:
+        return EXAMPLES[wanted.record]
+    if wanted.record:
+        needed = [key for key, one in entries_of(wanted.record).items() if one.default is dataclasses.MISSING]
+        return {key: "?" if key == "name" else _example(takes(reader_of(wanted.record, key))) for key in needed}
+    if wanted.span:
+        return min(max(1, wanted.span[0]), wanted.span[1])
+    if wanted.choices:
+        return wanted.choices[0]
+    if wanted.kind == "list" and takes(wanted.item).record:
+        return [_example(takes(wanted.item))]
+    return {"flag": False, "list": [], "mapping": {}}.get(wanted.kind, "")

@@ -1,0 +1,246 @@
+"""The controls for a study, as a tree of plain data. They follow from what its games' readers say that they take."""
+
+import dataclasses
+import json
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from probkit.app.model.reading import Mistake, Path, Reading
+from probkit.app.model.suggestions import Suggestions, lookup
+from probkit.app.model.values import box_text, plain
+from probkit.base.readers import Reader, Takes, fold, takes
+from probkit.base.records import Record, entries_of, reader_of, record
+from probkit.games.written.records import WrittenGame
+from probkit.language import Words, capital
+from probkit.study.games import Declaration, free_name
+from probkit.study.model import Study, games_at_hand
+from probkit.study.overrides import setting_text
+from probkit.study.settings import Setting
+
+_SUMMARY_LETTERS = 80
+_MOST_BOXES = 7  # a longer list of numbers is typed in one
+
+
+@dataclass
+class Node:
+    """A control, or a group of them. ``wanted`` is what its reader takes."""
+
+    kind: Literal["group", "text", "lines", "number", "numbers", "select", "several", "flag", "add", "add_named"]
+    path: Path
+    label: str
+    value: Any = None
+    part: str = ""  # tells apart nodes with the same path
+    hint: str = ""
+    choices: Sequence[str] = ()
+    span: tuple[int, int] | None = None
+    stated: bool = False  # whether the text has it
+    removal: Literal["", "reset", "remove"] = ""
+    place: tuple[int, int] | None = None  # in a list: its position, and the list's length
+    open: bool = False
+    children: list["Node"] = field(default_factory=list)
+    mistakes: list[tuple[str, bool]] = field(default_factory=list)  # each message, and whether it is only a warning
+    wanted: Takes = field(default_factory=Takes)
+
+    @property
+    def id(self) -> str:
+        return node_id(self.path, self.part)
+
+    def walk(self) -> Iterator["Node"]:
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+    def for_page(self) -> dict[str, Any]:
+        sent = {name: value for name, value in vars(self).items() if name not in ("path", "part", "wanted")}
+        return sent | {"id": self.id, "children": [child.for_page() for child in self.children]}
+
+
+def node_id(path: Path, part: str = "") -> str:
+    """Such as ``targets.0.name``. A key that could be mistaken for more is quoted."""
+    steps = (str(step) if isinstance(step, int) or step.isidentifier() else json.dumps(step) for step in path)
+    return ".".join(steps) + (f":{part}" if part else "")
+
+
+def games_by_interest(good: Reading | None) -> list[Declaration]:
+    """The designer's own come first, and then the others in the order of the text."""
+    study, keys = (good and good.study) or Study(), [fold(key) for key in (good and good.data) or ()]
+    return sorted(games_at_hand(study), key=lambda game: (not game.own, [*keys, game.name].index(game.name)))
+
+
+def groups_around(path: Path, good: Reading | None) -> set[str]:
+    """The ids of the groups that must be open to see what stands at this path."""
+    ids = {node_id(path[:depth]) for depth in range(1, len(path) + 1)}
+    for game in games_by_interest(good):
+        if path[: len(game.rules_path)] == game.rules_path:
+            ids |= {node_id(game.rules_path, _part_of(game, path))}
+    return ids
+
+
+def _part_of(game: Declaration, path: Path) -> str:
+    """House rules and rulings share a path, and are two groups."""
+    settings = (game.settings.get(str(key)) for key in path[len(game.rules_path) :][:1])
+    return "rulings" if any(setting and setting.readings for setting in settings) else "house"
+
+
+@dataclass(frozen=True)
+class Form:
+    data: Mapping[str, Any]
+    good: Reading | None  # the last valid text, for its declarations
+    words: Words
+    opened: Collection[str]  # only these groups get their children
+
+    @property
+    def study(self) -> Study:
+        return (self.good and self.good.study) or Study()
+
+    def nodes(self, mistakes: Sequence[Mistake] = ()) -> list[Node]:
+        own = entries_of(Study)
+        top = [self._node(("title",), own["title"].read, None)]
+        written = lookup(self.data, ("games",))
+        top += [self._written(name) for name in (written if isinstance(written, dict) else ())]
+        top += [self._game(game) for game in games_by_interest(self.good) if not game.written]
+        top += [self._node((key,), own[key].read, own[key].default) for key in ("targets", "intended")]
+        game = Takes("mapping", item=record(WrittenGame), key=free_name("game"))
+        top.append(Node("add_named", ("games",), self.words("app.new_game"), part="add", wanted=game))
+        every = [node for root in top for node in root.walk() if not node.kind.startswith("add")]
+        for mistake in mistakes:
+            if holders := [node for node in every if mistake.path[: len(node.path)] == node.path]:
+                around = groups_around(mistake.path, self.good)
+                node = max(holders, key=lambda node: (len(node.path), node.id in around))
+                node.mistakes.append((mistake.brief if node.path == mistake.path else mistake.message, mistake.warning))
+        return top
+
+    def _label(self, key: str) -> str:
+        known = next((f"{at}.{key}" for at in ("field", "column") if self.words.has(f"{at}.{key}")), None)
+        return capital(self.words(known) if known else key.replace("_", " "))
+
+    def _group(self, path: Path, label: str, children: Iterator[Node], summary: str = "", part: str = "") -> Node:
+        is_open = node_id(path, part) in self.opened
+        summary = summary[:_SUMMARY_LETTERS]
+        return Node("group", path, label, summary, part, open=is_open, children=list(children) if is_open else [])
+
+    def _game(self, game: Declaration) -> Node:
+        return self._group((game.name,), game.title_in(self.words), self._section(game))
+
+    def _written(self, name: str) -> Node:
+        """A game in formulas. Its rules come first, as they are what balancing changes."""
+        path = "games", fold(name)
+        fields = self._fields(path, WrittenGame, first=("rules", "rolls", "processes"))
+        node = self._group(path, box_text(lookup(self.data, (*path, "title"))) or name, fields)
+        return dataclasses.replace(node, removal="remove")
+
+    def _section(self, game: Declaration) -> Iterator[Node]:
+        for part in ("house", "rulings"):
+            if settings := [one for one in game.settings.values() if bool(one.readings) == (part == "rulings")]:
+                stated = [one.name for one in settings if lookup(self.data, (*game.rules_path, one.name)) is not None]
+                controls = (self._setting(game, one) for one in settings)
+                summary = ", ".join(game.label_of(name, self.words) for name in stated)
+                yield self._group(game.rules_path, self.words(f"app.{part}"), controls, summary, part)
+        yield from self._strays(game.rules_path, game.settings)
+        if section := takes(game.read_section).record:
+            yield from self._fields((game.name,), section, without=("rules",))
+
+    def _setting(self, game: Declaration, setting: Setting) -> Node:
+        path, usual = (*game.rules_path, setting.name), setting_text(setting, setting.default)
+        wanted, raw = takes(setting.read), lookup(self.data, path)
+        if wanted.kind == "anything" and setting.readings and isinstance(raw, str | None):
+            wanted = Takes("keyword", choices=tuple(map(str, setting.readings)))
+        is_plain = isinstance(setting.default, int | float) or _is_numbers(plain(setting.default))
+        node = self._control(path, wanted, plain(setting.default) if is_plain else usual)
+        node.label = capital(game.label_of(setting.name, self.words).replace("_", " "))
+        node.hint = (
+            f"{game.meaning_of(setting.name, self.words)} {self.words('app.usual', name=setting.name, value=usual)}"
+        )
+        return node
+
+    def _fields(
+        self, path: Path, cls: type[Record], first: Sequence[str] = (), without: Collection[str] = ()
+    ) -> Iterator[Node]:
+        known = entries_of(cls)
+        for key in dict.fromkeys([*first, *known]):
+            if key not in without:
+                yield self._node((*path, key), reader_of(cls, key), known[key].default)
+        yield from self._strays(path, known)
+
+    def _strays(self, path: Path, known: Collection[str]) -> Iterator[Node]:
+        """Keys that the text has and no reader knows, so that they can be removed."""
+        raw = lookup(self.data, path)
+        for key in raw if isinstance(raw, dict) else ():
+            if fold(key) not in known:
+                yield dataclasses.replace(self._control((*path, fold(key)), Takes(), None), removal="remove")
+
+    def _node(self, path: Path, read: Reader[Any] | None, default: object, label: str = "") -> Node:
+        wanted, raw = takes(read), lookup(self.data, path)
+        label = label or self._label(str(path[-1]))
+        if wanted.record and isinstance(raw, dict | None):
+            shown = (box_text(value) for key, value in (raw or {}).items() if fold(key) != "name" and _is_word(value))
+            return self._group(path, label, self._fields(path, wanted.record), " · ".join(shown))
+        if wanted.kind == "list" and takes(wanted.item).record and isinstance(raw, list | None):
+            return self._group(path, label, self._entries(path, wanted, raw or []), str(len(raw or ()) or ""))
+        if wanted.kind == "mapping" and isinstance(raw, dict | None):
+            shown = (f"{key} {box_text(value)}" if _is_word(value) else key for key, value in (raw or {}).items())
+            return self._group(path, label, self._named(path, wanted, raw or {}), ", ".join(shown))
+        node = self._control(path, wanted, None if default in (dataclasses.MISSING, ()) else plain(default))
+        node.label, node.removal = label, "" if default is dataclasses.MISSING else node.removal
+        return node
+
+    def _entries(self, path: Path, wanted: Takes, raw: Sequence[object]) -> Iterator[Node]:
+        for position in range(len(raw)):
+            name = box_text(lookup(self.data, (*path, position, "name"))) or f"{position + 1}."
+            node = self._node((*path, position), wanted.item, None, name)
+            node.removal, node.place = "remove", (position, len(raw))
+            yield node
+        yield Node("add", path, self.words("app.add"), part="add", wanted=wanted)
+
+    def _named(self, path: Path, wanted: Takes, raw: Mapping[str, object]) -> Iterator[Node]:
+        for key in {fold(key): key for key in raw}.values():
+            node = self._node((*path, fold(key)), wanted.item, None, key)
+            node.removal = "remove"
+            yield node
+        names = takes(wanted.key).choices or Suggestions(self.data, self.study).names(path)
+        free = [name for name in names if fold(name) not in map(fold, raw)]
+        label = self.words("app.add_named" if takes(wanted.item).record else "app.add_valued")
+        yield Node("add_named", path, label, part="add", choices=free, wanted=wanted)
+
+    def _control(self, path: Path, wanted: Takes, usual: Any) -> Node:
+        raw = lookup(self.data, path)
+        value = usual if raw is None else raw
+        if path[0] == "games" and wanted.kind == "anything":
+            wanted = _in_written_game(path, value)
+        node = Node("text", path, str(path[-1]), box_text(value), stated=raw is not None, wanted=wanted)
+        node.removal, node.hint = "reset" if node.stated else "", self.words("app.key", key=path[-1])
+        offers = Suggestions(self.data, self.study)
+        choices, item = wanted.choices or offers.choices(path), takes(wanted.item)
+        if choices and _is_word(value or ""):
+            known = {fold(choice): choice for choice in choices}
+            node.kind, node.value = "select", known.get(fold(node.value), node.value)
+            node.choices = list(dict.fromkeys([*([""] if usual is None else []), *choices, node.value]))
+        elif isinstance(value, bool) and wanted.kind in ("flag", "anything"):
+            node.kind, node.value = "flag", value
+        elif wanted.kind == "whole" and (value is None or type(value) is int):
+            node.kind, node.span = "number", wanted.span
+        elif _is_numbers(usual) and _is_numbers(value):
+            node.kind, node.value = "numbers", value
+        elif item.choices and isinstance(value, list | None) and all(one in item.choices for one in value or ()):
+            node.kind, node.value, node.choices = "several", value or [], item.choices
+        elif wanted.kind == "lines" or "\n" in node.value:
+            node.kind = "lines"
+        else:
+            node.choices = offers.values(path)
+        return node
+
+
+def _in_written_game(path: Path, value: object) -> Takes:
+    """Nearly all is a formula there. Rules, inputs and the start are short, and often plain numbers."""
+    if type(value) is int and path[-2] in ("rules", "start"):
+        return Takes("whole")
+    return Takes() if path[-2] in ("rules", "start", "inputs") or not isinstance(value, str | None) else Takes("lines")
+
+
+def _is_word(value: object) -> bool:
+    return isinstance(value, str | int | float) and not isinstance(value, bool) and "\n" not in str(value)
+
+
+def _is_numbers(value: object) -> bool:
+    return isinstance(value, list) and 0 < len(value) <= _MOST_BOXES and all(type(item) is int for item in value)

@@ -1,0 +1,160 @@
+"""The whole page: a bar on top, the study on the left, and its figures on the right."""
+
+from collections.abc import Callable
+from importlib import resources
+
+from nicegui import ui
+
+from probkit.app.model.reading import Path
+from probkit.app.page.balance import ChangesTab, Findings, Targets
+from probkit.app.page.files import Files
+from probkit.app.page.scratchpad import ScratchpadTab
+from probkit.app.page.session import Session
+from probkit.app.page.study import StudyPane
+from probkit.app.page.tables import TablesTab
+from probkit.app.page.tuning import TuningTab
+from probkit.app.page.widgets import box, button, icon_button, marked
+from probkit.language import LANGUAGES, Words
+
+_TABS = ("tables", "findings", "tune", "changes", "scratchpad")
+_PANES = ("controls", "both", "text")
+
+
+def build(session: Session) -> None:
+    files = resources.files(__package__)
+    ui.add_head_html(f"<style>{files.joinpath('page.css').read_text(encoding='utf-8')}</style>")
+    ui.add_head_html(f"<script>{files.joinpath('page.js').read_text(encoding='utf-8')}</script>")
+    ui.colors(primary="#17548a", negative="#b3261e", warning="#f3d9a4")
+    page = Page(session)
+    session.pages.append(page)
+    ui.context.client.on_delete(page.close)
+    ui.on("shortcut", lambda event: page.shortcuts[event.args]())
+    page.refresh()
+
+
+class Page:
+    def __init__(self, session: Session) -> None:
+        self._session, self._lang = session, ""
+        self._root = box("workbench")
+        self._closers: list[Callable[[], None]] = []
+        self.shortcuts: dict[str, Callable[[], None]] = {}
+
+    def refresh(self) -> None:
+        session, draft = self._session, self._session.draft
+        with self._root:
+            if self._lang != session.lang:
+                self._draw()
+            self._refresh_bar()
+            marked(self._root, data_panes=session.panes, data_tab=session.tab)
+            marked(self._root, data_unsaved="yes" if draft.unsaved else "no")
+            for name, panel in self._panels.items():
+                panel.visible = name == session.tab
+            self._tabs.value, self._panes.value = session.tab, session.panes
+            for part in (*self._shown_in[session.tab], self._targets, self._study):
+                part.refresh()
+
+    def reveal(self, path: Path, focus: bool) -> None:
+        self._study.reveal(path, focus)
+
+    def close(self) -> None:
+        self._close_parts()
+        if self in self._session.pages:
+            self._session.pages.remove(self)
+
+    def _close_parts(self) -> None:
+        while self._closers:
+            self._closers.pop()()
+
+    def _draw(self) -> None:
+        session, words = self._session, self._session.words
+        self._close_parts()
+        self._root.clear()
+        self._lang = session.lang
+        ui.run_javascript(f"document.documentElement.lang = {session.lang!r}")
+        with box("bar", "header"):
+            self._draw_bar()
+        with box("study"):
+            self._panes = ui.toggle({name: words(f"app.{name}") for name in _PANES}, value=session.panes)
+            self._panes.props("dense no-caps unelevated").classes("panes")
+            self._panes.on_value_change(lambda event: self._choose(panes=event.value))
+            self._study = StudyPane(session)
+        with box("results", "main"):
+            self._draw_results()
+
+    def _choose(self, **chosen: str) -> None:
+        if any(getattr(self._session, name) != value for name, value in chosen.items()):
+            self._session.show(**chosen)
+
+    def _draw_bar(self) -> None:
+        session, words = self._session, self._session.words
+
+        def refreshing(action: Callable[[], None]) -> Callable[[], None]:
+            def run() -> None:
+                action()
+                session.refresh()
+
+            return run
+
+        self._files = Files(session)
+        self.shortcuts = {"undo": refreshing(session.draft.undo), "redo": refreshing(session.draft.redo)}
+        self.shortcuts["save"] = self._files.save
+        ui.label("probkit").classes("brand")
+        self._name = ui.label().classes("file")
+        self._unsaved = ui.label(words("app.unsaved")).classes("unsaved")
+        ui.space()
+        self._undo = icon_button(words("app.undo"), self.shortcuts["undo"], "undo")
+        self._redo = icon_button(words("app.redo"), self.shortcuts["redo"], "redo")
+        button(words("app.save"), lambda: self._files.save(), "save")
+        self._files.draw_menus()
+        name = words("app.language_name")
+        with marked(button(name, None, "language").classes("shrinks"), aria_label=words("app.language")), ui.menu():
+            for lang in LANGUAGES:
+                ui.menu_item(Words(lang)("app.language_name"), lambda lang=lang: self._choose(lang=lang))
+
+    def _refresh_bar(self) -> None:
+        session, draft = self._session, self._session.draft
+        self._name.text = draft.home.file.name if draft.home.file else session.words("app.no_file")
+        self._unsaved.visible = draft.unsaved
+        self._undo.enabled, self._redo.enabled = draft.can_undo, draft.can_redo
+        self._pin.text = session.words(
+            "app.pin" if not session.pin else "app.pinned" if session.pin == session.source else "app.pin_again"
+        )
+        self._pin.enabled = draft.reading.study is not None and session.pin != session.source
+        self._unpin.visible = session.pin is not None
+
+    def _draw_results(self) -> None:
+        session, words = self._session, self._session.words
+        self._files.live.place("download")
+        self._targets = Targets(session)
+        with box("tab-bar"):
+            with ui.tabs().props("dense no-caps align=left active-color=primary") as self._tabs:
+                for name in _TABS:
+                    ui.tab(name, words(f"app.tab_{name}")).props(":ripple=false")
+            self._tabs.value = session.tab
+            self._tabs.on_value_change(lambda event: self._choose(tab=event.value))
+            self._pin = button("", lambda: session.show(pin=session.source), "push_pin").classes("pin")
+            marked(self._pin, title=words("app.no_pin"))
+            self._unpin = icon_button(words("app.unpin"), lambda: session.show(pin=None), "close")
+        self._panels = {name: marked(box("panel"), role="tabpanel") for name in _TABS}
+        findings = Findings(session)
+        with self._panels["tables"]:
+            tables = TablesTab(session)
+        with self._panels["findings"]:
+            findings.place_all()
+        with self._panels["tune"]:
+            tuning = TuningTab(session)
+        with self._panels["changes"]:
+            changes = ChangesTab(session)
+        with self._panels["scratchpad"]:
+            scratchpad = ScratchpadTab(session)
+        with box("dock"):
+            findings.place_top()
+        self._shown_in: dict[str, tuple[TablesTab | Findings | TuningTab | ChangesTab | ScratchpadTab, ...]] = {
+            "tables": (tables, findings),
+            "findings": (findings,),
+            "tune": (tuning,),
+            "changes": (changes,),
+            "scratchpad": (scratchpad,),
+        }
+        parts = (tables, findings, tuning, changes, scratchpad, self._targets)
+        self._closers = [self._study.close, self._files.close, *(part.live.close for part in parts)]

@@ -1,0 +1,83 @@
+"""What outlives a reload: the draft, and what the designer has chosen to look at. Every open tab shows the same."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from probkit.app.figures.jobs import Question
+from probkit.app.model.draft import Draft
+from probkit.app.model.form import groups_around
+from probkit.app.model.reading import Mistake, Path, Source
+from probkit.language import Words
+
+
+class Watcher(Protocol):
+    def refresh(self) -> None: ...
+    def reveal(self, path: Path, focus: bool) -> None: ...
+    def close(self) -> None: ...
+
+
+@dataclass
+class Choice:
+    """How one table is asked for and drawn."""
+
+    question: Question
+    column: str = ""
+    held: dict[str, str] = field(default_factory=dict)  # the values of keys for which the chart has no room
+
+
+@dataclass
+class Session:
+    draft: Draft
+    lang: str = "en"
+    pin: Source | None = None
+    panes: str = "both"
+    tab: str = "tables"
+    table: str = ""
+    choices: dict[str, Choice] = field(default_factory=dict)
+    opened: set[str] | None = None  # the groups of controls; None until a study has been shown
+    vary: dict[str, str] = field(default_factory=dict)  # for tuning: names, and the values to try
+    formulas: list[str] = field(default_factory=lambda: ["3d6", "4d6dl1"])
+    formula_column: str = "chance"
+    refused: tuple[Source | None, Sequence[str]] = (None, ())  # why the table on show has no figures for that study
+    pages: list[Watcher] = field(default_factory=list)
+
+    @property
+    def words(self) -> Words:
+        return Words(self.lang, typeset=True)
+
+    @property
+    def source(self) -> Source | None:
+        """What the figures are worked out from."""
+        return good.source if (good := self.draft.good) else None
+
+    @property
+    def mistakes(self) -> list[Mistake]:
+        reading, (source, problems) = self.draft.reading, self.refused
+        return [*reading.mistakes, *(reading.placed(problems) if source == reading.source else ())]
+
+    def refresh(self) -> None:
+        for page in self.pages:
+            page.refresh()
+
+    def change(self, text: str, typed_in: object = None) -> None:
+        self.draft.change(text, typed_in)
+        self.refresh()
+
+    def show(self, **chosen: object) -> None:
+        vars(self).update(chosen)
+        self.refresh()
+
+    def reveal(self, path: Path, focus: bool = True) -> None:
+        """Open the groups down to this path, and bring it into view as a control and in the text."""
+        self.show(opened=(self.opened or set()) | groups_around(path, self.draft.good))
+        for page in self.pages:
+            page.reveal(path, focus)
+
+    def start_over(self, text: str) -> None:
+        self.draft.start_over(text)
+        self.show(pin=None, tab="tables", table="", choices={}, opened=None, vary={})
+
+    def close(self) -> None:
+        for page in list(self.pages):
+            page.close()

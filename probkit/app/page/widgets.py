@@ -1,0 +1,102 @@
+"""Small parts that the page uses throughout. A user's words reach them as text or as a property, never as markup."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from nicegui import ui
+
+from probkit.app.figures.cells import Cells
+from probkit.app.figures.charts import Options
+from probkit.base.errors import InputError
+from probkit.language import Words, capital
+
+E = TypeVar("E", bound=ui.element)
+
+
+def box(classes: str = "", tag: str = "div") -> ui.element:
+    return ui.element(tag).classes(classes)
+
+
+def marked(element: E, **attributes: object) -> E:
+    element.props.update({name.replace("_", "-"): value for name, value in attributes.items()})
+    return element
+
+
+def button(label: str, on_click: Callable[[], Any] | None, icon: str | None = None, look: str = "flat") -> ui.button:
+    return ui.button(label, on_click=on_click, icon=icon).props(f"{look} dense no-caps no-wrap :ripple=false")
+
+
+def icon_button(label: str, on_click: Callable[[], Any] | None, icon: str) -> ui.button:
+    return marked(button("", on_click, icon).props("round"), title=label, aria_label=label)
+
+
+def choice(label: str, options: Mapping[str, str], value: str | None, on_change: Callable[[str], Any]) -> ui.select:
+    select = ui.select(dict(options), label=label, value=value, on_change=lambda event: on_change(event.value))
+    return select.props("dense outlined options-dense stack-label transition-duration=0")
+
+
+def entry(label: str, value: str, on_change: Callable[[str], Any], example: str = "") -> ui.input:
+    """A box that reports its text on Enter, or when it is left."""
+    typed = ui.input(label, value=value, placeholder=example).props("dense outlined stack-label spellcheck=false")
+    return typed.on("change", lambda: on_change(typed.value.strip()), [])
+
+
+def tell(message: str, kind: Any = None) -> None:
+    ui.notify(message, type=kind, position="bottom-left", multi_line=True, timeout=8000 if kind else 3500, group=False)
+
+
+@contextmanager
+def refusals_told() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        tell(capital(str(error)), "negative")
+
+
+def notes(lines: Sequence[str], classes: str = "note") -> None:
+    for line in lines:
+        ui.label(line).classes(classes)
+
+
+class Grid(ui.element, component="grid.js"):
+    """Cells as a table. With ``on_pick``, a click on a figure gives its row and column."""
+
+    def __init__(self, words: Words, on_pick: Callable[[int, int], Any] | None = None, hint: str = "") -> None:
+        super().__init__()
+        self._words = words
+        marked(self, more=words("app.more_rows"), hint=hint, pickable=bool(on_pick))
+        if on_pick:
+            self.on("pick", lambda event: on_pick(*event.args))
+
+    def show(self, cells: Cells | None, keys: int = 0) -> None:
+        cut = cells and cells.total > len(cells.rows)
+        note = self._words("app.first_rows", shown=len(cells.rows), count=cells.total) if cells and cut else ""
+        marked(self, cells=cells and cells._asdict(), keys=keys, note=note)
+
+
+class Plot(ui.element):
+    def __init__(self, words: Words) -> None:
+        super().__init__()
+        self.classes("plot")
+        self._words = words
+        self._chart: ui.echart | None = None
+        self._shape: object = None
+
+    def show(self, options: Options | None) -> None:
+        """ECharts merges new options into the old, so a chart of another shape is made anew."""
+        shape = options and _shape_of(options)
+        if self._chart and options and shape == self._shape:
+            self._chart.props["options"] = options
+            return
+        self.clear()
+        self._shape = shape
+        with self:
+            self._chart = ui.echart(options, renderer="svg") if options else None
+            if not options:
+                ui.label(self._words("app.no_chart")).classes("note")
+
+
+def _shape_of(options: Options) -> object:
+    axes = [sorted(options[axis].get("axisLabel", ())) for axis in ("xAxis", "yAxis")]
+    return axes, options["yAxis"].get("max"), [(one["name"], one["type"], sorted(one)) for one in options["series"]]
