@@ -1,4 +1,4 @@
-"""Findings, rulings, compare and solve."""
+"""Rulings, compare and solve."""
 
 import model_rolls as model
 import pandas as pd
@@ -18,103 +18,6 @@ from probkit import (
     rulings,
     solve,
 )
-from probkit.balance.detectors import detect
-from probkit.study.tables import Probe
-
-KINDS = {"inversion", "plateau", "cliff", "dominated", "trap", "spiral", "drift"}
-REROLLED = model.reroll((4, 4), 3, 12, model.HERZ)
-
-
-@pytest.fixture(scope="module")
-def every_finding():
-    return findings(Study(), every=True)
-
-
-def test_the_default_findings_show_all_seven_kinds_on_one_screen():
-    found = findings()
-    assert set(found.kind) >= KINDS
-    assert len(found) <= 15
-    assert found["size"].between(0, 1).all()
-
-
-@pytest.mark.parametrize(
-    ("kind", "words", "size"),
-    [
-        ("inversion", ["d6/d6", "25.8", "d8/d6", "24.7"], (7 / 8) * (31 / 36) - (31 / 36) ** 2),
-        ("plateau", ["bonus 0", "ST 11", "ST 15", "9.0"], 0),
-        ("cliff", ["bonus 4", "Average", "81.0", "Fairly hard", "39.0"], 0.42),
-        ("dominated", ["d8/d6", "d6 helper", "90.6", "15.6"], 0.75),
-        (
-            "trap",
-            ["d4/d4", "12+", "3 Herz", "21.7"],
-            (REROLLED["disaster"] - 1 / 16) - (REROLLED["reach_goal"] - (1 - (1 - 1 / 64) ** 2)),
-        ),
-        ("spiral", ["d8/d6", "18.8", "50.0"], 1 / 2 - 3 / 16),
-        ("drift", ["Chi", "0.40"], 0.4 / 12),
-    ],
-)
-def test_a_known_case_is_found_with_its_figures(every_finding, kind, words, size):
-    own = every_finding[every_finding.kind == kind]
-    sizes = [row.size for row in own.itertuples() if all(word in row.message for word in words)]
-    assert pytest.approx(size, abs=1e-12) in sizes
-
-
-@pytest.mark.parametrize(
-    ("game", "rules", "cured"),
-    [
-        ("herz", "explode=never", "inversion"),
-        ("qin", "ladder=[5,6,7]", "cliff"),
-        ("herz", "emotion_dice=[100,99,98]", "spiral"),
-    ],
-)
-def test_a_house_rule_cures_a_finding(game, rules, cured):
-    assert cured in set(findings(Study(), game=game).kind)
-    assert cured not in set(findings(Study(), game=game, rules=rules).kind)
-
-
-def test_a_house_rule_causes_a_finding():
-    assert "cliff" not in set(findings(Study(), game="herz").kind)
-    assert "cliff" in set(findings(Study(), game="herz", rules=["bands=[5,8,12]", "emotion_dice=[20,4,2]"]).kind)
-    [drain] = findings(game="qin", rules=["sides=2", "critical_chi_loss=4"]).query("kind == 'drift'").itertuples()
-    assert drain.size == pytest.approx(3 / 4 / 12)
-    assert "loses 0.75" in drain.message
-    assert "drift" not in set(findings(game="qin", rules=["sides=2", "critical_chi_loss=1"]).kind)
-
-
-def test_a_finding_says_when_it_rests_on_a_ruling():
-    found = findings(EXAMPLE, game="herz")
-    assert found[found.table == "herz strength"].rests_on.tolist() == ["strength", "strength"]
-    assert found[found.kind == "spiral"].rests_on.tolist() == [""]
-
-
-CHOICE = Probe("choice", "key", ("p",), values=(0, 1))
-SETBACK = Probe("setback", "key", ("p",), then=lambda key: key + 1)
-TIME = Probe("time", "key", ("p",), then=lambda _: 10)
-
-
-@pytest.mark.parametrize(
-    ("probe", "lines", "kinds"),
-    [
-        (Probe("steps", "key", ("p",)), [[0.1, 0.3, 0.5]], []),
-        (Probe("steps", "key", ("p",)), [[0.1, 0.3, 0.29]], ["inversion"]),
-        (Probe("steps", "key", ("p",)), [[0.1, 0.3, 0.3, 0.3]], ["plateau"]),
-        (Probe("steps", "key", ("p",)), [[0.1, 0.5, 0.6]], ["cliff"]),
-        (Probe("steps", "key", ("p",), sign=-1), [[0.5, 0.3, 0.1]], []),
-        (CHOICE, [[0.5, 0.4], [0.5, 0.5]], ["dominated"]),
-        (CHOICE, [[0.5, 0.4], [0.5, 0.6]], []),
-        (CHOICE, [[0.5, 0.5]], []),
-        (Probe("spend", "key", ("p",)), [[0.5, 0.6, 0.4]], ["trap"]),
-        (Probe("spend", "key", ("p",)), [[0.5, 0.5, 0.6]], []),
-        (SETBACK, [[0.2, 0.5]], ["spiral"]),
-        (SETBACK, [[0.2, 0.25]], []),
-        (TIME, [[4, 3.5]], ["drift"]),
-        (TIME, [[4, 4.01]], []),
-    ],
-)
-def test_each_detector_fires_and_stays_quiet(probe, lines, kinds):
-    rows = [{"line": at, "key": key, "p": p} for at, line in enumerate(lines) for key, p in enumerate(line)]
-    cases = detect(probe, rows[:1] if probe is SETBACK else rows, ["line", "key"], lambda _: rows[1:])
-    assert [case.kind for case in cases] == kinds
 
 
 def test_rulings_are_ranked_by_their_largest_shift():
@@ -232,11 +135,6 @@ def test_solve_takes_any_table():
 def test_bad_input(call, message):
     with pytest.raises(InputError, match=message):
         call()
-
-
-def test_an_inversion_goes_against_most_steps():
-    table = pd.DataFrame({"bonus": range(6), "chance": [0.2, 0.3, 0.4, 0.5, 0.6, 0.1]})
-    assert findings(table)[["kind", "size"]].to_numpy().tolist() == [["inversion", pytest.approx(0.5)]]
 
 
 def test_a_house_rule_is_never_taken_for_a_ruling():

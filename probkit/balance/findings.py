@@ -11,7 +11,7 @@ from probkit.balance.cures import Findings, best_cure, findings_under, remedy
 from probkit.balance.detectors import Case
 from probkit.balance.frame_search import cases_in
 from probkit.balance.searches import Search, by_id, searches_of
-from probkit.balance.sentences import Telling, setting_in_words, told
+from probkit.balance.sentences import Telling, phrase_for, setting_in_words, told
 from probkit.balance.survey import Survey, games_covered
 from probkit.base.errors import InputError, hint, shown, warn
 from probkit.base.progress import tracked
@@ -58,7 +58,7 @@ def findings(
         study: A Study, a study file, or a table as a DataFrame. By default, the built-in study.
         rules: Changes to make first, as ``{"NAME": VALUE}`` or ``"NAME=VALUE"``.
         game: Only the game of this name.
-        column: In a table of your own, the chance to look at. Name one that a player wants high.
+        column: In a table of your own, the chance to look at.
         every: List every case, and not only the most telling one of each finding.
         lang: The language of the sentences: "en", "de" or "th".
 
@@ -87,11 +87,15 @@ def findings(
     return findings_in(Survey(changed, games_covered(game, plain, changed), words), every)
 
 
-def findings_in(survey: Survey, every: bool = False, cures: bool = True) -> pd.DataFrame:
-    """Without ``cures``, no other rules are tried: the columns on cures and rulings stay empty, and nothing warns."""
+def findings_in(survey: Survey, every: bool = False, cures: bool = True, only: Sequence[str] = ()) -> pd.DataFrame:
+    """Without ``cures``, no other rules are tried: the columns on cures and rulings stay empty, and nothing warns.
+
+    ``only`` may hold names of tables, or ids. Then no other table than theirs is searched.
+    """
     listed: list[_Listed] = []
     ids: list[str] = []
-    for search in tracked("Searching", [search for game in survey.games for search in searches_of(game)]):
+    searches = [search for game in survey.games for search in searches_of(game) if not only or search.covers(only)]
+    for search in tracked("Searching", searches):
         found = search.findings(survey)
         ids += found
         wanted = [id for id in found if id not in survey.study.intended]
@@ -104,7 +108,7 @@ def findings_in(survey: Survey, every: bool = False, cures: bool = True) -> pd.D
             for case in found[id] if every else [lead]:
                 row = _row(case, search.tell(survey, case), remark, 1 if every else len(found[id]))
                 listed.append(_Listed(_rank(case, table.columns[case.column] == "chance"), row | shared))
-    if cures:
+    if cures and not only:
         _warn_of_strays(survey, ids)
     aside = [id for id in ids if id in survey.study.intended]
     return _frame(listed, [survey.words("detail.intended", ids=survey.words.join(aside))] if aside else [])
@@ -162,7 +166,8 @@ def _in_frame(frame: pd.DataFrame, column: str | None, every: bool, words: Words
     for id, cases in by_id(about.name, cases_in(about, rows_of(frame), column)).items():
         shared = {"game": game, "table": about.name, "id": id, "rests_on": "", **_NO_CURE}
         for case in cases if every else cases[:1]:
-            row = _row(case, told(about, case, words), "", 1 if every else len(cases))
+            phrase = phrase_for(about, case, declared=False) if column else ""
+            row = _row(case, told(about, case, words, phrase), "", 1 if every else len(cases))
             yield _Listed(_rank(case, about.kinds[case.column] == "chance"), row | shared)
 
 

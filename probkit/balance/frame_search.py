@@ -41,4 +41,4 @@ def _probes(about: About, rows: list[Row], column: str | None) -> Iterator[Probe
             if all(position_of(value) is not None for value in values):
                 yield Probe("steps", key, wanted or tuple(chances), sign=0)
             elif wanted:  # a choice can be judged only if it is known what is good
-                yield Probe("choice", key, wanted, values=values, lower=tuple(about.lower_is_better))
+                yield Probe("choice", key, wanted, values=values)

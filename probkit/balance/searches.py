@@ -14,6 +14,7 @@ from probkit.balance.detectors import Case, detect
 from probkit.balance.nearby import nearby
 from probkit.balance.sentences import Telling, told
 from probkit.balance.survey import Change, Survey
+from probkit.base.readers import fold
 from probkit.study.games import Declaration
 from probkit.study.tables import Options, Row, Table
 from probkit.tables.frames import about_table
@@ -39,6 +40,10 @@ class Search:
 
     def findings(self, survey: Survey) -> dict[str, list[Case]]:
         return by_id(self.table, list(self.cases(survey)))
+
+    def covers(self, names: Iterable[str]) -> bool:
+        """Whether one of the names is its table's, or the id of a finding in that table."""
+        return any(fold(name.replace(".", " ")).startswith(fold(self.table)) for name in names)
 
 
 def searches_of(game: Declaration) -> list[Search]:

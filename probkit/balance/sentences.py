@@ -20,7 +20,7 @@ class Telling(NamedTuple):
 
 def told(about: About, case: Case, words: Words, phrase: str = "", /, **more: object) -> Telling:
     """From the phrases ``headline.PHRASE`` and ``detail.PHRASE``. ``more`` fills further blanks, or replaces ours."""
-    phrase = phrase or _phrase(about, case)
+    phrase = phrase or phrase_for(about, case, not about.own or bool(about.player_chooses))
     blanks = _blanks(about, case, words) | more
     detail = words(f"detail.{phrase}", **blanks)
     if interval(case.rows[0], case.column):
@@ -41,18 +41,18 @@ def is_wanted(about: About, column: str) -> bool:
     return column.endswith("_or_better") or column in about.ranked[-1:]
 
 
-def _phrase(about: About, case: Case) -> str:
-    """Nothing is called better or worse unless we know which way a player wants it."""
+def phrase_for(about: About, case: Case, declared: bool) -> str:
+    """Nothing is called better or worse unless it is known what a player wants: it is ``declared``, or an outcome."""
     before, *_, after = case.figures
     if case.kind == "inversion":
         if after > before:
             return "rise"
-        return "inversion" if is_wanted(about, case.column) or not about.own else "dip"
+        return "inversion" if is_wanted(about, case.column) or (declared and not about.own) else "dip"
     if case.kind == "dominated":
+        if not declared:
+            return "lower"
         if about.kinds[case.column] == "mean":
             return "dominated_mean"
-        if about.own and not about.player_chooses and not is_wanted(about, case.column):
-            return "lower"
         return "dominated" if about.own or case.tally[0] == case.tally[1] else "outclassed"
     if case.kind == "trap" and after > before:
         return "risk"

@@ -21,11 +21,11 @@ _STRONGER = (("strength", "plus-two", "plus_two"), ("strength", "extra-die", "ex
 _CURES = {
     (_ODDS, "inversion"): _EVEN_DICE,
     (_ODDS, "plateau"): (("explode", "unlimited", "explode"),),
-    (_ODDS, "spiral"): (("hurt_roll", "d(max(sides - 2, 2))!", "smaller_die"),),
+    (_ODDS, "spiral"): (("hurt_roll", "d(max(sides-2,2))!", "smaller_die"),),
     (_CONTEST, "inversion"): _EVEN_DICE,
     (_HELP, "dominated"): (
         ("refused_help", "worse-of-two", "worse_of_two"),
-        ("refused_result", "own + (own >= 4)", "pride"),
+        ("refused_result", "own+(own>=4)", "pride"),
     ),
     (_REROLL, "trap"): (("first_double_one", "rerollable", "rerollable"),),
     (_STRENGTH, "dominated"): _STRONGER,

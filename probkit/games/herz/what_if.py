@@ -1,0 +1,53 @@
+"""The chance to win with a build or a base emotion that the study does not have. A survey remembers each."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from probkit.balance.survey import Survey
+from probkit.base.errors import located, shown
+from probkit.engine.processes.sampled import Run
+from probkit.games.herz.declaration import ADVENTURES, SCENES
+from probkit.games.herz.planning import scene_plan
+from probkit.games.herz.records import Adventure, Character, Scene
+from probkit.games.herz.scenes import is_won
+from probkit.study.tables import Option, Query, Row
+
+
+def _win(query: Query, scene: str, played_by: tuple[Character, str]) -> Iterator[Row]:
+    game, (character, emotion) = query.study.herz, played_by
+    story = next(one for one in game.scenes if one.name == scene).replace(emotion=emotion)
+    with located(f"scene {shown(scene)} for {shown(character.name)}"):
+        played = scene_plan(story, character, game.rules, by_step=False, give_up=True)
+        [cases] = query.method.run_one(Run(played.plan), (scene, character.name))
+    win = cases.chance(is_won(cases.columns, played.party, story.need))
+    yield {"scene": scene, "character": character.name, "base": emotion, "win": win}
+
+
+# The table of scenes without its other figures, which are most of the work. The character is given whole, so a change
+# to another character leaves a row as it is.
+_WINS = replace(
+    SCENES,
+    name="herz wins",
+    rows=_win,
+    options=tuple(Option(name, lambda value: value, lambda _: None, "") for name in ("scene", "played_by")),
+    keys=("scene",),
+)
+
+
+def win_row(survey: Survey, scene: Scene, who: Character, base: str = "") -> list[Row]:
+    """One row, or none if it is too large to work out."""
+    return survey.rows(_WINS, None, {"scene": scene.name, "played_by": (who, base or scene.emotion)})
+
+
+def playable(survey: Survey) -> list[Scene]:
+    """The study's scenes that can be worked out for all of its characters."""
+    game = survey.study.herz
+    return [scene for scene in game.scenes if all(win_row(survey, scene, who) for who in game.characters)]
+
+
+def last_row(survey: Survey, adventure: Adventure) -> list[Row]:
+    """The row that holds the chance to win every scene, or none if the adventure is too large."""
+    rows = survey.rows(ADVENTURES, None, {"adventure": adventure.name})
+    if rows and adventure not in survey.study.herz.adventures:
+        rows = survey.rows(ADVENTURES, None, {"adventure": adventure})
+    return rows[-1:]
