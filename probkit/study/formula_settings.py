@@ -41,6 +41,8 @@ class FormulaSetting:
         return entry(self.read, self.as_written)
 
     def read(self, value: object) -> str:
+        if isinstance(value, str) and value == self.as_written:  # as it is each time that another rule changes
+            return value
         if isinstance(value, bool) or not isinstance(value, str | int):
             raise InputError(f'expected a formula in quotes, such as "{self.example}"; not {shown(value)}.')
         text = str(value).strip()

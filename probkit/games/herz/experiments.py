@@ -1,5 +1,6 @@
 """Herz's single rolls as experiments for the engine: the rules of ``rolls``, over totals rounded to what matters."""
 
+import functools
 from collections.abc import Iterable
 
 from probkit.engine.arrays import Array, Columns
@@ -48,16 +49,33 @@ def assisted(dice: Pair, helper: Die, accepted: bool, rules: Rules) -> Throw:
             band = rolls.refused_band(rolled, rules)
         return {"band": band, "alone": rolls.band(rolled["own"], rules)}
 
-    attribute, emotion = (rolls.die(sides, rules) for sides in dice)
-    inputs = {"attribute": attribute, "emotion": emotion, "helper": rolls.die(helper, rules)}
+    whole = _read_whole(accepted, rules)
+    sides = {"attribute": dice.attribute, "emotion": dice.emotion, "helper": helper}
+    if "own" in whole and not _reads_each_die(accepted, rules):  # one total is far fewer cases than two dice
+        return throw(rule, own=rolls.check(dice, rules), helper=_die(helper, rules, "helper" in whole))
+    return throw(rule, **{name: _die(own, rules, name in whole) for name, own in sides.items()})
+
+
+def _read_by_help(accepted: bool, rules: Rules) -> frozenset[str]:
+    """The names in the formula for help, if there is one."""
     setting = ACCEPTED_RESULT if accepted else REFUSED_RESULT
-    whole = set(setting.names_in(getattr(rules, setting.name)) if setting.is_set(rules) else ())
-    if "own" in whole or CHECK_RESULT.is_set(rules):
-        worst_of_three = not (accepted or setting.is_set(rules)) and rules.refused_help == "worst-of-three"
-        if not worst_of_three and whole.isdisjoint(Pair._fields):  # one total is far fewer cases than two dice
-            inputs = {"own": rolls.check(dice, rules), "helper": inputs["helper"]}
-        whole |= {"own", "attribute", "emotion"}
-    return throw(rule, **{name: one if name in whole else coarse(one, rules.bands) for name, one in inputs.items()})
+    return setting.names_in(getattr(rules, setting.name)) if setting.is_set(rules) else frozenset()
+
+
+def _read_whole(accepted: bool, rules: Rules) -> frozenset[str]:
+    read = _read_by_help(accepted, rules)
+    return read | {"own", *Pair._fields} if "own" in read or CHECK_RESULT.is_set(rules) else read
+
+
+def _reads_each_die(accepted: bool, rules: Rules) -> bool:
+    if accepted or REFUSED_RESULT.is_set(rules):
+        return not _read_by_help(accepted, rules).isdisjoint(Pair._fields)
+    return rules.refused_help == "worst-of-three"
+
+
+@functools.lru_cache(maxsize=256)
+def _die(sides: Die, rules: Rules, whole: bool) -> Node:
+    return rolls.die(sides, rules) if whole else coarse(rolls.die(sides, rules), rules.bands)
 
 
 def reroll_plan(dice: Pair, goal: int, rerolls: int, rules: Rules) -> Plan:

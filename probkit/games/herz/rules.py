@@ -31,6 +31,7 @@ REFUSED_RESULT = FormulaSetting("refused_result", ("own", "attribute", "emotion"
 
 Opposites = tuple[tuple[str, str], ...]
 _OPPOSITES = dict(zip(EMOTIONS, ("green", "blue", "indigo", "red", "orange", "yellow", "green"), strict=True))
+_USUAL_OPPOSITES: Opposites = tuple(_OPPOSITES.items())
 
 read_emotion = keyword("emotion", *EMOTIONS)
 read_herz = whole(0, limits.HERZ.most)
@@ -87,10 +88,12 @@ def read_pair(value: object) -> Pair:
 
 def _opposites(value: object) -> Opposites:
     """A map, where the emotions left out keep their usual opposite, or "three-on"."""
+    if value is _USUAL_OPPOSITES:  # as it is each time that another rule changes
+        return _USUAL_OPPOSITES
     value = typed_pairs(value)
     if isinstance(value, str):
         if keyword("value", "default", "three-on")(value) == "default":
-            return tuple(_OPPOSITES.items())
+            return _USUAL_OPPOSITES
         return tuple((emotion, EMOTIONS[(place + 3) % 7]) for place, emotion in enumerate(EMOTIONS))
     return tuple((_OPPOSITES | dict(mapping_of(read_emotion, read_emotion, '{ velvet = "yellow" }')(value))).items())
 
