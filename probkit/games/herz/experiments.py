@@ -23,6 +23,9 @@ from probkit.games.herz.rules import (
     Rules,
 )
 
+HELP = ("accepted", "refused")
+_FORMULA_FOR = {"accepted": ACCEPTED_RESULT, "refused": REFUSED_RESULT}
+
 
 def coarse(total: Node, cuts: Iterable[int]) -> Node:
     """A total, rounded down to whether it is above 1 and which of the cuts it reaches.
@@ -37,40 +40,38 @@ def banded_check(dice: Pair, rules: Rules) -> Throw:
     return throw(lambda total: {"band": rolls.band(total, rules)}, total=coarse(rolls.check(dice, rules), rules.bands))
 
 
-def assisted(dice: Pair, helper: Die, accepted: bool, rules: Rules) -> Throw:
-    """A check with help. The dice that a formula reads stay whole, and the others are rounded."""
+def ways_of_help(rules: Rules) -> list[tuple[str, ...]]:
+    """Accepted and refused help share one throw, unless a formula would make its dice costly for both."""
+    if any(setting.is_set(rules) for setting in (CHECK_RESULT, ACCEPTED_RESULT, REFUSED_RESULT)):
+        return [(way,) for way in HELP]
+    return [HELP]
+
+
+def assisted(dice: Pair, helper: Die, ways: tuple[str, ...], rules: Rules) -> Throw:
+    """The band alone, and for each way to take help. Dice that a formula reads stay whole, and the rest are rounded."""
 
     def rule(**rolled: Array) -> Columns:
         if "own" not in rolled:
             rolled["own"] = rolls.own_result(rolled["attribute"], rolled["emotion"], rules.check_result)
-        if accepted:
-            band = rolls.band(rolls.accepted(rolled["own"], rolled["helper"], rules), rules)
-        else:
-            band = rolls.refused_band(rolled, rules)
-        return {"band": band, "alone": rolls.band(rolled["own"], rules)}
+        bands = {"alone": rolls.band(rolled["own"], rules)}
+        if "accepted" in ways:
+            bands["accepted"] = rolls.band(rolls.accepted(rolled["own"], rolled["helper"], rules), rules)
+        if "refused" in ways:
+            bands["refused"] = rolls.refused_band(rolled, rules)
+        return bands
 
-    whole = _read_whole(accepted, rules)
-    sides = {"attribute": dice.attribute, "emotion": dice.emotion, "helper": helper}
-    if "own" in whole and not _reads_each_die(accepted, rules):  # one total is far fewer cases than two dice
-        return throw(rule, own=rolls.check(dice, rules), helper=_die(helper, rules, "helper" in whole))
-    return throw(rule, **{name: _die(own, rules, name in whole) for name, own in sides.items()})
-
-
-def _read_by_help(accepted: bool, rules: Rules) -> frozenset[str]:
-    """The names in the formula for help, if there is one."""
-    setting = ACCEPTED_RESULT if accepted else REFUSED_RESULT
-    return setting.names_in(getattr(rules, setting.name)) if setting.is_set(rules) else frozenset()
-
-
-def _read_whole(accepted: bool, rules: Rules) -> frozenset[str]:
-    read = _read_by_help(accepted, rules)
-    return read | {"own", *Pair._fields} if "own" in read or CHECK_RESULT.is_set(rules) else read
-
-
-def _reads_each_die(accepted: bool, rules: Rules) -> bool:
-    if accepted or REFUSED_RESULT.is_set(rules):
-        return not _read_by_help(accepted, rules).isdisjoint(Pair._fields)
-    return rules.refused_help == "worst-of-three"
+    formulas = [_FORMULA_FOR[way] for way in ways if _FORMULA_FOR[way].is_set(rules)]
+    read = {name for setting in formulas for name in setting.names_in(getattr(rules, setting.name))}
+    other = _die(helper, rules, whole="helper" in read)
+    if "own" not in read and not CHECK_RESULT.is_set(rules):
+        attribute, emotion = (_die(sides, rules, whole=name in read) for name, sides in dice._asdict().items())
+        return throw(rule, attribute=attribute, emotion=emotion, helper=other)
+    worst_of_three = "refused" in ways and not formulas and rules.refused_help == "worst-of-three"
+    if worst_of_three or read.intersection(Pair._fields):
+        return throw(
+            rule, attribute=rolls.die(dice.attribute, rules), emotion=rolls.die(dice.emotion, rules), helper=other
+        )
+    return throw(rule, own=rolls.check(dice, rules), helper=other)  # one total is far fewer cases than two dice
 
 
 @functools.lru_cache(maxsize=256)

@@ -54,14 +54,15 @@ def odds(query: Query, dice: Sequence[Pair]) -> Iterator[Row]:
 
 
 def assist(query: Query, dice: Sequence[Pair], helper: Sequence[Die]) -> Iterator[Row]:
-    def roll(pair: Pair, other: Die, help: str) -> Experiment:
-        return experiments.assisted(pair, other, help == "accepted", query.study.herz.rules)
-
-    for (pair, other, help), [cases] in query.run(roll, dice, helper, ("accepted", "refused")):
-        band, alone = cases["band"], cases["alone"] >= PARTIAL
-        keys = {"dice": str(pair), "helper": die_name(other), "help": help}
-        change = _change(cases, alone, band >= PARTIAL)
-        yield keys | _bands(cases, band) | _reached(cases, band) | {"alone": cases.chance(alone), "change": change}
+    rules = query.study.herz.rules
+    limits.ROWS.check(len(dice) * len(helper) * len(experiments.HELP), "Choose fewer values.")
+    assisted = functools.partial(experiments.assisted, rules=rules)
+    for (pair, other, ways), [cases] in query.run(assisted, dice, helper, experiments.ways_of_help(rules)):
+        alone = cases["alone"] >= PARTIAL
+        for way in ways:
+            keys, band = {"dice": str(pair), "helper": die_name(other), "help": way}, cases[way]
+            gained = {"alone": cases.chance(alone), "change": _change(cases, alone, band >= PARTIAL)}
+            yield keys | _bands(cases, band) | _reached(cases, band) | gained
 
 
 def reroll(query: Query, dice: Sequence[Pair], herz: Sequence[int], goal: Sequence[int]) -> Iterator[Row]:
