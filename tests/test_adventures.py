@@ -106,7 +106,7 @@ def test_memory_does_not_grow_with_trials_or_scenes():
 
 def test_an_adventure_too_large_to_be_exact_is_refused_naming_simulate():
     game = pk.load_study(TWO_EVENINGS).herz
-    crowd = [one.replace(name=f"{one.name} {number}") for one in game.characters for number in range(5)]
+    crowd = [one.replace(name=f"{one.name} {number}") for one in game.characters for number in range(2)]
     steps = [CHECK | {"harm_on": ["failure"]}] * 3
     with pytest.raises(LimitError, match=r"adventure 'Raid': too many .* simulate = 200000"):
         herz.adventure(study(scene={"steps": steps}, adventure={"reroll_below": 8}, people=crowd))

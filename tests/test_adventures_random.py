@@ -107,6 +107,34 @@ def test_exact_matches_the_model(seed):
     assert rows == [pytest.approx(row, abs=1e-10) for row in expected]
 
 
+@pytest.mark.parametrize("seed", range(25))
+def test_wounds_of_every_severity_heal_as_in_the_model(seed):
+    rng = random.Random(seed)
+
+    def step():
+        trait, check = (
+            rng.choice(["body", "body", "green"]),
+            {"attribute": "body", "emotion": rng.choice(["red", "green"])},
+        )
+        harm = {
+            "harm_to": trait,
+            "severity": rng.choice(["light", "medium", "severe"]),
+            "harm_on": ["failure", "partial"],
+        }
+        heals = [{"action": "recover", "trait": trait}, check | {"action": "cope", "trait": trait}]
+        return rng.choice([check | harm, check | harm, rng.choice(heals)])
+
+    rests = rng.choices(["none", "short", "long"], k=4)
+    scenes = [
+        {"name": str(at), "emotion": "red", "rest": rest, "steps": [step(), step()]} for at, rest in enumerate(rests)
+    ]
+    characters, adventure = [{"name": "Ada", "body": 4, "psyche": 2}], {"name": "Wounds", "scenes": scenes}
+    rules = {"explode": "never", "stress_capacity": 1, "emotion_conditions": rng.choice(["mental", "uncounted"])}
+    expected = Evening(characters, adventure, model_rolls.HERZ | rules).rows()
+    rows = herz.adventure(study_of(characters, adventure, rules))[FIGURES].to_dict("records")
+    assert rows == [pytest.approx(row, abs=1e-10) for row in expected]
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 def test_simulation_agrees_with_exact(seed):
     study, rules = study_of(*case(seed)), {"explode": ["unlimited", "once", "never"][seed % 3]}

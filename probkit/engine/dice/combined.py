@@ -28,6 +28,7 @@ class _Combined:
     second: Node
     rule: Rule
     glance = None
+    work = 0.0  # it is never part of a larger formula, whose limit that would count towards
 
     @property
     def dice(self) -> float:
