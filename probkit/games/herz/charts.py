@@ -196,12 +196,18 @@ def _fit_a_narrow_panel(ax: Axes, words: Words, percent: bool) -> None:
 
 
 def _adventures_of_many(canvas: Canvas, data: Data, keys: tuple[str, ...]) -> list[Axes]:
-    """For a large party, the risk of being out as a matrix, beside the party's chance."""
+    """For a large party: its chance and each one's risk as matrices, and each one's Herz as a dot."""
     labels, words, names = data.labels(*keys), data.words, data.names("character")
-    columns = [data.series(column, GREY, keys).values for column in ("win", "win_all")]
-    risks = [data.series("out", GREY, keys, character=name).values for name in data.values("character")]
-    titles = [words("chart.in_percent", what=words(f"chart.{title}")) for title in ("party", "out_risk")]
+
+    def each(column: str) -> list[Series]:
+        return [data.series(column, GREY, keys, character=name) for name in data.values("character")]
+
+    titles = [words(f"chart.{title}") for title in ("party", "out_risk", "herz_left")]
+    titles[1] = words("chart.in_percent", what=titles[1])
     panels = canvas.panels(titles, height=rows_height(len(labels)), labels=labels, below=marks.room_below(names, 4))
-    marks.heat(panels[0], np.transpose(columns), [words("chart.this_scene"), data.label("win_all")], words, DEEP_BLUE)
-    marks.heat(panels[1], np.transpose(risks), names, words, DEEP_RUST)
+    chances = [data.series(column, GREY, keys).values for column in ("win", "win_all")]
+    marks.heat(panels[0], np.transpose(chances), [words("chart.this_scene"), data.label("win_all")], words, DEEP_BLUE)
+    marks.heat(panels[1], np.transpose([one.values for one in each("out")]), names, words, DEEP_RUST)
+    for one in each("mean_herz_left"):
+        marks.dots(panels[2], [one], words, percent=False)
     return panels
