@@ -106,3 +106,10 @@ def test_nearby_values(value, near):
 
     study = Study(games=[game])
     assert [change.text_in(study) for change in nearby(study, "own", ["x"])] == near
+
+
+def test_a_built_in_table_is_searched_as_a_dataframe_too():
+    helped = herz.assist()
+    assert findings(helped).headline.tolist() == ["Refusing help never pays"]
+    assert findings(helped, column="disaster").id.tolist() == ["herz.assist.dominated.accepted"]
+    assert "pays" not in findings(helped, column="disaster").message[0]

@@ -234,3 +234,14 @@ def test_a_designers_game_is_cured_by_a_nearby_value_that_works():
 def test_a_game_in_a_study_file():
     [knife] = uncured(study=load_study(next(DATA.rglob("own-game.toml")))).itertuples()
     assert (knife.Index, knife.headline) == ("embers.damage.dominated.knife", "Choosing knife never pays")
+
+
+def test_a_cure_names_its_game_where_another_has_the_same_setting():
+    game = Game("own", rules={"balance": 1})
+
+    @game.table()
+    def coin():
+        return d(2) == 1
+
+    cures = findings(Study(games=[game]), game="qin").set_index("id").cure
+    assert cures["qin.odds.inversion.margin"] == "qin.balance=adds-face"

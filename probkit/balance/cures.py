@@ -8,14 +8,12 @@ from typing import NamedTuple
 
 from probkit.balance.comparing import _renames, moves
 from probkit.balance.detectors import Case
-from probkit.balance.searches import Cure, Search
+from probkit.balance.searches import EASED, Cure, Search
 from probkit.balance.sentences import setting_in_words
 from probkit.balance.survey import Change, Survey
 from probkit.base.errors import InputError
 from probkit.study.overrides import setting_text
 from probkit.study.tables import Row
-
-_EASED = 0.8  # a change that leaves the problem counts only if at most this share of it is left
 
 Findings = Mapping[str, Sequence[Case]]
 
@@ -83,7 +81,7 @@ def _helpful(survey: Survey, search: Search, found: Findings, id: str) -> Iterat
             continue
         if id not in after:
             yield Outcome(cure, True, 0.0, bool(bred))
-        elif after[id][0].size < _EASED * cases[0].size and _largest(after[id]) <= _largest(cases):
+        elif after[id][0].size < EASED * cases[0].size and _largest(after[id]) <= _largest(cases):
             yield Outcome(cure, False, after[id][0].size, bool(bred))
 
 

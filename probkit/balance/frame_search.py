@@ -40,5 +40,7 @@ def _probes(about: About, rows: list[Row], column: str | None) -> Iterator[Probe
         for key, values in inputs.items():
             if all(position_of(value) is not None for value in values):
                 yield Probe("steps", key, wanted or tuple(chances), sign=0)
+            elif key in about.dice and all("/" in str(value) for value in values):  # pairs, such as d8/d6
+                yield from (Probe("steps", key, wanted or tuple(chances), sign=0, part=part) for part in (0, 1))
             elif wanted:  # a choice can be judged only if it is known what is good
                 yield Probe("choice", key, wanted, values=values)

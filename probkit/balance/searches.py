@@ -19,6 +19,8 @@ from probkit.study.games import Declaration
 from probkit.study.tables import Options, Row, Table
 from probkit.tables.frames import about_table
 
+EASED = 0.8  # a change that leaves the problem counts as a cure only if at most this share of it is left
+
 
 class Cure(NamedTuple):
     """A change to try. Without ``advice``, it is put into words from the setting's label."""

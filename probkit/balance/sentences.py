@@ -25,7 +25,9 @@ def told(about: About, case: Case, words: Words, phrase: str = "", /, **more: ob
     detail = words(f"detail.{phrase}", **blanks)
     if interval(case.rows[0], case.column):
         detail += f" {words('detail.simulated')}"
-    return Telling(words(f"headline.{phrase}", **blanks), detail)
+    named = f"headline.{case.key}_{case.cause}"  # a game may have its own words for a choice that never pays
+    is_named = phrase == "dominated" and not about.own and words.has(named)
+    return Telling(words(named if is_named else f"headline.{phrase}", **blanks), detail)
 
 
 def setting_in_words(game: Declaration, setting: str, words: Words, named: bool = True) -> str:

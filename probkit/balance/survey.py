@@ -7,8 +7,8 @@ from typing import NamedTuple
 from probkit.base.errors import LimitError, warn
 from probkit.language import Words
 from probkit.study.games import Declaration
-from probkit.study.model import Study, games_in
-from probkit.study.overrides import name_in, setting_text, with_rules
+from probkit.study.model import Study, games_at_hand, games_in
+from probkit.study.overrides import setting_text, with_rules
 from probkit.study.settings import Setting, typed
 from probkit.study.tables import Options, Query, Row, Table
 
@@ -39,7 +39,8 @@ class Change(NamedTuple):
 
     def text_in(self, study: Study) -> str:
         """As it is typed after ``--rule``."""
-        return f"{name_in(study, self.game, self.setting)}{self.name.removeprefix(self.setting)}={self.value}"
+        is_shared = any(self.setting in other.settings for other in games_at_hand(study) if other.name != self.game)
+        return f"{self.game}.{self.name}={self.value}" if is_shared else f"{self.name}={self.value}"
 
     def touches(self, table: Table, study: Study) -> bool:
         if table.game != self.game:
@@ -78,9 +79,7 @@ class Survey:
         A table that the change makes too large raises LimitError, as its missing rows could pass for a cure.
         """
         if change not in self._trials:
-            is_setting = change.setting in self.study.game(change.game).settings
-            name = f"{change.game}.{change.name}" if is_setting else change.name
-            study = with_rules(self.study, {name: change.value})
+            study = with_rules(self.study, change.text_in(self.study))
             self._trials[change] = replace(self, study=study, _changes=(*self._changes, change), _trials={})
         return self._trials[change]
 

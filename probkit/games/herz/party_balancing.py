@@ -1,14 +1,16 @@
 """Balance problems that show only in whole scenes and adventures: a weak link, a best build, a best base emotion."""
 
+import contextlib
 import functools
 import itertools
 from collections.abc import Iterator, Sequence
 
 from probkit.balance.detectors import Case, gap, lines_along, relative_gap
-from probkit.balance.searches import Cure, Search
+from probkit.balance.searches import EASED, Cure, Search
 from probkit.balance.sentences import Telling, told
 from probkit.balance.survey import Change, Survey
 from probkit.base import limits
+from probkit.base.errors import InputError
 from probkit.games.herz.records import Adventure, Character
 from probkit.games.herz.rules import ATTRIBUTE_DICE, EMOTIONS
 from probkit.games.herz.what_if import last_row, playable, win_row
@@ -122,19 +124,19 @@ def _emotions_in_scenes(survey: Survey) -> Iterator[Case]:
             yield from cases
 
 
+def _picking(survey: Survey, adventure: Adventure, emotion: str) -> list[Row]:
+    scenes = [scene.replace(emotion=emotion) for scene in adventure.scenes]
+    return [row | {"base": emotion} for row in last_row(survey, adventure.replace(scenes=scenes))]
+
+
 def _emotions_in_adventures(survey: Survey) -> Iterator[Case]:
     """The whole party picks one base emotion for every scene, and wins more often than with its own picks."""
-
-    def picking(adventure: Adventure, emotion: str) -> list[Row]:
-        scenes = [scene.replace(emotion=emotion) for scene in adventure.scenes]
-        return [row | {"base": emotion} for row in last_row(survey, adventure.replace(scenes=scenes))]
-
     for adventure in survey.study.herz.adventures:
         quick = adventure.replace(simulate=adventure.simulate and min(adventure.simulate, _FIRST_LOOK))
         for own in last_row(survey, adventure):
-            picks = [row for emotion in EMOTIONS for row in picking(quick, emotion)]
+            picks = [row for emotion in EMOTIONS for row in _picking(survey, quick, emotion)]
             best = max(picks, key=lambda row: round(float(row["win_all"]), 9), default=None)
-            for row in picking(adventure, best["base"]) if best and gap(own, best, "win_all") else ():
+            for row in _picking(survey, adventure, best["base"]) if best and gap(own, best, "win_all") else ():
                 if (lead := gap(own, row, "win_all")) >= PLAINLY:
                     yield Case("dominant", "emotion", lead, "character", "win_all", (row, own))
 
@@ -173,6 +175,18 @@ def _more_stress(survey: Survey, _: Case) -> Iterator[Cure]:
     yield Cure(Change("herz", "stress_capacity", str(survey.study.herz.rules.stress_capacity + 1)))
 
 
+def _fairer_picks(survey: Survey, case: Case) -> Iterator[Cure]:
+    """Only a change that helps against the best pick is worth trying against the others."""
+    best = case.rows[0]
+    adventure = next(one for one in survey.study.herz.adventures if one.name == best["adventure"])
+    for cure in _more_stress(survey, case):
+        with contextlib.suppress(InputError):
+            trial = survey.under(cure.change)
+            [own], [picked] = last_row(trial, adventure), _picking(trial, adventure, best["base"])
+            if gap(own, picked, "win_all") < max(EASED * case.size, PLAINLY):
+                yield cure
+
+
 def _tell(table: str, survey: Survey, case: Case) -> Telling:
     words, (first, last) = survey.words, case.rows
     blanks: Row = {key: first[key] for key in ("scene", "adventure") if key in first}
@@ -200,6 +214,6 @@ SEARCHES = tuple(
         (_SCENE, _emotions_in_scenes, _more_stress),
         (_ADVENTURE, _weak_in_adventures, _stronger_character),
         (_ADVENTURE, _builds_in_adventures, _fairer_builds),
-        (_ADVENTURE, _emotions_in_adventures, _more_stress),
+        (_ADVENTURE, _emotions_in_adventures, _fairer_picks),
     )
 )

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Iterator
 
 from probkit.balance.detectors import SLIGHT, Case, lines_along, relative_gap
-from probkit.balance.searches import Cure, Search, nearby_cures, probed, usual_telling
+from probkit.balance.searches import Cure, Search, probed, usual_telling
 from probkit.balance.sentences import Telling, told
 from probkit.balance.survey import Change, Survey
 from probkit.games.qin.records import Game
@@ -64,7 +64,8 @@ def _new_ladder(survey: Survey, start: int, step: int) -> Cure:
     """The same rungs, evenly spaced."""
     ladder = tuple((name, start + step * place) for place, (name, _) in enumerate(survey.study.qin.rules.ladder))
     text = setting_text(survey.study.game("qin").settings["ladder"], ladder)
-    return Cure(Change("qin", "ladder", text), survey.words("cure.ladder", step=step, low=start, high=ladder[-1][1]))
+    advice = survey.words("cure.ladder", step=step, low=start, high=ladder[-1][1])
+    return Cure(Change("qin", "ladder", text), advice, spares=(_CHI,))
 
 
 def _ladder_cures(survey: Survey, case: Case) -> Iterator[Cure]:
@@ -76,11 +77,13 @@ def _ladder_cures(survey: Survey, case: Case) -> Iterator[Cure]:
             if st in (low, high) and high - low > 1:
                 new = st + 1 if st == low else st - 1
                 advice = words("cure.rung", rung=words.term("ladder", name), old=st, new=new)
-                yield Cure(Change("qin", f"ladder.{position}", str(new)), advice)
+                yield Cure(Change("qin", f"ladder.{position}", str(new)), advice, spares=(_CHI,))
         if sum(st != ladder[0][1] + 2 * place for place, (_, st) in enumerate(ladder)) > 1:
             yield _new_ladder(survey, ladder[0][1], 2)
-    elif case.cause == _EQUAL_RUNGS:  # below the highest bonus + 1, that character's chance cannot rise
-        yield from (_new_ladder(survey, max(bonuses) + 1, step) for step in (2, 1))
+    elif case.cause == _EQUAL_RUNGS:
+        # Any lower ST is all the same to the strongest character, and any higher one to the weakest.
+        lowest, highest = max(bonuses) + 1, min(bonuses) + game.rules.sides
+        yield _new_ladder(survey, lowest, max((highest - lowest) // (len(ladder) - 1), 1))
 
 
 def _tell_odds(survey: Survey, case: Case) -> Telling:
@@ -105,13 +108,16 @@ def _margin_cures(survey: Survey, _: Case) -> Iterator[Cure]:
     yield Cure(Change("qin", "balance_margin", "better"), survey.words("cure.better_margin"))
 
 
+def _drift_cures(survey: Survey, case: Case) -> Iterator[Cure]:
+    """A critical failure could cost more where Chi rises, and less where it drains."""
+    before, after = case.figures
+    loss = survey.study.qin.rules.critical_chi_loss
+    for other in [2 * loss + 1] if after > before else sorted({loss // 2, min(loss, 1)}):
+        yield Cure(Change("qin", "critical_chi_loss", str(other)))
+
+
 SEARCHES = (
     Search(_ODDS, _odds_cases, _ladder_cures, _tell_odds),
     Search(_ODDS, _margin_cases, _margin_cures, _tell_odds),
-    Search(
-        _CHI,
-        functools.partial(probed, _CHI),
-        lambda survey, _: nearby_cures(survey, "qin", "critical_chi_loss"),
-        functools.partial(usual_telling, _CHI),
-    ),
+    Search(_CHI, functools.partial(probed, _CHI), _drift_cures, functools.partial(usual_telling, _CHI)),
 )
