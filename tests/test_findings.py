@@ -6,9 +6,10 @@ import model_rolls as model
 import pytest
 from running import ROOT
 
-from probkit import Game, ProbkitWarning, Study, compare, d, findings, herz, load_study
+from probkit import Game, LimitError, ProbkitWarning, Study, compare, d, findings, herz, load_study
 from probkit.balance.findings import findings_in
 from probkit.balance.survey import Survey
+from probkit.games.herz import planning
 from probkit.language import LANGUAGES, Words
 from probkit.study.games import built_in
 from probkit.study.model import games_in
@@ -245,3 +246,20 @@ def test_a_cure_names_its_game_where_another_has_the_same_setting():
 
     cures = findings(Study(games=[game]), game="qin").set_index("id").cure
     assert cures["qin.odds.inversion.margin"] == "qin.balance=adds-face"
+
+
+def test_a_scene_that_is_too_large_is_left_out_and_the_rest_is_searched(monkeypatch):
+    def refusing(scene, *more, **named):
+        if scene.name == "The ritual":
+            raise LimitError("too many states.")
+        return planning.scene_plan(scene, *more, **named)
+
+    for module in ("what_if", "scene_table"):
+        monkeypatch.setattr(f"probkit.games.herz.{module}.scene_plan", refusing)
+    study = load_study()
+    survey = Survey(study, (study.game("herz"),))
+    with pytest.warns(ProbkitWarning, match="left out.*The ritual") as warned:
+        [build] = findings_in(survey, only=["herz scene"]).itertuples()
+    assert "Hold the gate" in build.message
+    assert build.cure == "emotion_conditions=uncounted"
+    assert (len(warned), survey.skipped) == (1, ["The ritual"])

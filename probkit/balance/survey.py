@@ -95,8 +95,9 @@ class Survey:
         return parts[0] if len(parts) == 1 else [row for part in parts for row in part]
 
     def skip(self, name: str, error: LimitError) -> None:
-        self.skipped.append(name)
-        warn(f"left out, as too large to work out exactly: {error}")
+        if name not in self.skipped:
+            self.skipped.append(name)
+            warn(f"left out, as too large to work out exactly: {error}")
 
     def _case(self, table: Table, options: Options, variant: Variant | None) -> list[Row]:
         if variant is not None and not self._case(table, options, None):
