@@ -165,6 +165,7 @@ def test_what_is_too_large_to_solve_can_be_simulated():
         ("x = 1; 8d6 >= 5", r"count\(8d6 >= 5\)"),
         ("x = 1; 2d6r1", "2d6ro1"),
         ("n = 2; (n)d6!kh1", "!!"),
+        ("n = 2; (n)d6rocs(n)", "say which faces"),
         ("n = 2; (n)d66", "digits"),
         ("count(5d10! >= 8)", r"count\(\(5d10!\) >=8\)"),
         ("if d6! >= 5 then 1 else 0", "says when the dice explode"),

@@ -43,6 +43,8 @@ class DiceParser:
             raise lot.place.error("dice with words can only be kept or dropped. Use count(...) or only(...) on them.")
         if not checked:
             self._check(lot, count)
+        if any(own.kind in ("REROLL", "COUNT") and len(own.pieces) % 3 for own in self.modifiers):
+            raise lot.place.error("say which faces are rerolled or counted, as in ro1 or cs>=8.")
         return Form("dice", lot.place, (count, *self.holes), lot)
 
     def group(self, members: list[Form]) -> Form:

@@ -14,7 +14,7 @@ _CELLS_PER_CASE = 10  # cells that are added up in the time of one case of a sca
 
 
 def sums_of_dice(scores: Array, weights: Array, dice: int, effort: Effort) -> tuple[list[Array], Array] | None:
-    """The joint sums and their weights, where ``scores[face, sum]`` is what a face adds. None if the grid is too large."""
+    """The joint sums and their weights, where ``scores[face, sum]`` is what a face adds. None if it is too large."""
     lows = scores.min(axis=0)
     steps, reach = (scores - lows).tolist(), (scores.max(axis=0) - lows).tolist()
     cells = math.prod(dice * extent + 1 for extent in reach)
