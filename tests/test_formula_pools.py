@@ -7,7 +7,7 @@ from fractions import Fraction
 import pytest
 from formula_oracle import plain, set_face, straight
 
-from probkit import InputError, d, pool
+from probkit import InputError, Process, Roll, d, pool
 
 MIXED = [sorted(roll, reverse=True) for roll in itertools.product(range(1, 5), range(1, 5), range(1, 7))]
 HANDS = [sorted(hand, reverse=True) for hand in itertools.combinations([1, 1, 2, 2, 3, 5, 5], 3)]
@@ -55,6 +55,22 @@ def test_every_reading_of_every_kind_of_pool(kind):
         check(read(dice), shares(map(meaning, rolls)))
 
 
+@pytest.mark.parametrize("kind", POOLS)
+def test_every_kind_of_pool_reaches_a_rule(kind):
+    dice, rolls = POOLS[kind]
+    most = max(map(len, rolls))
+
+    def digits(dice):
+        return sum(face * 10**place for place, face in enumerate(dice))
+
+    expected = shares(digits([*roll, *[0] * (most - len(roll))]) for roll in rolls)
+    check(Roll(digits, dice=dice.padded()), expected)
+    check(Roll(lambda dice, coin: dice.sum(axis=0) + 0 * coin, dice=dice.padded(), coin=d(2)), shares(map(sum, rolls)))
+    once = Process(lambda x, dice: {"x": x + digits(dice)}, start={"x": 0}, dice={"dice": dice.padded()}, steps=1)
+    assert once.exact(fractions=True)["x"].to_series().to_dict() == expected
+    assert once.simulate(4000, rng=1)["x"].to_series().to_dict() == pytest.approx(expected, abs=0.035)
+
+
 def test_a_scan_of_two_pools_with_a_state_of_its_own():
     def highest_uncancelled(winner, face, ours, theirs):
         return winner if winner[0] or ours == theirs else (face, ours > theirs)
@@ -84,6 +100,8 @@ def test_words_on_dice_and_cards():
         (lambda: pool(d(2) - 2, 6).sum().exact(), "less than 0"),
         (lambda: pool(7, 6, drawn=True), "The deck has 6"),
         (lambda: pool(2, "2d6", drawn=True), "one plain die"),
+        (lambda: Roll(lambda dice: dice[0], dice=pool(d(2), 6)), "padded"),
+        (lambda: pool(d("d6!"), 6).padded(), "any number of dice"),
         (lambda: pool(2, 6) + 3, r"\.sum\(\)"),
         (lambda: pool(2, 6).count(6), "at_least=6"),
         (lambda: pool(2, 'd{"hit", ""}').count("hti"), "Did you mean 'hit'"),

@@ -20,7 +20,7 @@ _EXPECTED = {
 # The first pattern that matches the unread text gives the hint, with its groups filled in.
 _HINTS = {
     r"/[a-ce-vx-z]": "Of the chat commands, only a roll such as /r or /roll is read, at the very start.",
-    r"[÷/]": "There is no division; in Python, write d(...) // 2.",
+    r"[÷/]": "Say how a division rounds, as in floor(8d6 / 2).",
     r"[.,]\d": "Only whole numbers are allowed.",
     r"x[\d(dw]|\(": "Write * to multiply.",
     r"cf": (

@@ -15,7 +15,11 @@ from probkit.engine.dice import order_statistics, pmf, sampling
 from probkit.engine.dice.changes import Change, Count, changed
 from probkit.engine.dice.cost import choose_depth, cost_of
 from probkit.engine.dice.exact import pmf_of
-from probkit.engine.dice.nodes import Changed, Keep, Node, Pmf, Product
+from probkit.engine.dice.nodes import Changed, Keep, Node, Pmf, Product, formulas_in
+from probkit.engine.dice.programs import pool_programs
+from probkit.engine.dice.programs.bridge import dice_in
+from probkit.engine.dice.programs.sample import sample
+from probkit.engine.dice.programs.steps import Program
 from probkit.engine.results.cases import Cases, check_total, gather_into, gathered, merged, no_fractions
 from probkit.engine.running.threads import one_thread
 
@@ -31,7 +35,7 @@ _ADVICE = "Add, keep or count dice before the rule sees them, or clamp exploding
 class Sorted(NamedTuple):
     """A pool that reaches the rule whole: one line per die, from high to low."""
 
-    die: Node
+    die: Node | Program  # like dice, or a program with one result for each die
     copies: int
 
 
@@ -43,7 +47,7 @@ def truths_among(inputs: Inputs) -> list[str]:
     return [name for name, dice in inputs.items() if _is_truth(dice.die if isinstance(dice, Sorted) else dice)]
 
 
-def _is_truth(node: Node) -> bool:
+def _is_truth(node: Node | Program) -> bool:
     match node:
         case Changed(change=Count(failure=())):
             return True
@@ -116,6 +120,10 @@ def falls_of(inputs: Inputs, fractions: bool) -> Falls:
     found, cutoff = {}, 0.0
     for name, dice in inputs.items():
         die, count = dice if isinstance(dice, Sorted) else (dice, 1)
+        if isinstance(die, Program):
+            found[name], cut = pool_programs.falls(die, DIGITS, fractions)
+            cutoff += cut
+            continue
         odds, cut = pmf_and_cutoff(die, fractions)
         if isinstance(dice, Sorted):
             limits.CASES.check(4 * count * math.comb(len(odds.values) + count - 1, count), _ADVICE)
@@ -145,23 +153,37 @@ def _pool_falls(odds: Pmf, count: int) -> tuple[Array, Array]:
 def rolled(inputs: Inputs, size: int, rng: sampling.Generator) -> Columns:
     """``size`` rolls of each input, in narrow types."""
     return {
-        name: sampling.sorted_lines(sampling.roll(dice.die, dice.copies * size, rng).reshape(dice.copies, size))
-        if isinstance(dice, Sorted)
-        else sampling.roll(dice, size, rng)
+        name: _rolled_pool(dice, size, rng) if isinstance(dice, Sorted) else sampling.roll(dice, size, rng)
         for name, dice in inputs.items()
     }
 
 
+def _rolled_pool(pool: Sorted, size: int, rng: sampling.Generator) -> Array:
+    if isinstance(pool.die, Program):
+        return np.array(sample(pool.die, {}, size, rng), np.int64).reshape(pool.copies, size)
+    return sampling.sorted_lines(sampling.roll(pool.die, pool.copies * size, rng).reshape(pool.copies, size))
+
+
+def _dice_rolled(dice: Node | Sorted) -> float:
+    die, count = dice if isinstance(dice, Sorted) else (dice, 1)
+    return max(dice_in(die), count) if isinstance(die, Program) else cost_of(die, 1).dice * count
+
+
 def lines_of(throws: Columns) -> list[Array]:
-    """One line for each die, with pools taken apart."""
-    return [line for dice in throws.values() for line in (dice if dice.ndim > 1 else [dice])]
+    """One line for each die, with pools taken apart. An empty pool has one line of zeros."""
+    return [line for dice in throws.values() for line in _lines(dice)]
+
+
+def _lines(dice: Array) -> Array:
+    return np.atleast_2d(dice) if len(dice) or dice.ndim == 1 else np.zeros((1, dice.shape[1]), np.int8)
 
 
 def regrouped(throws: Columns, lines: Sequence[Array]) -> Columns:
     """Other lines, put together as those of ``throws`` are."""
     rest = iter(lines)
     return {
-        name: np.array([next(rest) for _ in dice]) if dice.ndim > 1 else next(rest) for name, dice in throws.items()
+        name: np.array([next(rest) for _ in _lines(dice)])[: len(dice)] if dice.ndim > 1 else next(rest)
+        for name, dice in throws.items()
     }
 
 
@@ -186,6 +208,8 @@ class Throw:
         falls = 1
         for dice in self.inputs.values():
             die, count = dice if isinstance(dice, Sorted) else (dice, 1)
+            if isinstance(die, Program) or not all(formula.glance for formula in formulas_in(die)):
+                return None
             cost = cost_of(die, DIGITS)
             if cost.steps + cost.sorts > _LITTLE_WORK or cost.size > _FEW_FALLS or count > _LARGE_POOL:
                 return None
@@ -194,10 +218,7 @@ class Throw:
 
     @functools.cached_property
     def _block(self) -> int:
-        dice = sum(
-            cost_of(part.die, 1).dice * part.copies if isinstance(part, Sorted) else cost_of(part, 1).dice
-            for part in self.inputs.values()
-        )
+        dice = sum(map(_dice_rolled, self.inputs.values()))
         return max(2, min(BLOCK, int(4 * BLOCK / max(dice, 1))) // 2 * 2)
 
     @property

@@ -16,6 +16,7 @@ from probkit.engine.dice.programs.builder import Builder
 from probkit.engine.dice.programs.simplify import simplified
 from probkit.engine.dice.programs.steps import CARDS, Die, Program
 from probkit.engine.results.arithmetic import read_value
+from probkit.engine.rolls.crossing import Sorted
 from probkit.engine.rolls.dice import Dice
 from probkit.engine.rolls.scanning import PythonScanner
 
@@ -26,7 +27,7 @@ _read_size = whole(1, limits.DICE.most)
 class Pool:
     """Dice or cards that have not been added up or counted. Make one with ``pool`` or ``draw``; ``+`` joins two.
 
-    A rule gets a pool as one line per die, from high to low: ``pool[0]`` is the highest. Like dice, a pool is rolled
+    A rule gets the numbers on its dice from high to low: ``pool[0]`` is the highest. Like dice, a pool is rolled
     anew wherever it is used, so ``p.highest() - p.lowest()`` rolls it twice. To read one roll in several ways, use
     ``scan``, a ``Roll`` or a formula.
 
@@ -42,15 +43,12 @@ class Pool:
         """The die and how many there are, for a known number of like dice."""
         return pool_programs.like_dice(self._program)
 
-    @property
-    def _die(self) -> Node:
-        if not self._like:
-            raise InputError("a rule takes a pool of like dice.")
-        return self._like[0]
-
-    @property
-    def _count(self) -> int:
-        return self._like[1] if self._like else 0
+    def _sorted(self) -> Sorted:
+        """The pool as a rule takes it."""
+        if self._like and self._like[1]:
+            return Sorted(*self._like)
+        lines = pool_programs.die_by_die(self._program)
+        return Sorted(lines, len(lines.outputs))
 
     def __add__(self, other: "Pool") -> "Pool":
         return Pool(self._then("pool", _pool(other)))

@@ -12,7 +12,7 @@ from probkit.engine.results.cases import Cases
 from probkit.engine.results.distribution import Distribution, Names, Sample
 from probkit.engine.results.rare import Foresight
 from probkit.engine.rolls import calling
-from probkit.engine.rolls.crossing import Inputs, Sorted, Throw, truths_among
+from probkit.engine.rolls.crossing import Inputs, Throw, truths_among
 from probkit.engine.rolls.dice import Dice
 from probkit.engine.rolls.joint import Joint
 from probkit.engine.rolls.pools import Pool
@@ -78,7 +78,7 @@ def split_inputs(given: Mapping[str, object]) -> tuple[Inputs, dict[str, object]
         if isinstance(value, Distribution | Sample | Mechanic):
             raise InputError(f"{name} must be dice, such as d(6) or pool(3, 6), not a {type(value).__name__}.")
         if isinstance(value, Dice | Pool):
-            dice[name] = value._node if isinstance(value, Dice) else Sorted(value._die, value._count)
+            dice[name] = value._node if isinstance(value, Dice) else value._sorted()
     return dice, {name: value for name, value in given.items() if name not in dice}
 
 

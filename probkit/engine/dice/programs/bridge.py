@@ -1,7 +1,6 @@
 """A program with one result, as a node among plain dice."""
 
 import functools
-import math
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -12,7 +11,7 @@ from probkit.engine.arrays import Array
 from probkit.engine.dice import nodes, pmf
 from probkit.engine.dice.cost import cost_of
 from probkit.engine.dice.nodes import Node, Planned, Pmf
-from probkit.engine.dice.programs.effort import Effort
+from probkit.engine.dice.programs.effort import Effort, whole_numbers
 from probkit.engine.dice.programs.sample import sample
 from probkit.engine.dice.programs.simplify import simplified
 from probkit.engine.dice.programs.solve import solve
@@ -98,9 +97,6 @@ class _Runnable:
         effort = Effort(digits, whole, share)
         _, [values], chances = solve(self.program, {}, 1, effort)
         self._work.append(effort.work)
-        if whole:
-            scale = math.lcm(*(chance.denominator for chance in chances))
-            chances = np.array([int(chance * scale) for chance in chances], object)
         limits.VALUE.check(np.abs(values).max(), "Use smaller numbers.")
-        self._solved[digits, whole] = pmf.collect(values, chances), effort.cutoff
+        self._solved[digits, whole] = pmf.collect(values, whole_numbers(chances) if whole else chances), effort.cutoff
         return self._solved[digits, whole]

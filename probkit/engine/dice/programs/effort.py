@@ -1,5 +1,6 @@
 """What an exact formula may cost, and the ways in which its tables grow and shrink."""
 
+import math
 from fractions import Fraction
 
 import numpy as np
@@ -77,6 +78,12 @@ class Effort:
 def shares(weights: Array, totals: Array) -> Array:
     """Weights over their totals, as fractions where the weights are exact."""
     return np.asarray(np.frompyfunc(Fraction, 2, 1)(weights, totals) if weights.dtype == object else weights / totals)
+
+
+def whole_numbers(chances: Array) -> Array:
+    """Python integers in the proportions of these fractions."""
+    scale = math.lcm(*(chance.denominator for chance in chances))
+    return np.array([int(chance * scale) for chance in chances], object)
 
 
 def runs(starts: Array, lengths: Array) -> Array:

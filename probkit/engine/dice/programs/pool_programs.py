@@ -2,14 +2,19 @@
 
 import math
 
+import numpy as np
+
 from probkit.base.errors import InputError
+from probkit.engine.arrays import Array
 from probkit.engine.dice import nodes
-from probkit.engine.dice.cost import choose_depth
+from probkit.engine.dice.cost import choose_depth, cost_of
 from probkit.engine.dice.exact import pmf_of
 from probkit.engine.dice.nodes import Node
 from probkit.engine.dice.programs import bridge
 from probkit.engine.dice.programs.builder import Builder
+from probkit.engine.dice.programs.effort import Effort, whole_numbers
 from probkit.engine.dice.programs.simplify import simplified
+from probkit.engine.dice.programs.solve import solve
 from probkit.engine.dice.programs.steps import SOURCES, Die, Program, pools_under
 
 _DIGITS = 20
@@ -55,11 +60,17 @@ def sizes(pool: Program) -> tuple[int, int]:
     """The fewest and the most dice that it can have."""
     builder = Builder()
     size = bridge.node_of(simplified(builder.program([builder.size(builder.copy(pool))])))
-    digits, cost = choose_depth(size, _DIGITS, False)
-    if cost.cut and cost.cut.high == math.inf and not isinstance(size, nodes.Planned):
-        raise InputError("this pool can have any number of dice. Limit the explosions, or keep only the highest.")
+    digits, _ = choose_depth(size, _DIGITS, False)
+    if _count_explodes(pool):
+        raise InputError("this pool can have any number of dice. Give their number a limit, as in lowest(dice, 20).")
     values = pmf_of(size, digits, False).values
     return int(values[0]), int(values[-1])
+
+
+def _count_explodes(pool: Program) -> bool:
+    """Whether some number of dice is rolled with dice that have no highest total."""
+    counts = [step.detail.node for step in pool.steps if step.kind == "roll"]
+    return any(cost_of(count, _DIGITS).span[1] == math.inf for count in counts)
 
 
 def padded(pool: Program, face: int) -> Program:
@@ -82,3 +93,11 @@ def die_by_die(pool: Program) -> Program:
     dice, one = builder.copy(pool), builder.number(1)
     lines = [builder.add("total", builder.add("ranked", dice, builder.number(skip), one)) for skip in range(most)]
     return builder.program(lines)
+
+
+def falls(dice: Program, digits: int, whole: bool) -> tuple[tuple[Array, Array], float]:
+    """Every way that ``die_by_die`` can fall, as one line per die and the weights; and the chance that is cut off."""
+    effort = Effort(digits, whole)
+    _, lines, chances = solve(dice, {}, 1, effort)
+    weights = whole_numbers(chances) if whole else chances
+    return (np.array(lines, np.int64).reshape(len(lines), len(weights)), weights), effort.cutoff
