@@ -51,11 +51,19 @@ def _largest_set(icepool, values):
 
 
 def _set_and_straight(icepool, values):
-    @icepool.multiset_function
-    def both(dice):
-        return dice.largest_count(), dice.largest_straight()
+    class Both(icepool.MultisetEvaluator):  # faster than icepool's two built-in readings in a multiset_function
+        def initial_state(self, *_):
+            return 0, 0, 0
 
-    found = both(icepool.d12.pool(30)).map(sum)
+        def next_state(self, state, order, face, count):
+            largest, longest, run = state
+            run = run + 1 if count else 0
+            return max(largest, count), max(longest, run), run
+
+        def final_outcome(self, state, *_):
+            return state[0] + state[1]
+
+    found = Both()(icepool.d12.pool(30))
     return (found.probability(value) for value in values)
 
 

@@ -12,6 +12,7 @@ import pytest
 
 import probkit
 from probkit import InputError, LimitError, ProbkitWarning, d
+from probkit.engine.dice.programs import listing
 
 REFERENCE = list(
     csv.DictReader((Path(__file__).parent / "data/reference/formulas.csv").read_text("utf-8").splitlines())
@@ -81,6 +82,7 @@ def test_reference_figures(row):
             "".join(f"s{n} = d20;" for n in range(8)) + "min(s0,s1,s2,s3,s4,s5,s6,s7) * 0 + (s0+s1+s2+s3+s4+s5+s6+s7)",
             84,
         ),
+        ("p = d2;" + "p = pool(p, d2);" * 99 + "largest_set(p)", 50 + 50 * math.comb(100, 50) / 2**100),
         ("p = 3d100; highest(p) + lowest(p)", 101),
         (
             "hits = 0; crits = 0\n"
@@ -116,6 +118,19 @@ def test_larger_pools_agree_with_icepool(text, peer):
     assert d(text).exact().to_series().to_dict() == pytest.approx(expected, abs=1e-13)
 
 
+def test_listing_a_pushed_pool_changes_no_figure(monkeypatch):
+    again = "kept = matched(dice); dice = if count(kept) > 2 then dice else pool(kept, (3 - count(kept))d3);"
+    text = f"first = 3d4; dice = first; {again * 3} 10 * total(dice) + highest(first)"
+    listed = fractions(text)
+    monkeypatch.setattr(listing, "_MOST_FALLS", 0)
+    assert fractions(text) == listed
+
+
+def test_five_of_a_kind_in_three_rolls():
+    again = "face = set_face(dice); kept = only(dice == face); dice = pool(kept, (5 - count(kept))d6);"
+    assert d(f"dice = 5d6; {again * 2} largest_set(dice)").exact().chance(5) == pytest.approx(347897 / 7558272)
+
+
 def test_extra_dice_are_dice_of_the_pool():
     # Every 2 explodes, so there are as many 2s as explosions, and always two 1s.
     found = d("largest_set(2d2!)").exact()
@@ -125,6 +140,19 @@ def test_extra_dice_are_dice_of_the_pool():
     with pytest.raises(InputError, match="no fraction"):
         probkit.dice("largest_set(2d2!)", fractions=True)
     assert d("r = d6!; r >= 8").exact(fractions=True).chance(1) == Fraction(5, 36)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "p = 3d6!>=5min2; largest_set(p) + count(p == 2)",
+        "p = (d2)d4ro1!; total(lowest(p, 2))",
+        'deck() = d{1..2 "a":2, 1..2 "b"}; a = draw(d3, deck()); count(draw(3, deck(), a), "b") + count(a == 1)',
+    ],
+)
+def test_real_dice_agree_with_the_plan(text):
+    rolled = d(text).simulate(40_000, rng=1).to_series()
+    assert rolled.sub(d(text).exact().to_series(), fill_value=0).abs().max() < 0.012
 
 
 def test_a_formula_is_dice_like_any_other():
@@ -203,6 +231,7 @@ def test_refused(text, message):
         ("f0() = d6\n" + "".join(f"f{n + 1}() = f{n}() + f{n}()\n" for n in range(40)) + "f40()", "parts in a formula"),
         ("f0() = d6\n" + "".join(f"f{n + 1}() = f{n}()\n" for n in range(300)) + "1", "levels of calls"),
         ("x = d6 * 99999; x * x * x * x", "points"),
+        ("p = 5d6;" + "p = pool(p, only(p > 0));" * 70 + "largest_set(p)", "(points|parts)"),
         ("draw(600, d1000)", "cards in one draw"),
         ("x = 1; d{1..999999:2}", "faces on one die"),
     ],

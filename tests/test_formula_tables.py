@@ -72,6 +72,11 @@ def test_outputs_describe_one_roll(in_columns):
     assert (chances * columns["blaze"]).sum() == 2 * five**3
 
 
+def test_an_input_may_say_how_often_a_pool_is_read():
+    formula = read_formula("p = 2d2; total(repeat(times, count(p >= d2)))", Scope({"times": None}))
+    assert distribution_of(node_of(formula, Scope({"times": 3})), True).mean() == Fraction(9, 2)
+
+
 def test_a_rule_with_dice_is_rolled_once():
     scope = Scope({"club": "d6", "twice": "club + club"})
     formula = read_formula("total(repeat(2, club)) - twice", scope)

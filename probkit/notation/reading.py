@@ -10,11 +10,17 @@ from probkit.engine.dice.nodes import Node
 from probkit.notation import parser
 from probkit.notation.pasted import unwrapped
 
-# What plain notation never holds: where an unreadable text has none of these, its message is the better one.
+# Where a text is neither notation nor a formula, these say whose message it gets.
 _FORMULA_MARKS = re.compile(
-    r"""[;"'#/÷]|\n\s*\S|^\s*[^\W\ddw]\w*\s*=|[^\W\d]{4}|\b(if|or|and|not)\b|[^\W\d]\s*\(|\)\s*[dw]|[<>=]\s*\(|\w\w\("""
-    r"|[^\W\x00-\x7f²³¹]|[-+*(,<>=]\s*[^\W\ddw]",
-    re.IGNORECASE,
+    r"""
+      [;"'\#/÷] | \n\s*\S           # several lines, words, comments, division
+    | ^\s*[^\W\ddw]\w*\s*=          # a name is set
+    | [^\W\d]{4} | \b(if|or|and|not)\b | [^\W\x00-\x7f²³¹]  # a word
+    | [-+*(,<>=]\s*[^\W\ddw]        # a name where a number belongs
+    | [^\W\d]\s*\( | \w\w\(          # a call, or a bracket after a modifier
+    | \)\s*[dw] | [<>=]\s*\(        # a bracket before dice, or in a condition
+    """,
+    re.IGNORECASE | re.VERBOSE,
 )
 _ANYDICE_CALL = re.compile(r"[^#\"';\n]*\[")
 
@@ -26,9 +32,7 @@ class Reading(NamedTuple):
 
 def read_expression(typed: str) -> Reading:
     """Whatever is valid notation is read as notation."""
-    looks_like_a_formula = _FORMULA_MARKS.search(typed[: limits.CHARACTERS.most]) is not None
-    pasted = unwrapped(typed[: limits.CHARACTERS.most]) != typed[: limits.CHARACTERS.most]
-    if looks_like_a_formula and not pasted and not _ANYDICE_CALL.match(typed) and not parser.is_notation(typed):
+    if _looks_like_a_formula(typed[: limits.CHARACTERS.most]) and not parser.is_notation(typed):
         return _formula(typed)
     try:
         term = parser.parse(typed)
@@ -40,6 +44,11 @@ def read_expression(typed: str) -> Reading:
     if re.match(r"\s*[dw]\w+ *=[^=].*\n\s*\w", typed, re.IGNORECASE):
         warn("this compares dice, and its lines are read as one. A word that reads as dice cannot be a name.")
     return Reading(term.node, term.words)
+
+
+def _looks_like_a_formula(typed: str) -> bool:
+    marked = _FORMULA_MARKS.search(re.sub(r"(?:min|max|abs)\(", "(", typed)) is not None
+    return marked and unwrapped(typed) == typed and not _ANYDICE_CALL.match(typed)
 
 
 def _formula(typed: str) -> Reading:

@@ -1,5 +1,6 @@
 """Pools and hands of cards, as a designer builds them."""
 
+import functools
 import math
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
@@ -38,7 +39,7 @@ class Pool:
 
     _program: Program
 
-    @property
+    @functools.cached_property
     def _like(self) -> tuple[Node, int] | None:
         """The die and how many there are, for a known number of like dice."""
         return pool_programs.like_dice(self._program)

@@ -39,8 +39,7 @@ from probkit.notation.formulas.running import (
     read_formula,
 )
 from probkit.notation.formulas.text import name_problem
-from probkit.notation.formulas.translate import Scope
-from probkit.notation.formulas.values import Definition
+from probkit.notation.formulas.values import Definition, Scope
 
 __all__ = [
     "Compiled",

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from probkit.engine.dice.programs.steps import Program, Step
+from probkit.engine.dice.programs.steps import comparing
 from probkit.notation.formulas.forms import Form
 from probkit.notation.formulas.lots import Keep, Lot
 from probkit.notation.formulas.values import Names, Translating, Value
@@ -62,6 +62,6 @@ def group(translator: Translating, form: Form, names: Names) -> Value:
         return Value(pool, several=len(members) > 1 and not any(keep.amount.is_one for keep in keeps))
     counts = []
     for sign, target in tests:
-        test = Program((Step("input", (), 0), Step("input", (), 1), Step(sign, (0, 1))), (2,))
+        test = comparing(sign)
         counts.append(add("count", add("only", pool, _whole_number(translator, target, names), detail=test)))
     return Value(counts[0] if len(counts) == 1 else add("-", *counts))

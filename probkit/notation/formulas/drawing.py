@@ -45,6 +45,8 @@ def repeat(call: Call) -> Value:
 def _written_out(call: Call, count: int, first: Value) -> Value:
     """For results that read a pool from outside, or bear words."""
     builder, copies = call.builder, call.builder.most(count)
+    if copies > _MOST_WRITTEN_OUT and call.translator.checking and builder.known(count) is None:
+        copies = 1  # the count may rest on an input, and is judged once that has a value
     if copies > _MOST_WRITTEN_OUT:
         raise call.args[0].place.error(
             "what is repeated here reads a pool from outside or chooses among dice with words, so it can be "

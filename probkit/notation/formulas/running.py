@@ -23,8 +23,8 @@ from probkit.notation.formulas import doubts
 from probkit.notation.formulas.forms import Form
 from probkit.notation.formulas.parser import parsed
 from probkit.notation.formulas.text import name_problem
-from probkit.notation.formulas.translate import Scope, Translator
-from probkit.notation.formulas.values import Definition, Value
+from probkit.notation.formulas.translate import Translator
+from probkit.notation.formulas.values import Definition, Scope, Value
 
 _DIGITS = 17  # less than 1e-15 is cut off even when dozens of exploding dice meet
 _BLOCK = 2**16  # rolls at a time

@@ -3,7 +3,6 @@
 import contextlib
 import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 
 from probkit.base import limits
 from probkit.base.errors import InputError, listed, located, shown, unknown
@@ -16,24 +15,9 @@ from probkit.notation.formulas.forms import Form, unbracketed
 from probkit.notation.formulas.functions import called
 from probkit.notation.formulas.parser import parsed
 from probkit.notation.formulas.text import FUNCTIONS, Place
-from probkit.notation.formulas.values import Definition, Names, Value, mixed
+from probkit.notation.formulas.values import Definition, Names, Scope, Value, mixed
 
 DEPTH = Limit(120, "levels of calls and brackets, with each call written out")
-
-
-@dataclass(frozen=True)
-class Scope:
-    """What a formula may read.
-
-    ``given`` holds the rules and inputs, which definitions see too. Each is a whole number, true or false, the text of
-    a formula, or None for a column of the table that the program runs over. ``state`` names further columns, which
-    definitions do not see. With ``choices``, the result is one of those names, and comes as its position.
-    """
-
-    given: Mapping[str, int | bool | str | None] = field(default_factory=dict)
-    definitions: Mapping[str, Definition] = field(default_factory=dict)
-    state: Sequence[str] = ()
-    choices: Sequence[str] = ()
 
 
 @functools.lru_cache(maxsize=512)

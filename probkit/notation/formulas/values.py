@@ -1,6 +1,6 @@
 """What is known of a piece of a formula before any die is rolled."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
@@ -44,6 +44,21 @@ class Definition:
     beside: Mapping[str, "Definition"] = field(repr=False)  # the definitions that it may call
 
 
+@dataclass(frozen=True)
+class Scope:
+    """What a formula may read.
+
+    ``given`` holds the rules and inputs, which definitions see too. Each is a whole number, true or false, the text of
+    a formula, or None for a column of the table that the program runs over. ``state`` names further columns, which
+    definitions do not see. With ``choices``, the result is one of those names, and comes as its position.
+    """
+
+    given: Mapping[str, int | bool | str | None] = field(default_factory=dict)
+    definitions: Mapping[str, Definition] = field(default_factory=dict)
+    state: Sequence[str] = ()
+    choices: Sequence[str] = ()
+
+
 @dataclass
 class Names:
     """What a line can see. The ``outer`` names are outside its brackets, so it cannot set them."""
@@ -61,6 +76,7 @@ class Translating(Protocol):
     """What operators, dice and functions need of the translator."""
 
     builder: Builder
+    checking: bool
     guard: int
     rolled: list[int]
     counted_words: list[tuple[str, Place]]

@@ -17,6 +17,11 @@ class Builder:
 
     def add(self, kind: str, *args: int, detail: object = None) -> int:
         """The position of the step's result."""
+        if kind == "pool":
+            args = tuple(
+                part for arg in args for part in (self.steps[arg].args if self.steps[arg].kind == kind else [arg])
+            )
+            STEPS.check(len(args), "Join fewer pools.")
         shortcut = self._shortcut(kind, args)
         if shortcut is not None:
             return shortcut

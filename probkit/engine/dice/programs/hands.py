@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from probkit.base.errors import InputError
 from probkit.engine.arrays import Array
-from probkit.engine.dice.programs.steps import Scanner
+from probkit.engine.dice.programs.steps import CARDS, NOT_IN_DECK, Scanner
 from probkit.engine.dice.sampling import sorted_lines
 
 
@@ -21,6 +22,45 @@ class Hand(NamedTuple):
         return self._replace(held=self.held & which)
 
 
+class Deck(NamedTuple):
+    """One entry for each card, with equal cards side by side and numbers from low to high."""
+
+    numbers: Array
+    words: Array
+
+
+def drawn(deck: Deck, counts: Array, hand: Hand, rng: np.random.Generator) -> Hand:
+    """One card after the other, each with even chances among those that are left."""
+    CARDS.check(most := int(counts.max()), "Draw fewer cards.")
+    hand, size = hand.where(counts > 0), len(deck.numbers)
+    gone, left = _places_in(deck, hand), size - hand.size().astype(np.int32)
+    if (counts > left).any():
+        raise InputError(f"this draws more cards than are left of the {size} in the deck.")
+    # Each pick is a place among the cards left at its turn. Stepping over the earlier picks gives its true place.
+    turns = np.arange(most, dtype=np.int32)[:, None]
+    picks = rng.integers(np.maximum(left - turns, 1), dtype=np.int32)
+    for turn in reversed(range(most - 1)):
+        picks[turn + 1 :] += picks[turn + 1 :] >= picks[turn]
+    for place in np.sort(gone, axis=0):
+        picks += picks >= place
+    return Hand(deck.numbers.take(picks, mode="clip"), turns < counts, deck.words.take(picks, mode="clip"))
+
+
+def _places_in(deck: Deck, hand: Hand) -> Array:
+    """Where each card of the hand lies in the deck; past its end where there is none."""
+    places = np.full(hand.faces.shape, len(deck.numbers))
+    for line, (faces, held) in enumerate(zip(hand.faces, hand.held, strict=True)):
+        words = 0 if hand.words is None else hand.words[line]
+        place, sought = deck.numbers.searchsorted(faces), held.copy()
+        while sought.any():  # pass over cards with other words, and copies that are taken
+            if (sought & ((place >= len(deck.numbers)) | (deck.numbers.take(place, mode="clip") != faces))).any():
+                raise InputError(NOT_IN_DECK)
+            sought &= (deck.words.take(place, mode="clip") != words) | (places[:line] == place).any(axis=0)
+            place += sought
+        places[line, held] = place[held]
+    return places
+
+
 def _count(marks: Array) -> Array:
     return np.asarray(marks.view(np.int8).sum(axis=0, dtype=np.min_scalar_type(-len(marks) - 1)))
 
@@ -31,8 +71,23 @@ def joined(hands: list[Hand], size: int) -> Hand:
     faces, held = np.concatenate([hand.faces for hand in hands]), np.concatenate([hand.held for hand in hands])
     if all(hand.words is None for hand in hands):
         return Hand(faces, held)
-    words = [np.zeros(hand.faces.shape, np.int32) if hand.words is None else hand.words for hand in hands]
-    return Hand(faces, held, np.concatenate(words))
+    return Hand(faces, held, np.concatenate([_words(hand) for hand in hands]))
+
+
+def either(test: Array, first: Hand, second: Hand) -> Hand:
+    """The first pool where the test holds, in no more lines than the larger one has."""
+    lines = max(len(first.faces), len(second.faces))
+
+    def chosen(one: Array, two: Array) -> Array:
+        one, two = (np.pad(part, ((0, lines - len(part)), (0, 0))) for part in (one, two))
+        return np.where(test, one, two)
+
+    words = None if first.words is None and second.words is None else chosen(_words(first), _words(second))
+    return Hand(chosen(first.faces, second.faces), chosen(first.held, second.held), words)
+
+
+def _words(hand: Hand) -> Array:
+    return np.zeros(hand.faces.shape, np.int32) if hand.words is None else hand.words
 
 
 def in_order(hand: Hand, with_words: bool = False) -> Hand:

@@ -15,9 +15,9 @@ from probkit.engine.arrays import Array, group
 from probkit.engine.dice.changes import changed, matches
 from probkit.engine.dice.nodes import Explode, Pmf
 from probkit.engine.dice.programs.effort import Effort, runs
-from probkit.engine.dice.programs.steps import Card, Die
+from probkit.engine.dice.programs.steps import NOT_IN_DECK, Card, Die
 
-_COLUMNS_PER_WAY = 12  # about as many arrays are in use while a face is dealt
+_COLUMNS_PER_WAY = 12  # about as many arrays are in use while a face is dealt, and two more for each heap
 _CASES_PER_FACE = 1000  # faces are listed, sorted and merged in plain Python
 
 
@@ -136,7 +136,7 @@ def _ways(count: Array, picked: Array) -> Array:
     return np.asarray(np.frompyfunc(math.comb, 2, 1)(count.astype(object), picked.astype(object)))
 
 
-def _deal(heap: Heap, card: Card, left: Array, effort: Effort) -> tuple[Array, Array, Array | None]:
+def _deal(heap: Heap, card: Card, left: Array, heaps: int, effort: Effort) -> tuple[Array, Array, Array | None]:
     """Each way that some of the dice ``left`` show the card.
 
     Returns how many ways each entry has, and each way's number of dice and weight. Floats are chances, given that no
@@ -148,7 +148,7 @@ def _deal(heap: Heap, card: Card, left: Array, effort: Effort) -> tuple[Array, A
     else:
         least, most = np.zeros_like(left) if rest else left, left
     lengths = most - least + 1
-    effort.hold(int(lengths.sum()), _COLUMNS_PER_WAY)
+    effort.hold(int(lengths.sum()), _COLUMNS_PER_WAY + 2 * heaps)
     showing = runs(least, lengths)
     if heap.drawn:
         return lengths, showing, None
@@ -160,7 +160,7 @@ def _deal(heap: Heap, card: Card, left: Array, effort: Effort) -> tuple[Array, A
 def draw_weights(copies: Array, drawn: Array, share: Array, whole: bool) -> Array:
     """The ways to draw so many of so many copies. Floats are scaled by the ``share`` of the deck that is drawn."""
     if (copies < 0).any():
-        raise InputError("the hand holds a card more often than the deck does. Draw each hand from what is left.")
+        raise InputError(NOT_IN_DECK)
     possible = drawn <= copies
     if whole:
         return _ways(copies, drawn)
@@ -185,7 +185,7 @@ def moves_of(heaps: Sequence[Heap], cards: Sequence[Card], left: Sequence[Array]
     left, counts = list(left), dict[tuple[int, int], Array]()
     for (number, heap), (position, card) in itertools.product(enumerate(heaps), enumerate(cards)):
         if card in heap.weights:
-            lengths, showing, own = _deal(heap, card, left[number], effort)
+            lengths, showing, own = _deal(heap, card, left[number], len(heaps), effort)
             origin, weights = origin.repeat(lengths), weights.repeat(lengths)
             left = [line.repeat(lengths) for line in left]
             counts = {key: line.repeat(lengths) for key, line in counts.items()}

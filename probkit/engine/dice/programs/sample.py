@@ -13,10 +13,9 @@ from probkit.engine.dice.changes import changed, matches
 from probkit.engine.dice.cost import cost_of
 from probkit.engine.dice.nodes import Explode
 from probkit.engine.dice.programs import hands
-from probkit.engine.dice.programs.hands import Hand
+from probkit.engine.dice.programs.hands import Deck, Hand
 from probkit.engine.dice.programs.steps import (
     ARITHMETIC,
-    CARDS,
     SOURCES,
     Die,
     Program,
@@ -27,15 +26,17 @@ from probkit.engine.dice.programs.steps import (
 )
 
 _ROWS = 2**16  # at a time: small enough for the cache, large enough to hide Python's overhead
+_ROOM_TO_EXPLODE = 4  # the luckiest roll of a block has about this many times the usual number of dice
 _DICE = 2**21  # of one pool at a time
 
 
 def sample(program: Program, inputs: Mapping[Any, Array], size: int, rng: sampling.Generator) -> list[Array]:
     """One column for each output."""
     parts = [[np.zeros(0, np.int64)] * len(program.outputs)]
+    rolling = Rolling(program, rng)
     for start in range(0, size, _ROWS):
         given = {name: column[start : start + _ROWS] for name, column in inputs.items()}
-        for rows, results in Rolling(program, rng).run(given, min(_ROWS, size - start)):
+        for rows, results in rolling.run(given, min(_ROWS, size - start)):
             parts.append([np.broadcast_to(result, rows) for result in results])
     return [np.concatenate(columns, dtype=np.int64) for columns in zip(*parts, strict=True)]
 
@@ -44,6 +45,7 @@ class Rolling:
     def __init__(self, program: Program, rng: sampling.Generator) -> None:
         self.program, self.rng = program, rng
         self.words: dict[tuple[str, ...], int] = {(): 0}  # each set of words seen, with its place
+        self._decks: dict[Die, Deck] = {}
         self._last_use = {arg: at for at, step in enumerate(program.steps) for arg in step.args}
         self._last_use |= dict.fromkeys(program.outputs, len(program.steps))
 
@@ -56,7 +58,7 @@ class Rolling:
     def _resume(self, start: int, values: dict[int, Any], size: int) -> Iterator[tuple[int, list[Any]]]:
         for at, step in enumerate(self.program.steps[start:], start):
             args = [values[arg] for arg in step.args]
-            if step.kind in SOURCES and size > 1 and _width(step, args) * size > _DICE:
+            if step.kind in (*SOURCES, "pool") and _width(step, args) * size > _DICE and size > 1:
                 for half in (range(size // 2), range(size // 2, size)):
                     yield from self._resume(at, {key: _rows(value, half) for key, value in values.items()}, len(half))
                 return
@@ -84,7 +86,7 @@ class Rolling:
             case "pool":
                 return hands.joined(args, size)
             case "either":
-                return hands.joined([args[1].where(args[0] != 0), args[2].where(args[0] == 0)], size)
+                return hands.either(*args)
             case "only":
                 return args[0].where(calculate(step.detail, [args[0].faces, *args[1:]]).astype(bool, copy=False))
             case "total":
@@ -116,7 +118,11 @@ class Rolling:
         parts = []
         for rows, die in _dice_in_use(step, args, counts if parameters(step) else np.array(counts.any()), size):
             own = counts if len(rows) == size else counts[rows]
-            hand = self._drawn(die, own, _rows(args[2], rows)) if step.kind == "draw" else self._rolled(die, own)
+            hand = (
+                hands.drawn(self._deck(die), own, _rows(args[2], rows), self.rng)
+                if step.kind == "draw"
+                else self._rolled(die, own)
+            )
             if len(rows) == size:
                 return hand
             parts.append((rows, hand))
@@ -136,9 +142,9 @@ class Rolling:
         if not most:
             return hands.joined([], size)
         if die.symbols:
-            numbers, words, copies = self._deck(die)
-            picks = np.arange(len(copies)).repeat(copies)[sampling.uniform(int(copies.sum()), most * size, self.rng)]
-            return Hand(numbers[picks].reshape(most, size), held, words[picks].reshape(most, size))
+            deck = self._deck(die)
+            picks = sampling.uniform(len(deck.numbers), most * size, self.rng).reshape(most, size)
+            return Hand(deck.numbers[picks], held, deck.words[picks])
         if not die.separate:
             return Hand(sampling.roll(die.node, most * size, self.rng).reshape(most, size), held)
         assert isinstance(die.node, Explode)
@@ -151,31 +157,13 @@ class Rolling:
             held = np.arange(most)[:, None] < extra
         return hands.joined(rounds, size)
 
-    def _deck(self, die: Die) -> tuple[Array, Array, Array]:
-        cards = die.cards()
-        words = [self.words.setdefault(card.words, len(self.words)) for card, _ in cards]
-        return np.array([card.number for card, _ in cards]), np.array(words), np.array([copies for _, copies in cards])
-
-    def _drawn(self, die: Die, counts: Array, hand: Hand) -> Hand:
-        """One card after the other, each with even chances among those that are left."""
-        CARDS.check(most := int(counts.max()), "Draw fewer cards.")
-        numbers, words, copies = self._deck(die)
-        left = copies.astype(np.int32)[:, None].repeat(len(counts), axis=1)
-        for line, held in enumerate(hand.held & (counts > 0)):
-            shown = 0 if hand.words is None else hand.words[line]
-            left -= (numbers[:, None] == hand.faces[line]) & (words[:, None] == shown) & held
-        remaining = left.sum(axis=0)
-        if (left < 0).any() or ((remaining + hand.size() != copies.sum()) & (counts > 0)).any():
-            raise InputError("the hand holds a card more often than the deck does. Draw each hand from what is left.")
-        if (counts > remaining).any():
-            raise InputError(f"this draws more cards than are left of the {copies.sum()} in the deck.")
-        picks, up_to = np.zeros((most, len(counts)), np.intp), left.cumsum(axis=0, dtype=np.int32)
-        for line in range(most):
-            place = self.rng.integers(np.maximum(remaining - line, 1), dtype=np.int32)
-            at_or_after = up_to > place
-            picks[line] = np.minimum(len(copies) - at_or_after.sum(axis=0), len(copies) - 1)
-            up_to -= at_or_after
-        return Hand(numbers[picks], np.arange(most)[:, None] < counts, words[picks])
+    def _deck(self, die: Die) -> Deck:
+        if die not in self._decks:
+            cards = die.cards()
+            words = [self.words.setdefault(card.words, len(self.words)) for card, _ in cards]
+            numbers, copies = [card.number for card, _ in cards], [copies for _, copies in cards]
+            self._decks[die] = Deck(*(np.repeat(line, copies) for line in (numbers, words)))
+        return self._decks[die]
 
 
 _POOL_FUNCTIONS: Mapping[str, Any] = {
@@ -191,14 +179,15 @@ _POOL_FUNCTIONS: Mapping[str, Any] = {
 
 
 def _width(step: Step, args: list[Any]) -> int:
-    """About how many lines a source needs."""
+    """About how many lines a source or a mixed pool needs."""
+    if step.kind == "pool":
+        limits.DICE.check(lines := sum(len(hand.faces) for hand in args), "Join fewer pools.")
+        return lines
     count = int((args[1] * (args[0] != 0)).max())
     limits.DICE.check(count, "Roll fewer dice.")
     if not isinstance(step.detail, Die):
-        return 8 * count
-    if step.kind == "draw":
-        return count + len(step.detail.cards())
-    return int(count * (4 * cost_of(step.detail.node, 1).dice if step.detail.separate else 1))
+        return _ROOM_TO_EXPLODE * count
+    return int(count * (_ROOM_TO_EXPLODE * cost_of(step.detail.node, 1).dice if step.detail.separate else 1))
 
 
 def _dice_in_use(step: Step, args: list[Any], wanted: Array, size: int) -> Iterator[tuple[Any, Die]]:

@@ -125,8 +125,8 @@ class _Scan:
 
     def run(self, wanted: Sequence[int]) -> Readings:
         stages = stages_of(self.steps, self.used, self.heaps, self._numbers, self.effort)
-        if "total" in self.kinds and stages:
-            dice = sum(int(line.max()) for line in self.left) * len(self.used)
+        dice = self._most_dice()
+        if "total" in self.kinds and stages:  # long before whole numbers would wrap round
             limits.VALUE.check(max(stages[0][0].number, -stages[-1][0].number) * dice // 1000, "Use smaller numbers.")
         if summed_up := self._die_by_die(stages, wanted):
             return summed_up
@@ -149,6 +149,19 @@ class _Scan:
         finished.append(self._take_out(np.ones(len(self.weights), bool), wanted))
         rows, *readings, weights = map(np.concatenate, zip(*finished, strict=True))
         return rows, readings, weights
+
+    def _most_dice(self) -> int:
+        """A bound on the size of any pool. One that is joined to itself holds its dice twice."""
+        most = Counter[int]()
+        for heap, line in zip(self.heaps, self.left, strict=True):
+            most[heap.source] += int(line.max())
+        for at in self.used:
+            kind, args, _ = self.steps[at]
+            parts = [most[arg] for arg in args]
+            if kind not in SOURCES:
+                most[at] = 1 if kind == "one" else sum(parts) if kind == "pool" else max(parts)
+        limits.VALUE.check(dice := max(most.values()), "Join fewer pools.")
+        return dice
 
     def _die_by_die(self, stages: Sequence[Sequence[Card]], wanted: Sequence[int]) -> Readings | None:
         """Sums over a known number of like dice are quicker to add up one die at a time, unless faces are few."""

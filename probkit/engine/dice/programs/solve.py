@@ -9,6 +9,7 @@ import numpy as np
 from probkit.base.errors import InputError
 from probkit.engine.arrays import Array, add_up, group
 from probkit.engine.dice.programs.effort import Effort, runs, shares
+from probkit.engine.dice.programs.listing import with_small_pools_listed
 from probkit.engine.dice.programs.plan import Block, Scan, Single, Task, plan_of
 from probkit.engine.dice.programs.scan import scanned
 from probkit.engine.dice.programs.steps import ARITHMETIC, Program, Step
@@ -41,6 +42,7 @@ class _Table:
 
 
 def solve(program: Program, inputs: Mapping[Any, Array], size: int, effort: Effort) -> Solved:
+    program = with_small_pools_listed(program)
     steps = program.steps
     if not size:
         return Solved(np.arange(0), [np.arange(0) for _ in program.outputs], effort.ones(0))

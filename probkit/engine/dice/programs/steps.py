@@ -39,6 +39,7 @@ from probkit.engine.dice.nodes import Faces, Node
 
 STEPS = Limit(20_000, "parts in a formula, with each call written out")
 CARDS = Limit(500, "cards in one draw")
+NOT_IN_DECK = "the hand holds a card more often than the deck does. Draw each hand from what is left."
 
 SOURCES = frozenset({"dice", "draw"})
 POOLS = SOURCES | {"one", "pool", "either", "only", "ranked", "matched", "cancel"}
@@ -166,6 +167,11 @@ ARITHMETIC: Mapping[str, Callable[..., Any]] = {
     "not": np.logical_not,
     "if": np.where,
 }
+
+
+def comparing(sign: str) -> Program:
+    """The test of an ``only`` step that compares each die with its one parameter."""
+    return Program((Step("input", (), 0), Step("input", (), 1), Step(sign, (0, 1))), (2,))
 
 
 def narrow(value: int) -> Array:
