@@ -103,7 +103,7 @@ def compare(
             found += moves(both, one.rows(old[name]), two.rows(table), _renames(table, one.study, two.study))
     rows = [
         {"table": move.table.name, "where": where_of(move.table, move.row), "column": move.column}
-        | {"before": move.before, "after": move.after, "change": difference(move.after, move.before)}
+        | {"before": float(move.before), "after": float(move.after), "change": difference(move.after, move.before)}
         for move in sorted(found, key=lambda move: -move.size)
     ]
     kinds: dict[str, Kind] = dict.fromkeys(("before", "after", "change"), "mean")

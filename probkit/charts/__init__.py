@@ -78,8 +78,12 @@ def draw(
         topics = [topic for name, topic in about.topics.items() if name in frame and chart == about.chart]
         topic = topics[0] if topics else chart
         topic = "tuning" if about.name == "tune" else topic
-        title = words(f"question.{topic}") if words.has(f"question.{topic}") else about.title
-    if (title or chart == "varied") and about.chart != "values":  # standing alone, it says under which rules it holds
+        title = (
+            words(f"question.{topic}", name=about.keys[0] if about.keys else "")
+            if words.has(f"question.{topic}")
+            else about.title
+        )
+    if title and about.chart != "values":  # standing alone, it says under which rules it holds
         notes += about.notes
     note = textwrap.fill(" ".join(notes), 115)
     canvas = Canvas(words, title, note, ax)

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from probkit.charts import marks
 from probkit.charts.canvas import BLUE, SERIES, WIDTH, Canvas, width_of
 from probkit.charts.data import Data
-from probkit.charts.general import DEEP_BLUE, bar_chart
+from probkit.charts.general import DEEP_BLUE, FEW, bar_chart
 from probkit.charts.marks import colour_at, rows_height
 from probkit.study.probes import position_of
 
@@ -32,7 +32,7 @@ def varied(canvas: Canvas, data: Data) -> list[Axes]:
     on_a_scale = all(position_of(value) is not None for value in data.values(along))
     if on_a_scale and len(data.distinct(*keys)) <= len(SERIES):
         return _lines(canvas, data, along, keys, columns, percent)
-    if keys and data.about.kinds[columns[0]] == "chance":
+    if keys and data.about.kinds[columns[0]] == "chance" and len(data.distinct(*keys, along)) > FEW // 2:
         return _heat(canvas, data, along, keys, columns)
     series = [data.series(column, colour_at(at), [*keys, along]) for at, column in enumerate(columns)]
     return bar_chart(canvas, data.labels(*keys, along), series, data.label(columns[0]) * (len(columns) == 1), percent)
