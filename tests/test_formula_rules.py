@@ -211,3 +211,9 @@ def test_a_ruling_that_a_formula_replaces_is_warned_of(tmp_path):
     (tmp_path / "study.toml").write_text('[herz.rules]\nexplode = "once"\ndie_roll = "d(sides)!p"', encoding="utf-8")
     with pytest.warns(ProbkitWarning, match="explode has no effect"):
         load_study(tmp_path / "study.toml")
+
+
+def test_qin_solve_searches_all_that_the_formula_can_add():
+    rules = {"roll_value": "yin + yang"}  # 17 takes 8 and 9, in either order, and Balance always succeeds
+    assert qin.solve(chance="11%", bonus=0, rules=rules).st.tolist() == [17]
+    assert qin.solve(chance="11%", st=20, rules=rules).bonus.tolist() == [3]

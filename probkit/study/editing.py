@@ -1,6 +1,6 @@
 """Edits to the text of a study that keep every comment, and the layout of all that they do not change.
 
-A path is a sequence of keys and list positions, such as ``("herz", "characters", 0, "body")``. Keys match as they
+A path is a sequence of keys and list positions, such as ``("targets", 0, "between")``. Keys match as they
 do when a study is read: case, spaces, hyphens and underscores do not matter. Positions count from 0.
 
 Each edit is read back before it is returned. It must give the intended values and still hold every comment, or
@@ -34,7 +34,7 @@ def value_at(text: str, path: Steps) -> Any:
     """The value as typed, in plain dicts and lists, or None if there is none.
 
     >>> from probkit.study.editing import value_at
-    >>> value_at('[Herz.rules]\\nExplode = True', ["herz", "rules", "explode"])
+    >>> value_at('[Duel.rules]\\nExplode = True', ["duel", "rules", "explode"])
     True
     """
     return _find(parsed(text), path)
@@ -89,7 +89,7 @@ def position_of(text: str, path: Steps) -> Position:
     """Where the key, section or list entry at ``path`` begins. If it is missing, where its nearest parent does.
 
     >>> from probkit.study.editing import position_of
-    >>> position_of("[herz]\\nrules = { explode = 7 }", ["herz", "rules", "explode"])
+    >>> position_of("[duel]\\nrules = { explode = 7 }", ["duel", "rules", "explode"])
     Position(line=2, column=11)
     """
     parsed(text)

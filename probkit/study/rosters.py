@@ -17,7 +17,7 @@ _NAME_HEADINGS = ("name", "character_name", "character", "charakter", "figur", f
 _ROW_NUMBERS = re.compile(r"#|id|no\.?|nr\.?|index|unnamed:_\d+")
 _TOTALS = ("total", "totals", "grand_total", "sum", "subtotal", "average", "mean", "summe", "gesamt", fold("รวม"))
 _NO_VALUE = ("-", "–", "—")
-_LIKE_A_MISSPELLING = 0.8  # "hertz" is 0.89 like "herz", and "food" 0.75 like "wood"
+_LIKE_A_MISSPELLING = 0.8  # "boddy" is 0.89 like "body", and "food" 0.75 like "wood"
 
 
 class Column(NamedTuple):

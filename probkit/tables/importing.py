@@ -31,7 +31,7 @@ def import_roster(file: PathLike, study: PathLike, *, games: "Iterable[Game]" = 
     left untouched. Whatever is left out or assumed gives a warning.
 
     Args:
-        file: A table with a row for each character, under headings such as ``name, body, psyche, herz``.
+        file: A table with a row for each character, under headings such as ``name`` and the game's traits.
         study: The name of the study file.
         games: Your own games from Python, if the study has sections for any.
 

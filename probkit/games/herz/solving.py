@@ -8,6 +8,7 @@ from probkit.balance.solving import picked, read_aim
 from probkit.base import limits
 from probkit.base.errors import InputError, located
 from probkit.games.herz.declaration import CONTESTS, REROLLS
+from probkit.games.herz.rolls import explodes_without_end
 from probkit.games.herz.rules import ATTRIBUTE_DICE, Pair, read_pair, read_trait_die
 from probkit.study.overrides import RuleChanges
 from probkit.study.tables import Query
@@ -94,7 +95,8 @@ def _goals(query: Query, options: dict[str, object], aim: float) -> range:
     def reached(goal: int) -> float:
         return float(REROLLS.compute(query, options | {"goal": goal})[0]["reach_goal"])
 
-    if aim < _RAREST and query.study.herz.rules.explode == "unlimited" and reached(2):
+    [pair] = REROLLS.read(query.study, {"dice": options["dice"]})["dice"]
+    if aim < _RAREST and explodes_without_end(pair, query.study.herz.rules):
         raise InputError(f"chance: exploding dice reach every goal now and then. Give at least {_RAREST:.7%}.")
     last = 16
     while last < 1000 and reached(last) > min(aim, _SHOWN):

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from probkit.games.qin.records import COMPLETED
+from probkit.games.qin.rolls import values
 from probkit.report.document import Block, Heading, Tabulation, Text
 from probkit.report.grids import Grid
 from probkit.report.material import Found, Material
@@ -126,10 +127,11 @@ def sheet(material: Material) -> Iterator[Block]:
     yield Heading(words("sheet.pick"), 3)
     yield Text(words("sheet.pick_text"))
     # A test depends on bonus and ST only through their difference.
-    spread = material("qin odds", bonus=0, st=range(-1, rules.sides + 1)).rows
+    added = values(rules)
+    spread = material("qin odds", bonus=0, st=range(added.start - 1, added.stop + 1)).rows
     reach = [max((row["st"] for row in spread if row["success"] >= aim - 1e-12), default=None) for aim in _AIMS]
     rows = [
-        [str(bonus), *("–" if st is None else "∞" if st == rules.sides else f"ST {bonus + st}" for st in reach)]
+        [str(bonus), *("–" if st is None else "∞" if st == added.stop else f"ST {bonus + st}" for st in reach)]
         for bonus in dict.fromkeys(row["bonus"] for row in odds.rows)
     ]
     header = [words("column.bonus"), *(words.percent(aim, 0) for aim in _AIMS)]

@@ -4,6 +4,7 @@ import pandas as pd
 
 from probkit.balance.solving import picked, read_aim
 from probkit.base.errors import InputError, located
+from probkit.games.qin.rolls import values
 from probkit.games.qin.rules import read_number, read_threshold, threshold
 from probkit.games.qin.tables import odds
 from probkit.study.overrides import RuleChanges
@@ -43,6 +44,7 @@ def solve(
     own = query.study.qin.rules
     with located("bonus" if st is None else "st"):
         known = read_number(bonus) if st is None else threshold(read_threshold(st), own)
-    span = range(known - 2, known + own.sides + 2) if st is None else range(known - own.sides - 1, known + 3)
+    least, most = values(own)[0], values(own)[-1]
+    span = range(known + least - 2, known + most + 3) if st is None else range(known - most - 2, known - least + 3)
     rows = list(odds(query, [known], span) if st is None else odds(query, span, [known]))
     return picked("qin odds", query, rows, "success", aim, "ST" if st is None else "bonus")
