@@ -21,4 +21,10 @@ def test_its_examples_run(name, tmp_path, monkeypatch):
     runner = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE | doctest.ELLIPSIS)
     for example in doctest.DocTestFinder().find(PUBLIC[name], globs={}):
         runner.run(example)
-    assert runner.failures == 0
+    assert runner.tries and not runner.failures
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_its_arguments_have_real_types(name):
+    parameters = inspect.signature(PUBLIC[name]).parameters.values()
+    assert not [one.name for one in parameters if one.annotation is object and one.kind is not one.VAR_KEYWORD]

@@ -27,8 +27,8 @@ def test_a_target_is_met_only_if_its_whole_interval_is_in_range():
 
 
 def test_the_seed_is_fixed_unless_it_is_given():
-    usual, again, other = (pk.targets(study(), **how)["value"][0] for how in ({}, {}, {"rng": 5}))
-    assert usual == again == herz.adventure(study())["win"][0] != other == herz.adventure(study(), rng=5)["win"][0]
+    usual, again, other = (pk.targets(study(), **how)["value"][0] for how in ({}, {}, {"rng": 6}))
+    assert usual == again == herz.adventure(study())["win"][0] != other == herz.adventure(study(), rng=6)["win"][0]
 
 
 def test_noise_does_not_pose_as_an_effect():

@@ -77,8 +77,8 @@ def surface():
 
 def test_nothing_promised_has_gone_and_nothing_new_is_unrecorded():
     promised, today = set(RECORD.read_text(encoding="utf-8").splitlines()), surface()
-    optional_now = {re.sub(r"=[^=]*\)$", ")", line) for line in today}  # an argument may gain a default
-    assert not promised - today - optional_now
+    with_no_default = {re.sub(r"=[^=]*\)$", ")", line) for line in today}  # an argument may gain a default
+    assert not promised - today - with_no_default
     assert not today - promised
 
 

@@ -39,6 +39,10 @@ def test_a_rule_reaches_into_the_study(rule, wins):
     assert herz.scene(STUDY, rules=again)["win"].tolist() == wins
 
 
+def test_the_built_in_characters_answer_to_their_translated_names():
+    assert herz.scene(rules="characters.Kämpferin.herz=5").equals(herz.scene(rules="characters.Fighter.herz=5"))
+
+
 def test_the_key_tells_the_game():
     table = qin.chain(character="Scholar", rules="characters.all.aspects.water=11")
     assert table["chance"].tolist() == pytest.approx([0.99**2, 0.01, 0.99 * 0.01])

@@ -13,9 +13,11 @@ from probkit.base.errors import InputError, warn
 from probkit.base.progress import tracked
 from probkit.base.readers import keyword
 from probkit.engine.results.estimates import Estimate, Figure, difference
+from probkit.engine.running.method import Rng
 from probkit.study.model import Study, games_at_hand
 from probkit.study.overrides import RuleChanges
 from probkit.study.tables import Kind, Row, Table
+from probkit.tables.asking import tools_method
 from probkit.tables.frames import About, figure_kinds, frame_of
 from probkit.tables.studies import StudyLike, study_of
 
@@ -65,7 +67,13 @@ def _differ(first: Figure, second: Figure) -> bool:
 
 
 def compare(
-    before: StudyLike = None, after: StudyLike = None, *, rules: RuleChanges = None, game: str | None = None
+    before: StudyLike = None,
+    after: StudyLike = None,
+    *,
+    rules: RuleChanges = None,
+    game: str | None = None,
+    simulate: int | None = None,
+    rng: Rng = None,
 ) -> pd.DataFrame:
     """Every figure that moves from one study to another, or under ``rules``, largest change first.
 
@@ -74,6 +82,8 @@ def compare(
         after: Another. By default, the same one.
         rules: Changes to the later side, as ``{"NAME": VALUE}`` or ``"NAME=VALUE"``.
         game: Only the game of this name.
+        simulate: Trials for what the study itself may simulate, in place of its own number.
+        rng: The seed for those.
 
     Returns:
         The columns table, where, column, before, after and change.
@@ -88,8 +98,8 @@ def compare(
     """
     if after is None and not rules:
         raise InputError("there is nothing to compare with. Give a second study, or a rule, as in --rule NAME=VALUE.")
-    first = study_of(before)
-    one, two = (Survey(study, study.known_games) for study in (first, study_of(after or first, rules)))
+    first, method = study_of(before), tools_method(simulate, rng)
+    one, two = (Survey(study, study.known_games, method=method) for study in (first, study_of(after or first, rules)))
     old, new = ({table.name: table for table in survey.tables()} for survey in (one, two))
     wanted = keyword("game", *dict.fromkeys(table.game for table in (old | new).values()))(game) if game else None
     found: list[Shift] = []
@@ -100,7 +110,7 @@ def compare(
             warn(f"`{name}` is left out: only one study has it, or its inputs differ.")
         elif old[name] is not table or one.study.section(table.game) != two.study.section(table.game):
             both = replace(table, columns={**old[name].columns, **table.columns})
-            found += moves(both, one.rows(old[name]), two.rows(table), _renames(table, one.study, two.study))
+            found += moves(both, one.rows(old[name]), two.rows(table), renamed_keys(table, one.study, two.study))
     rows = [
         {"table": move.table.name, "where": where_of(move.table, move.row), "column": move.column}
         | {"before": float(move.before), "after": float(move.after), "change": difference(move.after, move.before)}
@@ -111,7 +121,7 @@ def compare(
     return frame_of(rows, About("compare", ("table", "where", "column"), kinds, chart="moves", figure_kinds=quoted))
 
 
-def _renames(table: Table, before: Study, after: Study) -> Renames:
+def renamed_keys(table: Table, before: Study, after: Study) -> Renames:
     """A default key that the rules move, such as a threshold, is the same row under a new number."""
     renames = {}
     for option in () if table.own else table.options:
@@ -121,12 +131,16 @@ def _renames(table: Table, before: Study, after: Study) -> Renames:
     return renames
 
 
-def rulings(study: StudyLike = None, *, rules: RuleChanges = None) -> pd.DataFrame:
+def rulings(
+    study: StudyLike = None, *, rules: RuleChanges = None, simulate: int | None = None, rng: Rng = None
+) -> pd.DataFrame:
     """Each other reading of each ruling, ranked by the most that it moves any chance.
 
     Args:
         study: A Study or a study file. By default, the built-in study.
         rules: Changes to make first, as ``{"NAME": VALUE}`` or ``"NAME=VALUE"``.
+        simulate: Trials for what the study itself may simulate, in place of its own number.
+        rng: The seed for those.
 
     Returns:
         The columns game, ruling, alternative, measure, shift, before, after and current.
@@ -142,7 +156,7 @@ def rulings(study: StudyLike = None, *, rules: RuleChanges = None) -> pd.DataFra
     """
     rows = []
     chosen = study_of(study, rules)
-    survey = Survey(chosen, games_at_hand(chosen))
+    survey = Survey(chosen, games_at_hand(chosen), method=tools_method(simulate, rng))
     for variant, move in largest_shifts(survey):
         rows.append(
             {
@@ -153,8 +167,8 @@ def rulings(study: StudyLike = None, *, rules: RuleChanges = None) -> pd.DataFra
                 if move
                 else "nothing",
                 "shift": move.size if move else 0.0,
-                "before": move.before if move else math.nan,
-                "after": move.after if move else math.nan,
+                "before": float(move.before) if move else math.nan,
+                "after": float(move.after) if move else math.nan,
                 "current": variant.current,
             }
         )

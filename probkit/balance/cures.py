@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from probkit.balance.comparing import _renames, moves
+from probkit.balance.comparing import moves, renamed_keys
 from probkit.balance.detectors import Case
 from probkit.balance.searches import EASED, Cure, Search
 from probkit.balance.sentences import setting_in_words
@@ -102,7 +102,7 @@ def _side_effects(survey: Survey, cure: Cure, home: str, cases: Sequence[Case]) 
         if table.name in cure.spares or not cure.change.touches(table, survey.study):
             continue
         chances = {name: kind for name, kind in table.columns.items() if kind == "chance" and name not in table.asides}
-        renames = _renames(table, survey.study, trial.study)
+        renames = renamed_keys(table, survey.study, trial.study)
         moved = moves(replace(table, columns=chances), survey.rows(table), trial.rows(table), renames)
         yield max((move.size for move in moved if table.name != home or place(move.row) not in compared), default=0.0)
 

@@ -15,9 +15,11 @@ from probkit.balance.sentences import Telling, phrase_for, setting_in_words, tol
 from probkit.balance.survey import Survey, games_covered
 from probkit.base.errors import InputError, hint, shown, warn
 from probkit.base.progress import tracked
+from probkit.engine.running.method import Rng
 from probkit.language import Words, capital, read_language
 from probkit.study.overrides import RuleChanges, with_rules
 from probkit.study.tables import Row
+from probkit.tables.asking import tools_method
 from probkit.tables.frames import About, about_of, checked, frame_of, rows_of
 from probkit.tables.starter import study_for
 from probkit.tables.studies import StudyLike
@@ -49,6 +51,8 @@ def findings(
     column: str | None = None,
     every: bool = False,
     lang: str = "en",
+    simulate: int | None = None,
+    rng: Rng = None,
 ) -> pd.DataFrame:
     """Balance problems in a study or in any table, each with a cure where one is found.
 
@@ -61,6 +65,8 @@ def findings(
         column: In a table of your own, the chance to look at.
         every: List every case, and not only the most telling one of each finding.
         lang: The language of the sentences: "en", "de" or "th".
+        simulate: Trials for what the study itself may simulate, in place of its own number.
+        rng: The seed for those.
 
     Returns:
         The columns game, kind, size, message, table, cases, rests_on, id, cure, cured_size, side_effect, headline,
@@ -73,7 +79,7 @@ def findings(
     ...     return d(sides).explode() >= rules.goal
     >>> findings(Study(games=[game]))[["id", "size", "cure", "cured_size"]].round(3)
                           id   size    cure  cured_size
-    0  duel.attack.inversion  0.021  goal=7         0.0
+    0  duel.attack.inversion  0.021  goal=5         0.0
     """
     words = Words(read_language(lang))
     if isinstance(study, pd.DataFrame):
@@ -84,7 +90,7 @@ def findings(
         raise InputError("column goes with a table of your own, as in findings(table, column=...).")
     plain = study_for(study, words)
     changed = with_rules(plain, rules)
-    return findings_in(Survey(changed, games_covered(game, plain, changed), words), every)
+    return findings_in(Survey(changed, games_covered(game, plain, changed), words, tools_method(simulate, rng)), every)
 
 
 def findings_in(survey: Survey, every: bool = False, cures: bool = True, only: Sequence[str] = ()) -> pd.DataFrame:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from probkit.base.errors import LimitError, warn
+from probkit.engine.running.method import Method
 from probkit.language import Words
 from probkit.study.games import Declaration
 from probkit.study.model import Study, games_at_hand, games_in
@@ -30,7 +31,7 @@ class Change(NamedTuple):
     """One change to a game, by a name and a value as ``--rule`` takes them."""
 
     game: str
-    name: str  # a setting, an entry of one, or a field of a record, such as characters.Witch.herz
+    name: str  # a setting, an entry of one, or a field of a record, such as characters.NAME.KEY
     value: str
 
     @property
@@ -55,6 +56,7 @@ class Survey:
     study: Study
     games: tuple[Declaration, ...]
     words: Words = field(default_factory=Words)
+    method: Method = field(default_factory=Method)  # for what the study may simulate
     skipped: list[str] = field(default_factory=list)
     _changes: tuple[Change, ...] = ()  # those that are being tried out
     _found: dict[object, list[Row]] = field(default_factory=dict)
@@ -119,7 +121,7 @@ class Survey:
             return []
         key = (*unchanged, *(change for change in self._changes if change.touches(table, self.study)))
         if key not in self._found:
-            self._found[key] = table.compute(Query(self.study, words=self.words), options)
+            self._found[key] = table.compute(Query(self.study, table.method_in_tools(self.method), self.words), options)
         return self._found[key]
 
 

@@ -12,7 +12,7 @@ from probkit.balance.survey import Survey, where_of
 from probkit.base.errors import InputError, shown, warn
 from probkit.engine.results.estimates import Estimate, Figure
 from probkit.engine.running.method import Method, Rng
-from probkit.study.model import Study, Target, games_in
+from probkit.study.model import Study, Target
 from probkit.study.overrides import RuleChanges
 from probkit.study.tables import Kind, Query, Row
 from probkit.tables.asking import tools_method
@@ -128,6 +128,8 @@ def _badness(value: Figure, low: float, high: float) -> tuple[bool, float]:
 def _rows(study: Study, selection: Selection, method: Method) -> list[Row]:
     if selection.table is not FINDINGS:
         return selection.rows(Query(study, selection.table.method_in_tools(method)))
-    games = selection.games_among(study.known_games) or games_in(study)
-    found = findings_in(Survey(study, games), cures=False).to_dict("records")
+    games = selection.games_of(study)
+    found = findings_in(Survey(study, games, method=method), cures=False, only=selection.places(study)).to_dict(
+        "records"
+    )
     return selection.matching(found) or [{**selection.filters, "cases": 0, "size": 0.0}]

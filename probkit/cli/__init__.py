@@ -19,7 +19,7 @@ TOOLS = {
     "init": ("commands.init", "write a starter study"),
     "import": ("importing.roster", "bring characters from a CSV or xlsx file into a study"),
     "rules": ("commands.rules", "list the rulings and house rules"),
-    "findings": ("commands.findings", "list balance problems, largest first"),
+    "findings": ("commands.findings", "list balance problems, each with a cure"),
     "rulings": ("commands.rulings", "rank the rulings by how far they move the odds"),
     "compare": ("commands.compare", "what changes between two studies, or under a rule"),
     "targets": ("commands.targets", "test a study's targets"),

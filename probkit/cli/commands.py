@@ -1,8 +1,10 @@
 """The commands that belong to no game: their options, and the function that each calls."""
 
 import os
+from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from probkit.base.errors import InputError
 from probkit.base.files import write_files
@@ -50,10 +52,11 @@ def findings(parser: Parser, arguments: Arguments) -> int:
 
     parser.study()
     parser.game()
-    parser.switch("every", "every case, and not only the largest of each cause")
+    parser.switch("every", "every case, and not only the most telling one of each finding")
+    parser.trials()
     parser.output()
     o = parser.read(arguments)
-    deliver(o, lambda: search(parser.study_from(o.study), rules=o.rule, game=o.game, every=o.every, lang=o.lang))
+    deliver(o, lambda: search(parser.study_from(o.study), game=o.game, every=o.every, lang=o.lang, **_shared(o)))
     return 0
 
 
@@ -61,9 +64,10 @@ def rulings(parser: Parser, arguments: Arguments) -> int:
     from probkit.balance import comparing
 
     parser.study()
+    parser.trials()
     parser.output()
-    options = parser.read(arguments)
-    deliver(options, lambda: comparing.rulings(parser.study_from(options.study), rules=options.rule))
+    o = parser.read(arguments)
+    deliver(o, lambda: comparing.rulings(parser.study_from(o.study), **_shared(o)))
     return 0
 
 
@@ -74,18 +78,17 @@ def compare(parser: Parser, arguments: Arguments) -> int:
     parser.add_argument("after", nargs="?", metavar="B", help="another (default: A); --rule applies to this one")
     parser.rules()
     parser.game()
+    parser.trials()
     parser.output()
-    options = parser.read(arguments)
-    deliver(
-        options,
-        lambda: comparing.compare(
-            parser.study_from(options.before),
-            options.after and parser.study_from(options.after),
-            rules=options.rule,
-            game=options.game,
-        ),
-    )
+    o = parser.read(arguments)
+    before, after = parser.study_from(o.before), o.after and parser.study_from(o.after)
+    deliver(o, lambda: comparing.compare(before, after, game=o.game, **_shared(o)))
     return 0
+
+
+def _shared(options: Namespace) -> dict[str, Any]:
+    """The keywords that every balancing tool takes."""
+    return {"rules": options.rule, "simulate": options.simulate, "rng": options.seed}
 
 
 def targets(parser: Parser, arguments: Arguments) -> int:
@@ -95,7 +98,7 @@ def targets(parser: Parser, arguments: Arguments) -> int:
     parser.trials()
     parser.output()
     o = parser.read(arguments)
-    tested = deliver(o, lambda: test(parser.study_from(o.study), rules=o.rule, simulate=o.simulate, rng=o.seed))
+    tested = deliver(o, lambda: test(parser.study_from(o.study), **_shared(o)))
     return int(not tested["met"].all())
 
 
@@ -108,7 +111,7 @@ def tune(parser: Parser, arguments: Arguments) -> int:
     parser.output()
     parser.workers()
     o = parser.read(arguments)
-    how = {"vary": o.vary, "rules": o.rule, "workers": o.workers, "simulate": o.simulate, "rng": o.seed}
+    how = {"vary": o.vary, "workers": o.workers, **_shared(o)}
     return int(not deliver(o, lambda: tuning.tune(parser.study_from(o.study), **how))["met"].all())
 
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from probkit.base.errors import InputError, listed, shown, unknown
 from probkit.base.readers import fold
 from probkit.base.records import Record, entries_of
+from probkit.language import LANGUAGES, Words
 from probkit.study.games import Declaration
 from probkit.study.model import Study, games_at_hand
 from probkit.study.settings import Setting, entry_position
@@ -71,6 +72,7 @@ def _in_records(study: Study, games: Sequence[Declaration], typed: str, kind: st
         raise InputError(f"say whose key is meant, as in {kind}.NAME.KEY or {kind}.all.KEY; not {shown(typed)}.")
     every = [(game.name, *found) for game in games for found in _records(study.section(game.name), kind, ())]
     meant = [found for found in every if fold(found[2].name) == fold(parts[0])]
+    meant = meant or [found for found in every if fold(parts[0]) in _translations(found[2].name)]
     if not (meant := meant or (every if fold(parts[0]) == "all" else [])):
         raise InputError(f"{kind}: {unknown('name', parts[0], dict.fromkeys(one.name for _, _, one in every))}")
     having = [found for found in meant if fold(parts[1]) in entries_of(type(found[2]))]
@@ -81,6 +83,11 @@ def _in_records(study: Study, games: Sequence[Declaration], typed: str, kind: st
         raise InputError(f"this fits {listed(owners)}. Put the game first, as in {owners[0]}.{typed}.")
     found = [_descend(one, path, parts[1:]) for _, path, one in having]
     return Address(owners[0], found[0][1], found[0][2], tuple(path for path, _, _ in found))
+
+
+def _translations(name: str) -> set[str]:
+    """A cure in German names the built-in study's characters in German, and must work as it is typed."""
+    return {fold(Words(lang).term("starter", name)) for lang in LANGUAGES}
 
 
 def _records(parent: Any, kind: str, path: Path) -> Iterator[tuple[Path, Any]]:

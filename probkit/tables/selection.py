@@ -7,7 +7,7 @@ from probkit.base.errors import InputError, listed, located, shown, unknown
 from probkit.base.readers import fold, keyword, several, tidy, whole
 from probkit.language import catalog
 from probkit.study.games import Declaration
-from probkit.study.model import Study, Target
+from probkit.study.model import Study, Target, games_in
 from probkit.study.tables import Query, Row, Table
 from probkit.tables.catalog import FINDINGS, table_named, tables_of
 
@@ -36,13 +36,16 @@ class Selection(NamedTuple):
         wanted = {key: {_label(one) for one in _values(value)} for key, value in self.filters.items()}
         return [row for row in rows if all(_label(row[key]) in labels for key, labels in wanted.items())]
 
-    def games_among(self, games: Iterable[Declaration]) -> tuple[Declaration, ...]:
-        """Those that a filter on findings names, itself or by one of their tables."""
-        named = {
-            fold(value) for key in ("game", "table") if key in self.filters for value in _values(self.filters[key])
-        }
-        named |= {fold(one.split(".")[0]) for one in _values(self.filters["id"])} if "id" in self.filters else set()
-        return tuple(game for game in games if named & {game.name, *(fold(table.name) for table in game.tables)})
+    def places(self, study: Study) -> list[str]:
+        """The tables that a target on findings names, itself or by an id."""
+        named = [one for key in ("id", "table") if key in self.filters for one in _values(self.filters[key])]
+        return [table_named(" ".join(one.split(".")[:2]), study).name for one in named]
+
+    def games_of(self, study: Study) -> tuple[Declaration, ...]:
+        """The games that a target on findings speaks of."""
+        named = [place.split()[0] for place in self.places(study)]
+        named += map(fold, _values(self.filters["game"])) if "game" in self.filters else ()
+        return tuple(game for game in study.known_games if game.name in named) or games_in(study)
 
 
 def _check_finding(key: str, value: object, study: Study) -> None:

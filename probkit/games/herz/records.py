@@ -72,6 +72,7 @@ class Character(Record):
     Further attributes are ``physical`` or ``mental``, each a dict of dice. Herz that is gained in play never rises
     above ``max_herz``, which is ``herz`` unless you give it.
 
+    >>> from probkit.herz import Character
     >>> Character("Jördis", body="d8", psyche="d6", herz=3, physical={"agility": "d10"}).attributes
     {'body': 8, 'psyche': 6, 'agility': 10}
     """
@@ -147,6 +148,7 @@ class Step(Record):
     ``{"who": ..., "trait": ...}``, an opponent ``{"who": ..., "attribute": ..., "emotion": ...}``, and ``on`` says
     whose condition a recover step removes.
 
+    >>> from probkit.herz import Step
     >>> Step(attribute="body", emotion="base", helper="d6").helper
     6
     """
@@ -195,6 +197,7 @@ class Scene(Record):
     By habit, the player rerolls a result below ``reroll_below``, and will ``avoid`` a condition "never", "always",
     "if-safe" (with Herz for the highest cost) or "if-fatal" (when it would put the character out).
 
+    >>> from probkit.herz import Scene, Step
     >>> leap = Step(attribute="body", emotion="base")
     >>> len(Scene("Roofs", emotion="red", steps=[leap, leap], need=1).steps)
     2
@@ -231,6 +234,7 @@ class AdventureScene(Record):
     ``emotion`` is everyone's base emotion, or a dict with each character's. After the scene comes a ``rest`` ("none",
     "short" or "long"), and each character may ``regain`` some Herz.
 
+    >>> from probkit.herz import AdventureScene, Step
     >>> swim = Step(attribute="body", emotion="base")
     >>> AdventureScene("Ford", emotion={"Brute": "red", "Witch": "blue"}, steps=[swim], rest="short").base_of("Witch")
     'blue'
@@ -272,6 +276,7 @@ class Adventure(Record):
     ``reroll_below`` and ``avoid`` are the habits for scenes that give none. With ``simulate``, every tool rolls that
     many evenings from a fixed seed in place of an exact answer.
 
+    >>> from probkit.herz import Adventure
     >>> ford = {"name": "Ford", "emotion": "red", "need": 2, "steps": [{"attribute": "body", "emotion": "base"}]}
     >>> Adventure("The journey", scenes=[ford], party=["Brute", "Witch"], avoid="if-fatal").party
     ('Brute', 'Witch')
@@ -302,6 +307,7 @@ class Adventure(Record):
 class Game(Record):
     """Herz's part of a study: its ``rules``, and lists of ``characters``, ``scenes`` and ``adventures``.
 
+    >>> from probkit.herz import Character, Game
     >>> Game(rules={"close_gap": 2}, characters=[Character("Emil", body="d6", psyche="d10")]).rules.close_gap
     2
     """

@@ -116,6 +116,7 @@ def _share(value: object) -> float:
 class Rules(Record):
     """Herz's rulings and house rules, each at its default unless you change it. ``probkit rules`` explains them.
 
+    >>> from probkit.herz import Rules
     >>> Rules(close_gap=2, die_roll="d(sides)!p").close_gap
     2
     """

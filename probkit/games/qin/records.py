@@ -13,7 +13,15 @@ _aspect = keyword("aspect", "water", "metal", "fire", "wood", "earth")
 
 
 class Step(Record):
-    """A test of ``aspect`` and ``skill`` against ``st``, or an ``outcome`` that needs no roll."""
+    """A test of ``aspect`` and ``skill`` against ``st``, or an ``outcome`` that needs no roll.
+
+    ``st`` is a number, or a name from the ladder. ``outcome`` is "certain" or "impossible". ``on_failure`` names the
+    chain's ending if this step fails.
+
+    >>> from probkit.qin import Step
+    >>> Step(aspect="Water", skill="climbing", st=9, on_failure="injured").aspect
+    'water'
+    """
 
     aspect: str | None = entry(optional(_aspect), None)
     skill: str | None = entry(optional(text), None)
@@ -33,7 +41,13 @@ class Step(Record):
 
 
 class Character(Record):
-    """``Character("Wen", aspects={"water": 2}, skills={"climbing": 1})``"""
+    """A character, with levels of ``aspects`` (water, metal, fire, wood, earth) and of ``skills``, each as a dict.
+
+    >>> from probkit.qin import Character, Step
+    >>> wen = Character("Wen", aspects={"water": 2}, skills={"climbing": 1})
+    >>> wen.bonus(Step(aspect="water", skill="climbing", st=9))
+    3
+    """
 
     name: str = entry(text)
     aspects: tuple[tuple[str, int], ...] = entry(mapping_of(_aspect, read_number, "{ water = 3 }"))
@@ -46,7 +60,12 @@ class Character(Record):
 
 
 class Chain(Record):
-    """Tests in order. The first failure ends the chain with that step's ``on_failure``."""
+    """``steps`` in order, each a Step or a dict. The first failure ends the chain with that step's ``on_failure``.
+
+    >>> from probkit.qin import Chain
+    >>> Chain("The wall", steps=[{"aspect": "water", "st": "Easy", "on_failure": "fell"}]).endings
+    ['completed', 'fell']
+    """
 
     name: str = entry(text)
     steps: tuple[Step, ...] = entry(records(Step, "step", limits.STEPS), placed=True)
@@ -57,7 +76,12 @@ class Chain(Record):
 
 
 class Game(Record):
-    """Qin's rules, characters and chains in a study."""
+    """Qin's part of a study: its ``rules``, and lists of ``characters`` and ``chains``. A dict may stand for any.
+
+    >>> from probkit.qin import Game
+    >>> Game(rules={"tie": "fails"}, characters=[{"name": "Wen", "aspects": {"water": 2}}]).rules.tie
+    'fails'
+    """
 
     rules: Rules = entry(record(Rules), {})
     characters: tuple[Character, ...] = entry(records(Character, "character"), (), placed=True)

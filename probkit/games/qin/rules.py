@@ -40,7 +40,12 @@ def _ladder(value: object) -> Ladder:
 
 
 class Rules(Record):
-    """Qin's house rules, each as written unless you change it: ``Rules(tie="fails")``."""
+    """Qin's house rules, each as written unless you change it. ``rules_in_force`` says what each takes.
+
+    >>> from probkit import qin
+    >>> qin.odds(4, 6, rules=qin.Rules(tie="fails"))["success"].round(2).tolist()
+    [0.65]
+    """
 
     _key = "setting"
 
