@@ -274,10 +274,14 @@ def _span(at_least: int | None, at_most: int | None) -> tuple[float, float]:
     return low, high
 
 
+def _read_count(count: object) -> int:
+    with located("count"):
+        return whole(0, limits.DICE.most)(count)
+
+
 def _count(builder: Builder, count: object) -> int:
     if not isinstance(count, Dice):
-        with located("count"):
-            return builder.number(whole(0, limits.DICE.most)(count))
+        return builder.number(_read_count(count))
     rolled = builder.add("roll", builder.number(1), detail=Die(count._node))
     message = "count: these dice can come to less than 0. Give them a floor, as in highest(dice, 0)."
     builder.add("check", builder.add("<", rolled, builder.number(0)), detail=message)
@@ -285,6 +289,8 @@ def _count(builder: Builder, count: object) -> int:
 
 
 def pool_of(count: object, die: Die) -> Pool:
+    if not isinstance(count, Dice):
+        return Pool(pool_programs.of_like_dice(die, _read_count(count)))
     builder = Builder()
     return Pool(builder.program([builder.add("dice", builder.number(1), _count(builder, count), detail=die)]))
 

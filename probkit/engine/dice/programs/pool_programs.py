@@ -15,9 +15,14 @@ from probkit.engine.dice.programs.builder import Builder
 from probkit.engine.dice.programs.effort import Effort, whole_numbers
 from probkit.engine.dice.programs.simplify import simplified
 from probkit.engine.dice.programs.solve import solve
-from probkit.engine.dice.programs.steps import SOURCES, Die, Program, pools_under
+from probkit.engine.dice.programs.steps import SOURCES, Die, Program, Step, pools_under
 
 _DIGITS = 20
+
+
+def of_like_dice(die: Die, count: int) -> Program:
+    """The commonest pool, written out at once."""
+    return Program((Step("number", (), 1), Step("number", (), count), Step("dice", (0, 1), die)), (2,))
 
 
 def like_dice(pool: Program) -> tuple[Node, int] | None:
