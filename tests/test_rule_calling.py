@@ -36,12 +36,6 @@ def band(total):
     return (total >= 7) + (total >= 10)
 
 
-def aliased(a, b):
-    total = a
-    total += b
-    return total * a
-
-
 def guessing(a, b):
     try:
         return {1: 5, 2: 9}[a] + b
@@ -91,7 +85,6 @@ PLAIN = [
     lambda a, b: remembered(a) - b,
     lambda a, b: (a > 3) - (b > 3) - -(a == b),
     lambda a, b: a.bit_length() + b,
-    aliased,
     guessing,
     matching,
 ]
@@ -116,8 +109,8 @@ def test_a_plain_rule_is_simulated_too():
         lambda dice: 6 in dice,
         lambda dice: dice == (6, 5, 4, 3),
         lambda dice: dice[:2] in {(6, 6), (2, 1)},
-        lambda dice: sum(dice[:1] + dice[2:]),
-        lambda dice: sum(die == 6 for die in dice[:2] + dice[2:]),
+        lambda dice: sum([*dice[:1], *dice[2:]]),
+        lambda dice: sum(dice[:2] + dice[2:]),
         lambda dice: sum((*dice, 1)) + len(dice),
         lambda dice: max(Counter(dice).values()),
         lambda dice: isinstance(dice, tuple) and all(type(die) is int for die in dice),
@@ -183,6 +176,7 @@ def with_shortcut(a, b):
         (lambda a, b: band(TABLE[a]) if b else 0, looked_up),
         (lambda a, b: CHART.read(a), looked_up),
         (CHART.rule, looked_up),
+        (lambda a, b: band(SERIES[a]) if b else 0, looked_up),
         (lambda a, b: FLAGS[a] + FLAGS[b], lambda a, b: int(FLAGS[a]) + int(FLAGS[b])),
         (lambda a, b: band(np.sum([a, b])), lambda a, b: band(a + b)),
         (lambda a, b: a + np.max([a, b]), lambda a, b: a + max(a, b)),
@@ -322,7 +316,6 @@ def changes_an_alias(a, b):
         (lambda a, b: np.abs(a // (b - 1)), "divides by zero"),
         (changes_an_alias, "total = total"),
         (imports_numpy, "True \\+ True"),
-        (lambda a, b: band(SERIES[a]) if b else 0, "True \\+ True"),
         (lambda a, b: a / b, "//"),
         (lambda a, b: a**40, "smaller numbers"),
         (lambda a, b: (a, b), "dict"),
@@ -337,14 +330,6 @@ def changes_an_alias(a, b):
 def test_what_cannot_be_right_is_refused(rule, advice, way):
     with pytest.raises(InputError, match=advice):
         way(Roll(rule, a=d(6), b=d(6)))
-
-
-def test_pools_are_joined_or_added_but_never_guessed():
-    pools = {"x": pool(2, 3), "y": pool(2, 3)}
-    assert odds(lambda x, y: sum(die == 3 for die in x + y), **pools) == listing(lambda *dice: dice.count(3), *[3] * 4)
-    assert odds(lambda x, y: np.add(x, y)[0], **pools) == listing(lambda a, b, c, e: max(a, b) + max(c, e), *[3] * 4)
-    with pytest.raises(InputError, match="two meanings"):
-        odds(lambda x, y: (x + y)[0], **pools)
 
 
 def test_a_mistake_in_a_plain_rule_names_the_roll():

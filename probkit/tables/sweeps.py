@@ -2,7 +2,6 @@
 
 import itertools
 import math
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from numbers import Real
@@ -16,11 +15,12 @@ from probkit.base.errors import InputError, listed, located, shown, warn
 from probkit.base.readers import entries
 from probkit.engine.results.distribution import Distribution, Result, Sample
 from probkit.engine.results.estimates import Estimate, Figure
+from probkit.engine.results.result import names_of, never
 from probkit.engine.rolls.calling import check_arguments
-from probkit.engine.rolls.dice import Dice
+from probkit.engine.rolls.dice import Dice, label_of
 from probkit.engine.rolls.pools import Pool
-from probkit.engine.rolls.roll import Joint, Mechanic, Roll
-from probkit.engine.running.method import Experiment, Method, Rng, read_method
+from probkit.engine.rolls.roll import Joint, Mechanic, simulated
+from probkit.engine.running.method import Method, Rng, read_method
 from probkit.engine.running.workers import Workers
 from probkit.study.tables import Kind, Row
 from probkit.tables.frames import About, frame_of
@@ -121,7 +121,8 @@ def _grid(axes: Mapping[str, Sequence[object]]) -> list[Row]:
 def _label(name: str, position: int, value: object) -> object:
     """A parameter's value as the table shows it. Each row's random numbers follow from this, so it has no address."""
     if isinstance(value, Dice | Pool | Mechanic) or callable(value):
-        return getattr(value, "_label", "") or getattr(value, "__name__", "<").partition("<")[0] or f"{name} {position}"
+        own = label_of(value) if isinstance(value, Dice) else getattr(value, "__name__", "").partition("<")[0]
+        return own or f"{name} {position}"
     return value.item() if isinstance(value, np.generic) else value
 
 
@@ -137,11 +138,15 @@ def _results(
             yield result
     elif measured and method.workers != 1:
         # Workers run ahead of the measure, so the mechanic sets each row's values once more.
-        for result, given in zip(list(_simulated(made, len(keys), method)), arguments, strict=True):
+        for result, given in zip(list(simulated(_keyed(made), len(keys), method)), arguments, strict=True):
             mechanic(**given)
             yield result
     else:
-        yield from _simulated(made, len(keys), method)
+        yield from simulated(_keyed(made), len(keys), method)
+
+
+def _keyed(made: Iterable[tuple[Row, Any]]) -> Iterator[tuple[object, Any]]:
+    return ((tuple(key.items()), one) for key, one in made)
 
 
 def _workable(made: object, method: Method) -> Any:
@@ -153,18 +158,6 @@ def _workable(made: object, method: Method) -> Any:
     if method.trials and not isinstance(made, Dice | Mechanic):
         raise InputError("to simulate, the mechanic must return dice, a Roll or a Process, without calling .exact().")
     return made
-
-
-def _simulated(made: Iterable[tuple[Row, Dice | Mechanic]], count: int, method: Method) -> Iterator[Any]:
-    """Takes a row from ``made`` only when the trials of the one before are rolled, or are on their way to a worker."""
-    started: deque[Mechanic] = deque()
-
-    def experiments() -> Iterator[tuple[object, Experiment]]:
-        for key, one in made:
-            started.append(one if isinstance(one, Mechanic) else Roll(lambda value: value, value=one))
-            yield tuple(key.items()), started[-1]._experiment
-
-    return (started.popleft()._result(cases, method) for [cases] in method.run(experiments(), count))
 
 
 def _measured(
@@ -217,9 +210,9 @@ def _usual_figures(
     for result in results[0].results if isinstance(results[0], Joint) else [None]:
         parts = [one[result] if result else one for one in results]
         outcomes = list(dict.fromkeys(outcome for part in parts for outcome in part.outcomes))
-        if names := parts[0]._names:
+        if names := names_of(parts[0]):
             for word in outcomes:  # a word that one row never gives has the chance of nothing
-                add(word, "chance", [p.chance(word) if word in p.outcomes else p._within(1, 0) for p in parts])
+                add(word, "chance", [p.chance(word) if word in p.outcomes else never(p) for p in parts])
             for word in outcomes[1:-1] if names.ranked else ():
                 add(f"{word}_or_better", "chance", [part.at_least(word) for part in parts])
             ranked += outcomes if names.ranked and not ranked else []
@@ -227,8 +220,8 @@ def _usual_figures(
             add(result or "chance", "chance", [part.chance(1) for part in parts])
         else:
             add(f"mean_{result}" if result else "mean", "mean", [part.mean() for part in parts])
-    worded = [part for part in parts if part._names]
+    worded = [part for part in parts if names_of(part)]
     for word in declared if worded else ():  # a word that only other rows or rules give
         if word not in kinds and declared[word] == "chance":
-            add(word, "chance", [part._within(1, 0) for part in worded])
+            add(word, "chance", [never(part) for part in worded])
     return rows, kinds

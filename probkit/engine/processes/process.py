@@ -21,7 +21,7 @@ from probkit.engine.processes.chains.wording import worded
 from probkit.engine.processes.steps import DiceByName, Function, State, Steps
 from probkit.engine.results.arithmetic import read_value
 from probkit.engine.results.cases import Cases, merged
-from probkit.engine.rolls.crossing import Throw
+from probkit.engine.rolls.crossing import Throw, truths_among
 from probkit.engine.rolls.dice import Dice
 from probkit.engine.rolls.roll import Mechanic
 from probkit.engine.running.budget import Budget
@@ -149,8 +149,9 @@ def _read_start(start: object) -> tuple[State, Experiment]:
     if not isinstance(start, Mapping) or not start:
         raise InputError(f'start names the numbers of the state, as in {{"hp": 10}}; not {shown(start)}.')
     given = {str(name): value for name, value in start.items()}
-    flags = frozenset(name for name, value in given.items() if isinstance(value, bool | np.bool_))
     rolled = {name: value._node for name, value in given.items() if isinstance(value, Dice)}
+    flags = frozenset(name for name, value in given.items() if isinstance(value, bool | np.bool_))
+    flags = flags.union(truths_among(rolled))
     with located("start"):
         fixed = {name: read_value(int(v) if name in flags else v) for name, v in given.items() if name not in rolled}
 

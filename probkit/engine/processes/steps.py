@@ -16,7 +16,7 @@ from probkit.engine.processes.chains.listing import ROW_COST, joined, merged_rou
 from probkit.engine.processes.chains.model import Round, count
 from probkit.engine.processes.transitions import thrown
 from probkit.engine.rolls import calling
-from probkit.engine.rolls.crossing import Falls, Inputs, falls_of
+from probkit.engine.rolls.crossing import Falls, Inputs, falls_of, truths_among
 from probkit.engine.rolls.dice import Dice
 from probkit.engine.rolls.pools import Pool
 from probkit.engine.rolls.roll import split_inputs
@@ -78,8 +78,10 @@ class Steps:
             self.budget.charge(len(rows) * falls.size * (1 if fractions else ROW_COST))
             for first in range(0, falls.size, _AT_A_TIME):
                 dice, weights = falls.rows(first, min(first + _AT_A_TIME, falls.size))
-                for some in np.array_split(rows, min(len(rows), len(rows) * len(weights) // _AT_A_TIME + 1)):
-                    parts.append(self._crossed(states, some, dice, weights, falls))
+                dice = _typed(dice, inputs)
+                width = max(_AT_A_TIME // len(weights), 1)
+                for start in range(0, len(rows), width):
+                    parts.append(self._crossed(states, rows[start : start + width], dice, weights, falls))
                     limits.STATES.check(held := held + len(parts[-1].weights), TOO_LARGE)
         return joined(parts)
 
@@ -87,12 +89,12 @@ class Steps:
         parts = []
         for rows, inputs in self._alike(states):
             sources, dice, counts = thrown(inputs, rows, trials[rows], rng) if inputs else (rows, {}, trials[rows])
-            parts.append(Round(sources, self._changed(take(states, sources), dice), counts))
+            parts.append(Round(sources, self._changed(take(states, sources), _typed(dice, inputs)), counts))
         return joined(parts)
 
     def dice_read(self) -> set[str]:
         """Those that are the same in every state."""
-        return set(self._inputs({}))
+        return set(self._constant_inputs)
 
     def _crossed(self, states: Columns, rows: Array, dice: Columns, weights: Array, falls: Falls) -> Round:
         """Each of the rows with each of some falls of the dice."""
@@ -106,8 +108,9 @@ class Steps:
 
     def _changed(self, states: Columns, dice: Columns) -> Columns:
         for function, names in zip(self.functions, self._asked_of(dice), strict=True):
-            given = self.state.typed({name: states[name] if name in states else dice[name] for name in names})
-            changes = calling.call(function, given, count(states), self.state.typed(states))
+            before = self.state.typed(states)
+            given = {name: before[name] if name in before else dice[name] for name in names}
+            changes = calling.call(function, given, count(states), before)
             states = states | {name: self._checked(name, column) for name, column in changes.items()}
         return states
 
@@ -128,6 +131,8 @@ class Steps:
 
     def _alike(self, states: Columns) -> Iterator[tuple[Array, Inputs]]:
         """The rows, in groups that roll the same dice."""
+        if not self._dice_depend_on:
+            return iter([(np.arange(count(states)), self._constant_inputs)])
         numbers, examples = group([states[name] for name in self._dice_depend_on], count(states))
         deciding = self.state.typed({name: states[name][examples] for name in self._dice_depend_on})
         kinds: dict[tuple[Any, ...], int] = {}
@@ -135,6 +140,10 @@ class Steps:
         kind = np.array([kinds.setdefault(tuple(inputs.items()), len(kinds)) for inputs in throws])[numbers]
         groups = np.split(kind.argsort(kind="stable"), np.bincount(kind).cumsum()[:-1])
         return zip(groups, map(dict, kinds), strict=True)
+
+    @functools.cached_property
+    def _constant_inputs(self) -> Inputs:
+        return self._inputs({})
 
     @functools.cached_property
     def _dice_depend_on(self) -> list[str]:
@@ -153,3 +162,8 @@ class Steps:
         if (key := tuple(inputs.items())) not in self._falls:
             self._falls[key] = falls_of(inputs, fractions)
         return self._falls[key]
+
+
+def _typed(dice: Columns, inputs: Inputs) -> Columns:
+    """With comparisons of dice as truth values."""
+    return dice | {name: dice[name].astype(bool) for name in truths_among(inputs)}

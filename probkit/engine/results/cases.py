@@ -16,6 +16,9 @@ from probkit.engine.results import estimates
 from probkit.engine.results.estimates import Figure
 
 _ROUNDING = 1e-9  # far more than floats lose in the longest calculation allowed
+_MEAN_ERROR = 1e-10  # the share of a mean that may lie beyond the cut-off
+_NEAR = 1e6  # a result up to so many times as likely as the cut-off stands for those beyond it
+_STEADY = 1000  # a result up to so many times the mean is no runaway
 WORDS_OR_NUMBERS = "the rule returns words for some rolls and numbers for others. Keep to one kind."
 
 
@@ -35,6 +38,20 @@ def check_total(weights: Array, cutoff: float = 0.0) -> None:
         raise LimitError(
             f"the exact chances sum to {float(total):.12g}, not to 1, so no figure from them can be trusted. "
             "Some may be too small for a decimal number: use fewer dice, or simulate it."
+        )
+
+
+def runs_away(sizes: Array, shares: Array, cutoff: float) -> bool:
+    """Whether the rarest results are so large that those beyond the cut-off would change the mean of ``sizes``."""
+    largest = sizes[shares <= _NEAR * cutoff].max(initial=0)
+    return bool(largest > max(float(shares @ sizes), 1) * max(_MEAN_ERROR / cutoff, _STEADY))
+
+
+def check_tail(sizes: Array, shares: Array, cutoff: float, what: str = "mean") -> None:
+    if runs_away(sizes, shares, cutoff):
+        raise InputError(
+            f"this number grows so fast that even the rarest runs change its {what}, and those cannot all be followed. "
+            "Its chances hold. For more, cap it with min or max, or limit the rounds or the explosions."
         )
 
 
@@ -74,6 +91,8 @@ class Cases:
         if self.weights.dtype == object:
             return Fraction((self.weights * values.astype(object)).sum(), self.weights.sum())
         shares, base = self.weights / self.weights.sum(), int(values[self.weights.argmax()])
+        if self.cutoff:
+            check_tail(np.abs(values.astype(float)), shares, self.cutoff)
         mean = base + float(shares @ (values.astype(np.int64) - base))
         if self.sampled:
             return estimates.student(mean, float(shares @ (values - mean) ** 2), int(self.weights.sum()))

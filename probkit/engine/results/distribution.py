@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any, Self, cast
 import numpy as np
 
 from probkit.base.errors import InputError, unknown
+from probkit.engine.arrays import Array
 from probkit.engine.dice.cost import choose_depth
 from probkit.engine.dice.exact import pmf_of
 from probkit.engine.dice.nodes import Cut, Known, Node, Pmf
 from probkit.engine.results.arithmetic import Arithmetic
-from probkit.engine.results.cases import Cases, check_total, merged, no_fractions
+from probkit.engine.results.cases import Cases, check_tail, check_total, merged, no_fractions, runs_away
 from probkit.engine.results.estimates import Estimate
 from probkit.engine.results.rare import Foresight, check_mean
 from probkit.engine.results.result import Names, Result
@@ -70,6 +71,9 @@ class Distribution(Result[Any], Arithmetic):
     def _wrap(self, node: Node) -> Self:
         return cast(Self, distribution_of(node, self._whole))
 
+    def _cases(self) -> Cases:
+        return Cases({}, self._pmf.weights, self.cutoff)
+
     def _within(self, low: float, high: float) -> Any:
         if self._whole and (cut := self._cut):
             apart, around = high < cut.low or low > cut.high, low <= cut.low and cut.high <= high
@@ -85,8 +89,13 @@ class Distribution(Result[Any], Arithmetic):
 
     def sd(self) -> float:
         """The standard deviation."""
-        self.mean()  # refuses where fractions were cut short
+        mean = float(self.mean())  # refuses where fractions were cut short
+        self._check_tail((self._pmf.values - mean) ** 2, "standard deviation")
         return super().sd()
+
+    def _check_tail(self, sizes: Array, what: str) -> None:
+        if self.cutoff:
+            check_tail(sizes, self._shares(), self.cutoff, what)
 
     def median(self) -> int:
         """The lowest result that at least half of all rolls do not exceed."""
@@ -99,6 +108,7 @@ class Distribution(Result[Any], Arithmetic):
         """A ``scipy.stats`` discrete distribution with the same chances."""
         if self._whole and self.cutoff > _UNSEEN:
             raise InputError("these fractions follow explosions only part of the way. Convert .exact() without them.")
+        self._check_tail(np.abs(self._pmf.values), "mean")
         return super().to_scipy()
 
     def to_series(self) -> "pd.Series[Any]":
@@ -113,7 +123,8 @@ class Distribution(Result[Any], Arithmetic):
         return series[(values < self._cut.low) | (values > self._cut.high)] if self._cut else series
 
     def _caption(self) -> str:
-        mean = "" if self._names else f", mean {self._shares() @ self._pmf.values:.6g}"
+        unbounded = self.cutoff and runs_away(np.abs(self._pmf.values), self._shares(), self.cutoff)
+        mean = "" if self._names or unbounded else f", mean {self._shares() @ self._pmf.values:.6g}"
         return f"Exact{mean}" + (f", cut off below {self.cutoff:.0e}" if self._cut else "")
 
 

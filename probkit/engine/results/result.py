@@ -151,6 +151,15 @@ class Result(Generic[F]):
         return f"<table><caption>{self._caption()}</caption>{rows}</table>"
 
 
+def names_of(result: Result[Any]) -> Names | None:
+    return result._names
+
+
+def never(result: Result[F]) -> F:
+    """The chance of what cannot happen, in the form of this result's chances."""
+    return result._within(1, 0)
+
+
 def _percent(share: float) -> str:
     return f"{100 * share:.2f} %" if share >= 1e-4 or not share else f"{100 * share:.1g} %"
 

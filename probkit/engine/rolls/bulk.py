@@ -1,5 +1,7 @@
 """Calling a rule once for many rolls, on arrays, and checking what that could not prove."""
 
+import copy
+import functools
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -7,13 +9,13 @@ import numpy as np
 
 from probkit.engine.arrays import Array, Columns, take
 from probkit.engine.rolls.guarded import Guarded, Rolls, bare
-from probkit.engine.rolls.plain import LOST_SUM
+from probkit.engine.rolls.plain import LOST_SUM, each_result
 from probkit.engine.rolls.rebinding import Rebound
-from probkit.engine.rolls.returned import array_column, by_name
+from probkit.engine.rolls.returned import RESULT, array_column, by_name
 from probkit.engine.rolls.watch import WATCH, Refusal, Seen
 
 _GOLDEN = 0.618034  # its multiples scatter rows out of their order, which shows up a sort or a running sum
-_BATCH = 48
+_BATCH = 48  # rolls that are tried a second time
 _ROLLS_PER_TRY = 100_000  # a call for one roll takes about a hundredth of the time of one for so many
 
 
@@ -27,21 +29,27 @@ class Attempt(NamedTuple):
 
 class Bulk:
     def __init__(self, function: Callable[..., object], columns: Columns, size: int) -> None:
-        self.function, self.columns, self.size = function, columns, size
-        self.rule = Rebound(function, one_roll=False)
+        self.rule, self.columns, self.size = Rebound(function, one_roll=False), columns, size
+        self._in_place = False
+
+    def in_place(self) -> "Bulk":
+        """The same, with += changing an array under all its names."""
+        other = copy.copy(self)
+        other._in_place = True
+        return other
 
     def attempt(self, rows: Array | None = None, other_reading: bool = False) -> Attempt:
         """The call for these rows, or all. A rule that cannot work with truth values gets them as 0 and 1."""
         columns, size = (self.columns, self.size) if rows is None else (take(self.columns, rows), len(rows))
         first = self._attempt(columns, size, other_reading)
-        if first.error and (Seen.NUMPY in first.seen or self.rule.names_numpy):
+        if Seen.TRUTHS in first.seen or (first.error and (Seen.NUMPY in first.seen or self.rule.names_numpy)):
             truths = {name: column.astype(np.int64) for name, column in columns.items() if column.dtype == bool}
             if truths and not (second := self._attempt(columns | truths, size, other_reading)).error:
                 return second
         return first
 
     def _attempt(self, columns: Columns, size: int, other_reading: bool) -> Attempt:
-        seen = {Seen.OTHER_READING} if other_reading else set()
+        seen = {Seen.OTHER_READING} if other_reading or self._in_place else set()
         token = WATCH.set(seen)
         try:
             with np.errstate(all="ignore"):
@@ -57,33 +65,47 @@ class Bulk:
 
     def _column(self, value: object, size: int, seen: set[Seen]) -> Array:
         column = array_column(bare(value), size)
-        if not isinstance(value, Rolls | int | str):
+        if not isinstance(value, (Rolls, int, str)):
             seen.update((Seen.NUMPY, Seen.UNPROVEN))
-            unguarded_truth = not isinstance(value, Guarded) and column.dtype == bool
-            if unguarded_truth and any(code.adds_comparisons for code in self.rule.code):
+            if not isinstance(value, Guarded) and column.dtype == bool and self.rule.code.adds_comparisons:
                 raise Refusal(LOST_SUM)
         return column
 
     def agrees(self, results: Columns, rows: Array, other_reading: bool = False) -> bool:
         """Whether these rows give the same results without the others."""
         apart = self.attempt(rows, other_reading)
-        return not apart.error and _same(apart.results, take(results, rows))
+        return not apart.error and same(apart.results, take(results, rows))
 
     def agrees_in_samples(self, results: Columns) -> bool:
         """Tries a scattered batch, and some rows alone: among them the extreme results, which are often rare."""
-        alone = set(scattered(self.size, 1 + self.size // _ROLLS_PER_TRY).tolist())
+        alone = set[int]()
         for column in results.values():
             alone |= {0, self.size - 1} if column.dtype.kind == "U" else {int(column.argmin()), int(column.argmax())}
+        alone.update(scattered(self.size, (len(alone) < 2) + self.size // _ROLLS_PER_TRY).tolist())
         return self.repeats(results) and all(self.agrees(results, np.array([row])) for row in alone)
 
     def repeats(self, results: Columns) -> bool:
         """Whether a second call, on scattered rows, gives the same."""
         return self.agrees(results, scattered(self.size, _BATCH))
 
+    def agrees_one_by_one(self, results: Columns, most: int) -> bool:
+        """Whether up to so many rows give the same results in plain Python."""
+        rows = sample(self.size, most)
+        found = each_result(self.rule.for_one_roll(), take(self.columns, rows), len(rows))
+        expected = [column[rows].tolist() for column in results.values()]
+        if list(results) == [RESULT] and found == expected[0]:
+            return True
+        return found == [dict(zip(results, row, strict=True)) for row in zip(*expected, strict=True)]
 
+
+def sample(size: int, most: int) -> Array:
+    return scattered(size, most) if size > most else np.arange(size)
+
+
+@functools.lru_cache(maxsize=64)
 def scattered(size: int, count: int) -> Array:
     return (np.arange(1, min(size, count) + 1) * _GOLDEN % 1 * size).astype(int)
 
 
-def _same(first: Columns, second: Columns) -> bool:
-    return first.keys() == second.keys() and all(np.array_equal(first[name], second[name]) for name in first)
+def same(first: Columns, second: Columns) -> bool:
+    return first.keys() == second.keys() and not any(np.count_nonzero(first[name] != second[name]) for name in first)

@@ -13,6 +13,7 @@ NUMBER_AND_WORD = (
 )
 WORDS_IN_ORDER = 'words have no order here. Write result in ("weak", "strong").'
 _ANY_NUMBER = 7919  # stands for x // 0 in the other reading
+_WHOLE = frozenset("biu")
 _ORDERS = {np.less, np.less_equal, np.greater, np.greater_equal}
 _SUMS = {np.add, np.subtract}
 _GROWING = {np.multiply, np.power, np.square, np.left_shift}
@@ -24,25 +25,40 @@ COMPARISONS = {np.equal, np.not_equal, *_ORDERS}
 def counted(ufunc: np.ufunc, sides: tuple[Any, ...], options: dict[str, Any]) -> Any:
     """Arithmetic with the results that Python's own numbers give, or none."""
     arrays = [np.asarray(side) for side in sides]
-    if ufunc is np.add and all(array.ndim > 1 for array in arrays):
-        note(Seen.JOIN)
-    types = {array.dtype.type for array in arrays}
-    if ufunc is np.multiply and np.bool_ in types and types <= {np.bool_, np.int64}:
+    kinds = [array.dtype.kind for array in arrays]
+    if ufunc is np.add and max(arrays[0].ndim, arrays[1].ndim) > 1:
+        _check_join(sides, arrays)
+    if ufunc is np.multiply and "b" in kinds and all(array.dtype in (bool, np.int64) for array in arrays):
         return ufunc(*sides, **options)  # nothing grows, and two truth values give a truth value
     if "out" in options and options["out"][0].dtype.itemsize < 8 and options["out"][0].dtype.kind in "biu":
         del options["out"]
-    if not all(array.dtype.kind in "biu" for array in arrays):
+    if not _WHOLE.issuperset(kinds):
         return ufunc(*sides, **options)
     arrays = [array.astype(np.int64, copy=False) for array in arrays]
     if ufunc in _GROWING or (ufunc in _SUMS and noted(Seen.LARGE)):
         _check_growth(ufunc, arrays)
     result = ufunc(*arrays, **options)
-    if ufunc in _DIVISIONS and not arrays[1].all():
-        if WATCH.get() is None:
-            raise ZeroDivisionError("the rule divides by zero")
-        note(Seen.BY_ZERO)
-        return np.where(arrays[1] == 0, _ANY_NUMBER, result) if noted(Seen.OTHER_READING) else result
-    return result
+    return by_zero(result, arrays[1]) if ufunc in _DIVISIONS and not arrays[1].all() else result
+
+
+def by_zero(result: Any, divisor: Any) -> Any:
+    """NumPy divides by zero without a word. That is harmless only if any other result would have done as well."""
+    if WATCH.get() is None:
+        raise ZeroDivisionError("the rule divides by zero")
+    note(Seen.BY_ZERO)
+    if not noted(Seen.OTHER_READING):
+        return result
+    other = np.where(np.equal(divisor, 0), np.where(np.equal(result, -np.inf), -_ANY_NUMBER, _ANY_NUMBER), result)
+    return tuple(other) if type(result) is tuple else other
+
+
+def _check_join(sides: tuple[Any, ...], arrays: list[Any]) -> None:
+    """NumPy would take ``dice + (bonus,)`` for the bonus on each die."""
+    lines = {len(array) for array in arrays[:2] if array.ndim}
+    if len(lines) > 1 and any(type(side) in (list, tuple) for side in sides):
+        raise NeedsOneRoll("write [*dice, extra] to put another die into a pool, or dice + extra to add to each die.")
+    if arrays[0].ndim == arrays[1].ndim:
+        note(Seen.ADDS_POOLS if len(lines) == 1 else Seen.SPREADS_POOL)
 
 
 def _check_growth(ufunc: np.ufunc, arrays: list[Any]) -> None:

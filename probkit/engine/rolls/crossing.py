@@ -25,6 +25,7 @@ from probkit.engine.running.threads import one_thread
 
 DIGITS = 17  # less than 1e-15 is left even when dozens of exploding dice meet
 BLOCK = 2**18  # rows at a time: small enough for the cache, large enough to hide Python's overhead
+_SHORT = 1000  # rows; up to so many, the number of NumPy calls costs more than their length
 _SMALLEST = 1e-300  # below this, floats lose digits
 _FEW_FALLS = 100_000  # so many can be counted just to check a simulation
 _LARGE_POOL = 100
@@ -103,6 +104,8 @@ class Falls(NamedTuple):
 def _stretch(items: Array, run: int, start: int, stop: int) -> Array:
     """Part of an endless row in which each item comes ``run`` times, and the first follows the last."""
     first, last, count = start // run, (stop - 1) // run, items.shape[-1]
+    if stop - start <= _SHORT:
+        return np.asarray(items.take(np.arange(start, stop) // run % count, axis=-1))
     if last - first < count:
         each: Array = items.take(np.arange(first, last + 1) % count, axis=-1)
     else:

@@ -5,18 +5,29 @@ Rolls run along the last axis. ``Rolls`` holds only what is known to keep them a
 
 import functools
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Set
 from typing import Any
 
 import numpy as np
 
-from probkit.engine.rolls.counting import COMPARISONS, COUNTING, check_comparison, check_fits, check_size, counted
+from probkit.engine.rolls.counting import (
+    COMPARISONS,
+    COUNTING,
+    by_zero,
+    check_comparison,
+    check_fits,
+    check_size,
+    counted,
+)
 from probkit.engine.rolls.watch import MIXING, WATCH, NeedsOneRoll, Refusal, Seen, note, noted
 
+_SEQUENCES = (list, tuple)
+_DIVISIONS = {np.divide, np.divmod}
 _BITWISE = {np.bitwise_and, np.bitwise_or, np.bitwise_xor}
 _EACH_ROLL = {"where", "select", "choose", "clip", "round", "around", "copy", "zeros_like", "ones_like", "full_like"}
 _LOOK_UPS = {"isin": 0, "digitize": 0, "interp": 0, "searchsorted": 1, "take": 1}  # and which argument holds the rolls
 _STACKS = {"array", "asarray", "stack", "vstack"}
+_LOGIC_ON_TRUTHS = {"diff", "dot", "inner", "tensordot", "einsum"}  # with `xor` for - and `or` for +
 _AXIS_SECOND = {"sum", "prod", "max", "min", "amax", "amin", "any", "all", "mean", "median", "std", "var", "ptp"}
 _AXIS_SECOND |= {"sort", "argsort", "argmax", "argmin", "cumsum", "cumprod", "count_nonzero", "flip", "average"}
 _ALONG_AXIS = _AXIS_SECOND | {"diff", "roll", "partition", "percentile", "quantile", "unique", "bincount"}
@@ -33,6 +44,9 @@ class Guarded(np.ndarray[Any, Any]):
         return run_function(func, *args, **kwargs)
 
     def __getitem__(self, key: Any) -> Any:
+        if type(self) is Rolls and type(key) is Rolls:  # as with a mask, the picked entries leave their places
+            note(Seen.UNPROVEN)
+            return guarded(bare(self)[bare(key)])
         keys = key if type(key) is tuple else (key,)
         rolled = [part for part in keys if isinstance(part, Rolls)]
         if isinstance(self, Rolls):
@@ -47,10 +61,13 @@ class Guarded(np.ndarray[Any, Any]):
         return guarded(bare(self)[bare(numbers)], Rolls if apart else Guarded)
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        if _holds_rolls((self, key, value)):
+        plain, given = bare(self), bare(value)
+        if type(value) in (int, bool, str) and _is_mask(key, self):
+            note(Seen.NUMPY)
+        elif _holds_rolls((self, key, value)):
             note(Seen.NUMPY, Seen.UNPROVEN)
-        check_fits(bare(self), bare(value))
-        bare(self)[bare(key)] = bare(value)
+        check_fits(plain, given)
+        plain[bare(key)] = given
 
     def __iter__(self) -> Iterator[Any]:
         plain = bare(self)
@@ -110,10 +127,11 @@ class Rolls(Guarded):
     def __getattribute__(self, name: str) -> Any:
         if name.startswith("_") or name in ("dtype", "ndim"):
             return super().__getattribute__(name)
+        if name in ("astype", "copy"):
+            note(Seen.NUMPY)
+            return super().__getattribute__(name)
         found = getattr(np.ndarray.view(self, Guarded), name)
         note(Seen.NUMPY)
-        if name in ("astype", "copy"):
-            return super().__getattribute__(name)
         if name != "sort" and (name in _ALONG_AXIS or name in ("clip", "round")):  # .sort() works in place
             return functools.partial(run_function, getattr(np, name), self)
         note(Seen.UNPROVEN)
@@ -126,15 +144,18 @@ class _Flipped(Rolls):
 
 def bare(value: Any) -> Any:
     """The value with NumPy's own arrays in place of ours."""
-    if isinstance(value, Guarded):
-        if type(value) is _Flipped:
-            raise Refusal("~ turns only truth values round, and this is a number. Write (x == 0) in place of ~x.")
-        return np.ndarray.view(value, np.ndarray)
-    return type(value)(map(bare, value)) if type(value) in (list, tuple) else value
+    kind = type(value)
+    if kind is Rolls or kind is Guarded:
+        return np.asarray(value)
+    if kind is _Flipped:
+        raise Refusal("~ turns only truth values round, and this is a number. Write (x == 0) in place of ~x.")
+    return kind(map(bare, value)) if kind in _SEQUENCES else value
 
 
 def guarded(value: Any, kind: type[Guarded] = Guarded) -> Any:
     """What NumPy gave back, as one of our arrays. For a single roll, a single number is Python's own."""
+    if type(value) is np.ndarray and value.ndim:
+        return value.view(kind)
     if type(value) is tuple:
         return tuple(guarded(item, kind) for item in value)
     if isinstance(value, np.ndarray | np.generic) and not value.ndim and WATCH.get() is None:
@@ -147,18 +168,18 @@ def guarded(value: Any, kind: type[Guarded] = Guarded) -> Any:
 def run_ufunc(ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> Any:
     if method != "__call__" or ufunc.signature:
         return _run_whole(ufunc, method, inputs, options)
-    kind = _kind_for_each_roll((*inputs, *options.get("out", ()), options.get("where")))
+    kind = _kind_for_each_roll((*inputs, *options.get("out", ()), options.get("where")) if options else inputs)
     if ufunc in _BITWISE and any(flipped := [type(side) is _Flipped for side in inputs]):
         kind = kind if ufunc is np.bitwise_and and not all(flipped) else _Flipped
         inputs = tuple(np.ndarray.view(side, Rolls) if type(side) is _Flipped else side for side in inputs)
-    sides, options = bare(inputs), {name: bare(value) for name, value in options.items()}
+    sides, options = tuple(map(bare, inputs)), options and {name: bare(value) for name, value in options.items()}
     if ufunc is np.invert:
         note(Seen.NUMPY, Seen.INVERT)
         kind = _Flipped if kind is Rolls and sides[0].dtype != bool else kind
     elif ufunc in COMPARISONS:
         check_comparison(ufunc, sides)
-    elif ufunc in (np.divide, np.divmod) and not np.all(sides[1]):
-        note(Seen.UNPROVEN)  # plain Python would raise an error
+    elif ufunc in _DIVISIONS and not np.all(sides[1]):
+        return guarded(by_zero(ufunc(*sides, **options), sides[1]), kind)
     elif ufunc in COUNTING:
         return guarded(counted(ufunc, sides, options), kind)
     return guarded(ufunc(*sides, **options), kind)
@@ -172,13 +193,19 @@ def _run_whole(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options: d
             check_size(getattr(ufunc, method)(np.asarray(bare(inputs[0]), float), axis=options.get("axis", 0)))
     else:
         kind = _unproven(inputs)
+        note(Seen.TRUTHS)
     result = getattr(ufunc, method)(*bare(inputs), **{name: bare(value) for name, value in options.items()})
     return guarded(result, kind)
 
 
 def run_function(function: Callable[..., Any], /, *args: Any, **options: Any) -> Any:
     note(Seen.NUMPY)
-    name, everything = getattr(function, "__name__", ""), (*args, *options.values())
+    name = getattr(function, "__name__", "")
+    if name == "isin" and len(args) > 1 and isinstance(args[1], Set | dict):  # NumPy would find nothing in them
+        args = (args[0], list(args[1]), *args[2:])
+    if name in _LOGIC_ON_TRUTHS:
+        note(Seen.TRUTHS)
+    everything = (*args, *options.values())
     plain, plain_options = bare(args), {key: bare(value) for key, value in options.items()}
     if name in ("prod", "cumprod") and args and (factors := np.asarray(plain[0])).dtype.kind == "i":
         check_size(function(factors.astype(float), args[1] if len(args) > 1 else options.get("axis")))
@@ -208,7 +235,15 @@ def _parts(name: str, arguments: tuple[Any, ...]) -> list[Any]:
 
 
 def _holds_rolls(value: Any) -> bool:
-    return any(map(_holds_rolls, value)) if type(value) in (list, tuple) else isinstance(value, Rolls)
+    if type(value) not in _SEQUENCES:
+        return isinstance(value, Rolls)
+    return Rolls in map(type, value) or any(map(_holds_rolls, value))
+
+
+def _is_mask(key: Any, array: Guarded) -> bool:
+    """Whether the key picks some of the array's entries, each by its own roll."""
+    both = type(key) is Rolls and type(array) is Rolls
+    return both and bare(key).dtype == bool and bare(key).shape == bare(array).shape
 
 
 def _unproven(inputs: Any) -> type[Guarded]:
@@ -222,10 +257,12 @@ def _kind_for_each_roll(operands: Any) -> type[Guarded]:
     if not _holds_rolls(operands):
         return Guarded
     for operand in operands:
-        if isinstance(operand, list | tuple) or (
-            isinstance(operand, np.ndarray) and not isinstance(operand, Rolls) and operand.ndim
-        ):
+        if type(operand) is int or isinstance(operand, Rolls):
+            continue
+        if isinstance(operand, (list, tuple)) or (isinstance(operand, np.ndarray) and operand.ndim):
             note(Seen.UNPROVEN)
+        if type(operand) is np.ndarray and operand.dtype == bool:
+            note(Seen.FOREIGN_TRUTHS)
     return Rolls
 
 

@@ -114,7 +114,9 @@ class Joint:
 
     def _check_words(self, test: Test, columns: Columns) -> None:
         """A test gets a named result as its number, which equals no name."""
-        words = {word for code in Rebound(test, one_roll=True).code for word in code.words} - set(columns)
+        if self._names.keys().isdisjoint(columns):
+            return
+        words = Rebound(test, one_roll=True).code.words - set(columns)
         spoken = [name for name, column in columns.items() if column.dtype.kind == "U"]
         words = words.difference(*(self[name].outcomes for name in spoken))
         if any(words.intersection(self._names[name].words) for name in columns if name in self._names):

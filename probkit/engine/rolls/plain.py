@@ -19,6 +19,7 @@ LOST_SUM = (
     "the rule adds up comparisons of numbers from NumPy or pandas, where True + True is True. "
     "Put int(...) around the number that it looks up, or write 1 * (x >= 7) + (x >= 10)."
 )
+TWO_SUMS = "+ has two meanings for pools. Write [*a, *b] to join them, or np.add(a, b) to add them die by die."
 _AT_A_TIME = 8192  # rolls between two reports of progress
 _REPEATED = 16  # rolls that are read twice
 
@@ -54,7 +55,12 @@ class Hand(tuple[int, ...]):
         return getattr(self.array(), name)
 
     def __add__(self, other: Any) -> Any:
-        return _Joined((*self, *other)) if isinstance(other, tuple) else NotImplemented
+        if isinstance(other, Hand):
+            return _Joined((*self, *other))
+        return (*self, *other) if isinstance(other, tuple | list) else NotImplemented
+
+    def __radd__(self, other: Any) -> Any:
+        return [*other, *self] if isinstance(other, list) else NotImplemented
 
     def __mul__(self, _: object) -> NoReturn:
         raise TypeError("a pool is a tuple. To multiply each die, write [2 * die for die in dice]")
@@ -68,7 +74,7 @@ class _Joined(tuple[int, ...]):
     __slots__ = ()
 
     def __getitem__(self, _: object) -> NoReturn:
-        raise Refusal("+ has two meanings for pools. Write [*a, *b] to join them, or np.add(a, b) to add die by die.")
+        raise InputError(TWO_SUMS)
 
 
 class _NumpyHand(Hand):
@@ -82,6 +88,9 @@ class _NumpyHand(Hand):
     def __add__(self, _: object) -> NoReturn:
         raise TypeError("write np.array(dice) to add to each die of a pool, or [*dice, *more] to join two pools")
 
+    def __radd__(self, _: object) -> Any:
+        return NotImplemented
+
 
 class _Word(str):
     """A word that refuses to be ranked by the alphabet."""
@@ -94,10 +103,9 @@ class _Word(str):
     __le__ = __gt__ = __ge__ = __lt__
 
 
-def one_by_one(function: Callable[..., object], columns: Columns, size: int, unchanged: Columns | None) -> Columns:
+def one_by_one(rule: Rebound, columns: Columns, size: int, unchanged: Columns | None) -> Columns:
     """The results for every row. A result that a call leaves out is taken from ``unchanged``."""
-    rule = Rebound(function, one_roll=True)
-    if any(code.inverts for code in rule.code):
+    if rule.code.inverts:
         raise InputError("in a rule for one roll, ~True is -2, which counts as true. Write `not` in place of ~.")
     lines = [line for column in columns.values() for line in (column if column.ndim > 1 else [column])]
     numbers, examples = group(lines, size)
@@ -105,21 +113,17 @@ def one_by_one(function: Callable[..., object], columns: Columns, size: int, unc
     with progress("Reading rolls", len(examples)) as advance:
         for start in range(0, len(examples), _AT_A_TIME):
             count = min(_AT_A_TIME, len(examples) - start)
-            results += _results(rule, take(distinct, slice(start, start + count)), count)
+            results += each_result(rule, take(distinct, slice(start, start + count)), count)
             advance(count)
     found = _columns(rule, results, numbers, unchanged)
     again = np.arange(len(examples))[:: -(len(examples) // _REPEATED + 1)]
-    if _results(rule, take(distinct, again), len(again)) != [results[row] for row in again.tolist()]:
+    if each_result(rule, take(distinct, again), len(again)) != [results[row] for row in again.tolist()]:
         raise Refusal(f"the rule gives different results for the same roll. Either it remembers, or {OWN_CHANCE}")
     return found
 
 
-def each_result(function: Callable[..., object], columns: Columns, size: int) -> list[Any]:
-    """What the function returns for each of a few rows, unchecked."""
-    return _results(Rebound(function, one_roll=True), columns, size)
-
-
-def _results(rule: Rebound, columns: Columns, size: int) -> list[Any]:
+def each_result(rule: Rebound, columns: Columns, size: int) -> list[Any]:
+    """What the rule returns for each row, unchecked."""
     names, function, results = list(columns), rule.function, []
     values = [_values(column, _NumpyHand if rule.names_numpy else Hand) for column in columns.values()]
     token = WATCH.set(None)
@@ -172,6 +176,6 @@ def _columns(rule: Rebound, results: list[Any], numbers: Array, unchanged: Colum
 
 
 def _column(rule: Rebound, values: list[Any]) -> Array:
-    if any(code.adds_comparisons for code in rule.code) and np.bool_ in set(map(type, values)):
+    if rule.code.adds_comparisons and np.bool_ in set(map(type, values)):
         raise Refusal(LOST_SUM)
     return listed_column(values)

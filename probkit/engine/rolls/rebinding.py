@@ -6,18 +6,20 @@ that it calls. The designer's own objects are never changed.
 """
 
 import copy
-import dis
 import functools
-import itertools
+import math
+import operator
 import random
 import sys
-from collections.abc import Callable, Collection, Iterator
-from types import CellType, CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
-from typing import Any, NamedTuple, NoReturn
+from collections.abc import Callable, Collection
+from types import CellType, FunctionType, MethodType, ModuleType, SimpleNamespace
+from typing import Any, NoReturn
 
 import numpy as np
 
+from probkit.base.errors import warn
 from probkit.engine.rolls.guarded import Guarded, run_function, run_ufunc
+from probkit.engine.rolls.instructions import Code, read_code
 from probkit.engine.rolls.watch import Refusal, Seen, note
 
 OWN_CHANCE = (
@@ -28,62 +30,33 @@ _LIBRARIES = {"numpy", "scipy", "pandas", "probkit", *sys.stdlib_module_names}
 _RANDOM = {"random", "secrets", "numpy.random"}
 _ATOMS = {int, bool, float, str, type(None), range}
 _DEEPEST = 40  # functions and containers inside one another
-
-
-class Code(NamedTuple):
-    """What a function's own instructions show."""
-
-    names: frozenset[str]
-    words: frozenset[str]
-    inverts: bool  # has ~, which in plain Python makes True -2
-    inspects: bool  # has `is`, `try`, text or a test of type, any of which can take an array for something else
-    adds_comparisons: bool
-    makes_chance: bool  # starts a source of random numbers of its own
-
-
-@functools.lru_cache(maxsize=512)
-def read_code(code: CodeType) -> Code:
-    bodies = list(_bodies(code))
-    steps = [step for body in bodies for step in dis.get_instructions(body)]
-    names = frozenset(name for body in bodies for name in body.co_names)
-    constants = [constant for body in bodies for constant in body.co_consts]
-    constants += [item for group in constants if isinstance(group, tuple | frozenset) for item in group]
-    return Code(
-        names,
-        frozenset(constant for constant in constants if isinstance(constant, str)),
-        any(step.opname == "UNARY_INVERT" for step in steps),
-        any(step.opname.startswith(("IS_OP", "PUSH_EXC_INFO", "MATCH_", "FORMAT_")) for step in steps)
-        or not names.isdisjoint({"isinstance", "type", "hasattr", "getattr"}),
-        any(one.opname == "COMPARE_OP" and two.argrepr in ("+", "+=") for one, two in itertools.pairwise(steps)),
-        not names.isdisjoint({"default_rng", "RandomState", "SystemRandom", "urandom"}),
-    )
-
-
-def _bodies(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _bodies(constant)
+_CALLED = Code(names=frozenset({"__call__"}))
 
 
 class Rebound:
     """The copy of a ``function``, and the ``code`` of all that it calls.
 
-    With ``one_roll``, NumPy's single numbers become Python's.
+    With ``one_roll``, the single numbers of NumPy and pandas become Python's. The function is ``sealed`` if all that it
+    can reach has been looked through.
     """
 
     def __init__(self, function: Callable[..., object], one_roll: bool) -> None:
-        self.code: list[Code] = []
-        self.names_numpy = False
-        self._one_roll = one_roll
-        self._names = {"__call__"}
+        self.code = _CALLED
+        self.names_numpy, self.sealed = False, True
+        self._original, self._one_roll, self._has_foreign_numbers = function, one_roll, False
         self._functions: dict[FunctionType, FunctionType] = {}
         self._open: set[int] = set()
         self.function: Callable[..., object] = self._stand_in(function)
 
+    def for_one_roll(self) -> "Rebound":
+        return Rebound(self._original, one_roll=True) if self._has_foreign_numbers else self
+
     def _stand_in(self, value: Any) -> Any:
         """The value itself, unless something in it needs guarding."""
-        if type(value) in _ATOMS or id(value) in self._open or len(self._open) > _DEEPEST:
+        if type(value) in _ATOMS or value is math or id(value) in self._open:
+            return value
+        if len(self._open) > _DEEPEST:
+            self.sealed = False
             return value
         self._open.add(id(value))
         try:
@@ -92,42 +65,56 @@ class Rebound:
             self._open.remove(id(value))
 
     def _by_kind(self, value: Any) -> Any:
-        if isinstance(value, type):
-            return _NoChance() if issubclass(value, random.Random) else value
-        if isinstance(value, np.generic):
-            return value.item() if self._one_roll else value
         if type(value) in (list, tuple, dict):
             return self._container(value)
-        if isinstance(value, functools.partial):
-            parts = (value.func, value.args, value.keywords)
-            found = self._container(parts)
-            return value if found is parts else functools.partial(found[0], *found[1], **found[2])
-        home = _home(value)
-        if home in _RANDOM or home.startswith("numpy.random."):
-            return _NoChance()
-        if type(value) is np.ndarray or value is np or (home.partition(".")[0] == "numpy" and callable(value)):
+        if type(value) is functools.partial:
+            function, args, keywords = found = [
+                self._stand_in(part) for part in (value.func, value.args, value.keywords)
+            ]
+            same = all(map(operator.is_, found, (value.func, value.args, value.keywords)))
+            return value if same else functools.partial(function, *args, **keywords)
+        if value is np or type(value) is np.ndarray:
             self.names_numpy = True
-            return value.view(Guarded) if type(value) is np.ndarray else _guarding(value)
-        if isinstance(value, FunctionType) and home.startswith("probkit.") and value.__closure__:
-            return self._function(value, ())  # ours, around one of the designer's
-        if home.partition(".")[0] in _LIBRARIES and type(value) is not SimpleNamespace:
-            return value
-        if isinstance(value, FunctionType):
+            return _NUMPY if value is np else value.view(Guarded)
+        home = _home(value)
+        if isinstance(value, FunctionType) and home.partition(".")[0] not in _LIBRARIES:
             if value not in self._functions:
-                self.code.append(code := read_code(value.__code__))
-                self._names |= code.names
+                code = read_code(value.__code__)
+                self.code, self.sealed = self.code.joined(code), self.sealed and not code.imports
                 self._functions[value] = self._function(value, code.names)
             return self._functions[value]
+        self.sealed = False
+        return self._other(value, home)
+
+    def _other(self, value: Any, home: str) -> Any:
+        library = home.partition(".")[0]
+        if isinstance(value, type):
+            return _NoChance() if issubclass(value, random.Random) else _class(value)
+        if isinstance(value, np.generic) or (library == "pandas" and hasattr(value, "iloc")):
+            self._has_foreign_numbers = True
+            return _python_numbers(value) if self._one_roll else value
+        if home in _RANDOM or home.startswith("numpy.random."):
+            return _NoChance()
+        if library == "numpy" and callable(value):
+            self.names_numpy = True
+            return _guarding(value)
+        if isinstance(value, FunctionType) and library == "probkit" and value.__closure__:
+            return self._function(value, ())  # ours, around one of the designer's
+        if isinstance(value, tuple) and hasattr(value, "_fields"):
+            fields = tuple(value)
+            return value if (found := self._container(fields)) is fields else tuple.__new__(type(value), found)
+        if library in _LIBRARIES and type(value) is not SimpleNamespace:
+            return value
         if isinstance(value, MethodType):
             return MethodType(self._stand_in(value.__func__), self._stand_in(value.__self__))
         return self._object(value) if hasattr(value, "__dict__") else value
 
     def _container(self, value: Any) -> Any:
-        items = list(value.values() if type(value) is dict else value)
+        items = value.values() if type(value) is dict else value
         if set(map(type, items)) <= _ATOMS:
             return value
         found = [self._stand_in(item) for item in items]
-        if all(new is old for new, old in zip(found, items, strict=True)):
+        if all(map(operator.is_, found, items)):
             return value
         return dict(zip(value, found, strict=True)) if type(value) is dict else type(value)(found)
 
@@ -152,12 +139,12 @@ class Rebound:
         """A module or an object of the designer's own, with the attributes and methods that some code names."""
         own, done = vars(value), set[str]()
         attributes, methods = dict[str, Any](), dict[str, Any]()
-        while names := self._names - done:  # a method can name further attributes
+        while names := self.code.names - done:  # a method can name further attributes
             done |= names
             for name in names:
-                old = own[name] if name in own else _method(value, name)
+                old = own[name] if name in own else _inherited(value, name)
                 if (new := self._stand_in(old)) is not old:
-                    (attributes if name in own else methods)[name] = new
+                    (methods if name not in own and callable(new) else attributes)[name] = new
         if not attributes and not methods:
             return value
         twin = ModuleType(value.__name__) if isinstance(value, ModuleType) else copy.copy(value)
@@ -180,9 +167,22 @@ def _home(value: Any) -> str:
     return (getattr(value, "__module__", None) or home) if home == "builtins" and callable(value) else home
 
 
-def _method(value: Any, name: str) -> FunctionType | None:
+def _inherited(value: Any, name: str) -> Any:
+    """A method or a table that an object has from its class."""
     entry = next((vars(kind)[name] for kind in type(value).__mro__ if name in vars(kind)), None)
-    return entry if isinstance(entry, FunctionType) else None
+    return entry if isinstance(entry, FunctionType | np.ndarray) else None
+
+
+def _class(kind: type) -> type:
+    """A class that only keeps settings together, with its tables guarded. Any other must stay itself."""
+    tables = {name: entry.view(Guarded) for name, entry in vars(kind).items() if type(entry) is np.ndarray}
+    only_settings = type(kind) is type and not any(map(callable, vars(kind).values()))
+    return type(kind.__name__, (kind,), tables) if tables and only_settings else kind
+
+
+def _python_numbers(value: Any) -> Any:
+    """A number of NumPy's or a table of pandas', so that what is read from it counts as Python's numbers do."""
+    return value.item() if isinstance(value, np.generic) else value.astype(object)
 
 
 def _contents(cell: CellType) -> Any:
@@ -210,6 +210,13 @@ class _Ufunc:
 
     def __call__(self, *inputs: Any, **options: Any) -> Any:
         note(Seen.NUMPY)
+        if self._ufunc.nin == 2 < len(inputs) and not any(inputs[2] is side for side in inputs[:2]):
+            name = self._ufunc.__name__
+            warn(
+                f"np.{name} takes two values, and a third only says where the result goes. For three, write "
+                f"np.{name}(np.{name}(a, b), c); if that was meant, write out=c."
+            )
+            inputs, options["out"] = inputs[:2], inputs[2]
         if "out" in options and not isinstance(options["out"], tuple):
             options["out"] = (options["out"],)
         return run_ufunc(self._ufunc, "__call__", *inputs, **options)
@@ -222,7 +229,10 @@ class _Ufunc:
 class _Numpy:
     def __getattr__(self, name: str) -> Any:
         found = _NoChance() if name == "random" else getattr(np, name)
-        if callable(found) and not isinstance(found, type | _NoChance):
+        if isinstance(found, type):  # such as np.int64, which also serves as a dtype and so cannot be guarded
+            note(Seen.NUMPY)
+            return found
+        if callable(found) and not isinstance(found, _NoChance):
             found = _guarding(found)
         setattr(self, name, found)
         return found
@@ -232,6 +242,4 @@ _NUMPY = _Numpy()
 
 
 def _guarding(value: Any) -> Any:
-    if value is np:
-        return _NUMPY
     return _Ufunc(value) if isinstance(value, np.ufunc) else functools.partial(run_function, value)

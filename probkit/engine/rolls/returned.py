@@ -17,6 +17,8 @@ _LARGEST = 2**53
 
 
 def by_name(result: object) -> Mapping[Any, Any]:
+    if isinstance(result, np.ndarray):
+        return {RESULT: result}
     if isinstance(result, tuple | list) or result is None:
         raise InputError(ONE_OR_DICT)
     return result if isinstance(result, Mapping) else {RESULT: result}
@@ -32,10 +34,12 @@ def array_column(value: object, size: int) -> Array:
         )
     if column.dtype.kind in "Ub":
         return column
+    if column.dtype == object:
+        return listed_column(column.tolist())
     whole = column.dtype.kind in "iu" or (column.dtype.kind == "f" and (np.floor(column) == column).all())
     if not whole:
         raise InputError(f"{_KINDS}. Divide with // or round them.")
-    if column.max(initial=0) > _LARGEST or column.min(initial=0) < -_LARGEST:
+    if np.maximum.reduce(column, initial=0) > _LARGEST or np.minimum.reduce(column, initial=0) < -_LARGEST:
         raise InputError("a rule's results must stay below 2**53. Use smaller numbers.")
     return column.astype(np.int64, copy=False)
 

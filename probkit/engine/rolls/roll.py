@@ -2,7 +2,8 @@
 
 import copy
 import functools
-from collections.abc import Callable, Collection, Mapping
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import Any, Self
 
 from probkit.base.errors import InputError, listed
@@ -20,7 +21,7 @@ from probkit.engine.rolls.returned import ONE_OR_DICT
 from probkit.engine.running.method import Experiment, Method, Rng, simulation, solved
 from probkit.engine.running.workers import Workers
 
-__all__ = ["Joint", "Mechanic", "Roll", "split_inputs"]
+__all__ = ["Joint", "Mechanic", "Roll", "simulated", "split_inputs"]
 
 
 class Mechanic:
@@ -69,6 +70,21 @@ class Mechanic:
                 raise InputError(f"say which result the names are for, as in named({joint.results[0]}=[...]).")
             joint[result]  # refuses names that do not fit
         return joint[calling.RESULT] if joint.results == (calling.RESULT,) else joint
+
+
+def simulated(made: Iterable[tuple[object, Dice | Mechanic]], count: int, method: Method) -> Iterator[Any]:
+    """The results of ``count`` dice, rolls or processes, each with the key that picks its random numbers.
+
+    One is taken from ``made`` only when the trials of the one before are rolled, or are on their way to a worker.
+    """
+    started: deque[Mechanic] = deque()
+
+    def experiments() -> Iterator[tuple[object, Experiment]]:
+        for key, one in made:
+            started.append(one if isinstance(one, Mechanic) else Roll(lambda value: value, value=one))
+            yield key, started[-1]._experiment
+
+    return (started.popleft()._result(cases, method) for [cases] in method.run(experiments(), count))
 
 
 def split_inputs(given: Mapping[str, object]) -> tuple[Inputs, dict[str, object]]:

@@ -14,14 +14,17 @@ class NeedsOneRoll(InputError):
     """Something that arrays cannot do, though a call for one roll may."""
 
 
-class Seen(enum.Enum):
+class Seen(enum.StrEnum):
     NUMPY = "the rule is written for NumPy"
     INVERT = "it uses ~"
     UNPROVEN = "it does something that is not known to keep rolls apart"
     WHOLE_POOL = "it sums or sorts several dice without axis=0"
     WRONG_AXIS = "it sorts or sums several dice along the rolls"
     ACROSS = "it sums or sorts one die over all rolls"
-    JOIN = "it adds pools, which joins them if they are tuples"
+    ADDS_POOLS = "it adds pools of one size die by die, where tuples would be joined"
+    SPREADS_POOL = "it adds a pool of one die to each die of another, where tuples would be joined"
+    TRUTHS = "it does something with truth values that comes out otherwise with 0 and 1"
+    FOREIGN_TRUTHS = "it works with truth values from an array that is not guarded"
     IN_PLACE = "it uses += or the like, which changes an array under all its names"
     BY_ZERO = "it divides by zero"
     LARGE = "its numbers are large enough for a sum to overflow"

@@ -104,15 +104,7 @@ def goal_of(chain: Chain, cases: Cases) -> Figure:
     if chain.goal is None:
         raise InputError("the process has no goal.")
     scores = chain.goal({name: column for name, column in cases.columns.items() if name != ROUNDS})
-    if scores.dtype == bool:
-        return cases.chance(scores)
-    mean = cases.mean(scores)
-    if cases.cutoff and cases.cutoff * np.abs(scores).max() > _MOST_CUTOFF * max(abs(float(mean)), 1):
-        raise InputError(
-            "the goal grows so fast that even the rarest runs change its mean. "
-            f"Cap it with min or max, or give `{chain.rounds_key}` as well."
-        )
-    return mean
+    return cases.chance(scores) if scores.dtype == bool else cases.mean(scores)
 
 
 def _outcome(graph: Graph, policy: Array) -> Cases:

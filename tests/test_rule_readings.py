@@ -1,0 +1,221 @@
+"""Rules that mean one thing in plain Python and another on arrays, or that count with numbers from elsewhere."""
+
+import itertools
+from collections import Counter, namedtuple
+from fractions import Fraction
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from probkit import InputError, ProbkitWarning, Process, Roll, d, pool, sweep
+
+HARM = [0, 2, 5, 7, 9, 10, 12]
+SERIES, FRAME = pd.Series(HARM), pd.DataFrame({"harm": HARM})
+NAMED = namedtuple("Named", "harm")(np.array(HARM))
+TWO_DICE = {"a": d(6), "b": d(6)}
+TWO_POOLS = {"x": pool(2, 4), "y": pool(2, 4)}
+
+
+class Settings:
+    harm = np.array(HARM)
+
+
+class Chart:
+    harm = np.array(HARM)
+
+    def read(self, a):
+        return band(self.harm[a])
+
+
+CHART = Chart()
+
+
+def band(total):
+    return (total >= 7) + (total >= 10)
+
+
+def odds(rule, **dice):
+    return Roll(rule, **dice).exact(fractions=True).to_series().to_dict()
+
+
+def listing(meaning, *falls):
+    counts = Counter(itertools.starmap(meaning, itertools.product(*falls)))
+    return {result: Fraction(count, counts.total()) for result, count in counts.items()}
+
+
+def pools(count, sides):
+    return [sorted(dice, reverse=True) for dice in itertools.product(range(1, sides + 1), repeat=count)]
+
+
+D6 = range(1, 7)
+
+
+def each_raised(dice):
+    for line in dice:
+        line += 1
+    return sum(dice)
+
+
+def each_raised_in_numpy(dice):
+    for line in dice:
+        line += 1
+    return dice.sum(axis=0)
+
+
+@pytest.mark.parametrize("rule", [each_raised, each_raised_in_numpy])
+def test_an_update_that_serves_only_to_change_an_array_does_so(rule):
+    with pytest.warns(ProbkitWarning, match="two meanings.*it changes every name"):
+        assert odds(rule, dice=pool(3, 6)) == listing(lambda dice: sum(dice) + 3, pools(3, 6))
+
+
+def test_an_update_whose_sum_is_used_changes_one_name():
+    def rule(a, b):
+        total = a
+        total += b
+        return total * a
+
+    with pytest.warns(ProbkitWarning, match="two meanings.*only that name"):
+        assert odds(rule, **TWO_DICE) == listing(rule, D6, D6)
+
+
+def test_both_rewrites_of_an_update_are_quiet():
+    def every_name(dice):
+        for line in dice:
+            line[:] = line + 1
+        return sum(dice)
+
+    def one_name(dice):
+        total = dice[0]
+        total = total + dice[1]
+        return total + dice[0]
+
+    assert odds(every_name, dice=pool(2, 6)) == listing(lambda a, b: a + b + 2, D6, D6)
+    assert odds(one_name, dice=pool(2, 6)) == listing(lambda a, b: a + b + max(a, b), D6, D6)
+
+
+def unpacked(x, y):
+    high, low = x + y
+    return high - low
+
+
+@pytest.mark.parametrize(
+    ("rule", "meaning"),
+    [
+        (lambda x, y: (x + y)[0], lambda x, y: x[0] + y[0]),
+        (unpacked, lambda x, y: x[0] + y[0] - x[1] - y[1]),
+        (lambda x, y: sum(x + y), lambda x, y: sum(x + y)),
+        (lambda x, y: len(set(x + y)), lambda x, y: len(set(x + y))),
+        (lambda x, y: sum(die == 4 for die in [*x, *y]), lambda x, y: (x + y).count(4)),
+        (lambda x, y: sum(die == 4 for die in np.add(x, y)), lambda x, y: (x[0] + y[0] == 4) + (x[1] + y[1] == 4)),
+        (lambda x, y: sum(die == 4 for die in x + [y[0]]), lambda x, y: [*x, y[0]].count(4)),  # noqa: RUF005
+        (lambda x, y: sum(die == 4 for die in [y[0]] + x), lambda x, y: [*x, y[0]].count(4)),  # noqa: RUF005
+        (lambda x, y: (x + (y[0],))[2], lambda x, y: y[0]),  # noqa: RUF005
+    ],
+)
+def test_a_sum_of_pools_with_one_meaning_is_quiet(rule, meaning):
+    assert odds(rule, **TWO_POOLS) == listing(meaning, pools(2, 4), pools(2, 4))
+
+
+def test_a_sum_of_pools_with_two_meanings_says_which_it_has():
+    def fours(x, y):
+        return sum(die == 4 for die in x + y)
+
+    with pytest.warns(ProbkitWarning, match=r"\[\*a, \*b\].*np.add.*pools added die by die"):
+        found = odds(fours, **TWO_POOLS)
+    assert found == listing(lambda x, y: (x[0] + y[0] == 4) + (x[1] + y[1] == 4), pools(2, 4), pools(2, 4))
+    with pytest.warns(ProbkitWarning, match="pools joined"):
+        assert odds(fours, x=pool(1, 4), y=pool(2, 4)) == listing(fours, pools(1, 4), pools(2, 4))
+    assert odds(fours, x=pool(3, 4), y=pool(2, 4)) == listing(fours, pools(3, 4), pools(2, 4))
+    with pytest.raises(InputError, match="two meanings"):
+        odds(lambda x, y: max((x + y)[0], 5), **TWO_POOLS)
+
+
+@pytest.mark.parametrize(
+    ("rule", "meaning"),
+    [
+        (lambda a, b: band(Settings.harm[a]) * b, lambda a, b: band(HARM[a]) * b),
+        (lambda a, b: CHART.read(a) * b, lambda a, b: band(HARM[a]) * b),
+        (lambda a, b: band(NAMED.harm[a]) * b, lambda a, b: band(HARM[a]) * b),
+        (lambda a, b: band(SERIES[a]) * b if a else 0, lambda a, b: band(HARM[a]) * b),
+        (lambda a, b: band(FRAME.loc[a, "harm"]) * max(b, 0), lambda a, b: band(HARM[a]) * b),
+        (lambda a, b: band(np.int64(a + b)) * a, lambda a, b: band(a + b) * a),
+        (lambda a, b: band(np.vectorize(max)(2 * a, b)) * a, lambda a, b: band(max(2 * a, b)) * a),
+        (lambda a, b: np.isin(a, {1, 2}), lambda a, b: a < 3),
+        (lambda a, b: np.maximum(a, b) * ((a == 6) is True), lambda a, b: 6 * (a == 6)),
+        (lambda a, b: np.array(["low", "high"], object)[a // 4], lambda a, b: "high" if a > 3 else "low"),
+        (lambda a, b: a // (b - 1) * (b > 1), lambda a, b: a // (b - 1) if b > 1 else 0),
+        (lambda a, b: (b > 1) & (a % (b - 1) == 0), lambda a, b: b > 1 and a % (b - 1) == 0),
+        (lambda a, b: a / (b - 1) >= 2, lambda a, b: a >= 2 * (b - 1)),
+    ],
+)
+def test_a_rule_gives_what_its_author_means(rule, meaning):
+    expected = {result: float(chance) for result, chance in listing(meaning, D6, D6).items()}
+    assert odds(rule, **TWO_DICE) == pytest.approx(expected)
+
+
+def test_what_may_have_gone_wrong_in_numpy_is_said():
+    with pytest.warns(ProbkitWarning, match="takes two values"):
+        odds(lambda a, b, c: np.maximum(a, b, c), **TWO_DICE, c=d(6))
+    with pytest.warns(ProbkitWarning, match=r"True \+ True"):
+        odds(lambda a, b: band(SERIES[a].to_numpy()) * b, **TWO_DICE)
+    with pytest.raises(InputError, match="divides by zero"):
+        odds(lambda a, b: np.where((a - 1) / (b - 1) >= 1, 1, 0), **TWO_DICE)
+
+
+def test_a_mistake_in_a_branch_that_arrays_never_take_is_not_hidden():
+    with pytest.raises(KeyError):
+        odds(lambda a, b: {}[b] if (a == 6) is True else b, **TWO_DICE)
+
+
+def test_truth_values_subtract_as_numbers():
+    found = odds(lambda hit, parry: np.diff([parry, hit], axis=0)[0], hit=d(2) > 1, parry=d(2) > 1)
+    assert found == {-1: Fraction(1, 4), 0: Fraction(1, 2), 1: Fraction(1, 4)}
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        lambda hits, hit: {"hits": hits + (hit is True)},
+        lambda hits, hit: {"hits": np.where(~hit, hits, hits + 1)},
+        lambda hits, hit: {"hits": hits + hit},
+        lambda hits, hit: {"hits": hits + 1} if hit else {},
+    ],
+)
+def test_a_process_gets_a_comparison_of_dice_as_a_truth_value(step):
+    process = Process(step, start={"hits": 0}, dice={"hit": d(4) > 1}, steps=2)
+    assert process.exact(fractions=True)["hits"].mean() == Fraction(3, 2)
+    assert 1.5 in process.simulate(20_000, rng=1)["hits"].mean()
+
+
+@pytest.mark.parametrize("until", [lambda ready: ~ready, lambda ready: ready is False])
+def test_a_start_that_is_a_comparison_of_dice_is_a_truth_value(until):
+    process = Process(lambda n: {"n": n + 1}, start={"n": 0, "ready": d(4) > 1}, dice={}, until=until, steps=1)
+    assert process.exact(fractions=True)["n"].mean() == Fraction(3, 4)
+
+
+def doubling(goes_on):
+    def double(pot, die):
+        return {"pot": 2 * pot} if die <= goes_on else {"over": True}
+
+    return Process(double, start={"pot": 1, "over": False}, dice={"die": d(20)}, until=lambda over: over)
+
+
+def test_a_mean_that_lies_beyond_the_cut_off_is_refused():
+    pot = doubling(9).exact()["pot"]
+    assert pot.at_least(4) == pytest.approx(0.45**2)
+    assert "mean" not in repr(pot)
+    for ask in (pot.mean, pot.sd, (pot + 1).mean, pot.to_scipy, lambda: sweep(doubling, goes_on=[9])):
+        with pytest.raises(InputError, match="grows so fast"):
+            ask()
+    with pytest.raises(InputError, match="grows so fast"):
+        Roll(lambda die: (die // 6) * 5 ** (die // 6) // 100, die=d("d6!")).exact().mean()
+
+
+def test_a_mean_that_settles_is_given():
+    pot = doubling(3).exact()["pot"]
+    assert pot.mean() == pytest.approx(0.85 / (1 - 2 * 0.15), rel=1e-10)
+    with pytest.raises(InputError, match="standard deviation"):
+        pot.sd()
+    jackpot = Roll(lambda die: 10**12 * (die > 30), die=d("d6!")).exact()
+    assert jackpot.mean() == pytest.approx(10**12 / 6**5, rel=1e-10)
