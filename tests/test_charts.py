@@ -9,6 +9,7 @@ from running import AWKWARD, EXAMPLE, TABLES, probkit, study_with
 
 import probkit as pk
 from probkit import herz, qin
+from probkit.charts.labels import Labels
 
 
 def texts(ax):
@@ -27,7 +28,12 @@ def texts(ax):
     drawn = [
         text for text in figure.findobj(Text) if text.get_visible() and text.get_text().strip() and text not in unused
     ]
-    return [(text, text.get_window_extent(renderer)) for text in drawn]
+    small = [
+        (Text(text=label.text), box)
+        for labels in figure.findobj(Labels)
+        for label, box in zip(labels.labels, labels.boxes(renderer), strict=True)
+    ]
+    return [(text, text.get_window_extent(renderer)) for text in drawn] + small
 
 
 def assert_legible(ax):

@@ -75,8 +75,8 @@ def test_the_sheet_is_one_grey_page_for_each_game_under_the_house_rules(tmp_path
     assert probkit("sheet --lang de --rule bands=[5,9,13] --rule critical_chi_loss=7 --out", tmp_path).code == 0
     first, second = pages(tmp_path / "sheet.pdf")
     assert "kostet 7 Chi" in first
-    assert "(5+)" in second
-    assert "66,7 %" in second  # d8/d6 stays below 5 on 16 of 48 rolls
+    assert "5+ / 9+ / 13+" in second
+    assert "67 / " in second  # d8/d6 stays below 5 on 16 of 48 rolls
     for sheet in pypdf.PdfReader(tmp_path / "sheet.pdf").pages:
         colours = [operands for operands, name in sheet.get_contents().operations if name in (b"scn", b"SCN", b"rg")]
         assert colours
@@ -122,24 +122,24 @@ def test_the_closing_command_undoes_a_rule_of_the_study(tmp_path):
 
 
 def test_sentences_stay_true_when_costs_rise_and_a_scene_is_too_large(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "STATE_WORK", limits.STATE_WORK._replace(most=1_000_000))
+    monkeypatch.setattr(limits, "STATES", limits.STATES._replace(most=300))
     steps = [{"attribute": "body", "emotion": "red", "harm_on": []}] * 400
     study = pk.Study(
         herz={
             "rules": {"reroll_cost": 2, "avoid_costs": [6, 6, 4, 2, 0], "explode": "never", "stress_capacity": 999},
             "characters": [{"name": "A", "body": 8, "psyche": 6}],
-            "scenes": [{"name": "Endless", "emotion": "red", "steps": steps}],
+            "scenes": [{"name": "Endless", "emotion": "red", "need": 200, "steps": steps}],
         },
         targets=[pk.Target("Survive", table="herz scene", column="win", between=[0.5, 1])],
     )
     with pytest.warns(pk.ProbkitWarning, match="too large"):
         first, *rest = pages(pk.write_report(study, out=tmp_path)[1])
     text = " ".join(rest)
-    assert "exactly: Survive and Endless" in first
+    assert "exactly: Endless and Survive" in first
     assert "12.5 % without Herz, 23.2 % with 2 Herz" in text  # 1/8, then 1/8 + (41/48)(1/8)
     assert "One Herz does not pay for a reroll" in text
-    assert "beats a reroll" not in text
-    assert "safe only with 6 Herz" in text
+    assert "the reroll is better" not in text
+    assert "6 on a double 1, 6 on 2–3, 4 on 4–7, 2 on 8–11, 0 on 12+" in text
     assert "ruling on explode" not in text
 
 

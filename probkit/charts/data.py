@@ -74,5 +74,15 @@ class Data:
             cells[downs[row[down]], acrosses[row[across]]] = row[column]
         return cells
 
+    def axis_key(self) -> str | None:
+        """The key that a line can run along: of those that hold three numbers or more, the one with the most."""
+        counts = {key: len(self.values(key)) for key in self.about.keys}
+        numeric = [key for key in counts if all(type(value) in (int, float) for value in self.values(key))]
+        return max((key for key in numeric if counts[key] >= 3), key=lambda key: counts[key], default=None)
+
+    def line_keys(self, along: str) -> list[str]:
+        """The keys that tell the lines along that one apart."""
+        return [key for key in self.about.keys if len(self.distinct(along, key)) > len(self.values(along))]
+
     def sorted_by(self, key: str) -> "Data":
         return replace(self, rows=sorted(self.rows, key=lambda row: row[key]))

@@ -12,7 +12,19 @@ from matplotlib.patches import Patch
 
 from probkit.base.errors import InputError
 from probkit.charts import marks
-from probkit.charts.canvas import BAD_TO_GOOD, BLUE, FAINT, GREY, ORANGE, RUST, WIDTH, Canvas, shortened, width_of
+from probkit.charts.canvas import (
+    BAD_TO_GOOD,
+    BLUE,
+    FAINT,
+    GREY,
+    ORANGE,
+    RUST,
+    SERIES,
+    WIDTH,
+    Canvas,
+    shortened,
+    width_of,
+)
 from probkit.charts.data import Data
 from probkit.charts.marks import Series, colour_at, rows_height
 from probkit.study.tables import Row
@@ -20,6 +32,7 @@ from probkit.tables.kinds import could_be
 
 DEEP_BLUE, DEEP_RUST = BAD_TO_GOOD[-1], "#a33f00"
 FEW = 16  # more rows than this read better as a matrix
+MOST_STACKS = 30  # more rows of outcomes than this read better as lines
 _MOST_MOVES = 20
 
 
@@ -46,11 +59,16 @@ def matrices(
 
 
 def bar_chart(
-    canvas: Canvas, labels: Sequence[str], series: Sequence[Series], axis: str, percent: bool = True
+    canvas: Canvas,
+    labels: Sequence[str],
+    series: Sequence[Series],
+    axis: str,
+    percent: bool = True,
+    points: bool = False,
 ) -> list[Axes]:
     height = rows_height(len(labels) * len(series), 0.17) + 0.06 * len(labels)
     [ax] = canvas.panels(height=height, labels=labels, legend=marks.swatches(series) if len(series) > 1 else ())
-    marks.bars(ax, series, canvas.words, percent=percent)
+    marks.bars(ax, series, canvas.words, percent=percent, points=points)
     ax.set_xlabel(axis)
     return [ax]
 
@@ -97,6 +115,7 @@ def _skipped(rows: Sequence[Row]) -> Iterator[Row]:
 
 
 def own(canvas: Canvas, data: Data) -> list[Axes]:
+    """Outcomes as stacks, figures along a number as lines, and any others as bars."""
     about, keys = data.about, list(data.about.keys)
     ranked = [name for name in about.ranked if data.has(name)]
     columns = [data.column] if data.column else about.of_kind("chance") or about.of_kind("mean", "change")
@@ -105,39 +124,75 @@ def own(canvas: Canvas, data: Data) -> list[Axes]:
         raise InputError("a chart needs a table with a key, such as bonus, and a column of figures.")
     if len(data.distinct(*keys)) < len(data.rows):
         raise InputError(f"several rows have the same {', '.join(keys)}. Keep the columns that tell them apart.")
+    along = data.axis_key()
     if len(ranked) > 1 and ranked == list(about.ranked) and not data.column:
-        series = [data.series(name, colour) for name, colour in zip(ranked, marks.scale_of(len(ranked)), strict=True)]
-        return stack_chart(canvas, data.labels(*keys), series)
-    percent = about.kinds[columns[0]] != "mean"
-    axis = data.label(columns[0]) if len(columns) == 1 else data.words("column.chance") if percent else ""
-    numeric = [key for key in keys if all(type(value) in (int, float) for value in data.values(key))]
-    along = max(numeric, key=lambda key: len(data.values(key)), default=None)
-    if along is None or len(data.values(along)) < 3:
+        if along is None or len(data.rows) <= MOST_STACKS:
+            colours = marks.scale_of(len(ranked))
+            return stack_chart(canvas, data.labels(*keys), list(map(data.series, ranked, colours)))
+        columns = [name for name in columns if name not in ranked[:-1]] or columns  # their _or_better columns say more
+    kinds = {about.kinds[column] for column in columns}
+    if len(kinds) > 1 or (along and len(columns) > 1 and data.line_keys(along)):
+        return _panel_for_each(canvas, data, columns)
+    unit = _unit(data, columns[0])
+    axis = data.label(columns[0]) if len(columns) == 1 else data.words("column.chance") * (kinds == {"chance"})
+    if along is None:
         series = [data.series(column, colour_at(at)) for at, column in enumerate(columns)]
-        return bar_chart(canvas, data.labels(*keys), series, axis, percent)
+        return bar_chart(canvas, data.labels(*keys), series, axis, **unit)
+    if len(keys) == 2 and kinds == {"chance"} and len(data.distinct(*data.line_keys(along))) > len(SERIES):
+        return matrices(canvas, data.sorted_by(along), {columns[0]: DEEP_BLUE}, data.line_keys(along)[0], along)
     data = data.sorted_by(along)
-    others = [key for key in keys if len(data.distinct(along, key)) > len(data.values(along))]  # those that add a line
-    lines = [
-        (column, row, name)
-        for column in columns
-        for row, name in zip(data.distinct(*others), data.labels(*others), strict=True)
-    ]
-    series = [
-        data.series(
-            column,
-            colour_at(at),
-            [along],
-            " · ".join(filter(None, [name, data.label(column) * (len(columns) > 1)])),
-            **{key: row[key] for key in others},
-        )
-        for at, (column, row, name) in enumerate(lines)
-    ]
+    if len(columns) > 1:
+        series = [data.series(column, colour_at(at)) for at, column in enumerate(columns)]
+    else:
+        series = _lines(data, columns[0], along)
     [ax] = canvas.panels(height=2.8, legend=marks.strokes(series) if len(series) > 1 else (), side=shortened(axis, 2.8))
-    marks.lines(ax, np.array(data.values(along)), series, data.words, percent=percent)
+    _draw_lines(ax, data, along, series, columns[0])
+    return [ax]
+
+
+def each_column(canvas: Canvas, data: Data) -> list[Axes]:
+    return _panel_for_each(canvas, data, data.about.of_kind("chance", "mean", "change"))
+
+
+def _panel_for_each(canvas: Canvas, data: Data, columns: Sequence[str]) -> list[Axes]:
+    """Each column on a scale of its own."""
+    titles, along = [data.label(column) for column in columns], data.axis_key()
+    across = 3 if len(columns) % 3 == 0 and along else 2
+    if along is None:
+        labels = data.labels(*data.about.keys)
+        rows_height(len(labels) * math.ceil(len(columns) / across))
+        panels = canvas.panels(titles, height=rows_height(len(labels)), labels=labels, columns=across, below=0.3)
+        for ax, column in zip(panels, columns, strict=True):
+            marks.bars(ax, [data.series(column, BLUE)], data.words, **_unit(data, column))
+        return panels
+    data = data.sorted_by(along)
+    lines = [_lines(data, column, along) for column in columns]
+    legend = marks.strokes(lines[0]) if len(lines[0]) > 1 else ()
+    rows_height(len(columns) * len(lines[0]))
+    panels = canvas.panels(titles, height=1.6, columns=across, gap=0.6, legend=legend)
+    for ax, series, column in zip(panels, lines, columns, strict=True):
+        _draw_lines(ax, data, along, series, column)
+    return panels
+
+
+def _unit(data: Data, column: str) -> dict[str, bool]:
+    return {"percent": data.about.kinds[column] != "mean", "points": data.about.kinds[column] == "change"}
+
+
+def _lines(data: Data, column: str, along: str) -> list[Series]:
+    """One for each combination of the other keys."""
+    others = data.line_keys(along)
+    return [
+        data.series(column, colour_at(at), [along], name, **{key: row[key] for key in others})
+        for at, (row, name) in enumerate(zip(data.distinct(*others), data.labels(*others), strict=True))
+    ]
+
+
+def _draw_lines(ax: Axes, data: Data, along: str, series: Sequence[Series], column: str) -> None:
+    marks.lines(ax, np.array(data.values(along)), series, data.words, **_unit(data, column))
     if all(type(value) is int for value in data.values(along)):
         marks.count_axis(ax.xaxis, data.words, data.label(along))
     ax.set_xlabel(data.label(along))
-    return [ax]
 
 
 def findings(canvas: Canvas, data: Data) -> list[Axes]:
@@ -146,8 +201,8 @@ def findings(canvas: Canvas, data: Data) -> list[Axes]:
 
 
 def rulings(canvas: Canvas, data: Data) -> list[Axes]:
-    labels = [f"{row['ruling']} = {row['alternative']}" for row in data.rows]
-    return bar_chart(canvas, labels, [data.series("shift", BLUE)], data.words("chart.shift"))
+    labels = [" = ".join(row[key] for key in ("ruling", "alternative") if key in row) for row in data.rows]
+    return bar_chart(canvas, labels, [data.series("shift", BLUE)], data.words("chart.shift"), points=True)
 
 
 def moves(canvas: Canvas, data: Data) -> list[Axes]:

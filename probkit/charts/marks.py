@@ -16,6 +16,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from probkit.base import limits
 from probkit.base.text import printable
 from probkit.charts.canvas import BAD_TO_GOOD, FAINT, INK, ROW, SERIES, WIDTH, shortened, width_of
+from probkit.charts.labels import Label, Labels
 from probkit.engine.arrays import Array
 from probkit.language import Words
 
@@ -65,11 +66,16 @@ def _dash(position: int) -> Any:
     return _DASHES[(position + position // len(SERIES)) % len(_DASHES)]
 
 
-def scale_axis(axis: Axis, words: Words, label: str = "", *, percent: bool = True, ticks: int = 5) -> None:
+def scale_axis(
+    axis: Axis, words: Words, label: str = "", *, percent: bool = True, points: bool = False, ticks: int = 5
+) -> None:
+    """With ``points``, the figures are changes in a chance."""
+    unit = "report.short_points" if points else "format.percent"
+
     def text(value: float, _: int) -> str:
         shown = round(100 * value if percent else value, 8)
         number = words.number(shown, len(f"{shown:.8f}".rstrip("0").split(".")[1]))
-        return words("format.percent", value=number) if percent else number
+        return words(unit, value=number) if percent else number
 
     axis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 2.5, 5, 10]))
     axis.set_major_formatter(FuncFormatter(text))
@@ -95,32 +101,31 @@ def _boxes(ax: Axes, rows: Array, starts: Array, ends: Array, thick: float, colo
 
 
 def stacked(ax: Axes, series: Sequence[Series], words: Words, span: tuple[float, float] | None = None) -> None:
-    """Shares laid end to end in each row. Without a ``span`` they add up to 100 %."""
+    """Shares laid end to end in each row. Without a ``span`` they add up to 100 %, and with one they are changes."""
     low, high = span or (0, 1)
     rows = np.arange(len(series[0].values))
     rights, lefts = np.zeros(len(rows)), np.zeros(len(rows))
     room = 0.2 / (ax.get_position().width * WIDTH) * (high - low)
+    labels: list[Label] = []
     for one in series:
         values = np.nan_to_num(one.values)
         starts = np.where(values >= 0, rights, lefts)
         _boxes(ax, rows, starts, starts + values, 0.8, one.colour)
-        for row in rows[np.abs(values) >= room]:
-            text = words.share(values[row], 0)
-            ax.text(
-                starts[row] + values[row] / 2,
-                row,
-                text,
-                ha="center",
-                va="center_baseline",
-                size=7,
-                color=_ink_on(one.colour),
-            )
+        middles, ink = starts + values / 2, _ink_on(one.colour)
+        labels += [Label(middles[row], row, words.share(values[row], 0), ink) for row in rows[np.abs(values) >= room]]
         rights, lefts = rights + np.maximum(values, 0), lefts + np.minimum(values, 0)
+    ax.add_artist(Labels(ax, labels, size=7))
     ax.set_xlim(low, high)
-    scale_axis(ax.xaxis, words, ticks=4)
+    scale_axis(ax.xaxis, words, points=span is not None, ticks=4)
 
 
-def bars(ax: Axes, series: Sequence[Series], words: Words, *, percent: bool = True) -> None:
+def _figure(value: float, words: Words, percent: bool, points: bool) -> str:
+    if points:
+        return words("report.short_points", value=words.number(100 * value, 1))
+    return words.percent(value) if percent else words.number(value)
+
+
+def bars(ax: Axes, series: Sequence[Series], words: Words, *, percent: bool = True, points: bool = False) -> None:
     """One bar per series in each row, with its figure."""
     thick, known = 0.8 / len(series), np.nan_to_num([one.values for one in series])
     for position, one in enumerate(series):
@@ -129,11 +134,11 @@ def bars(ax: Axes, series: Sequence[Series], words: Words, *, percent: bool = Tr
         if one.ends:
             ax.hlines(rows, *one.ends, color=INK, linewidth=0.8)
         for row, value, end in zip(rows, one.values, one.ends[1] if one.ends else known[position], strict=True):
-            text = "" if np.isnan(value) else words.percent(value) if percent else words.number(value)
+            text = "" if np.isnan(value) else _figure(value, words, percent, points)
             ax.text(max(end, 0) if np.isfinite(end) else 0, row, f"  {text}", va="center_baseline", size=7.5)
     low, high = min(known.min(), 0), max(known.max(), 0.01)
     ax.set_xlim(low, high + 0.16 * (high - low))
-    scale_axis(ax.xaxis, words, percent=percent)
+    scale_axis(ax.xaxis, words, percent=percent, points=points)
     if percent:
         ax.set_xticks([tick for tick in ax.get_xticks() if low <= tick <= min(1, ax.get_xlim()[1])])
 
@@ -152,7 +157,9 @@ def dots(ax: Axes, series: Sequence[Series], words: Words, *, percent: bool = Tr
     scale_axis(ax.xaxis, words, percent=percent, ticks=ticks)
 
 
-def lines(ax: Axes, at: Array, series: Sequence[Series], words: Words, *, percent: bool = True) -> None:
+def lines(
+    ax: Axes, at: Array, series: Sequence[Series], words: Words, *, percent: bool = True, points: bool = False
+) -> None:
     for position, one in enumerate(series):
         known = ~np.isnan(one.values)
         marker = "o" if known.sum() <= 30 else ""
@@ -162,7 +169,7 @@ def lines(ax: Axes, at: Array, series: Sequence[Series], words: Words, *, percen
             ax.fill_between(at[known], one.ends[0][known], one.ends[1][known], color=one.colour, alpha=0.2, linewidth=0)
     if not any((one.values < 0).any() for one in series):
         ax.set_ylim(bottom=0)
-    scale_axis(ax.yaxis, words, percent=percent)
+    scale_axis(ax.yaxis, words, percent=percent, points=points)
 
 
 def heat(ax: Axes, matrix: Array, names: Sequence[str], words: Words, colour: str, top: float = 1) -> None:
@@ -176,11 +183,13 @@ def heat(ax: Axes, matrix: Array, names: Sequence[str], words: Words, colour: st
     )
     room = ax.get_position().width * WIDTH / columns
     if room > 0.13 and matrix.size <= 3000:
-        for (row, column), value in np.ndenumerate(matrix):
-            if not np.isnan(value):
-                text = words.percent(value, 0) if room > 0.5 else words.share(value, 0)
-                ink = _ink_on(shades(value / top))
-                ax.text(column, row, text, ha="center", va="center_baseline", size=7.5 if room > 0.25 else 6, color=ink)
+        say, colours = words.percent if room > 0.5 else words.share, shades(matrix / top)
+        labels = [
+            Label(column, row, say(value, 0), _ink_on(colours[row, column]))
+            for (row, column), value in np.ndenumerate(matrix)
+            if not np.isnan(value)
+        ]
+        ax.add_artist(Labels(ax, labels, size=7.5 if room > 0.25 else 6))
     every = int(np.ceil(0.15 / room))
     if max(map(width_of, sorted(names, key=len)[-3:])) < room * every - 0.015:
         ax.set_xticks(range(0, columns, every), [printable(name) for name in names[::every]])

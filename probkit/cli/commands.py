@@ -126,14 +126,12 @@ def _document(parser: Parser) -> None:
 def report(parser: Parser, arguments: Arguments) -> int:
     _document(parser)
     parser.option("seed", "S", "for the simulation that checks the exact figures (default: 1)", default="1")
+    parser.switch("appendix", "put the full tables into the PDF too; the HTML page always has them")
     o = parser.read(arguments)
     from probkit.report.balance import write_report
 
-    announce(
-        *write_report(
-            parser.study_from(o.study), out=o.out, rules=o.rule, game=o.game, lang=o.lang, paper=o.paper, rng=o.seed
-        )
-    )
+    how = {"rules": o.rule, "game": o.game, "lang": o.lang, "paper": o.paper, "rng": o.seed, "appendix": o.appendix}
+    announce(*write_report(parser.study_from(o.study), out=o.out, **how))
     return 0
 
 

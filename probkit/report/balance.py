@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from probkit.balance.survey import Survey
-from probkit.base.errors import warn
+from probkit.base.errors import located, warn
 from probkit.base.files import PathLike, write_files
 from probkit.base.progress import tracked
+from probkit.base.readers import flag
 from probkit.engine.running.method import Method, Rng, simulation
 from probkit.language import Words, read_language
-from probkit.report import defaults, method, summary
-from probkit.report.document import Block, Contents, Document, Heading, Page, Text, numbered
+from probkit.report import defaults, method, sheets, summary
+from probkit.report.document import Block, Contents, Document, Heading, numbered
 from probkit.report.explorer import explorer
 from probkit.report.material import Material
 from probkit.report.own import write_both
@@ -31,6 +32,7 @@ def write_report(
     lang: str = "en",
     paper: str = "a4",
     rng: Rng = 1,
+    appendix: bool = False,
 ) -> tuple[Path, Path]:
     """Write balance.html and balance.pdf into the folder ``out``, both or neither, and return their paths.
 
@@ -42,6 +44,7 @@ def write_report(
         lang: "en", "de" or "th".
         paper: "a4" or "letter".
         rng: Seeds the simulation that checks the exact figures.
+        appendix: Whether the PDF also gets the full tables, which the page always has.
 
     >>> from probkit import Game, Study, d, write_report
     >>> game = Game("duel")
@@ -55,8 +58,13 @@ def write_report(
     check_size(material.survey.study, material.survey.games)
     games = material.words.join(one.title_in(material.words) for one in material.survey.games)
     title = games if study is None else material.survey.study.title or games  # the built-in title names every game
-    blocks = list(tracked("Writing the report", _blocks(material, title, check, _sources(study))))
-    return write_both(Document(title, material.words, numbered(blocks, material.words)), Path(out), "balance", size)
+    with located("appendix"):
+        arguments = [*_sources(study), *(["--appendix"] if flag(appendix) else [])]
+    body = _body(material, title, check, arguments)
+    whole = numbered([*body, *_appendix(material)], material.words)
+    on_screen = Document(title, material.words, whole)
+    on_paper = on_screen if flag(appendix) else Document(title, material.words, whole[: len(body)])
+    return write_both(on_screen, on_paper, Path(out), "balance", size)
 
 
 def write_sheet(
@@ -68,7 +76,7 @@ def write_sheet(
     lang: str = "en",
     paper: str = "a4",
 ) -> Path:
-    """Write sheet.pdf into the folder ``out``: a game master's page for each game, in black and white.
+    """Write sheet.pdf into the folder ``out``: a game master's sheet for each game, in black and white.
 
     Args:
         study: A Study or a study file. By default, the built-in study.
@@ -89,7 +97,7 @@ def write_sheet(
     material, size = _material(study, rules, game, lang), read_paper(paper)
     title = material.survey.study.title or material.words("sheet.name")
     file = Path(out) / "sheet.pdf"
-    write_files({file: as_pdf(Document(title, material.words, list(_sheets(material))), size)})
+    write_files({file: as_pdf(Document(title, material.words, list(sheets.pages(material))), size)})
     return file
 
 
@@ -107,35 +115,31 @@ def _material(study: StudyLike, rules: RuleChanges, game: str | None, lang: str)
 
 def _sources(study: StudyLike) -> list[str]:
     """How a command would name the study."""
-    if isinstance(study, Study) and any(not game.written for game in study.games):
-        return ["study.toml", "--load", "game.py"]
-    return [] if study is None else ["study.toml"]
+    if isinstance(study, Study):
+        return ["study.toml", *(["--load", "game.py"] if any(not game.written for game in study.games) else [])]
+    return [Path(study).name] if isinstance(study, str | Path) else [] if study is None else ["study.toml"]
 
 
-def _blocks(material: Material, title: str, check: Method, sources: Sequence[str]) -> Iterator[Block]:
-    words, games = material.words, material.survey.games
-    verdict = summary.verdict_of(material)
-    works = [
-        (f"{game.title_in(words)}.", line)
-        for game in games
-        for line in defaults.part_of(game, "chapter", defaults.strengths, material)
+def _body(material: Material, title: str, check: Method, arguments: Sequence[str]) -> list[Block]:
+    """The games' chapters are written first, since the pages before them link to their sections."""
+    chapters = list(tracked("Writing the report", _chapters(material)))
+    verdict = summary.verdict_of(material, [block for block in chapters if isinstance(block, Heading)])
+    return [
+        summary.first_page(material, verdict, title),
+        Contents(material.words("report.contents")),
+        explorer(material),
+        *summary.chapter(material, verdict),
+        *chapters,
+        *sheets.pages(material),
+        *method.chapter(material, check, arguments),
     ]
-    yield summary.first_page(material, verdict, title, works)
-    yield Contents(words("report.contents"))
-    yield explorer(material)
-    yield from summary.chapter(material, verdict)
-    for game in games:
-        yield from defaults.part_of(game, "chapter", defaults.chapter, material)
-    yield from _sheets(material)
-    if material.appendix:
-        yield Heading(words("report.appendix"), 1, new_page=True)
-        yield from material.appendix
-    yield from method.chapter(material, check, sources)
 
 
-def _sheets(material: Material) -> Iterator[Page]:
+def _chapters(material: Material) -> Iterator[Block]:
     for game in material.survey.games:
-        title = Heading(material.words("sheet.title", game=game.title_in(material.words)), 1)
-        changed = changed_settings(material.survey.study, game.name)
-        note = [Text(material.words("note.rules", rules=", ".join(changed)), "note")] if changed else []
-        yield Page([title, *note, *defaults.part_of(game, "chapter", defaults.sheet, material)], grey=True)
+        yield from defaults.part_of(game, "chapter", defaults.chapter, material)
+
+
+def _appendix(material: Material) -> list[Block]:
+    heading = Heading(material.words("report.appendix"), 1, new_page=True)
+    return [heading, *material.appendix] if material.appendix else []

@@ -17,6 +17,7 @@ class Heading:
     text: str
     level: Literal[1, 2, 3]  # chapters and sections are listed in the contents
     new_page: bool = False
+    anchor: str = ""  # what a link calls it. A section's is how the ids of the findings that it shows begin.
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,24 @@ class Items:
 
 
 @dataclass(frozen=True)
+class Link:
+    """A line that leads to a heading. On paper it also gives the page."""
+
+    text: str
+    to: str  # the heading's anchor
+
+
+@dataclass(frozen=True)
+class Finding:
+    number: int
+    headline: str
+    detail: str
+    cure: tuple[str, str]  # a lead in bold, which may be empty, and its text
+    link: Link | None = None
+    note: str = ""
+
+
+@dataclass(frozen=True)
 class Chart:
     svg: str
     caption: str
@@ -42,13 +61,20 @@ class Chart:
 class Tabulation:
     grid: Grid
     caption: str = ""
-    csv: str = ""  # the figures in full precision, to download
     number: str = ""
 
 
 @dataclass(frozen=True)
 class Contents:
     title: str
+
+
+@dataclass(frozen=True)
+class Beside:
+    """Two columns, where there is room for them."""
+
+    left: Sequence["Block"]
+    right: Sequence["Block"]
 
 
 @dataclass(frozen=True)
@@ -73,7 +99,7 @@ class Title:
     subtitle: str = ""
 
 
-Block = Title | Heading | Text | Items | Chart | Tabulation | Contents | Page | Explorer
+Block = Title | Heading | Text | Items | Link | Finding | Chart | Tabulation | Contents | Beside | Page | Explorer
 
 
 @dataclass(frozen=True)
@@ -105,6 +131,10 @@ def as_data(block: Block) -> dict[str, Any]:
     data = {"kind": "table" if isinstance(block, Tabulation) else type(block).__name__.lower(), **vars(block)}
     if isinstance(block, Page):
         data["blocks"] = [as_data(inner) for inner in block.blocks]
+    if isinstance(block, Beside):
+        data |= {side: [as_data(inner) for inner in data[side]] for side in ("left", "right")}
+    if isinstance(block, Finding) and block.link:
+        data["link"] = as_data(block.link)
     if isinstance(block, Tabulation):
         data["grid"] = vars(block.grid)
     return data

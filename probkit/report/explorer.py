@@ -8,6 +8,7 @@ from probkit.report import defaults
 from probkit.report.document import Explorer
 from probkit.report.grids import cell
 from probkit.report.material import Found, Material
+from probkit.report.wording import column_in_words
 from probkit.study.games import Declaration
 from probkit.study.tables import Row
 from probkit.tables.phrases import key_text
@@ -33,7 +34,7 @@ def menus(material: Material, game: Declaration) -> Data:
             options = {row[key]: key_text(found.about, key, row[key], found.words) for row in found.rows}
             taken = any(other == key for other, _ in controls)
             name = f"{table.name.replace(' ', '.')}.{key}" if taken else f"{game.name}.{key}"
-            label = f"{key} ({defaults.heading_of(table)})" if taken else key
+            label = column_in_words(found, key) + (f" ({defaults.heading_of(table)})" if taken else "")
             made = control(name, label, options, list(options)[len(options) // 2])
             own.append(controls.setdefault((key, tuple(options)), made))
         figures, rows = found.about.of_kind("chance", "mean", "change"), index(found)
@@ -63,7 +64,7 @@ def panel(
         "title": title or words(f"explorer.{name}"),
         "controls": [control["name"] for control in controls],
         "default": "|".join(control["default"] for control in controls),
-        "columns": [(column, about.label(column, words)) for column in columns],
+        "columns": [(column, column_in_words(found, column)) for column in columns],
         "rows": {"|".join(case): figures(rows(*case)) for case in cases},
     }
 

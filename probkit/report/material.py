@@ -12,10 +12,9 @@ from probkit.balance.survey import Survey
 from probkit.language import Words
 from probkit.report import document
 from probkit.report.document import Block, Heading, Tabulation, Text
-from probkit.report.exports import as_csv
 from probkit.report.grids import Grid, long_grid, wide_grid
 from probkit.study.model import Study
-from probkit.study.tables import Query, Row
+from probkit.study.tables import Options, Query, Row
 from probkit.tables.asking import framed
 from probkit.tables.catalog import table_named
 from probkit.tables.frames import About, about_of, rows_of
@@ -28,19 +27,28 @@ LONG = 24  # a table with more rows goes to the appendix
 class Found:
     """Some rows of a table, and ways to say them."""
 
-    frame: pd.DataFrame
     rows: list[Row]
     about: About
     words: Words
+    columns: Sequence[str]
+
+    @property
+    def frame(self) -> pd.DataFrame:
+        frame = pd.DataFrame(self.rows, columns=list(self.columns))
+        frame.attrs["probkit"] = vars(self.about)
+        return frame
 
     def where(self, **among: Any) -> "Found":
         """The rows with these values, or with one of those in a list."""
         wanted = {key: value if isinstance(value, list) else [value] for key, value in among.items()}
-        kept = [at for at, row in enumerate(self.rows) if all(row[key] in values for key, values in wanted.items())]
-        return Found(self.frame.iloc[kept], [self.rows[at] for at in kept], self.about, self.words)
+        kept = [row for row in self.rows if all(row[key] in values for key, values in wanted.items())]
+        return replace(self, rows=kept)
 
     def row(self, **equal: object) -> Row:
         return next(row for row in self.rows if all(row[key] == value for key, value in equal.items()))
+
+    def values(self, key: str) -> list[Any]:
+        return list(dict.fromkeys(row[key] for row in self.rows))
 
     def percent(self, column: str, **equal: object) -> str:
         return self.words.percent(self.row(**equal)[column])
@@ -62,17 +70,17 @@ class Found:
 
     def long(self, *columns: str) -> Grid:
         figures = columns or self.about.of_kind("chance", "mean", "change")
-        return long_grid(self.about, self.rows, figures, self.words)
+        grid = long_grid(self.about, self.rows, figures, self.words)
+        changes = {self.about.label(name, self.words) for name in self.about.of_kind("change")}
+        header = [self.words("report.in_points", what=name) if name in changes else name for name in grid.header]
+        return replace(grid, header=header)
 
     def wide(self, column: str, across: str) -> Grid:
         return wide_grid(self.about, self.rows, column, across, self.words, worded=True)
 
-    def table(self, caption: str, grid: Grid | None = None) -> Tabulation:
-        return Tabulation(grid or self.long(), caption, as_csv(self.frame, guarded=True))
-
 
 def found_in(frame: pd.DataFrame, words: Words) -> Found:
-    return Found(frame, rows_of(frame), about_of(frame), words)
+    return Found(rows_of(frame), about_of(frame), words, list(frame.columns))
 
 
 @dataclass(frozen=True)
@@ -80,6 +88,7 @@ class Material:
     survey: Survey
     as_given: Study  # before any rule was changed
     appendix: list[Tabulation] = field(default_factory=list)
+    simulated: list[str] = field(default_factory=list)  # the names of what the study has simulated
     _found: dict[str, Found] = field(default_factory=dict)
 
     @property
@@ -88,11 +97,19 @@ class Material:
 
     def __call__(self, name: str, **options: object) -> Found:
         """A table for the whole study, with further ``options``."""
-        if (key := f"{name} {options}") not in self._found:
+        cases = table_named(name, self.survey.study).cases(self.survey.study)
+        return self.of_cases(name, [{**case, **options} for case in cases])
+
+    def of_cases(self, name: str, cases: Sequence[Options]) -> Found:
+        if (key := f"{name} {cases}") not in self._found:
             table, study = table_named(name, self.survey.study), self.survey.study
-            rows = [row for case in table.cases(study) for row in self.survey.rows(table, None, {**case, **options})]
+            rows = [row for case in cases for row in self.survey.rows(table, None, case)]
             self._found[key] = found_in(framed(table, Query(study, words=self.words), rows), self.words)
         return self._found[key]
+
+    def is_changed(self, game: str, setting: str) -> bool:
+        study = self.survey.study
+        return bool(getattr(study.section(game).rules, setting) != getattr(study.game(game).blank.rules, setting))
 
     @functools.cached_property
     def findings(self) -> Found:
@@ -105,25 +122,20 @@ class Material:
         if names := dict.fromkeys(self.survey.skipped):
             yield Text(self.words("report.skipped", scenes=self.words.join(names)), "note")
 
-    def section(
-        self, topic: str, answer: str, charted: Sequence[Found], *tables: Tabulation, usual: str = "", **caption: str
-    ) -> Iterator[Block]:
-        """A question, its answer, the charts and the tables. For ``usual``, see ``placed``."""
-        yield Heading(self.words(f"question.{topic}"), 2)
+    def section(self, topic: str, shows: str, answer: str, *charted: Found, **caption: str) -> Iterator[Block]:
+        """A question, its answer and the charts. Findings whose ids begin with ``shows`` link to it."""
+        yield Heading(self.words(f"question.{topic}"), 2, anchor=shows)
         yield Text(answer, "answer")
         for found in charted:
             yield document.chart(found.frame, self.words, self.words(f"caption.{topic}", **caption), answer)
-        for table in tables:
-            yield from self.placed(table, usual)
 
-    def placed(self, table: Tabulation, usual: str = "") -> Iterator[Block]:
-        """A long table goes to the appendix. Its rows that begin with ``usual`` stay in its place."""
-        if len(table.grid.rows) <= LONG:
-            yield table
+    def placed(self, grid: Grid, caption: str, excerpt: Grid | None = None, of: str = "") -> Iterator[Block]:
+        """A long table goes to the appendix. An ``excerpt`` stays in its place, and ``of`` says what that covers."""
+        if len(grid.rows) <= LONG:
+            yield Tabulation(grid, caption)
             return
-        self.appendix.append(table)
-        if excerpt := [row for row in table.grid.rows if row[0] == usual][:LONG]:
-            caption = f"{table.caption} {self.words('report.excerpt', dice=usual)}"
-            yield Tabulation(replace(table.grid, rows=excerpt), caption)
+        self.appendix.append(Tabulation(grid, caption))
+        if excerpt and len(excerpt.rows) <= LONG:
+            yield Tabulation(excerpt, f"{caption} {self.words('report.excerpt', of=of)}")
         else:
             yield Text(self.words("report.in_appendix"), "note")

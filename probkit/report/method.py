@@ -12,24 +12,32 @@ from probkit.report import defaults
 from probkit.report.document import Block, Heading, Tabulation, Text
 from probkit.report.grids import Grid
 from probkit.report.material import Material, found_in
-from probkit.study.overrides import changed_records, changed_settings
-from probkit.study.tables import Query
+from probkit.report.wording import case_in_words, column_in_words, reading_in_words
+from probkit.study.overrides import changed_records, changed_settings, name_in
+from probkit.study.tables import Query, Row
 from probkit.tables.catalog import table_named
 
 TRIALS = 100_000
+_MOST_CHECKED = 200  # rows. Of a longer table, only those that are printed are simulated.
 
 
-def chapter(material: Material, method: Method, sources: Sequence[str]) -> Iterator[Block]:
-    """``sources`` are the arguments that would name the study."""
+def chapter(material: Material, method: Method, arguments: Sequence[str]) -> Iterator[Block]:
+    """``arguments`` are those that would name the study and ask for the appendix."""
     words = material.words
     yield Heading(words("report.method"), 1, new_page=True)
-    yield Text(words("report.exact"))
+    simulated = words.join(material.simulated) if material.simulated else ""
+    how = words("report.partly_exact", simulated=simulated) if simulated else words("report.exact")
+    yield Text(f"{how} {words('report.conventions')}")
+    if material.appendix and "--appendix" not in arguments:
+        yield Text(words("report.add_appendix"))
+    if words.lang != "en":
+        yield Text(words("report.translated"), "note")
     yield from _agreement(material, method)
     yield from _rules(material)
     yield Heading(words("report.reproduce"), 2)
     yield Text(words("report.version", version=VERSION, seed=method.seed))
     games, study = [game.name for game in material.survey.games], material.survey.study
-    command = ["probkit", "report", *sources, "--lang", words.lang, "--seed", str(method.seed)]
+    command = ["probkit", "report", *arguments, "--lang", words.lang, "--seed", str(method.seed)]
     command += ["--game", games[0]] if len(games) == 1 else []
     command += [
         word
@@ -39,8 +47,6 @@ def chapter(material: Material, method: Method, sources: Sequence[str]) -> Itera
         for word in ("--rule", rule)
     ]
     yield Text(" ".join(map(_quoted, command)), "code")
-    if words.lang != "en":
-        yield Text(words("report.translated"), "note")
 
 
 def _quoted(word: str) -> str:
@@ -54,9 +60,10 @@ def _agreement(material: Material, method: Method) -> Iterator[Block]:
         if not (checked := defaults.part_of(game, "chapter", defaults.checked, material)):
             continue
         name, columns, printed = checked
-        exact = material(name)
+        options = printed if len(material(name).rows) > _MOST_CHECKED else {}
+        exact = material(name, **options)
         try:
-            rolled = table_named(name, material.survey.study).compute(Query(material.survey.study, method), {})
+            rolled = table_named(name, material.survey.study).compute(Query(material.survey.study, method), options)
         except InputError:  # a designer's table that gives finished figures has no dice to roll
             continue
         for row, other in zip(exact.rows, rolled, strict=True):
@@ -65,8 +72,8 @@ def _agreement(material: Material, method: Method) -> Iterator[Block]:
             if printed.items() <= row.items():
                 for column in columns:
                     value, low, high = (words.percent(end, 2) for end in vars(other[column]).values())
-                    case = f"{game.title_in(words)}: {exact.case(row, *exact.about.keys)}"
-                    label = exact.about.label(column, words)
+                    case = ": ".join(filter(None, [game.title_in(words), case_in_words(exact, row)]))
+                    label = column_in_words(exact, column)
                     shown.append([case, label, words.percent(row[column], 2), f"{value} ({low} – {high})"])
     if not inside:
         return
@@ -79,17 +86,30 @@ def _agreement(material: Material, method: Method) -> Iterator[Block]:
 
 
 def _rules(material: Material) -> Iterator[Block]:
-    words = material.words
-    rules = found_in(rules_in_force(material.survey.study, lang=words.lang), words).where(
-        game=[game.name for game in material.survey.games]
-    )
+    words, study = material.words, material.survey.study
+    rules = found_in(rules_in_force(study, lang=words.lang), words)
+    ours = rules.where(game=[game.name for game in material.survey.games if not game.own])
+    own = {game: rows for game in material.survey.games if game.own and (rows := rules.where(game=game.name).rows)}
+    if not ours.rows and not own:
+        return
     yield Heading(words("report.rules"), 2)
-    yield Text(words("report.rules_text"))
-    header = [words(f"report.{name}") for name in ("setting", "in_force", "meaning")]
-    rulings, changed = (rules.where(kind=kind).rows for kind in ("ruling", "house rule"))
-    for caption, rows in (("rulings", rulings), ("house_rules", changed)):
-        if rows:
-            cells = [[row["setting"], row["value"].replace(",", ", "), row["meaning"]] for row in rows]
-            yield Tabulation(Grid(header, cells, [False] * 3), words(f"report.{caption}"))
-    if not changed:
-        yield Text(words("report.as_written"))
+    if ours.rows:
+        yield Text(words("report.rules_text"))
+        header = [words(f"report.{name}") for name in ("rule", "in_force", "typed")]
+        for caption, kind in (("rulings", "ruling"), ("house_rules", "house rule")):
+            if cells := [_in_force(material, row) for row in ours.where(kind=kind).rows]:
+                yield Tabulation(Grid(header, cells, [False] * 3), words(f"report.{caption}"))
+        if not ours.where(kind="house rule").rows:
+            yield Text(words("report.as_written"), "note")
+    for game, rows in own.items():
+        header = [words(f"report.{name}") for name in ("setting", "in_force", "default")]
+        cells = [[row["setting"], row["value"], row["default"]] for row in rows]
+        yield Tabulation(Grid(header, cells, [False] * 3), words("caption.settings", game=game.title_in(words)))
+
+
+def _in_force(material: Material, row: Row) -> list[str]:
+    """A setting's label, its value in words, and both as they are typed."""
+    study, words, setting = material.survey.study, material.words, row["setting"]
+    game = study.game(row["game"])
+    typed = f"{name_in(study, game.name, setting)}={row['value']}"
+    return [game.label_of(setting, words), reading_in_words(game, setting, row["value"], words), typed]

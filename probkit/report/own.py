@@ -10,10 +10,10 @@ from probkit.base import readers
 from probkit.base.errors import InputError, located, shown
 from probkit.base.files import PathLike, write_files
 from probkit.language import Words, read_language
-from probkit.report.document import Block, Contents, Document, Heading, Items, Text, Title, chart, numbered
+from probkit.report.document import Block, Contents, Document, Heading, Items, Tabulation, Text, Title, chart, numbered
 from probkit.report.grids import notes_of
 from probkit.report.material import found_in
-from probkit.report.pdf import as_pdf, read_paper
+from probkit.report.pdf import read_paper, typesetting
 from probkit.report.web import as_html
 from probkit.tables.frames import AnyTable, checked
 
@@ -74,7 +74,8 @@ def write_document(
             raise InputError(f"expected sections, as in Section('Odds', table=table); not a {type(part).__name__}.")
         with located(f"section {shown(part.title)}"):
             blocks += _blocks(part, words)
-    return write_both(Document(readers.text(title), words, numbered(blocks, words)), Path(out), name, size)
+    document = Document(readers.text(title), words, numbered(blocks, words))
+    return write_both(document, document, Path(out), name, size)
 
 
 def _blocks(section: Section, words: Words) -> Iterator[Block]:
@@ -85,19 +86,22 @@ def _blocks(section: Section, words: Words) -> Iterator[Block]:
     yield from (Text(" ".join(paragraph.split())) for paragraph in section.text.split("\n\n") if paragraph.strip())
     if section.table is None:
         return
-    found = found_in(checked(section.table), words)
+    frame = checked(section.table)
+    found = found_in(frame, words)
     if not found.rows:
         yield Text(words("chart.empty"))
-    elif found.about.name == "findings" and "message" in found.frame:
+    elif found.about.name == "findings" and "message" in found.columns:
         yield Items([("", row["message"]) for row in found.rows])
     else:
         if section.chart:
-            yield chart(found.frame, words, title, section.text, section.column)
-        yield found.table(title, found.long(*found.about.kinds))
+            yield chart(frame, words, title, section.text, section.column)
+        yield Tabulation(found.long(*found.about.kinds), title)
     yield from (Text(note, "note") for note in notes_of(found.about, words))
 
 
-def write_both(document: Document, folder: Path, name: str, paper: str) -> tuple[Path, Path]:
+def write_both(on_screen: Document, on_paper: Document, folder: Path, name: str, paper: str) -> tuple[Path, Path]:
     page, pdf = folder / f"{name}.html", folder / f"{name}.pdf"
-    write_files({page: as_html(document), pdf: as_pdf(document, paper)})
+    with typesetting(on_paper, paper) as finished:
+        contents = {page: as_html(on_screen), pdf: finished()}
+    write_files(contents)
     return page, pdf

@@ -4,7 +4,7 @@ import base64
 import json
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import jinja2
@@ -31,7 +31,7 @@ def as_html(document: Document) -> bytes:
     templates.filters |= {"encoded": lambda text: _encoded(text.encode()), "picture": _picture}
     templates.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     blocks = [printable_data(block) for block in document.blocks]
-    flat = [inner for block in blocks for inner in block.get("blocks", [block])]
+    flat = list(_flattened(blocks))
     for position, block in enumerate(flat):
         block["id"] = f"part-{position}"
     letters = json.dumps([{k: v for k, v in block.items() if k != "svg"} for block in flat], ensure_ascii=False)
@@ -44,11 +44,21 @@ def as_html(document: Document) -> bytes:
         title=printable(document.title),
         words=document.words,
         blocks=blocks,
+        ids={block["anchor"]: block["id"] for block in flat if block.get("anchor")},
         outline=[block for block in flat if block.get("level", 3) < 3 or block["kind"] == "explorer"],
         fonts=[(weight, _encoded(font)) for weight, font in web_fonts(letters).items()],
         font_notice=font_notice(),
     )
     return page.encode()
+
+
+def _flattened(blocks: Sequence[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    """The blocks in reading order, with those of a page or of two columns in its place."""
+    for block in blocks:
+        if block["kind"] in ("page", "beside"):
+            yield from _flattened(block["blocks"] if block["kind"] == "page" else block["left"] + block["right"])
+        else:
+            yield block
 
 
 def _add_downloads(blocks: Sequence[dict[str, Any]], words: Words) -> None:

@@ -1,88 +1,114 @@
-"""The report's chapter on Herz's single rolls, and Herz's sheet."""
+"""The report's chapter on Herz's single rolls."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from probkit.base import limits
-from probkit.games.herz import scene_sections
+from probkit.balance.detectors import NOISE
+from probkit.games.herz import adventure_section, scene_sections
+from probkit.games.herz.examples import (
+    attribute_dice,
+    dice_text,
+    example_dice,
+    example_text,
+    paid_rerolls,
+    rules_of,
+    shown_pairs,
+    usual_dice,
+)
 from probkit.games.herz.roll_tables import unaffordable
-from probkit.games.herz.rules import BANDS, Pair
-from probkit.report.document import Block, Heading, Items, Tabulation, Text
+from probkit.games.herz.rules import BANDS, Hurt, Pair, read_pair
+from probkit.report.document import Block, Heading, Text
 from probkit.report.grids import Grid
 from probkit.report.material import Found, Material
-from probkit.study.tables import Options
+from probkit.report.wording import changes_in_words
+from probkit.study.tables import Options, Row
 
 _HELPER = "d6"
-
-
-def typical_dice(material: Material) -> str:
-    return str(Pair(8, material.survey.study.herz.rules.emotion_dice[1]))
-
-
-def typical_text(material: Material) -> str:
-    return typical_dice(material).replace("d", material.words("format.die"))
-
-
-def pairs(material: Material) -> list[str]:
-    """Each attribute die with the middle emotion die."""
-    emotion = material.survey.study.herz.rules.emotion_dice[1]
-    return [row["dice"] for row in material("herz odds").rows if row["dice"].endswith(f"/d{emotion}")]
+_FELT, _CLEAR = 0.05, 0.1  # changes in a chance that are worth a mention on the first page
+_REACHED = ("partial_or_better", "success_or_better", "outstanding")
 
 
 def checked(material: Material) -> tuple[str, Sequence[str], Options]:
-    return "herz odds", BANDS, {"dice": typical_dice(material)}
+    return "herz odds", BANDS, {"dice": usual_dice(material)}
 
 
 def chapter(material: Material) -> Iterator[Block]:
-    yield Heading(material.words("report.herz"), 1, new_page=True)
-    yield Text(material.words("report.herz_intro", dice=typical_text(material)))
-    for section in (_odds, _help, _rerolls, _spending, _avoiding, _contests, scene_sections.sections):
+    words, rules = material.words, rules_of(material)
+    result = words(
+        "report.formula_counts" if material.is_changed("herz", "check_result") else "report.higher_counts",
+        formula=rules.check_result,
+    )
+    yield Heading(words("report.herz"), 1, new_page=True)
+    yield Text(words("report.herz_intro", dice=dice_text(material, example_dice(material)), result=result))
+    yield from changes_in_words(material, material.survey.study.game("herz"))
+    for section in (_odds, _conditions, _help, _rerolls, _spending, _avoiding, _contests):
         yield from section(material)
+    yield from scene_sections.sections(material)
+    yield from adventure_section.section(material)
+    yield from material.skipped()
 
 
 def _goal(material: Material) -> int:
-    return int(material.survey.study.herz.rules.bands[1])
+    return int(rules_of(material).bands[1])
 
 
-def _affordable_rerolls(material: Material) -> Found:
-    """With the Herz for none, one, two and three rerolls."""
-    cost = material.survey.study.herz.rules.reroll_cost
-    if cost == 1:
-        return material("herz reroll")
-    return material("herz reroll", herz=range(0, min(3 * cost, limits.HERZ.most) + 1, cost))
+def _example(material: Material, table: str) -> Found:
+    return material(table, dice=example_dice(material))
+
+
+def _table(
+    material: Material, topic: str, whole: Found, example: Found, grid: Callable[[Found], Grid]
+) -> Iterator[Block]:
+    """A long table keeps the example's rows in its place."""
+    return material.placed(grid(whole), material.words(f"caption.{topic}"), grid(example), example_text(material))
 
 
 def _odds(material: Material) -> Iterator[Block]:
-    odds, words, dice = material("herz odds"), material.words, typical_dice(material)
+    odds, own, words = material("herz odds"), _example(material, "herz odds"), material.words
     least, most = (words.percent(row["failure_or_worse"]) for row in odds.ends("failure_or_worse"))
-    fails, succeeds = (odds.percent(column, dice=dice) for column in ("failure_or_worse", "success_or_better"))
-    answer = words("answer.bands", dice=typical_text(material), fails=fails, succeeds=succeeds, least=least, most=most)
-    table = odds.table(words("caption.bands"), odds.long(*BANDS, "partial_or_better", "success_or_better"))
-    yield from material.section("bands", answer, [odds], table, usual=typical_text(material))
+    fails, succeeds = own.percent("failure_or_worse"), own.percent("success_or_better")
+    answer = words("answer.bands", dice=example_text(material), fails=fails, succeeds=succeeds, least=least, most=most)
+    yield from material.section("bands", "herz.odds", answer, odds)
+    yield from _table(material, "bands", odds, own, lambda found: found.long(*BANDS, *_REACHED[:2]))
+
+
+def _conditions(material: Material) -> Iterator[Block]:
+    words, emotions = material.words, sorted(set(rules_of(material).emotion_dice))
+
+    def failing(pair: Pair) -> list[str]:
+        """With no condition, with one on the attribute, with one on the emotion, and with both."""
+        attribute, emotion = (Hurt(sides) if isinstance(sides, int) else sides for sides in pair)
+        pairs = [pair, Pair(attribute, pair.emotion), Pair(pair.attribute, emotion), Pair(attribute, emotion)]
+        return [words.percent(row["failure_or_worse"]) for row in material("herz odds", dice=pairs).rows]
+
+    none, attribute, emotion, both = failing(read_pair(example_dice(material)))
+    figures = {"none": none, "attribute": attribute, "emotion": emotion, "both": both}
+    answer = words("answer.conditions", dice=example_text(material), **figures)
+    yield from material.section("conditions", "herz.odds.spiral", answer)
+    pairs = [Pair(one, two) for one in attribute_dice(material) for two in emotions]
+    header = [words("column.dice"), *(words(f"report.hurt_{name}") for name in figures)]
+    rows = [[dice_text(material, str(pair)), *failing(pair)] for pair in pairs]
+    yield from material.placed(Grid(header, rows, [False, *[True] * len(figures)]), words("caption.conditions"))
 
 
 def _help(material: Material) -> Iterator[Block]:
-    assist, words = material("herz assist"), material.words
-    own = assist.where(dice=typical_dice(material), helper=_HELPER)
+    example, words = _example(material, "herz assist"), material.words
+    own = example.where(helper=_HELPER)
     helped = {how: own.percent("partial_or_better", help=how) for how in ("accepted", "refused")}
-    answer = words(
-        "answer.help",
-        dice=typical_text(material),
-        alone=own.percent("alone"),
-        helper=own.say("helper", _HELPER),
-        **helped,
-    )
-    table = assist.table(words("caption.help"), assist.long(*BANDS, "partial_or_better", "change"))
-    yield from material.section("help", answer, [assist], table, usual=typical_text(material))
+    blanks = {"dice": example_text(material), "alone": own.percent("alone"), "helper": own.say("helper", _HELPER)}
+    charted = material("herz assist", dice=shown_pairs(material))
+    yield from material.section("help", "herz.assist", words("answer.help", **blanks, **helped), charted)
+    columns = ("disaster", *_REACHED[:2], "outstanding")
+    yield from _table(material, "help", material("herz assist"), example, lambda found: found.long(*columns))
 
 
 def _rerolls(material: Material) -> Iterator[Block]:
-    rerolls, words = _affordable_rerolls(material), material.words
-    own = rerolls.where(dice=typical_dice(material), goal=_goal(material))
+    example, words = paid_rerolls(material, dice=example_dice(material)), material.words
+    own = example.where(goal=_goal(material))
     first, most = own.rows[1]["herz"], own.rows[-1]["herz"]
     answer = words(
         "answer.rerolls",
-        dice=typical_text(material),
+        dice=example_text(material),
         goal=own.say("goal", _goal(material)),
         first=first,
         herz=most,
@@ -90,122 +116,78 @@ def _rerolls(material: Material) -> Iterator[Block]:
         safe=own.percent("disaster", herz=0),
         risky=own.percent("disaster", herz=most),
     )
-    columns = ("reach_goal", "gain", "disaster", "added_disaster", "mean_herz_spent")
-    order = [row["dice"] for row in material("herz odds").rows]
-    by_goal = replace(rerolls, rows=sorted(rerolls.rows, key=lambda row: (order.index(row["dice"]), row["goal"])))
-    table = rerolls.table(words("caption.rerolls"), by_goal.long(*columns))
-    yield from material.section(
-        "rerolls", answer, [rerolls.where(dice=pairs(material))], table, usual=typical_text(material)
-    )
 
+    def by_goal(found: Found) -> Grid:
+        order = found.values("dice")
+        rows = sorted(found.rows, key=lambda row: (order.index(row["dice"]), row["goal"]))
+        return replace(found, rows=rows).long("reach_goal", "gain", "disaster", "added_disaster", "mean_herz_spent")
 
-def _strength_wins(uses: Found) -> dict[str, int]:
-    both = zip(uses.where(spend="strength").rows, uses.where(spend="reroll").rows, strict=True)
-    wins = [strong["reach_goal"] > again["reach_goal"] + 1e-12 for strong, again in both]
-    return {"wins": sum(wins), "count": len(wins)}
+    yield from material.section("rerolls", "herz.reroll", answer, paid_rerolls(material, dice=shown_pairs(material)))
+    yield from _table(material, "rerolls", paid_rerolls(material), example, by_goal)
 
 
 def _spending(material: Material) -> Iterator[Block]:
-    uses, words = material("herz strength"), material.words
-    own = uses.where(dice=typical_dice(material), goal=_goal(material))
+    uses, example, words = material("herz strength"), _example(material, "herz strength"), material.words
+    own = example.where(goal=_goal(material))
     chances = {row["spend"]: words.percent(row["reach_goal"]) for row in own.rows}
-    goal = own.say("goal", _goal(material))
-    answer = words("answer.spending", dice=typical_text(material), goal=goal, **chances, **_strength_wins(uses))
-    answer = " ".join(unaffordable(material.survey.study, words)) or answer
-    table = uses.table(words("caption.spending"), uses.wide("reach_goal", "spend"))
-    yield from material.section("spending", answer, [uses], table, usual=typical_text(material))
+    answer = words("answer.spending", dice=example_text(material), goal=own.say("goal", _goal(material)), **chances)
+    both = zip(uses.where(spend="strength").rows, uses.where(spend="reroll").rows, strict=True)
+    leads = [strong["reach_goal"] - again["reach_goal"] for strong, again in both]
+    tally = {"strength": sum(lead > NOISE for lead in leads), "reroll": sum(lead < -NOISE for lead in leads)}
+    remark = unaffordable(material.survey.study, words) or [words("answer.better_use", count=len(leads), **tally)]
+    charted = material("herz strength", dice=shown_pairs(material))
+    yield from material.section("spending", "herz.strength", " ".join([answer, *remark]), charted)
+    yield from _table(material, "spending", uses, example, lambda found: found.wide("reach_goal", "spend"))
 
 
 def _avoiding(material: Material) -> Iterator[Block]:
-    avoid, words = material("herz avoid"), material.words
-    own = avoid.where(dice=typical_dice(material))
+    own, words = _example(material, "herz avoid"), material.words
     answer = words(
         "answer.avoiding",
-        dice=typical_text(material),
+        dice=example_text(material),
         cost=words.number(own.rows[0]["mean_cost"]),
         one=own.percent("out", herz=1),
         herz=2,
         all=own.percent("out", herz=2),
     )
-    yield from material.section(
-        "avoiding", answer, [avoid], avoid.table(words("caption.avoid_cost")), usual=typical_text(material)
-    )
+    yield from material.section("avoiding", "herz.avoid", answer, material("herz avoid", dice=shown_pairs(material)))
+    yield from _table(material, "avoid_cost", material("herz avoid"), own, Found.long)
 
 
 def _contests(material: Material) -> Iterator[Block]:
-    contests, words = material("herz contest"), material.words
-    own = contests.where(dice=typical_dice(material), against=typical_dice(material))
+    words, dice, shown = material.words, example_dice(material), shown_pairs(material)
+    even = material("herz contest", dice=dice, against=dice)
     answer = words(
-        "answer.contests", dice=typical_text(material), win=own.percent("win"), both=own.percent("both_suffer")
+        "answer.contests", dice=example_text(material), win=even.percent("win"), both=even.percent("both_suffer")
     )
-    yield from material.section(
-        "contests", answer, [contests], contests.table(words("caption.contests")), usual=typical_text(material)
-    )
+    yield from material.section("contests", "herz.contest", answer, material("herz contest", dice=shown, against=shown))
+    example = material("herz contest", dice=dice, against=shown)
+    yield from _table(material, "contests", material("herz contest"), example, Found.long)
+
+
+def is_worth_the_risk(reroll: Row) -> bool:
+    """Whether a reroll gains more than twice what it adds to the chance of disaster."""
+    return bool(reroll["gain"] > 2 * max(reroll["added_disaster"], 0))
 
 
 def strengths(material: Material) -> Iterator[str]:
     """What works, as far as the figures bear it out."""
-    odds, words = material("herz odds"), material.words
+    odds, words = material("herz odds", dice=shown_pairs(material)), material.words
     weak, strong = odds.rows[0], odds.rows[-1]
-    if weak["failure_or_worse"] > strong["failure_or_worse"] + 0.1:
+    if weak["failure_or_worse"] > strong["failure_or_worse"] + _CLEAR:
         most, least = words.percent(weak["failure_or_worse"]), words.percent(strong["failure_or_worse"])
         yield words(
             "works.dice", most=most, least=least, weak=odds.case(weak, "dice"), strong=odds.case(strong, "dice")
         )
-    least_help, most_help = (row["change"] for row in material("herz assist").where(help="accepted").ends("change"))
-    if least_help >= 0 and most_help > 0.05:
+    alone = {row["dice"]: row for row in material("herz odds").rows}
+    helped = material("herz assist").where(help="accepted").rows
+    never_hurts = all(row[goal] >= alone[row["dice"]][goal] - NOISE for row in helped for goal in _REACHED)
+    never_hurts &= all(row["disaster"] <= alone[row["dice"]]["disaster"] + NOISE for row in helped)
+    if never_hurts and (most_help := max(row["change"] for row in helped)) > _FELT:
         yield words("works.help", most=words.points(most_help))
-    own = material("herz reroll").where(dice=typical_dice(material), goal=_goal(material))
-    if own.row(herz=1)["gain"] > 0.05:
-        none, one = (own.percent("reach_goal", herz=herz) for herz in (0, 1))
-        yield words(
-            "works.reroll", dice=typical_text(material), goal=own.say("goal", _goal(material)), none=none, one=one
-        )
-
-
-def sheet(material: Material) -> Iterator[Block]:
-    odds, words, rules = material("herz odds"), material.words, material.survey.study.herz.rules
-    passing = odds.about.label("partial_or_better", words)
-    yield Heading(words("sheet.check"), 3)
-    yield Tabulation(odds.long("disaster", "partial_or_better", "success_or_better", "outstanding"))
-
-    yield Heading(words("sheet.help"), 3)
-    yield Text(words("sheet.help_text", what=passing))
-    assist = material("herz assist").where(dice=pairs(material))
-    accepted, refused = (assist.where(help=how).wide("partial_or_better", "helper") for how in ("accepted", "refused"))
-    rows = [
-        [yes[0], assist.percent("alone", dice=dice), *map(" / ".join, zip(yes[2:], no[2:], strict=True))]
-        for dice, yes, no in zip(pairs(material), accepted.rows, refused.rows, strict=True)
-    ]
-    yield Tabulation(
-        Grid(
-            [accepted.header[0], words("column.alone"), *accepted.header[2:]],
-            rows,
-            [False, *[True] * (len(rows[0]) - 1)],
-        )
-    )
-
-    yield Heading(words("sheet.spend"), 3)
-    held = rules.reroll_cost
-    rerolls = _affordable_rerolls(material).where(dice=typical_dice(material))
-    yield Text(words("sheet.spend_text", dice=typical_text(material)))
-    reach, risk = (rerolls.wide(column, "herz") for column in ("reach_goal", "disaster"))
-    rows = [
-        [f"{one[1]}+", *map(" / ".join, zip(one[2:], two[2:], strict=True))]
-        for one, two in zip(reach.rows, risk.rows, strict=True)
-    ]
-    yield Tabulation(Grid(reach.header[1:], rows, [False, *reach.numeric[2:]]))
-    worth = [
-        f"{row['goal']}+" for row in rerolls.where(herz=held).rows if row["gain"] > 2 * max(row["added_disaster"], 0)
-    ]
-    avoid = material("herz avoid").where(dice=typical_dice(material))
-    safe = next(row["herz"] for row in avoid.rows if not row["out"])
-    advice = [words("sheet.reroll", goals=words.join(worth, "or")) if worth else words("sheet.no_reroll")]
-    advice += unaffordable(material.survey.study, words) or [
-        words("sheet.strength", **_strength_wins(material("herz strength")))
-    ]
-    if safe:
-        advice.append(
-            words("sheet.avoid", safe=safe, dice=typical_text(material), out=avoid.percent("out", herz=safe - 1))
-        )
-    yield Items([("", line) for line in advice])
+    own = paid_rerolls(material, dice=example_dice(material)).where(goal=_goal(material))
+    none, one, *_ = own.rows
+    if one["gain"] > _FELT and is_worth_the_risk(one):
+        chances = {"none": words.percent(none["reach_goal"]), "one": words.percent(one["reach_goal"])}
+        risks = {"safe": words.percent(none["disaster"]), "risky": words.percent(one["disaster"])}
+        yield words("works.reroll", dice=example_text(material), goal=f"{_goal(material)}+", **chances, **risks)

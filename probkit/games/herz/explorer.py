@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from probkit.games.herz.chapter import typical_dice
-from probkit.games.herz.rules import ATTRIBUTE_DICE, BANDS, CONDITION, die_name
+from probkit.games.herz.examples import dice_text, usual_dice
+from probkit.games.herz.rules import ATTRIBUTE_DICE, BANDS, CONDITION, Hurt, die_name
 from probkit.report.explorer import Data, control, index, panel
 from probkit.report.material import Found, Material
 from probkit.study.tables import Row
@@ -16,7 +16,9 @@ def menus(material: Material) -> Data:
     words, rules, about = material.words, material.survey.study.herz.rules, material("herz odds").about
 
     def menu(dice: Sequence[int]) -> dict[str, str]:
-        names = {die_name(sides): key_text(about, "dice", die_name(sides), words) for sides in dice}
+        names = {die_name(sides): dice_text(material, sides) for sides in dice}
+        if material.is_changed("herz", "hurt_roll"):
+            return names | {die_name(Hurt(sides)): dice_text(material, Hurt(sides)) for sides in dice}
         return names | {die_name(CONDITION): words("explorer.condition")}
 
     attributes, emotions = menu(ATTRIBUTE_DICE), menu(sorted(set(rules.emotion_dice)))
@@ -30,7 +32,7 @@ def menus(material: Material) -> Data:
         options = {row[key]: key_text(about, key, row[key], words) for row in found.rows}
         return control(key, words(f"column.{key}"), {**more, **options}, default)
 
-    attribute, emotion = typical_dice(material).split("/")
+    attribute, emotion = usual_dice(material).split("/")
     dice = [
         control("attribute", words("explorer.attribute"), attributes, attribute),
         control("emotion", words("explorer.emotion"), emotions, emotion),
@@ -40,7 +42,7 @@ def menus(material: Material) -> Data:
         choices(assist, "help", "accepted"),
     ]
     herz = [choices(reroll, "herz", 1), choices(reroll, "goal", rules.bands[1])]
-    against = [choices(contest, "against", typical_dice(material))]
+    against = [choices(contest, "against", usual_dice(material))]
 
     def check(one: str, two: str, helper: str, how: str) -> Row:
         return alone[f"{one}/{two}",] if helper == _NOBODY else helped[f"{one}/{two}", helper, how]

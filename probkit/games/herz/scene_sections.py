@@ -5,8 +5,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from probkit.games.herz.records import checks_in
-from probkit.report.document import Block, Items, Tabulation, Text
-from probkit.report.grids import Grid
+from probkit.report.document import Block, Items, Text
 from probkit.report.material import Found, Material
 
 _KEYS = ("scene", "character")
@@ -17,13 +16,6 @@ def sections(material: Material) -> Iterator[Block]:
     for section, options in ((_outcomes, {}), (_steps, {"by_step": True}), (_best, {"best": True})):
         if (scenes := material("herz scene", **options)).rows:
             yield from section(material, scenes)
-    yield from material.skipped()
-
-
-def _table(found: Found, topic: str, grid: Grid) -> Tabulation:
-    """The download leaves out the sentences, which stand once in the text and would repeat in every row."""
-    figures = found.frame.drop(columns=found.about.of_kind("text"))
-    return replace(found, frame=figures).table(found.words(f"caption.{topic}"), grid)
 
 
 def _outcomes(material: Material, scenes: Found) -> Iterator[Block]:
@@ -38,7 +30,8 @@ def _outcomes(material: Material, scenes: Found) -> Iterator[Block]:
     )
     answer = answer if len(scenes.rows) > 1 else scenes.alone(best, "win", *_KEYS)
     grid = scenes.long("win", "out", "mean_successes", "mean_herz_left", "mean_conditions")
-    yield from material.section("scenes", answer, [scenes], _table(scenes, "scenes", grid))
+    yield from material.section("scenes", "herz.scene", answer, scenes)
+    yield from material.placed(grid, words("caption.scenes"))
     yield Text(words("report.assumptions"))
     yield Items(list({f"{row['scene']}:": row["assumes"] for row in scenes.rows}.items()))
 
@@ -61,7 +54,8 @@ def _steps(material: Material, steps: Found) -> Iterator[Block]:
     names = [scene.name for scene in scenes if scene.name in sharpest]
     charts = [steps.where(scene=names[start : start + each]) for start in range(0, len(names), each)]
     grid = steps.long("can_win", "out_body", "out_mind", "out_unpaid", "mean_herz_left", "mean_conditions")
-    yield from material.section("steps", answer, charts, _table(steps, "steps", grid))
+    yield from material.section("steps", "", answer, *charts)
+    yield from material.placed(grid, words("caption.steps"))
     if len(names) < len({row["scene"] for row in steps.rows}):
         yield Text(words("report.more_scenes", shown=len(names)), "note")
 
@@ -74,7 +68,8 @@ def _best(material: Material, play: Found) -> Iterator[Block]:
         answer = words("answer.habit_is_best")
     grid = play.long("unspent_win", "policy_win", "win")
     grid = replace(grid, header=[*grid.header[:-1], words("column.best_win")])
-    yield from material.section("best", answer, [play], _table(play, "best", grid))
+    yield from material.section("best", "", answer, play)
+    yield from material.placed(grid, words("caption.best"))
     yield Text(words("caption.advice"))
     ranked = sorted(play.rows, key=lambda row: -row["gain"])[:_MOST_ADVICE]
     yield Items([(f"{play.case(row, *_KEYS)}:", row["advice"]) for row in play.rows if row in ranked])

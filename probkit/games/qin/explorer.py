@@ -1,6 +1,6 @@
 """Qin's menus in the report's explorer."""
 
-from probkit.games.qin.chapter import TYPICAL_BONUS, typical_st
+from probkit.games.qin.examples import USUAL_BONUS, usual_st
 from probkit.report.explorer import Data, control, index, panel
 from probkit.report.material import Material
 
@@ -9,12 +9,12 @@ def menus(material: Material) -> Data:
     words, named = material.words, [st for _, st in material.survey.study.qin.rules.ladder]
     odds = material("qin odds", st=sorted({*named, *range(named[0], min(named[-1], named[0] + 30))}))
     controls = [
-        control("bonus", words("column.bonus"), {row["bonus"]: str(row["bonus"]) for row in odds.rows}, TYPICAL_BONUS),
+        control("bonus", words("column.bonus"), {row["bonus"]: str(row["bonus"]) for row in odds.rows}, USUAL_BONUS),
         control(
             "st",
             words("column.st"),
             {row["st"]: f"{row['st']} {row['difficulty']}" for row in odds.rows},
-            typical_st(material),
+            usual_st(material),
         ),
     ]
     rows = index(odds)

@@ -16,7 +16,7 @@
 #show regex("[^\\s\\p{Thai}\u{200b}]{36,}"): it => it.text.clusters().join("\u{200b}")
 // Terms that the dictionary would take for two words.
 #show regex("หายนะ|หมดสภาพ|สมดุลย์|สถานะ|ล้มเหลว|ขณะนี้"): box
-#show outline.entry.where(level: 1): set block(above: 1.3em)
+#show outline.entry.where(level: 1): set block(above: 1em)
 #show outline.entry.where(level: 1): set text(weight: "bold")
 #show heading.where(level: 1): it => block(above: 2em, below: 0.9em, sticky: true, width: 100%,
   stroke: (bottom: 0.08em + text.fill), inset: (bottom: 0.4em), it.body)
@@ -60,6 +60,37 @@
   made(widths.map(width => width * shrink))
 })
 
+#let pointer(it, tone) = context {
+  let target = label(it.to)
+  link(target, text(fill: tone)[#it.text (#doc.page~#counter(page).at(target).first())])
+}
+
+#let finding(it, tone) = block(breakable: false, above: 1.35em, below: 1.35em, grid(
+  columns: (1.7em, 1fr),
+  text(weight: "bold", fill: tone, str(it.number)),
+  {
+    set par(spacing: if thai { 0.9em } else { 0.72em })
+    par(text(weight: "bold", it.headline))
+    par(it.detail)
+    let (lead, cure) = it.cure
+    par(if lead != "" { text(weight: "bold", fill: tone, lead) + " " } + cure)
+    par(text(0.85em, if it.link != none { pointer(it.link, tone) + h(1.2em) } + text(fill: grey, it.note)))
+  },
+))
+
+// In the largest print that fits one page.
+#let fitted(body, largest) = layout(room => {
+  let at(size) = block(width: room.width, text(size: size, body()))
+  let (size, most) = (largest, room.height - 12pt)
+  // The height goes with the size, or with its square where lines wrap. So this step is never too long.
+  while size > 5pt {
+    let tall = measure(at(size)).height
+    if tall <= most { break }
+    size = calc.min(size * calc.sqrt(most / tall), size - 0.4pt)
+  }
+  at(size)
+})
+
 #let render(blocks, tone) = for it in blocks {
   if it.kind == "title" {
     block(width: 100%, stroke: (bottom: 2pt + tone), inset: (bottom: 0.9em), below: 1.2em, {
@@ -69,12 +100,14 @@
   } else if it.kind == "heading" {
     if it.new_page { pagebreak(weak: true) }
     show heading: set text(size: (1.3em, 1.05em, 1.15em).at(it.level - 1), fill: if it.level == 2 { ink } else { tone })
-    heading(level: calc.min(it.level, 2), outlined: it.level < 3, bookmarked: true, it.text)
+    let made = heading(level: calc.min(it.level, 2), outlined: it.level < 3, bookmarked: true, it.text)
+    if it.anchor == "" { made } else [#made#label(it.anchor)]
   } else if it.kind == "text" {
     if it.style == "answer" {
       block(width: 100%, sticky: true, stroke: (left: 2pt + tone), inset: (left: 0.8em, y: 0.3em), it.text)
     } else if it.style == "note" {
-      block(text(0.85em, fill: grey, it.text))
+      block(sticky: tone == black, below: if tone == black { 0.7em } else { auto },
+        text(0.85em, fill: if tone == black { ink } else { grey }, it.text))
     } else if it.style == "code" {
       block(width: 100%, fill: luma(243), inset: 0.8em, text(0.9em, it.text))
     } else { block(sticky: it.text.len() < 600, it.text) }
@@ -83,6 +116,12 @@
       if lead != "" { text(weight: "bold", lead) + " " }
       rest
     }))
+  } else if it.kind == "link" {
+    block(pointer(it, tone))
+  } else if it.kind == "finding" {
+    finding(it, tone)
+  } else if it.kind == "beside" {
+    block(above: 1.2em, grid(columns: (1fr, 1fr), gutter: 1.8em, render(it.left, tone), render(it.right, tone)))
   } else if it.kind == "chart" {
     block(breakable: false, width: 100%, above: 1.2em, below: 1.4em, layout(room => {
       let picture(..size) = image(bytes(it.svg), format: "svg", alt: it.alt, ..size)
@@ -91,7 +130,7 @@
       block(above: 0.6em, caption(it))
     }))
   } else if it.kind == "table" {
-    block(breakable: it.grid.rows.len() > 16 or it.grid.rows.flatten().join("", default: "").len() > 1500, below: 1.4em, {
+    block(breakable: it.grid.rows.len() > 16 or it.grid.rows.flatten().join("", default: "").len() > 1000, below: if tone == black { 1em } else { 1.4em }, {
       if it.caption != "" { block(sticky: true, below: 0.7em, caption(it)) }
       grid-of(it.grid, tone)
     })
@@ -99,15 +138,16 @@
     show heading: set text(size: 1.3em, fill: tone)
     outline(title: it.title, depth: 2)
   } else if it.kind == "page" {
-    pagebreak(weak: true)
-    let tone = if it.grey { black } else { tone }
-    layout(room => {
-      let at(size) = block(width: room.width, text(size: size, render(it.blocks, tone)))
-      let size = if it.grey { 12pt } else { 11pt }
-      while size > 5pt and measure(at(size)).height > room.height - 12pt { size -= 1pt }
-      at(size)
-    })
-    pagebreak(weak: true)
+    if it.grey {
+      // A sheet gives its room to the figures.
+      set page(margin: (x: 16mm, top: 13mm, bottom: 16mm))
+      show heading.where(level: 2): set block(above: 1em, below: 0.55em)
+      fitted(() => render(it.blocks, black), 11.5pt)
+    } else {
+      pagebreak(weak: true)
+      fitted(() => render(it.blocks, tone), 10pt)
+      pagebreak(weak: true)
+    }
   }
 }
 
