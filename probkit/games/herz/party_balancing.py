@@ -9,10 +9,9 @@ from probkit.balance.detectors import Case, gap, lines_along, relative_gap
 from probkit.balance.searches import EASED, Cure, Search
 from probkit.balance.sentences import Telling, told
 from probkit.balance.survey import Change, Survey
-from probkit.base import limits
 from probkit.base.errors import InputError
 from probkit.games.herz.records import Adventure, Character
-from probkit.games.herz.rules import ATTRIBUTE_DICE, EMOTIONS
+from probkit.games.herz.rules import ATTRIBUTE_DICE, EMOTIONS, HERZ_LIMIT
 from probkit.games.herz.what_if import last_row, playable, win_row
 from probkit.language import Words
 from probkit.study.tables import Row
@@ -158,7 +157,7 @@ def _stronger_character(survey: Survey, case: Case) -> Iterator[Cure]:
         if (sides := who.attributes[trait] + 2) <= ATTRIBUTE_DICE[-1]:
             advice = words("cure.larger_trait", who=who.name, die=_die(sides, words), trait=words.term("trait", trait))
             yield Cure(Change("herz", f"{path}.{trait}", f"d{sides}"), advice)
-    herz = min(who.herz + _MORE_HERZ, limits.HERZ.most)
+    herz = min(who.herz + _MORE_HERZ, HERZ_LIMIT.most)
     yield Cure(Change("herz", f"{path}.herz", str(herz)), words("cure.more_herz", who=who.name, herz=herz))
     if case.cause == "conditions":  # a full emotion brings them too
         yield from _more_stress(survey, case)

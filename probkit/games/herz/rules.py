@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from probkit.base import limits
 from probkit.base.errors import InputError, shown, warn
+from probkit.base.limits import Limit
 from probkit.base.readers import keyword, list_of, mapping_of, number, tidy, whole
 from probkit.base.records import Record, entry
 from probkit.study.formula_settings import DEFAULT, FormulaSetting
@@ -20,6 +20,7 @@ ATTRIBUTE_DICE = (4, 6, 8, 10, 12)
 SEVERITIES = LIGHT, MEDIUM, SEVERE = ("light", "medium", "severe")
 CONDITION = 1  # the "die" that is a fixed 1, as a trait with a condition is in the rules as written
 DOUBLE_ONE, LOWEST_FAILURE = 1, 2  # the result of a check in which both dice show 1, and the least of any other
+HERZ_LIMIT = Limit(50, "Herz")
 
 DIE_ROLL = FormulaSetting("die_roll", ("sides",), DEFAULT, "d(sides)!p", rolls=True)
 HURT_ROLL = FormulaSetting("hurt_roll", ("sides",), "1", "d(max(sides - 2, 2))!", rolls=True)
@@ -34,7 +35,7 @@ _OPPOSITES = dict(zip(EMOTIONS, ("green", "blue", "indigo", "red", "orange", "ye
 _USUAL_OPPOSITES: Opposites = tuple(_OPPOSITES.items())
 
 read_emotion = keyword("emotion", *EMOTIONS)
-read_herz = whole(0, limits.HERZ.most)
+read_herz = whole(0, HERZ_LIMIT.most)
 read_total = whole(2, 1000)
 
 
@@ -140,7 +141,7 @@ class Rules(Record):
     bands: tuple[int, ...] = entry(_bands, (4, 8, 12))
     close_gap: int = entry(whole(0, 1000), 4)
     emotion_dice: tuple[int, ...] = entry(list_of(read_die, 3, "[8, 6, 4]"), (8, 6, 4))
-    reroll_cost: int = entry(whole(1, limits.HERZ.most), 1)
+    reroll_cost: int = entry(whole(1, HERZ_LIMIT.most), 1)
     strength_cost: int = entry(read_herz, 1)
     avoid_costs: tuple[int, ...] = entry(list_of(read_herz, 5, "[3, 3, 2, 1, 0]"), (3, 3, 2, 1, 0))
     out_share: float = entry(_share, 0.5)

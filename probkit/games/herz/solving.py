@@ -5,11 +5,10 @@ from collections.abc import Sequence
 import pandas as pd
 
 from probkit.balance.solving import picked, read_aim
-from probkit.base import limits
 from probkit.base.errors import InputError, located
 from probkit.games.herz.declaration import CONTESTS, REROLLS
 from probkit.games.herz.rolls import explodes_without_end
-from probkit.games.herz.rules import ATTRIBUTE_DICE, Pair, read_pair, read_trait_die
+from probkit.games.herz.rules import ATTRIBUTE_DICE, HERZ_LIMIT, Pair, read_pair, read_trait_die
 from probkit.study.overrides import RuleChanges
 from probkit.study.tables import Query
 from probkit.tables.studies import StudyLike, study_of
@@ -74,7 +73,7 @@ def solve(
     elif len(pairs) == 1 and goal is None:
         sought, options["goal"] = "goal", _goals(query, options, aim)
     elif len(pairs) == 1 and herz is None:
-        sought, options["herz"] = f"Herz up to {limits.HERZ.most}", range(limits.HERZ.most + 1)
+        sought, options["herz"] = f"Herz up to {HERZ_LIMIT.most}", range(HERZ_LIMIT.most + 1)
     else:
         raise InputError("leave out exactly one of dice, herz and goal, and it is found. For one die, write ?/d6.")
     return picked(REROLLS.name, query, REROLLS.compute(query, options), "reach_goal", aim, sought)
