@@ -1,7 +1,6 @@
 """The dice that the report and the sheet take as examples: those of the study's characters, if it has any."""
 
-from probkit.base import limits
-from probkit.games.herz.rules import ATTRIBUTE_DICE, Die, Hurt, Pair, Rules, die_name
+from probkit.games.herz.rules import ATTRIBUTE_DICE, HERZ_LIMIT, Die, Hurt, Pair, Rules, die_name
 from probkit.report.material import Found, Material
 
 _USUAL_ATTRIBUTE = 8
@@ -61,5 +60,5 @@ def shown_pairs(material: Material) -> list[str]:
 def paid_rerolls(material: Material, **options: object) -> Found:
     """With the Herz for none, one, two and three rerolls."""
     cost = rules_of(material).reroll_cost
-    herz = {} if cost == 1 else {"herz": range(0, min(3 * cost, limits.HERZ.most) + 1, cost)}
+    herz = {} if cost == 1 else {"herz": range(0, min(3 * cost, HERZ_LIMIT.most) + 1, cost)}
     return material("herz reroll", **herz, **options)
