@@ -209,7 +209,12 @@ def test_a_mean_that_lies_beyond_the_cut_off_is_refused():
         with pytest.raises(InputError, match="grows so fast"):
             ask()
     with pytest.raises(InputError, match="grows so fast"):
-        Roll(lambda die: (die // 6) * 5 ** (die // 6) // 100, die=d("d6!")).exact().mean()
+        Roll(lambda die: 5 ** (die // 6) // 100, die=d("d6!")).exact().mean()
+
+
+def test_a_mean_that_all_but_settles_says_how_far_it_holds():
+    with pytest.warns(ProbkitWarning, match="about 8 digits"):
+        assert doubling(4).exact()["pot"].mean() == pytest.approx(0.8 / (1 - 2 * 0.2), rel=1e-8)
 
 
 def test_a_mean_that_settles_is_given():
@@ -219,3 +224,26 @@ def test_a_mean_that_settles_is_given():
         pot.sd()
     jackpot = Roll(lambda die: 10**12 * (die > 30), die=d("d6!")).exact()
     assert jackpot.mean() == pytest.approx(10**12 / 6**5, rel=1e-10)
+
+
+@pytest.mark.parametrize("when", [(1, 1), (2, 7), (20, 20)])
+def test_a_rule_that_spends_something_on_one_rare_roll_is_refused(when):
+    luck = [100]
+    with pytest.raises(InputError, match="remembers"):
+        Roll(lambda a, b: luck.pop() if (a, b) == when and luck else a, a=d(20), b=d(20)).exact()
+
+
+@pytest.mark.parametrize("skills", [[0, 1], [1, 0]])
+def test_the_rows_of_a_sweep_are_of_one_kind(skills):
+    with pytest.raises(InputError, match=r"same kind.*d\(\[0\]\)"):
+        sweep(lambda skill: d(6) > 3 if skill else 0, skill=skills)
+    table = sweep(lambda skill: d(6) > 3 if skill else d([0]), skill=skills)
+    assert table.chance.tolist() == [skill / 2 for skill in skills]
+
+
+def test_a_sweep_says_when_it_leaves_a_result_out():
+    def attack(edge):
+        return Roll(lambda die: {"harm": die, "critical": die == 6} if edge else {"harm": die}, die=d(6))
+
+    with pytest.warns(ProbkitWarning, match="no result critical"):
+        assert sweep(attack, edge=[0, 1]).mean_harm.tolist() == pytest.approx([3.5, 3.5])

@@ -96,7 +96,8 @@ def swept(
     for result, own in zip(_results(mechanic, keys, arguments, method, bool(measure)), answers, strict=True):
         results.append(measure(watched(result, own)) if measure else result)
     ranked, guessed = list[str](), list[str]()
-    if measure is None and isinstance(results[0], Result | Joint):
+    if measure is None and any(isinstance(result, Result | Joint) for result in results):
+        _check_alike(results)
         figures, kinds = _usual_figures(results, ranked, declared)
     else:
         figures, kinds, guessed = _measured([_figures(result) for result in results], answers, declared)
@@ -191,6 +192,17 @@ def _figures(measured: object) -> Row:
         if not isinstance(value, Real | Fraction | Estimate | str):
             raise InputError(f"expected dice, a Roll, a Process, a figure or a dict of figures; not {shown(value)}.")
     return {str(name): value for name, value in row.items()}
+
+
+def _check_alike(results: Sequence[object]) -> None:
+    if not all(isinstance(result, Joint if isinstance(results[0], Joint) else Result) for result in results):
+        raise InputError(
+            "the mechanic must return the same kind of thing for every row: one result, several, or a figure. "
+            "For a roll that is sure to give 0, write d([0])."
+        )
+    names = [result.results for result in results if isinstance(result, Joint)]
+    if extra := sorted({name for own in names for name in own if name not in names[0]}):
+        warn(f"the first row has no result {listed(extra)}, so the table leaves it out. Return it for every row.")
 
 
 def _usual_figures(

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 
 from probkit.base import limits
-from probkit.base.errors import InputError, LimitError
+from probkit.base.errors import InputError, LimitError, warn
 from probkit.engine.arrays import Array, Columns, merge, stack, take
 from probkit.engine.results import estimates
 from probkit.engine.results.estimates import Figure
 
 _ROUNDING = 1e-9  # far more than floats lose in the longest calculation allowed
-_MEAN_ERROR = 1e-10  # the share of a mean that may lie beyond the cut-off
+_EXACT, _USELESS = 1e-10, 1e-6  # shares of a mean beyond the cut-off, from which it warns and is refused
 _NEAR = 1e6  # a result up to so many times as likely as the cut-off stands for those beyond it
 _STEADY = 1000  # a result up to so many times the mean is no runaway
 WORDS_OR_NUMBERS = "the rule returns words for some rolls and numbers for others. Keep to one kind."
@@ -41,18 +41,21 @@ def check_total(weights: Array, cutoff: float = 0.0) -> None:
         )
 
 
-def runs_away(sizes: Array, shares: Array, cutoff: float) -> bool:
-    """Whether the rarest results are so large that those beyond the cut-off would change the mean of ``sizes``."""
-    largest = sizes[shares <= _NEAR * cutoff].max(initial=0)
-    return bool(largest > max(float(shares @ sizes), 1) * max(_MEAN_ERROR / cutoff, _STEADY))
+def tail_error(sizes: Array, shares: Array, cutoff: float) -> float:
+    """About what share of the mean of ``sizes`` lies beyond the cut-off, if the rarest of them are very large."""
+    times_the_mean = float(sizes[shares <= _NEAR * cutoff].max(initial=0)) / max(float(shares @ sizes), 1)
+    error = cutoff * times_the_mean
+    return error if times_the_mean > _STEADY and error > _EXACT else 0.0
 
 
 def check_tail(sizes: Array, shares: Array, cutoff: float, what: str = "mean") -> None:
-    if runs_away(sizes, shares, cutoff):
-        raise InputError(
-            f"this number grows so fast that even the rarest runs change its {what}, and those cannot all be followed. "
-            "Its chances hold. For more, cap it with min or max, or limit the rounds or the explosions."
-        )
+    if not (error := tail_error(sizes, shares, cutoff)):
+        return
+    cause = f"this number grows so fast that even the rarest runs change its {what}, and those cannot all be followed."
+    cure = "Cap it with min or max, or limit the rounds or the explosions."
+    if error > _USELESS:
+        raise InputError(f"{cause} Its chances hold. {cure}")
+    warn(f"{cause} Only about {int(-math.log10(error)) - 1} digits hold. {cure}")
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,7 @@ from probkit.engine.dice.cost import choose_depth
 from probkit.engine.dice.exact import pmf_of
 from probkit.engine.dice.nodes import Cut, Known, Node, Pmf
 from probkit.engine.results.arithmetic import Arithmetic
-from probkit.engine.results.cases import Cases, check_tail, check_total, merged, no_fractions, runs_away
+from probkit.engine.results.cases import Cases, check_tail, check_total, merged, no_fractions, tail_error
 from probkit.engine.results.estimates import Estimate
 from probkit.engine.results.rare import Foresight, check_mean
 from probkit.engine.results.result import Names, Result
@@ -123,7 +123,7 @@ class Distribution(Result[Any], Arithmetic):
         return series[(values < self._cut.low) | (values > self._cut.high)] if self._cut else series
 
     def _caption(self) -> str:
-        unbounded = self.cutoff and runs_away(np.abs(self._pmf.values), self._shares(), self.cutoff)
+        unbounded = self.cutoff and tail_error(np.abs(self._pmf.values), self._shares(), self.cutoff)
         mean = "" if self._names or unbounded else f", mean {self._shares() @ self._pmf.values:.6g}"
         return f"Exact{mean}" + (f", cut off below {self.cutoff:.0e}" if self._cut else "")
 

@@ -1,8 +1,6 @@
 """Calling a rule once for many rolls, on arrays, and checking what that could not prove."""
 
-import copy
 import functools
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -27,29 +25,32 @@ class Attempt(NamedTuple):
     error: Exception | None = None
 
 
-class Bulk:
-    def __init__(self, function: Callable[..., object], columns: Columns, size: int) -> None:
-        self.rule, self.columns, self.size = Rebound(function, one_roll=False), columns, size
-        self._in_place = False
+class Bulk(NamedTuple):
+    """A ``rule`` and ``size`` rolls for it. The ``settings`` change what the arrays do, to learn if that matters."""
+
+    rule: Rebound
+    columns: Columns
+    size: int
+    settings: frozenset[Seen] = frozenset()
 
     def in_place(self) -> "Bulk":
-        """The same, with += changing an array under all its names."""
-        other = copy.copy(self)
-        other._in_place = True
-        return other
+        return self._replace(settings=self.settings | {Seen.CHANGE_ARRAYS})
 
-    def attempt(self, rows: Array | None = None, other_reading: bool = False) -> Attempt:
+    def other_quotient(self) -> "Bulk":
+        return self._replace(settings=self.settings | {Seen.OTHER_QUOTIENT})
+
+    def attempt(self, rows: Array | None = None) -> Attempt:
         """The call for these rows, or all. A rule that cannot work with truth values gets them as 0 and 1."""
         columns, size = (self.columns, self.size) if rows is None else (take(self.columns, rows), len(rows))
-        first = self._attempt(columns, size, other_reading)
+        first = self._attempt(columns, size)
         if Seen.TRUTHS in first.seen or (first.error and (Seen.NUMPY in first.seen or self.rule.names_numpy)):
             truths = {name: column.astype(np.int64) for name, column in columns.items() if column.dtype == bool}
-            if truths and not (second := self._attempt(columns | truths, size, other_reading)).error:
+            if truths and not (second := self._attempt(columns | truths, size)).error:
                 return second
         return first
 
-    def _attempt(self, columns: Columns, size: int, other_reading: bool) -> Attempt:
-        seen = {Seen.OTHER_READING} if other_reading or self._in_place else set()
+    def _attempt(self, columns: Columns, size: int) -> Attempt:
+        seen = set(self.settings)
         token = WATCH.set(seen)
         try:
             with np.errstate(all="ignore"):
@@ -71,9 +72,9 @@ class Bulk:
                 raise Refusal(LOST_SUM)
         return column
 
-    def agrees(self, results: Columns, rows: Array, other_reading: bool = False) -> bool:
+    def agrees(self, results: Columns, rows: Array) -> bool:
         """Whether these rows give the same results without the others."""
-        apart = self.attempt(rows, other_reading)
+        apart = self.attempt(rows)
         return not apart.error and same(apart.results, take(results, rows))
 
     def agrees_in_samples(self, results: Columns) -> bool:

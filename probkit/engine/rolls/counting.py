@@ -12,7 +12,7 @@ NUMBER_AND_WORD = (
     'for a name from .named(...), write result="name".'
 )
 WORDS_IN_ORDER = 'words have no order here. Write result in ("weak", "strong").'
-_ANY_NUMBER = 7919  # stands for x // 0 in the other reading
+_ANY_NUMBER = 7919  # stands for x // 0 to learn whether that matters
 _WHOLE = frozenset("biu")
 _ORDERS = {np.less, np.less_equal, np.greater, np.greater_equal}
 _SUMS = {np.add, np.subtract}
@@ -46,7 +46,7 @@ def by_zero(result: Any, divisor: Any) -> Any:
     if WATCH.get() is None:
         raise ZeroDivisionError("the rule divides by zero")
     note(Seen.BY_ZERO)
-    if not noted(Seen.OTHER_READING):
+    if not noted(Seen.OTHER_QUOTIENT):
         return result
     other = np.where(np.equal(divisor, 0), np.where(np.equal(result, -np.inf), -_ANY_NUMBER, _ANY_NUMBER), result)
     return tuple(other) if type(result) is tuple else other

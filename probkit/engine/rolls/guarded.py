@@ -82,7 +82,7 @@ def _in_place(apart: Callable[[Any, Any], Any], itself: Callable[[Any, Any], Any
     """``total += bonus`` leaves other names for ``total`` alone, as it does for a number."""
 
     def method(self: Any, other: Any) -> Any:
-        if bare(self).ndim > 1 or noted(Seen.OTHER_READING):
+        if bare(self).ndim > 1 or noted(Seen.CHANGE_ARRAYS):
             return itself(self, other)
         note(Seen.IN_PLACE)
         return apart(self, other)

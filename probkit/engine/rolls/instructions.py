@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 _INSPECTING_STEPS = ("IS_OP", "PUSH_EXC_INFO", "MATCH_", "FORMAT_")
 _INSPECTING_NAMES = {"isinstance", "type", "hasattr", "getattr"}
+_STORING_STEPS = {"STORE_GLOBAL", "STORE_ATTR"}
+_STORING_NAMES = {"pop", "remove", "next"}
 _GENERATORS = {"default_rng", "RandomState", "SystemRandom", "urandom"}
 _RUNNING_TEXT = {"eval", "exec", "globals", "__import__"}
 
@@ -24,6 +26,7 @@ class Code(NamedTuple):
     asks_is_true: bool = False  # has `is True` or `is False`, which no array is
     adds_comparisons: bool = False
     updates_in_vain: bool = False  # has a += whose sum nothing reads, so it is of use only if it changes an array
+    stores: bool = False  # may change something that outlasts the call
     makes_chance: bool = False  # starts a source of random numbers of its own
     imports: bool = False  # can reach code that none of its names stands for
 
@@ -47,6 +50,7 @@ def read_code(code: CodeType) -> Code:
         asks_is_true=any(isinstance(one.argval, bool) and two.opname == "IS_OP" for one, two in pairs),
         adds_comparisons=any(one.opname == "COMPARE_OP" and two.argrepr in ("+", "+=") for one, two in pairs),
         updates_in_vain=any(map(_updates_in_vain, bodies)),
+        stores=any(map(_stores, bodies)),
         makes_chance=bool(names & _GENERATORS),
         imports=any(step.opname == "IMPORT_NAME" for step in steps) or bool(names & _RUNNING_TEXT),
     )
@@ -57,6 +61,13 @@ def _bodies(code: CodeType) -> Iterator[CodeType]:
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from _bodies(constant)
+
+
+def _stores(body: CodeType) -> bool:
+    return not _STORING_NAMES.isdisjoint(body.co_names) or any(
+        step.opname in _STORING_STEPS or (step.opname == "STORE_DEREF" and step.argval in body.co_freevars)
+        for step in dis.get_instructions(body)
+    )
 
 
 def _updates_in_vain(body: CodeType) -> bool:

@@ -21,7 +21,7 @@ LOST_SUM = (
 )
 TWO_SUMS = "+ has two meanings for pools. Write [*a, *b] to join them, or np.add(a, b) to add them die by die."
 _AT_A_TIME = 8192  # rolls between two reports of progress
-_REPEATED = 16  # rolls that are read twice
+_REPEATED, _REPEATED_IF_IT_STORES = 16, 4096  # rolls that are read twice
 
 
 def _comparison(compare: Callable[[Any, Any], Any]) -> Any:
@@ -116,7 +116,8 @@ def one_by_one(rule: Rebound, columns: Columns, size: int, unchanged: Columns | 
             results += each_result(rule, take(distinct, slice(start, start + count)), count)
             advance(count)
     found = _columns(rule, results, numbers, unchanged)
-    again = np.arange(len(examples))[:: -(len(examples) // _REPEATED + 1)]
+    repeated = _REPEATED_IF_IT_STORES if rule.code.stores else _REPEATED
+    again = np.arange(0, len(examples), len(examples) // repeated + 1)[::-1]
     if each_result(rule, take(distinct, again), len(again)) != [results[row] for row in again.tolist()]:
         raise Refusal(f"the rule gives different results for the same roll. Either it remembers, or {OWN_CHANCE}")
     return found

@@ -28,7 +28,8 @@ class Seen(enum.StrEnum):
     IN_PLACE = "it uses += or the like, which changes an array under all its names"
     BY_ZERO = "it divides by zero"
     LARGE = "its numbers are large enough for a sum to overflow"
-    OTHER_READING = "set beforehand: += changes the array itself, and a division by zero gives another number"
+    CHANGE_ARRAYS = "set beforehand: += changes the array itself"
+    OTHER_QUOTIENT = "set beforehand: a division by zero gives another number"
 
 
 MIXING = {Seen.WHOLE_POOL, Seen.WRONG_AXIS, Seen.ACROSS}

@@ -20,6 +20,7 @@ from probkit.engine.running.budget import TOO_LARGE
 _FRACTION_BYTES = 150  # of one transition whose chance is a Fraction
 _FLOAT_BYTES = 20  # and of one with a float, with room to copy it once
 _DEEPER = 1.1, 2.0  # after a vain look at the cut-off, the search goes at least and at most this much deeper
+_STALLED = 3  # and this much, if the chance to get further has stopped falling
 
 
 class _Layer(NamedTuple):
@@ -39,7 +40,7 @@ def explore(chain: Chain, fractions: bool, *, free: bool) -> Graph:
 
     Where they go on without end, the search stops once no play has a chance above ``LEFT`` to get further.
     """
-    search, look_from = _Search(chain, fractions, free), 0.0
+    search, look_from, beyond = _Search(chain, fractions, free), 0.0, math.inf
     may_cut = chain.rounds is None and not fractions
     with progress("Finding states", None) as advance:
         while count(search.frontier):
@@ -48,10 +49,10 @@ def explore(chain: Chain, fractions: bool, *, free: bool) -> Graph:
                 break
             if may_cut and search.any_end and depth >= look_from and search.flow.sum() < LEFT:
                 graph = search.graph()
-                beyond = _chance_beyond(graph, free)
+                before, beyond = beyond, _chance_beyond(graph, free)
                 if beyond < LEFT:
                     return graph
-                look_from = _next_look(depth, beyond)
+                look_from = _next_look(depth, beyond, before)
             if depth == limits.STEPS.most and not (over := chain.ends_at(search.frontier, depth)).all():
                 raise still_running(chain, take(search.frontier, ~over), fractions)
             advance(count(search.frontier))
@@ -69,8 +70,10 @@ def _chance_beyond(graph: Graph, free: bool) -> float:
     return float(policies.visits(graph, graph.habit)[graph.beyond].sum())
 
 
-def _next_look(depth: int, beyond: float) -> float:
+def _next_look(depth: int, beyond: float, before: float) -> float:
     """The depth at which a chance that keeps falling at the same rate is small enough."""
+    if math.isclose(beyond, before):
+        return _STALLED * depth if _STALLED**2 * depth < limits.STEPS.most else limits.STEPS.most
     least, most = _DEEPER
     factor = math.log(LEFT) / math.log(beyond) if beyond < 1 else most
     return min(depth * min(least * factor, most), limits.STEPS.most)
