@@ -1,6 +1,7 @@
 """Rules that mean one thing in plain Python and another on arrays, or that count with numbers from elsewhere."""
 
 import itertools
+import json
 from collections import Counter, namedtuple
 from fractions import Fraction
 
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from probkit import InputError, ProbkitWarning, Process, Roll, d, pool, sweep
+from probkit import InputError, ProbkitWarning, Process, Roll, d, pool, sweep, write_table
 
 HARM = [0, 2, 5, 7, 9, 10, 12]
 SERIES, FRAME = pd.Series(HARM), pd.DataFrame({"harm": HARM})
@@ -247,3 +248,18 @@ def test_a_sweep_says_when_it_leaves_a_result_out():
 
     with pytest.warns(ProbkitWarning, match="no result critical"):
         assert sweep(attack, edge=[0, 1]).mean_harm.tolist() == pytest.approx([3.5, 3.5])
+
+
+def test_a_warning_in_a_worker_reaches_the_caller():
+    roll = Roll(lambda x, y: sum(die == 4 for die in x + y), **TWO_POOLS)
+    with pytest.warns(ProbkitWarning, match="two meanings"):
+        roll.simulate(1000, rng=1, workers=2)
+
+
+def test_a_list_as_a_parameter_and_two_levels_of_columns_are_written(tmp_path):
+    table = sweep(lambda faces: d(faces), faces=[[1, 2], [1, 5]])
+    write_table(table, tmp_path / "faces.json")
+    rows = json.loads((tmp_path / "faces.json").read_text())
+    assert rows == [{"faces": "[1, 2]", "mean": 1.5}, {"faces": "[1, 5]", "mean": 3}]
+    write_table(table.assign(set="mine").groupby("set").agg({"mean": ["min", "max"]}), tmp_path / "span.json")
+    assert json.loads((tmp_path / "span.json").read_text()) == [{"set": "mine", "mean min": 1.5, "mean max": 3}]
