@@ -77,7 +77,7 @@ def test_the_report_of_a_written_game(tmp_path):
     assert "Choosing knife never pays" in first
     assert "What to decide" not in first
     assert "runs from 64.9 % (armour 15) to 76.0 % (armour 12)" in text
-    assert "best play reaches the goal 82.6 % of the time, and the habit 76.0 %" in text
+    assert "Best play reaches the goal 82.6 % of the time, and the habit 76.0 %" in text
     assert "choose “drink”" in text
     assert "ogre_health 18 18" in text
     assert "probkit report own-game.toml" in text

@@ -8,7 +8,7 @@ from probkit.base.errors import InputError
 from probkit.language import capital
 from probkit.report import document
 from probkit.report.document import Block, Heading, Items, Tabulation, Text
-from probkit.report.grids import cell
+from probkit.report.grids import cell, wide_grid
 from probkit.report.material import Found, Material
 from probkit.report.narrowing import narrowed
 from probkit.report.wording import case_in_words, column_in_words, in_words, is_process
@@ -16,7 +16,7 @@ from probkit.study.games import Declaration
 from probkit.study.tables import Options, Row, Table
 
 T = TypeVar("T")
-_SHEET_ROWS = 40  # with more, a table would shrink the whole sheet to small print
+_SHEET_ROWS, _SHEET_COLUMNS = 60, 16  # with more, a table would shrink its page to small print
 _MOST_PANELS = 6
 _MOST_ADVICE, _ADVICE_ON_SHEET = 8, 3  # cases
 
@@ -60,12 +60,16 @@ def chapter(material: Material, game: Declaration) -> Iterator[Block]:
     yield from material.skipped()
 
 
-def _answer(found: Found) -> str:
-    """The range of the figure that says most: reaching the middle outcome, or else the first column."""
-    about, words = found.about, found.words
+def _lead(found: Found) -> str:
+    """The column that says most: reaching the middle outcome, or else the first."""
+    about = found.about
     figures = about.of_kind("chance", "mean", "change")
     column = about.ranked[len(about.ranked) // 2] if about.ranked else figures[0]
-    column = f"{column}_or_better" if f"{column}_or_better" in figures else column
+    return f"{column}_or_better" if f"{column}_or_better" in figures else column
+
+
+def _answer(found: Found) -> str:
+    about, words, column = found.about, found.words, _lead(found)
     rows = [row for row in found.rows if not math.isnan(row[column])] or found.rows
     low, high = min(rows, key=lambda row: row[column]), max(rows, key=lambda row: row[column])
     phrase = "chance" if about.kinds[column] == "chance" else "mean"
@@ -117,9 +121,10 @@ def _gain(row: Row) -> float:
 def _best_section(material: Material, play: Found, title: str) -> Iterator[Block]:
     words, most = material.words, max(play.rows, key=_gain)
     best, habit = (cell(play.about, most, column, words) for column in ("goal", "habit_goal"))
-    case = f" ({case_in_words(play, most)})" if play.about.keys else ""
     phrase = "best_chance" if play.about.kinds["goal"] == "chance" else "best_mean"
-    answer = words(f"answer.{phrase}" if best != habit else "answer.best_is_habit", best=best, habit=habit, case=case)
+    answer = words(f"answer.{phrase}" if best != habit else "answer.best_is_habit", best=best, habit=habit)
+    if best != habit and len(play.rows) > 1:
+        answer += " " + words("answer.gains_most", case=case_in_words(play, most))
     yield Heading(words("report.best_play", table=title), 2)
     yield Text(answer, "answer")
     part, which = narrowed(play)
@@ -159,15 +164,29 @@ def sheet(material: Material, game: Declaration) -> Iterator[Block]:
         yield Heading(heading_of(table), 3)
         if table.text:
             yield Text(table.text, "note")
-        part, which = (found, "") if len(found.rows) <= _SHEET_ROWS else narrowed(found)
-        if len(part.rows) > _SHEET_ROWS:
-            yield Text(_answer(found))
-        else:
-            yield Tabulation(in_words(part).long())
-            yield from [Text(material.words("report.only", which=which), "note")] if which else []
+        yield from _on_sheet(found)
         if play := _best_play(material, table):
             yield Heading(material.words("sheet.best_play", table=heading_of(table)), 3)
             yield from _advice(play, _ADVICE_ON_SHEET)
+
+
+def _on_sheet(found: Found) -> Iterator[Block]:
+    """The whole table if it is short. Else the column that says most, with one key across the page, if that fits."""
+    words, keys, lead = found.words, found.about.keys, _lead(found)
+    if len(found.rows) <= _SHEET_ROWS:
+        yield Tabulation(in_words(found).long())
+        return
+    counts = {key: count for key in keys if (count := len(found.values(key))) <= _SHEET_COLUMNS}
+    across = max(counts, key=lambda key: counts[key], default=None)
+    if across is None or len(found.rows) > _SHEET_ROWS * counts[across]:
+        yield Text(_answer(found))
+        return
+    what = column_in_words(found, lead)
+    what = words("chart.in_percent", what=what) if found.about.kinds[lead] == "chance" else what
+    yield Text(words("sheet.one_column", what=capital(what), key=column_in_words(found, across)), "note")
+    shown = in_words(found, lead)
+    [column], top = shown.about.kinds, shown.about.keys[keys.index(across)]
+    yield Tabulation(wide_grid(shown.about, shown.rows, column, top, words, worded=False))
 
 
 def checked(material: Material, game: Declaration) -> tuple[str, Sequence[str], Options] | None:

@@ -81,7 +81,8 @@ def _weak_link(found: Found) -> str:
     words, scenes = found.words, [found.where(scene=scene).rows for scene in found.values("scene")]
     riskiest = found.ends("out")[1]
     risk = {"who": riskiest["character"], "scene": riskiest["scene"], "out": _figure(found, riskiest, "out")}
-    highest = words("answer.highest_risk", **risk) if riskiest["out"] else words("answer.nobody_out")
+    can_be_out = riskiest["out"] or "out_high" in riskiest  # no simulation shows that it cannot happen
+    highest = words("answer.highest_risk", **risk) if can_be_out else words("answer.nobody_out")
     if len(scenes[0]) == 1:
         return highest
     for column, lead, among in (("out", BEHIND, scenes), ("mean_conditions", MORE_CONDITIONS, scenes[-1:])):
