@@ -148,6 +148,22 @@ def test_a_line_drops_to_nothing_at_a_value_that_cannot_come_up():
     assert dict(pk.plot(pk.dice("d6!", "d4")).lines[0].get_xydata().tolist())[6] == 0
 
 
+def test_changes_in_a_chance_are_labelled_in_points():
+    said = [text.get_text() for text, _ in texts(pk.plot(herz.reroll("d8/d6", goal=8)))]
+    assert "20 pts" in said
+    assert not any("%" in text for text in said)
+
+
+def test_several_columns_over_two_keys_get_a_panel_each():
+    def measure(result):
+        return {"hit": result.at_least(5), "crit": result.at_least(8)}
+
+    ax = pk.plot(pk.sweep(lambda bonus, sides: pk.d(sides) + bonus, measure=measure, bonus=range(4), sides=[6, 8]))
+    assert_legible(ax)
+    assert [panel.get_title("left") for panel in ax.figure.axes] == ["hit", "crit"]
+    assert ax.lines[0].get_ydata().tolist() == pytest.approx([2 / 6, 3 / 6, 4 / 6, 5 / 6])
+
+
 def test_a_result_and_a_table_with_an_added_key_can_be_drawn():
     assert pk.plot(pk.d("2d6").exact()).lines[0].get_ydata().max() == pytest.approx(1 / 6)
     both = pd.concat([qin.odds(4, rules={"tie": tie}).assign(tie=tie) for tie in ("succeeds", "fails")])

@@ -40,6 +40,8 @@ def test_the_pdf_reads_back_in_each_language(lang, first, later, tmp_path):
     assert all(f"{number}/{len(texts)}" in text for number, text in enumerate(texts, 1))
     reader = pypdf.PdfReader(pdf)
     assert len(reader.outline) > 6
+    assert len(texts) <= 24
+    assert page.read_text(encoding="utf-8").count("<tr>") > 700, "the full tables are in the page"
     assert not any(sheet.images for sheet in reader.pages), "charts are vectors"
     assert page.stat().st_size < 3_000_000
     assert f'<html lang="{lang}"' in page.read_text(encoding="utf-8")

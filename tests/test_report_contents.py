@@ -84,6 +84,12 @@ def test_the_report_of_a_written_game(tmp_path):
     assert not re.search("Herz|Qin|mean_|--load|ruling", text)
 
 
+def test_an_appendix_too_large_to_typeset_is_refused_before_any_work(tmp_path):
+    (file := tmp_path / "large.toml").write_text(study_with([f"c{n}" for n in range(50)], map(str, range(50))))
+    ran = probkit("report --appendix --out", tmp_path, file)
+    assert ran.code == 2 and "Leave out --appendix" in ran.err
+
+
 def test_a_table_too_large_for_a_chart_is_narrowed_evenly():
     table = pk.sweep(lambda bonus, goal: pk.d(20) + bonus >= goal, bonus=range(11), goal=range(1, 21))
     part, which = narrowed(found_in(table, Words()))

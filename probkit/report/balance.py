@@ -55,15 +55,15 @@ def write_report(
     ['balance.html', 'balance.pdf']
     """
     material, size, check = _material(study, rules, game, lang), read_paper(paper), simulation(method.TRIALS, rng, 1)
-    check_size(material.survey.study, material.survey.games)
+    with located("appendix"):
+        appendix = flag(appendix)
+    check_size(material.survey.study, material.survey.games, appendix)
     games = material.words.join(one.title_in(material.words) for one in material.survey.games)
     title = games if study is None else material.survey.study.title or games  # the built-in title names every game
-    with located("appendix"):
-        arguments = [*_sources(study), *(["--appendix"] if flag(appendix) else [])]
-    body = _body(material, title, check, arguments)
+    body = _body(material, title, check, [*_sources(study), *(["--appendix"] if appendix else [])])
     whole = numbered([*body, *_appendix(material)], material.words)
     on_screen = Document(title, material.words, whole)
-    on_paper = on_screen if flag(appendix) else Document(title, material.words, whole[: len(body)])
+    on_paper = on_screen if appendix else Document(title, material.words, whole[: len(body)])
     return write_both(on_screen, on_paper, Path(out), "balance", size)
 
 

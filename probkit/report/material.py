@@ -9,6 +9,7 @@ import pandas as pd
 
 from probkit.balance.findings import findings_in
 from probkit.balance.survey import Survey
+from probkit.base.errors import LimitError
 from probkit.language import Words
 from probkit.report import document
 from probkit.report.document import Block, Heading, Tabulation, Text
@@ -127,7 +128,14 @@ class Material:
         yield Heading(self.words(f"question.{topic}"), 2, anchor=shows)
         yield Text(answer, "answer")
         for found in charted:
-            yield document.chart(found.frame, self.words, self.words(f"caption.{topic}", **caption), answer)
+            yield self.chart(found, self.words(f"caption.{topic}", **caption), answer)
+
+    def chart(self, found: Found, caption: str, answer: str) -> Block:
+        """Or a note, where even the part of a table that a section charts is too large."""
+        try:
+            return document.chart(found.frame, self.words, caption, answer)
+        except LimitError:
+            return Text(self.words("report.no_chart"), "note")
 
     def placed(self, grid: Grid, caption: str, excerpt: Grid | None = None, of: str = "") -> Iterator[Block]:
         """A long table goes to the appendix. An ``excerpt`` stays in its place, and ``of`` says what that covers."""

@@ -12,7 +12,7 @@ from probkit.report.material import Material
 from probkit.report.wording import changes_in_words
 
 _LINES, _LETTERS = 72, 120  # of a page in the smallest print that serves at the table, and of one such line
-_ROWS = 50  # of one table on a page
+_ROWS, _MOST_ROWS = 50, 500  # of one table: on a page, and in all
 
 
 def pages(material: Material) -> Iterator[Page]:
@@ -61,5 +61,9 @@ def part(
     A table that is too long for a page comes in pieces, each under the heading.
     """
     numeric = [place >= keys for place in range(len(header))]
-    pieces = [Tabulation(Grid(header, rows[at : at + _ROWS], numeric)) for at in range(0, len(rows), _ROWS)]
-    return [block for piece in pieces for block in (Heading(words(f"sheet.{topic}"), 3), Text(text, "note"), piece)]
+    pieces = [
+        Tabulation(Grid(header, rows[at : at + _ROWS], numeric)) for at in range(0, min(len(rows), _MOST_ROWS), _ROWS)
+    ]
+    heading, note = Heading(words(f"sheet.{topic}"), 3), Text(text, "note")
+    cut = [Text(words("sheet.cut", shown=_MOST_ROWS, count=len(rows)), "note")] if len(rows) > _MOST_ROWS else []
+    return [*(block for piece in pieces for block in (heading, note, piece)), *cut]

@@ -39,12 +39,12 @@ def _subset(file: Path, letters: str) -> bytes:
         hinting=False,
         name_IDs=[_COPYRIGHT, _STYLE, _VERSION, _LICENCE, _LICENCE_ADDRESS],
     )
-    # Placing marks takes tables that are slow to cut down, and that only Thai needs.
-    options.drop_tables += [] if has_thai(letters) else ["GPOS"]
     cutter = subset.Subsetter(options)
     # A browser joins and splits letters as it draws them: Thai's sara am becomes two.
     cutter.populate(text=letters + unicodedata.normalize("NFC", letters) + unicodedata.normalize("NFKD", letters))
     with TTFont(file, recalcTimestamp=False, recalcBBoxes=False, lazy=True) as font, quiet("fontTools.subset"):
+        if not has_thai(letters):  # placing marks takes a table that is slow to read, and that only Thai needs
+            del font["GPOS"]
         cutter.subset(font)
         _rename(font)
         font.flavor = "woff"

@@ -7,7 +7,6 @@ from probkit.balance.detectors import gap
 from probkit.engine.running.method import Method
 from probkit.games.herz.party_balancing import BEHIND, MORE_CONDITIONS
 from probkit.games.herz.records import Adventure
-from probkit.report import document
 from probkit.report.document import Block, Heading, Items, Text
 from probkit.report.grids import cell
 from probkit.report.material import Found, Material
@@ -35,7 +34,7 @@ def _evening(material: Material, adventure: Adventure, found: Found) -> Iterator
     yield Text(answer, "answer")
     for start in range(0, len(scenes), _MOST_CHARTED):
         part = found.where(scene=scenes[start : start + _MOST_CHARTED])
-        yield document.chart(part.frame, words, words("caption.adventure", adventure=name), answer)
+        yield material.chart(part, words("caption.adventure", adventure=name), answer)
     grid = replace(found, about=replace(found.about, keys=("scene", "character"))).long(
         "win", "win_all", "out", "mean_herz_left", "mean_conditions"
     )

@@ -4,16 +4,19 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
+from probkit.games.herz.examples import dice_text
 from probkit.games.herz.records import checks_in
 from probkit.report.document import Block, Items, Text
+from probkit.report.grids import Grid
 from probkit.report.material import Found, Material
 
 _KEYS = ("scene", "character")
+_BEST_BUILD = "herz.scene.dominant.build_"  # a finding's id, which goes on with the attribute
 _MOST_ADVICE, _MOST_CHARTS = 12, 4
 
 
 def sections(material: Material) -> Iterator[Block]:
-    for section, options in ((_outcomes, {}), (_steps, {"by_step": True}), (_best, {"best": True})):
+    for section, options in ((_outcomes, {}), (_builds, {}), (_steps, {"by_step": True}), (_best, {"best": True})):
         if (scenes := material("herz scene", **options)).rows:
             yield from section(material, scenes)
 
@@ -34,6 +37,30 @@ def _outcomes(material: Material, scenes: Found) -> Iterator[Block]:
     yield from material.placed(grid, words("caption.scenes"))
     yield Text(words("report.assumptions"))
     yield Items(list({f"{row['scene']}:": row["assumes"] for row in scenes.rows}.items()))
+
+
+def _builds(material: Material, scenes: Found) -> Iterator[Block]:
+    """The figures behind a finding that the larger die always belongs on the same attribute."""
+    ids = [row["id"] for row in material.findings.rows if row["id"].startswith(_BEST_BUILD)]
+    if not ids:
+        return
+    words, survey, cells = material.words, material.survey, []
+    characters = {who.name: who for who in survey.study.herz.characters}
+    by_name = {scene.name: scene for scene in survey.study.herz.scenes}
+    for row in scenes.rows:
+        scene, who = by_name[row["scene"]], characters[row["character"]]
+        if who.body == who.psyche:
+            continue
+        options = {"scene": scene, "character": who.replace(body=who.psyche, psyche=who.body)}
+        for swapped in survey.rows(survey.table("herz scene"), None, options):
+            on_body, on_psyche = (row, swapped) if who.body > who.psyche else (swapped, row)
+            dice = words.join(dice_text(material, sides) for sides in (who.body, who.psyche))
+            cells.append([scene.name, who.name, dice, words.percent(on_body["win"]), words.percent(on_psyche["win"])])
+    header = [words(f"column.{key}") for key in (*_KEYS, "dice")]
+    header += [words("report.larger_on", trait=words(f"trait.{trait}")) for trait in ("body", "psyche")]
+    answer = words("answer.builds", trait=words(f"trait.{ids[0].removeprefix(_BEST_BUILD)}"))
+    yield from material.section("builds", ids[0], answer)
+    yield from material.placed(Grid(header, cells, [False, False, False, True, True]), words("caption.builds"))
 
 
 def _steps(material: Material, steps: Found) -> Iterator[Block]:
