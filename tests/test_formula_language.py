@@ -68,7 +68,7 @@ def test_reference_figures(row):
         ("n = 2; d6min(n) + d{0:(n), 3}", 22 / 6 + 1),
         ("highest(only(3d6 > 6)) + set_face(0d6) + straight(pool())", 0),
         ("count(8d6 >= 5)", 8 / 3),
-        ("x = d6; total(repeat(3, x)) == 3 * x", 1),
+        ("x = d6; total(repeat(3, x + 0)) == 3 * x", 1),
         ("p = 3d6; total(repeat(d4, count(p >= d6)))", 2.5 * 3 * 21 / 36),
         ("die() = d{“Hit”, “hit hit”, “”}; count(repeat(4, die()), 'hit')", 4),
         ('count(repeat(2, if d2 == 1 then d{"a"} else d{"b"}), "a")', 1),

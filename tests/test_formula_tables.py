@@ -78,8 +78,8 @@ def test_an_input_may_say_how_often_a_pool_is_read():
 
 
 def test_a_rule_with_dice_is_rolled_once():
-    scope = Scope({"club": "d6", "twice": "club + club"})
-    formula = read_formula("total(repeat(2, club)) - twice", scope)
+    scope = Scope({"club": "d6", "twice": "2 * club"})
+    formula = read_formula("total(repeat(2, club + 0)) - twice", scope)
     assert formula.rolls
     assert distribution_of(node_of(formula, scope), False).outcomes == (0,)
     with pytest.raises(InputError, match="from itself"):

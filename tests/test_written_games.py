@@ -61,11 +61,13 @@ def test_the_tools_cover_it_and_nothing_else(tmp_path):
 
 
 def test_inputs_and_rules_are_options():
-    row = table("embers action --rating 1 --STANCE Safe --fractions --rule hit_from=4", EMBERS).iloc[0]
-    assert (row["miss"], row["mean_hits"]) == ("1/2", "1/2")
+    row = table("embers action --rating 2 --STANCE Safe --fractions --rule hit_from=4", EMBERS).iloc[0]
+    assert (row["miss"], row["mean_hits"]) == ("1/4", 1)
     clubs = table("embers duel --armour 12 --vary club=d4..d8", EMBERS)
     assert clubs["club"].tolist() == ["d4", "d6", "d8"] and clubs["goal"].is_monotonic_decreasing
     assert "column 4" in probkit("embers duel --rule club=d8+", EMBERS).err
+    assert "no row for 7. Choose from 2, 3, 4, 5, 6" in probkit("embers action --rating 6..7", EMBERS).err
+    assert "has choices and a goal" in probkit("embers action --best", EMBERS).err
     assert "probkit GAME TABLE STUDY" in probkit("embers duel").err
 
 

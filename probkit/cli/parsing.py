@@ -129,6 +129,8 @@ class Parser(argparse.ArgumentParser):
             if flag in takes_value:
                 has_value = takes_value[flag] and word == flag and waiting and not _FLAG.match(waiting[0])
                 flags.append(f"{flag}={waiting.pop(0)}" if has_value else word)
+            elif flag == "--best":
+                raise InputError("--best is for a table in which the player has choices and a goal. This one has not.")
             elif _FLAG.match(word):
                 raise InputError(unknown("option", flag, [known for known in takes_value if known.startswith("--")]))
             else:

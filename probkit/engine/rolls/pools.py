@@ -22,6 +22,7 @@ from probkit.engine.rolls.dice import Dice
 from probkit.engine.rolls.scanning import PythonScanner
 
 _read_size = whole(1, limits.DICE.most)
+_read_size_or_none = whole(0, limits.DICE.most)
 
 
 @dataclass(frozen=True)
@@ -251,6 +252,8 @@ class Pool:
             return Pool(builder.program([pick(builder, builder.copy(self._program), builder.number(_read_size(keep)))]))
 
     def _kept(self, keep: int) -> int:
+        if type(keep) is int and self._like and 1 <= keep <= self._like[1]:
+            return keep  # spares making a reader, which takes a tenth as long as solving a small pool
         with located("keep"):
             return whole(1, self._like[1] if self._like else limits.DICE.most)(keep)
 
@@ -276,7 +279,7 @@ def _span(at_least: int | None, at_most: int | None) -> tuple[float, float]:
 
 def _read_count(count: object) -> int:
     with located("count"):
-        return whole(0, limits.DICE.most)(count)
+        return _read_size_or_none(count)
 
 
 def _count(builder: Builder, count: object) -> int:

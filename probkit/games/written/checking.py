@@ -1,17 +1,14 @@
 """Reading a game's formulas so that one mistake neither hides the next nor causes false ones."""
 
 import re
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from probkit.base.errors import InputError, shown, unknown, warn
 from probkit.base.readers import fold
-from probkit.games.written.records import Axis, Value
-from probkit.notation.formulas import Definition, Formula, Scope, read_definitions, read_formula
-
-_WORD = r"[^\s=(),;<>!+*/-]+"
+from probkit.games.written.records import SETTING, WORD, Axis, Value
+from probkit.notation.formulas import Definition, Formula, Scope, name_problem, read_definitions, read_formula
 
 
 @dataclass(frozen=True)
@@ -33,28 +30,30 @@ class Checker:
 
     def formula(self, text: str | None, scope: Scope, **how: Any) -> Formula | None:
         """Nothing where there is no text, or where it is at fault."""
-        if text is None or self.doubtful.intersection(map(fold, re.findall(_WORD, text))):
+        if text is None or self.doubtful.intersection(map(fold, re.findall(WORD, text))):
             return None
         try:
-            with warnings.catch_warnings(record=True) as doubts:
-                warnings.simplefilter("always")
-                found = read_formula(text, scope, **how)
+            return read_formula(text, scope, warn=self.warn, **how)
         except InputError as error:
             self.problems.extend(self.place + problem for problem in error.problems)
             return None
-        for doubt in doubts:
-            self.warn(str(doubt.message))
+
+    def test(self, text: str | None, scope: Scope, instead: str, after: Sequence[Formula] = ()) -> Formula | None:
+        """A formula that is to hold for some rolls or states and not for others, which a bare number cannot."""
+        found = self.formula(text, scope, test=True, after=after)
+        if found and found.is_number:
+            self.report(f"{found.text} is a number, and a test belongs here. {instead}")
+            return None
         return found
 
-    def without_dice(self, text: str | None, scope: Scope) -> Formula | None:
-        found = self.formula(text, scope, test=True)
+    def without_dice(self, found: Formula | None) -> Formula | None:
         if found and found.rolls:
             self.report(
                 "this may not roll dice, nor read a rule that does. Roll into the state in step, and read that."
             )
         return found
 
-    def doubting(self, lines: str | None, pattern: str = rf"({_WORD})\s*=(?!=)") -> "Checker":
+    def doubting(self, lines: str | None, pattern: str = SETTING) -> "Checker":
         """For what follows lines that could not be read: the names that they set are in doubt."""
         return replace(self, doubtful=self.doubtful.union(map(fold, re.findall(pattern, lines or ""))))
 
@@ -63,7 +62,7 @@ class Checker:
             return read_definitions(text, names) if text else {}, self
         except InputError as error:
             self.problems.extend(f"{self.place}define: {problem}" for problem in error.problems)
-            return {}, self.doubting(text, rf"({_WORD})\s*\([^()]*\)\s*=(?!=)")
+            return {}, self.doubting(text, rf"({WORD})\s*\([^()]*\)\s*=(?!=)")
 
     def values(self, values: Iterable[tuple[str, Value]], scope: Scope) -> "Checker":
         """Check those that are formulas. The names of those at fault are in doubt from here on."""
@@ -74,8 +73,16 @@ class Checker:
         """The scope of a table's first row."""
         self.at("inputs").apart([name for name, _ in inputs], scope.given, "a rule")
         first = replace(scope, given={**scope.given, **{name: axis[0][1] for name, axis in inputs}})
-        checked = self.at("inputs").values([(name, one) for name, axis in inputs for _, one in axis], first)
-        return first, replace(self, doubtful=checked.doubtful)
+        checked = self.at("inputs")
+        for name, axis in inputs:
+            words = [one for label, one in axis if label == one and _is_mere_word(one, first)]
+            if len(words) > 1:
+                labels = ", ".join(f"{word} = {position}" for position, word in enumerate(words))
+                checked.at(name).report(f"formulas work with numbers, so give each word one: {{ {labels} }}.")
+                checked = replace(checked, doubtful=checked.doubtful | {fold(name)})
+            else:
+                checked = checked.values([(name, one) for _, one in axis], first)
+        return first.hinting(_label_hints(inputs)), replace(self, doubtful=checked.doubtful)
 
     def apart(self, names: Iterable[str], others: Iterable[str], what: str) -> None:
         taken = set(map(fold, others))
@@ -90,3 +97,16 @@ class Checker:
             if fold(name) not in spelt:
                 self.report(unknown(what, name, spelt.values()))
         return tuple(spelt[fold(name)] for name in names if fold(name) in spelt)
+
+
+def _is_mere_word(value: Value, scope: Scope) -> bool:
+    return isinstance(value, str) and not name_problem(value) and fold(value) not in map(fold, scope.given)
+
+
+def _label_hints(inputs: Sequence[tuple[str, Axis]]) -> dict[str, str]:
+    hints = {}
+    for name, axis in inputs:
+        for label, value in (pair for pair in axis if isinstance(pair[0], str) and pair[0] != pair[1]):
+            test = f"write {name} == {shown(value)}" if not isinstance(value, str) else f"{name} rolls {value}"
+            hints[str(label)] = f"It is a label of the input {name}, and formulas see only its value: {test}."
+    return hints

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from probkit.base.errors import InputError, LimitError, located
+from probkit.base.errors import InputError, LimitError, located, shown
 from probkit.base.readers import Reader, fold
 from probkit.base.records import PartlyRead, partly, record
 from probkit.engine.running.method import Method
@@ -20,6 +20,7 @@ from probkit.study.settings import Setting, section_reader
 from probkit.study.tables import Query, Row, Table
 
 _TRIAL = Method(trials=200, seed=0)  # tells a process that is too large to be exact from one that does not end
+_TRUTHS = dict.fromkeys(("yes", "on", "1"), True) | dict.fromkeys(("no", "off", "0"), False)
 
 
 def read_game(typed: object, given: object) -> Declaration:
@@ -28,7 +29,7 @@ def read_game(typed: object, given: object) -> Declaration:
         name, problems = free_name("game")(typed), list[str]()
     place = f"games: {records.word(typed)}: "
     try:
-        written = record(WrittenGame)(given)
+        written = record(WrittenGame)(records.one_section(given, f"games.{records.word(typed)}"))
     except PartlyRead as error:
         assert isinstance(error.value, WrittenGame)
         written, problems = error.value, [place + problem for problem in error.problems]
@@ -38,6 +39,7 @@ def read_game(typed: object, given: object) -> Declaration:
     rules = {fold(key): value for key, value in written.rules or ()}
     tables = [(kind, key, table) for kind in ("rolls", "processes") for key, table in getattr(written, kind) or ()]
     check = Checker(place, problems if written.rules is not None else [])  # else there is no telling which names exist
+    check = replace(check, doubtful=records.stray_names(given))
     inputs = [key for _, _, table in tables for key, _ in table.inputs or ()]
     definitions, check = check.definitions(written.define, [*rules, *inputs])
     scope, any_inputs = Scope(rules, definitions), dict.fromkeys(inputs)
@@ -69,7 +71,12 @@ def _reader_like(default: Value) -> Reader[Value]:
 
 
 def _truth(given: object) -> Value:
-    return {"yes": True, "no": False, "1": True, "0": False}.get(fold(given), records.value(given))
+    """A rule that is true or false may become a formula, such as "d6 == 6", but no other number."""
+    if fold(given) in _TRUTHS:
+        return _TRUTHS[fold(given)]
+    if type(found := records.value(given)) is int:
+        raise InputError(f"expected true or false, not {shown(given)}.")
+    return found
 
 
 def _checked_rules(read: Reader[Any], scope: Scope, given: object) -> Any:

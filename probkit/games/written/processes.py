@@ -1,23 +1,22 @@
 """A process of a written game: its formulas as a Markov chain, and the figures of one row."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from probkit.base import limits
-from probkit.base.errors import InputError, hint, located, shown
+from probkit.base.errors import InputError, located
 from probkit.base.readers import fold, whole
 from probkit.engine.arrays import Array, Columns, take
 from probkit.engine.dice.sampling import Generator
 from probkit.engine.processes.chains.advice import advise
+from probkit.engine.processes.chains.listing import Remembered
 from probkit.engine.processes.chains.model import ROUNDS, Chain, Choice, Reading, Round, count
 from probkit.engine.processes.chains.solving import Play, best_play
 from probkit.engine.processes.chains.wording import worded
 from probkit.engine.results.cases import Cases, gather_into, gathered, merged
-from probkit.games.written import records
-from probkit.games.written.checking import Checker
-from probkit.games.written.rolls import figure_of, kind_of, readable
+from probkit.games.written.rolls import figure_of
 from probkit.notation.formulas import Compiled, Formula, Scope, compile_formulas
 from probkit.study.tables import Kind, Query, Row
 
@@ -29,8 +28,18 @@ class Turn:
     """One choice, with the step that follows it."""
 
     name: str
-    lines: tuple[Formula, ...]
+    do: Formula | None
+    step: Formula | None
     when: Formula | None
+
+    def falls_apart(self, scope: Scope) -> bool:
+        """Whether the step needs nothing of the choice but the state that it leaves."""
+        if not self.do or not self.step:
+            return bool(self.step)
+        passed_on = (self.do.sets - set(scope.state)) | self.do.pools
+        formulas = {name for name, value in scope.given.items() if isinstance(value, str)}  # rolled once for both
+        both_read_formulas = self.do.reads & formulas and self.step.reads & formulas
+        return not (self.do.defines or both_read_formulas or {*map(fold, passed_on)} & {*map(fold, self.step.reads)})
 
 
 @dataclass(frozen=True)
@@ -51,8 +60,9 @@ class ProcessFormulas:
         def figures(cases: Cases, names: Mapping[str, Formula]) -> Row:
             row = {}
             for name, formula in names.items():
+                seed = [method.seed, *repr((key, name)).encode()]  # each row and column has dice of its own
                 with located(name):
-                    found = _read_off(cases, compile_formulas(inner, (), {name: formula}), method.seed)
+                    found = _read_off(cases, compile_formulas(inner, (), {name: formula}), seed)
                     row[name] = figure_of(found, found[name], kinds[name])
             return row | {"mean_rounds": cases.mean_of(ROUNDS)}
 
@@ -80,9 +90,16 @@ class ProcessFormulas:
         def reading(place: str, formula: Formula | None, within: Scope = inner, truth: bool = True) -> Reading | None:
             return _Reading(place, compile_formulas(within, (), {place: formula}), truth) if formula else None
 
+        def moves(*lines: Formula | None) -> _Moves:
+            return _Moves(compile_formulas(inner, [*filter(None, lines)], {name: name for name in state}))
+
+        apart = [turn for turn in self.turns if turn.falls_apart(inner)]
+        shared = Remembered(moves(apart[0].step).solve) if len(apart) > 1 else None
+
         def choice(turn: Turn) -> Choice:
-            moves = _Moves(compile_formulas(inner, turn.lines, {name: name for name in state}))
-            return Choice(turn.name, moves.solve, moves.sample, reading(f"choices: {turn.name}: when", turn.when))
+            whole_round = moves(turn.do, turn.step)
+            solve = _Apart(moves(turn.do), shared).solve if shared and turn in apart else whole_round.solve
+            return Choice(turn.name, solve, whole_round.sample, reading(f"choices: {turn.name}: when", turn.when))
 
         start, goal = compile_formulas(scope, (), self.start), self.last["goal"] if self.has_goal else None
         rolled_goal = goal and compile_formulas(inner, (), {"goal": goal}).rolls
@@ -134,7 +151,18 @@ class _Moves:
         )
 
 
-def _read_off(cases: Cases, formula: Compiled, seed: int) -> Cases:
+@dataclass(frozen=True)
+class _Apart:
+    """A choice, and then a step that is worked out once for all choices."""
+
+    choice: _Moves
+    step: Remembered
+
+    def solve(self, states: Columns, fractions: bool) -> Round:
+        return self.step.after(self.choice.solve(states, fractions), fractions)
+
+
+def _read_off(cases: Cases, formula: Compiled, seed: Sequence[int]) -> Cases:
     """A formula over the last states, which may roll dice of its own."""
     size = len(cases.weights)
     if not formula.rolls:
@@ -148,52 +176,3 @@ def _read_off(cases: Cases, formula: Compiled, seed: int) -> Cases:
         rolled = formula.roll(take(cases.columns, rows), len(rows), rng)
         gather_into(batches, merged(rolled, np.ones(len(rows), np.int64)))
     return gathered(batches)
-
-
-def read_process(process: records.WrittenProcess, scope: Scope, check: Checker) -> ProcessFormulas:
-    """Where ``check`` gains problems, only the columns of the result can be used."""
-    state = [name for name, _ in process.start or ()]
-    check.at("start").apart(state, scope.given, "a rule or an input")
-    start = {name: check.at("start").at(name).formula(records.formula(one), scope) for name, one in process.start or ()}
-    inner = replace(scope, state=state)
-    choices = process.choices or (("step", records.WrittenChoice()),)
-    turns = tuple(_read_turn(process, name, choice, inner, check) for name, choice in choices)
-    habit = check.at("habit").without_dice(process.habit, replace(inner, choices=[name for name, _ in choices]))
-    until, rounds = (
-        check.at("until").without_dice(process.until, inner),
-        check.at("rounds").without_dice(process.rounds, scope),
-    )
-
-    goal = {"goal": check.at("goal").formula(process.goal, inner, test=True)} if process.goal else {}
-    show = {name: check.at("show").at(name).formula(text, inner, test=True) for name, text in process.show or ()}
-    flags = {fold(name) for name, first in start.items() if first and first.is_test}
-    columns: list[tuple[str, Kind]] = [
-        (name, "chance" if formula and fold(formula.text) in flags else kind_of(formula))
-        for name, formula in (*goal.items(), *show.items())
-    ]
-    if goal and process.choices:
-        columns[1:1] = [("habit_goal", columns[0][1])]
-        columns.append(("advice", "text"))
-    columns.append(("mean_rounds", "mean"))
-    return ProcessFormulas(
-        readable(start), turns, until, rounds, habit, readable(goal | show), bool(goal), tuple(columns)
-    )
-
-
-def _read_turn(
-    process: records.WrittenProcess, name: str, choice: records.WrittenChoice, scope: Scope, check: Checker
-) -> Turn:
-    own = check.at("choices").at(name)
-    when, do = own.at("when").without_dice(choice.when, scope), own.at("do").formula(choice.do, scope, result=False)
-    stepping = check if do else check.doubting(choice.do)
-    step = stepping.at("step").formula(process.step, scope, result=False, after=[do] if do else [])
-    lines = tuple(formula for formula in (do, step) if formula)
-    if len(lines) == bool(choice.do) + bool(process.step):
-        used = {fold(name) for formula in lines for name in formula.reads} | set(map(fold, scope.state))
-        for place, formula in ((own.at("do"), do), (check.at("step"), step)):
-            for stray in sorted(name for name in formula.sets if fold(name) not in used) if formula else ():
-                near = hint(stray, scope.state)
-                place.warn(f"{shown(stray)} is no part of the state, and nothing reads it. {near}".strip())
-            if formula and not formula.sets:
-                place.report("this sets no name, so it changes nothing. Write lines such as hp = hp - d6.")
-    return Turn(name, lines, when)

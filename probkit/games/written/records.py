@@ -1,6 +1,7 @@
 """What the study file says of a game, as frozen data. Formulas stay text here: ``checking`` reads them."""
 
 import contextlib
+import difflib
 import functools
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -9,7 +10,7 @@ from typing import TypeVar
 from probkit.base import limits
 from probkit.base.errors import InputError, shown
 from probkit.base.readers import Reader, entries, fold, list_of, mapping_of, optional, text, tidy, whole
-from probkit.base.records import PartlyRead, Record, entry, partly, record
+from probkit.base.records import PartlyRead, Record, entries_of, entry, partly, record
 from probkit.notation.formulas import name_problem
 from probkit.study.games import free_name
 from probkit.study.variation import expanded
@@ -18,6 +19,10 @@ R = TypeVar("R", bound=Record)
 Value = int | bool | str  # text is a formula
 Axis = tuple[tuple[int | str, Value], ...]  # an input's values, each after its label
 
+WORD = r"[^\s=(),;<>!+*/-]+"
+SETTING = rf"({WORD})\s*(?:\([^()]*\)\s*)?=(?!=)"  # finds the names that lines set or define, even faulty lines
+_GAME, _ROLL, _PROCESS = "[games.NAME]", "[games.NAME.rolls.TABLE]", "[games.NAME.processes.TABLE]"
+_TYPO = 0.75  # a key this like a known one is taken for that one, misspelt
 _number = whole(-limits.VALUE.most, limits.VALUE.most)
 
 
@@ -87,6 +92,18 @@ def _paragraph(given: object) -> str:
     return text(" ".join(given.split()) if isinstance(given, str) else given)
 
 
+def one_section(given: object, heading: str) -> object:
+    if isinstance(given, list) and given and all(isinstance(item, Mapping) for item in given):
+        raise InputError(f"double brackets make a list. Write the heading with single ones: [{heading}].")
+    return given
+
+
+def _rule_name(given: object) -> str:
+    if fold(given) == "define":
+        raise InputError("define belongs under [games.NAME], above the heading of the rules.")
+    return _name("setting")(given)
+
+
 _inputs = mapping_of(_name("input"), _axis, '{ rating = "2..6" }')
 _show = mapping_of(word, formula, '{ mean_hits = "hits" }')
 
@@ -103,6 +120,9 @@ class WrittenRoll(Record):
     lower_is_better: tuple[str, ...] = entry(list_of(word), ())
     player_chooses: tuple[str, ...] = entry(list_of(word), ())
 
+    def _home_of(self, key: str) -> str | None:
+        return _home_of(key)
+
     def _conflicts(self, given: set[str]) -> Iterator[str]:
         if not given & {"formula", "outcomes", "show"}:
             yield 'a roll needs a formula, as in formula = "result = 2d6", and outcomes or show to read it.'
@@ -111,6 +131,19 @@ class WrittenRoll(Record):
 class WrittenChoice(Record):
     do: str | None = entry(optional(formula), None)
     when: str | None = entry(optional(formula), None)
+
+    def _home_of(self, key: str) -> str | None:
+        return f"{_PROCESS}, above the headings of its choices" if key in entries_of(WrittenProcess) else None
+
+
+@functools.wraps(record(WrittenChoice))
+def _choice(given: object) -> WrittenChoice:
+    if isinstance(given, str):
+        raise InputError(
+            'a choice is written as in { do = "hp = hp + 1" }. A key of the process itself goes above the heading '
+            "of its choices."
+        )
+    return record(WrittenChoice)(given)
 
 
 class WrittenProcess(Record):
@@ -123,7 +156,7 @@ class WrittenProcess(Record):
     until: str | None = entry(optional(formula), None)
     rounds: str | None = entry(optional(formula), None)
     choices: tuple[tuple[str, WrittenChoice], ...] = entry(
-        mapping_of(text, record(WrittenChoice), '{ rest = { do = "hp = hp + 1" } }'), ()
+        mapping_of(text, _choice, '{ rest = { do = "hp = hp + 1" } }'), ()
     )
     habit: str | None = entry(optional(formula), None)
     step: str | None = entry(optional(formula), None)
@@ -131,6 +164,9 @@ class WrittenProcess(Record):
     show: tuple[tuple[str, str], ...] = entry(_show, ())
     lower_is_better: tuple[str, ...] = entry(list_of(word), ())
     player_chooses: tuple[str, ...] = entry(list_of(word), ())
+
+    def _home_of(self, key: str) -> str | None:
+        return _home_of(key)
 
     def _conflicts(self, given: set[str]) -> Iterator[str]:
         if self.start == ():
@@ -143,18 +179,27 @@ class WrittenProcess(Record):
             yield "habit picks one of the choices, and there are none. Add choices, or remove it."
 
 
-def _tables(cls: type[R]) -> Reader[tuple[tuple[str, R], ...]]:
+def _tables(cls: type[R], heading: str) -> Reader[tuple[tuple[str, R], ...]]:
     """Where some tables are at fault, what could be read of each is kept, so that their formulas are checked too."""
-    read_all = mapping_of(_table_name, record(cls), "[games.NAME.rolls.attack]")
+    read_all = mapping_of(_table_name, record(cls), heading)
 
     @functools.wraps(read_all)
     def read(given: object) -> tuple[tuple[str, R], ...]:
         try:
-            return read_all(given)
+            return read_all(_by_name(given, heading))
         except InputError as error:
             raise partly(tuple(_readable(cls, given)), error.problems) from None
 
     return read
+
+
+def _by_name(tables: object, heading: str) -> object:
+    """Refuse tables that are listed in double brackets, or have no name."""
+    for section in (tables, *(tables.values() if isinstance(tables, Mapping) else ())):
+        one_section(section, heading.strip("[]"))
+    if isinstance(tables, Mapping) and any(isinstance(tables.get(key), str) for key in ("formula", "step", "until")):
+        raise InputError(f"the table needs a name. Put it last in the heading: {heading}.")
+    return tables
 
 
 def _readable(cls: type[R], tables: object) -> Iterator[tuple[str, object]]:
@@ -170,14 +215,39 @@ class WrittenGame(Record):
     title: str | None = entry(optional(text), None)
     about: str | None = entry(optional(_paragraph), None)
     define: str | None = entry(optional(formula), None)
-    rules: tuple[tuple[str, Value], ...] = entry(mapping_of(_name("setting"), value, "{ armour = 12 }"), ())
-    rolls: tuple[tuple[str, WrittenRoll], ...] = entry(_tables(WrittenRoll), ())
-    processes: tuple[tuple[str, WrittenProcess], ...] = entry(_tables(WrittenProcess), ())
+    rules: tuple[tuple[str, Value], ...] = entry(mapping_of(_rule_name, value, "{ armour = 12 }"), ())
+    rolls: tuple[tuple[str, WrittenRoll], ...] = entry(_tables(WrittenRoll, _ROLL), ())
+    processes: tuple[tuple[str, WrittenProcess], ...] = entry(_tables(WrittenProcess, _PROCESS), ())
+
+    def _home_of(self, key: str) -> str | None:
+        misspelt = difflib.get_close_matches(key, entries_of(WrittenGame), cutoff=_TYPO)
+        return _home_of(key) or (None if misspelt else "[games.NAME.rules], if it is a setting")
 
     def _conflicts(self, given: set[str]) -> Iterator[str]:
         if not given & {"rolls", "processes"}:
-            yield "the game has no table. Add one under [games.NAME.rolls.TABLE] or [games.NAME.processes.TABLE]."
+            yield f"the game has no table. Add one under {_ROLL} or {_PROCESS}."
         rolls = {fold(name) for name, _ in self.rolls or ()}
         for name, _ in self.processes or ():
             if fold(name) in rolls:
                 yield f"{shown(name)} names both a roll and a process. Give each its own name."
+
+
+def _home_of(key: str) -> str | None:
+    homes = {_GAME: WrittenGame, _ROLL: WrittenRoll, _PROCESS: WrittenProcess}
+    return " or ".join(home for home, cls in homes.items() if key in entries_of(cls)) or None
+
+
+def stray_names(game: object) -> frozenset[str]:
+    """The names that keys in the wrong section were meant to give, so that a formula is not blamed for using them."""
+    if not isinstance(game, Mapping):
+        return frozenset()
+    sections: list[tuple[object, type[Record]]] = [(game, WrittenGame)]
+    for kind, cls in (("rolls", WrittenRoll), ("processes", WrittenProcess)):
+        tables = game.get(kind)
+        sections += [(table, cls) for table in (tables.values() if isinstance(tables, Mapping) else ())]
+    names = set[object]()
+    for section, record_class in sections:
+        for key, given in section.items() if isinstance(section, Mapping) else ():
+            if fold(key) not in entries_of(record_class):
+                names |= {key, *(given if isinstance(given, Mapping) else re.findall(SETTING, str(given)))}
+    return frozenset(map(fold, names))

@@ -1,11 +1,11 @@
 """A roll of a written game: its columns, and the figures of one row."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from probkit.base.errors import InputError, located
+from probkit.base.errors import InputError, listed, located
 from probkit.base.readers import fold
 from probkit.engine.arrays import Array
 from probkit.engine.results.cases import Cases
@@ -14,6 +14,23 @@ from probkit.games.written.checking import Checker
 from probkit.games.written.records import WrittenRoll
 from probkit.notation.formulas import Formula, Scope, compile_formulas, one_roll
 from probkit.study.tables import Kind, Query, Row
+
+# Words in the names of outcomes that leave little doubt of their order.
+_GOOD = {"hit", "success", "strong", "win", "pass", "erfolg", "treffer", "sieg", "สำเร็จ"}
+_BAD = {
+    "miss",
+    "fail",
+    "failure",
+    "fumble",
+    "botch",
+    "lose",
+    "loss",
+    "no",
+    "fehlschlag",
+    "misserfolg",
+    "patzer",
+    "ล้มเหลว",
+}
 
 
 @dataclass(frozen=True)
@@ -81,22 +98,46 @@ def read_roll(roll: WrittenRoll, scope: Scope, check: Checker) -> RollFormulas:
     lines = check.at("formula").formula(roll.formula, scope, result=False)
     check, after = (check, (lines,)) if lines else (check.doubting(roll.formula), ())
 
-    def read(key: str, name: str, text: str) -> Formula | None:
-        return check.at(key).at(name).formula(text, scope, test=True, after=after)
-
     names = [name for name, _ in roll.outcomes or ()]
-    outcomes = {name: read("outcomes", name, "true" if _always(text) else text) for name, text in roll.outcomes or ()}
-    for name, text in (roll.outcomes or ())[1:]:
-        if _always(text):
-            check.at("outcomes").warn(
-                f"{name} always holds, and the last that holds is the outcome, so {names[0]} never happens. "
-                "List outcomes from worst to best."
-            )
-    show = {name: read("show", name, text) for name, text in roll.show or ()}
+    outcomes = _read_outcomes(roll.outcomes or (), scope, after, check.at("outcomes"))
+    show = {
+        name: check.at("show").at(name).formula(text, scope, test=True, after=after) for name, text in roll.show or ()
+    }
     columns: list[tuple[str, Kind]] = [(name, "chance") for name in names]
     columns += [(f"{name}_or_better", "chance") for name in names[1:-1]]
     columns += [(name, kind_of(formula)) for name, formula in show.items()]
-    return RollFormulas(after, readable(outcomes), readable(show), tuple(columns))
+    return RollFormulas(after, outcomes, readable(show), tuple(columns))
+
+
+def _read_outcomes(
+    tests: Sequence[tuple[str, str]], scope: Scope, after: Sequence[Formula], check: Checker
+) -> dict[str, Formula]:
+    instead = 'Compare the roll with it, as in "result >= 7".'
+    outcomes = readable(
+        {name: check.at(name).test("true" if _always(text) else text, scope, instead, after) for name, text in tests}
+    )
+    if len(rolling := [name for name, test in outcomes.items() if test.rolls_anew]) > 1:
+        check.report(
+            f"{listed(rolling)} each roll dice of their own, so they would not describe one roll. Roll once, as in "
+            'formula = "result = 2d6", and test that name.'
+        )
+    if doubt := _wrong_order(tests):
+        check.warn(f"{doubt} List outcomes from worst to best.")
+    return outcomes
+
+
+def _wrong_order(tests: Sequence[tuple[str, str]]) -> str:
+    """Tests that exclude each other give the right chances in any order, but not the right ``X_or_better``."""
+    good = None
+    for position, (name, text) in enumerate(tests):
+        if position and _always(text):
+            return f"{name} always holds, and the last that holds is the outcome, so {tests[0][0]} never happens."
+        words = set(name.casefold().split("_"))
+        if words & _BAD and good:
+            return f"{name} comes after {good}, so it counts as the better of the two."
+        if words & _GOOD and not words & _BAD:
+            good = name
+    return ""
 
 
 def _always(test: str) -> bool:

@@ -10,7 +10,8 @@ from probkit.base import limits
 from probkit.base.errors import located, warn
 from probkit.base.readers import fold
 from probkit.games.written.checking import Checker
-from probkit.games.written.processes import ProcessFormulas, read_process
+from probkit.games.written.process_reading import read_process
+from probkit.games.written.processes import ProcessFormulas
 from probkit.games.written.records import Value, WrittenProcess, WrittenRoll
 from probkit.games.written.rolls import RollFormulas, read_roll
 from probkit.language import capital
@@ -46,7 +47,7 @@ class Rows:
         kinds = dict(self.formulas.columns)
         for combination in itertools.product(*labels.values()):
             keys = dict(zip(labels, combination, strict=True))
-            values = {name: self.inputs[name].get(label, label) for name, label in keys.items()}
+            values = {name: self.inputs[name][label] for name, label in keys.items()}
             scope = replace(self.scope, given={**rules, **values})
             case = ", ".join(f"{name}={label}" for name, label in keys.items())
             with located(f"{self.place} ({case})" if case else self.place):

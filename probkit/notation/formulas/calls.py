@@ -3,6 +3,8 @@
 from probkit.notation.formulas.forms import Form
 from probkit.notation.formulas.values import Names, Translating, Value
 
+_ALSO_FOR_NUMBERS = ("pool", "total", "draw", "beats")
+
 
 class Call:
     def __init__(self, translator: Translating, form: Form, names: Names) -> None:
@@ -22,7 +24,23 @@ class Call:
         value = self.whole_roll(self.translator.value(form, self.names), form)
         if value.test and self.name != "pool":
             raise form.place.error(f"{self.name} takes dice, not a test. For some of them, write only(dice >= 5).")
+        if self.name not in _ALSO_FOR_NUMBERS and not any(form is later for later in self.args[1:]):
+            self._doubt_one_number(value, form)
         return value._replace(at=self.builder.as_pool(value.at), test=False)
+
+    def _doubt_one_number(self, value: Value, form: Form) -> None:
+        typed = form.place.typed
+        if value.stored:
+            raise form.place.error(
+                f"the state holds numbers, not pools, so {typed} is one number with no dice to read. "
+                "Keep what you need of the dice as numbers, as in sixes = count(5d6 == 6)."
+            )
+        if value.added:
+            self.translator.warn(
+                form.place,
+                f"{typed} is added up already, so {self.name} sees one number. To keep the dice apart, write "
+                "pool(2d6, d8), and add any bonus afterwards.",
+            )
 
     def numbered_pool(self, form: Form) -> Value:
         pool = self.pool(form)

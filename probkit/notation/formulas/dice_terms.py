@@ -1,15 +1,21 @@
 """Dice and groups in braces, as steps of a program."""
 
+import math
 from collections.abc import Sequence
 
 from probkit.engine.dice.programs.steps import comparing
+from probkit.notation.formulas import doubts
 from probkit.notation.formulas.forms import Form
-from probkit.notation.formulas.lots import Keep, Lot
+from probkit.notation.formulas.lots import Hole, Keep, Lot
 from probkit.notation.formulas.values import Names, Translating, Value
 
 
 def _whole_number(translator: Translating, form: Form, names: Names, counts_dice: bool = False) -> int:
-    value = translator.number(form, names)
+    return _checked(translator, form, translator.value(form, names), counts_dice)
+
+
+def _checked(translator: Translating, form: Form, value: Value, counts_dice: bool = False) -> int:
+    value = translator.as_number(value, form)
     if value.per_die:
         raise form.place.error("in this test, all dice are rolled once. They cannot depend on each die of the pool.")
     if counts_dice:
@@ -21,7 +27,12 @@ def _whole_number(translator: Translating, form: Form, names: Names, counts_dice
 def dice(translator: Translating, form: Form, names: Names) -> Value:
     lot: Lot = form.value
     count = _whole_number(translator, form.parts[0], names, counts_dice=True)
-    given = [_whole_number(translator, part, names) for part in form.parts[1:]]
+    given = []
+    for position, part in enumerate(form.parts[1:]):
+        value = translator.value(part, names)
+        if lot.runs[0].last == Hole(position):
+            doubts.refuse_die_as_sides(part, value)
+        given.append(_checked(translator, part, value))
     translator.words |= lot.words
     if lot.counts:
         keeps = [_whole_number(translator, keep.amount, names, counts_dice=True) for keep in lot.keeps]
@@ -38,7 +49,9 @@ def dice(translator: Translating, form: Form, names: Names) -> Value:
     one = one or any(keep.word[0] == "k" and keep.amount.is_one for keep in lot.keeps)
     numbers = not lot.words or any(run[:2] != (0, 0) for run in lot.runs)
     lost = bool(lot.words and lot.keeps)
-    return Value(pool, several=not one, words=bool(lot.words), numbers=numbers, words_lost=lost)
+    lasts = [math.inf if isinstance(run.last, Hole) else run.last for run in lot.runs]
+    top_face = max(lasts) if all(modifier.kind == "KEEP" for modifier in lot.modifiers) else math.inf
+    return Value(pool, several=not one, top_face=top_face, words=bool(lot.words), numbers=numbers, words_lost=lost)
 
 
 def _kept(translator: Translating, pool: int, keeps: Sequence[Keep], names: Names) -> int:

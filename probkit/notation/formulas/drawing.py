@@ -3,6 +3,7 @@
 from probkit.base.errors import InputError
 from probkit.engine.dice.programs.bridge import Repeated
 from probkit.engine.dice.programs.steps import CARDS, POOLS, Die, parameters
+from probkit.notation.formulas import doubts
 from probkit.notation.formulas.calls import Call
 from probkit.notation.formulas.lots import Lot
 from probkit.notation.formulas.text import rewrites
@@ -23,6 +24,8 @@ def repeat(call: Call) -> Value:
     count, before = call.amount(0), len(translator.rolled)
     wanted = builder.add(">", count, builder.number(0))
     value = call.whole_roll(translator.guarded(wanted, form, call.names), form)
+    if form.kind == "name" and (value.rule or value.added or builder.steps[value.at].kind in POOLS):
+        translator.warn(form.place, doubts.rolled_once(form))
     if _one_die(call, value, before):
         step = builder.steps[value.at]
         return mixed(
@@ -73,6 +76,7 @@ def draw(call: Call) -> Value:
     if deck.at not in translator.rolled[before:] and step.kind in (*POOLS, "input"):
         raise form.place.error(
             "this die is already rolled, so it is one face and no deck. Write deck() = d{…}, and draw(5, deck())."
+            + " In a game that goes under define, where it may read rules and inputs: d{(low)..13:4}." * bool(deck.rule)
         )
     plain = step.kind == "dice" and builder.known(step.args[1]) == 1
     if not plain or isinstance(step.detail, Repeated) or (isinstance(step.detail, Lot) and step.detail.modifiers):

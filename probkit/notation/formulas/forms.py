@@ -126,6 +126,7 @@ class Cursor:
 
 
 _HINTS = {
+    r"\.\.|in\b": "A range is tested as in x >= 7 and x <= 9.",
     r"\.\d": "Only whole numbers are allowed. For a half, write floor(x / 2).",
     r"[dw][\d%({]": "A number of dice that is not a plain number goes in brackets, as in (n)d6.",
     r"(k[hl]?|d[hl])(\d|\b)": "To keep some dice of a pool, write highest(pool, 3) or lowest(pool, 3).",
@@ -134,8 +135,8 @@ _HINTS = {
     r"&": "Write and.",
     r"\|": "Write or.",
     r"[?:]|elif\b": "A choice is written: if a then b else if c then d else e.",
-    r"[<>=]|!=": "To test two things, join the tests with and, as in 3 <= x and x <= 5.",
-    r"!": "An explosion stands straight after its dice, as in 2d6!. For 'not', write not.",
+    r"[<>=]|!=": "A comparison has two sides. Join two of them with and, as in 3 <= x and x <= 5.",
+    r"!": "An explosion stands straight after its dice, as in 2d6! or d(sides)!. For 'not', write not.",
     r"%": "For a remainder, write a - b * (a // b).",
     r"\[": "Brackets are round, as in highest(4d6, 3).",
     r"[\"']": "Words go between a pair of double quotes on one line.",

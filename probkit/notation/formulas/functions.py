@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable
 
-from probkit.notation.formulas import counting, drawing
+from probkit.notation.formulas import counting, doubts, drawing
 from probkit.notation.formulas.calls import Call
 from probkit.notation.formulas.forms import Form, unbracketed
 from probkit.notation.formulas.text import rewrites
@@ -18,7 +18,9 @@ def called(translator: Translating, form: Form, names: Names) -> Value:
 
 
 def _extreme(call: Call) -> Value:
-    values = [call.translator.number(arg, call.names) for arg in call.args]
+    given = [call.translator.value(arg, call.names) for arg in call.args]
+    doubts.warn_of_one_roll_twice(call.translator, call.args, given)
+    values = list(map(call.translator.as_number, given, call.args))
     at = functools.reduce(functools.partial(call.builder.add, call.name), (value.at for value in values))
     return Value(at, per_die=any(value.per_die for value in values))
 
@@ -47,6 +49,7 @@ def _rounded(call: Call) -> Value:
 
 def _joined(call: Call) -> Value:
     parts = [call.pool(arg) for arg in call.args]
+    doubts.warn_of_one_roll_twice(call.translator, call.args, parts)
     pool = mixed(call.builder.add("pool", *(part.at for part in parts)), parts)
     return pool._replace(several=pool.several or len(parts) > 1)
 

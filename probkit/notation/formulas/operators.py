@@ -13,24 +13,29 @@ def minus(translator: Translating, form: Form, names: Names) -> Value:
 def arithmetic(translator: Translating, form: Form, names: Names) -> Value:
     if "/" in form.value:
         raise doubts.bare_division(form)
-    result = translator.number(form.parts[0], names)
-    for sign, part in zip(form.value, form.parts[1:], strict=True):
-        value = translator.number(part, names)
+    terms = [translator.value(part, names) for part in form.parts]
+    doubts.warn_of_one_roll_twice(translator, form.parts, terms)
+    result, *others = map(translator.as_number, terms, form.parts)
+    for sign, part, value in zip(form.value, form.parts[1:], others, strict=True):
         if sign == "//":
             by_zero = translator.builder.add("==", value.at, translator.builder.number(0))
             translator.check(by_zero, part.place, "this can be 0, and nothing divides by 0.")
         result = Value(translator.builder.add(sign, result.at, value.at), per_die=result.per_die or value.per_die)
-    return result
+    return result._replace(added=any(term.several or term.added for term in terms) or _lots_in(form) > 1)
+
+
+def _lots_in(form: Form) -> int:
+    return sum(part.kind == "dice" for part in form.parts)
 
 
 def compare(translator: Translating, form: Form, names: Names) -> Value:
-    sides = []
-    for part, other in zip(form.parts, reversed(form.parts), strict=True):
-        side = translator.value(part, names)
-        if side.several and (doubt := doubts.pool_compared(form, part, other, bool(translator.die_tests))):
+    sides = [translator.value(part, names) for part in form.parts]
+    left, right = map(translator.as_number, sides, form.parts)
+    in_die_test, target = bool(translator.die_tests), translator.builder.known(right.at)
+    for part, side in zip(form.parts, sides, strict=True):
+        only_a_total = target is not None and target > side.top_face  # no single die gets there
+        if side.several and not only_a_total and (doubt := doubts.pool_compared(form, part, target, in_die_test)):
             translator.warn(part.place, doubt)
-        sides.append(translator.as_number(side, part))
-    left, right = sides
     return Value(translator.builder.add(form.value, left.at, right.at), True, per_die=left.per_die or right.per_die)
 
 

@@ -9,6 +9,7 @@ from collections.abc import Callable
 
 from probkit.base import limits
 from probkit.base.readers import fold
+from probkit.notation.formulas import slips
 from probkit.notation.formulas.dice_parser import DIE, QUOTED, DiceParser
 from probkit.notation.formulas.forms import Cursor, Form
 from probkit.notation.formulas.text import KEYWORDS, Text, name_problem, read_text, reads_as_dice, rewrites
@@ -57,6 +58,8 @@ class _Parser:
             if cursor.sees(r"\)|\Z", over_lines=True):
                 return tuple(lines)
             lines.append(self.line())
+            if len(lines) > 1:
+                slips.refuse_block(*lines[-2:])
             if not cursor.sees(r"[;\n)]|\Z"):
                 raise cursor.stuck("an operator, or the end of the line")
 
@@ -70,6 +73,7 @@ class _Parser:
                 name = self.name()
                 cursor.take("=")
                 value = self.nested(self.expression)
+                slips.refuse_two_settings(value)
                 return self.form("set", start, [value], name)
             if step := re.match(r" *([-+*])=", after):
                 raise cursor.place(start).error(f"write it out, as in {word} = {word} {step[1]} 1.")
@@ -133,6 +137,7 @@ class _Parser:
         if not sets and len(parts) % 2 == 0:
             if results[-1].kind == "bracket" and any(line.kind in _SETTING for line in results[-1].parts[-1:]):
                 raise results[-1].place.error("names set in brackets stay inside. Write one if … then line for each.")
+            slips.refuse_comparing_branch(results[-1], self.test)
             raise cursor.stuck("else, and the value where the test fails", over_lines=True)
         return self.form("when" if sets else "if", start, parts)
 

@@ -1,6 +1,6 @@
 """Reading formulas in a scope, and running them: exactly, with real dice, or over plain numbers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -17,10 +17,10 @@ from probkit.engine.dice.programs.hands import Hand
 from probkit.engine.dice.programs.sample import Rolling, sample
 from probkit.engine.dice.programs.simplify import simplified
 from probkit.engine.dice.programs.solve import solve
-from probkit.engine.dice.programs.steps import Die, Program
+from probkit.engine.dice.programs.steps import POOLS, Die, Program
 from probkit.engine.results.cases import Cases, gather_into, gathered, merged, no_fractions
 from probkit.notation.formulas import doubts
-from probkit.notation.formulas.forms import Form
+from probkit.notation.formulas.forms import Form, unbracketed
 from probkit.notation.formulas.parser import parsed
 from probkit.notation.formulas.text import name_problem
 from probkit.notation.formulas.translate import Translator
@@ -38,9 +38,20 @@ class Formula:
     text: str
     reads: frozenset[str]  # of the scope's names and those of earlier lines, also through definitions and rules
     sets: frozenset[str]
+    pools: frozenset[str]  # those of ``sets`` that it leaves holding dice
     rolls: bool  # it rolls dice itself, or through a definition or a rule
+    rolls_anew: bool  # it does so apart from rules and inputs, which are rolled once for all formulas
     is_test: bool  # its result is true or false. A name that the scope gives as None counts as a number.
     form: Form = field(repr=False, compare=False)
+
+    @property
+    def defines(self) -> bool:
+        return any(line.kind == "define" for line in self.form.parts)
+
+    @property
+    def is_number(self) -> bool:
+        """Whether it is a number and nothing more."""
+        return unbracketed(self.form).kind == "number"
 
 
 def read_definitions(text: str, names: Sequence[str] = ()) -> Mapping[str, Definition]:
@@ -56,17 +67,26 @@ def read_definitions(text: str, names: Sequence[str] = ()) -> Mapping[str, Defin
 
 
 def read_formula(
-    text: str, scope: Scope | None = None, *, test: bool = False, result: bool = True, after: Sequence[Formula] = ()
+    text: str,
+    scope: Scope | None = None,
+    *,
+    test: bool = False,
+    result: bool = True,
+    after: Sequence[Formula] = (),
+    warn: Callable[[str], None] = warn,
 ) -> Formula:
-    """Check a formula, and warn of what is doubtful in it.
+    """Check a formula, and ``warn`` of what is doubtful in it.
 
-    In a ``test``, = always compares. Without ``result`` it is lines that need give no value. It may read the names
+    In a ``test``, = always compares. Without ``result`` it is lines that set names. It may read the names
     that the formulas it comes ``after`` have set.
     """
     form, translator = parsed(text, test), Translator(scope or Scope(), checking=True)
     for earlier in after:
         translator.lines(earlier.form, translator.top)
-    translator.reads, translator.sets, translator.warnings, translator.rolls = set(), set(), {}, False
+    translator.reads, translator.sets, translator.warnings = set(), set(), {}
+    translator.rolls = translator.rolls_anew = False
+    if not result:
+        doubts.refuse_idle_lines(form.parts)
     if test and form.parts:
         doubts.refuse_explosion_as_test(form.parts[-1])
     value = _result(translator, form) if result else translator.lines(form, translator.top)
@@ -74,8 +94,11 @@ def read_formula(
     bridge.dice_in(translator.builder.program([value.at] if value else []))
     for message in translator.warnings:
         warn(message)
-    is_test = value is not None and value.test
-    return Formula(text, frozenset(translator.reads), frozenset(translator.sets), translator.rolls, is_test, form)
+    reads, sets, is_test = frozenset(translator.reads), frozenset(translator.sets), value is not None and value.test
+    pools = frozenset(
+        name for name in sets if translator.builder.steps[translator.top.own[fold(name)].at].kind in POOLS
+    )
+    return Formula(text, reads, sets, pools, translator.rolls, translator.rolls_anew, is_test, form)
 
 
 def _result(translator: Translator, form: Form) -> Value:

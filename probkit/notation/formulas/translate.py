@@ -35,6 +35,7 @@ class Translator:
         self.die_tests = 0
         self.rolled: list[int] = []
         self.rolls = False
+        self.rolls_anew = False  # apart from rules and inputs
         self.totals_taken: list[Form] = []  # pools of several dice that were used as a number
         self.warnings: dict[str, None] = {}
         self.counted_words: list[tuple[str, Place]] = []
@@ -42,7 +43,8 @@ class Translator:
         self.spelled = {fold(name): name for name in (*scope.given, *scope.state)}
         self.reads: set[str] = set()
         self.sets: set[str] = set()
-        self.top = Names({fold(name): self._column(name) for name in scope.state}, {}, scope.definitions)
+        state = {fold(name): self._column(name)._replace(stored=True) for name in scope.state}
+        self.top = Names(state, {}, scope.definitions)
         self._given = {fold(name): name for name in scope.given}
         self._resolved: dict[str, Value | None] = {}
         self._calling: list[Definition] = []
@@ -71,7 +73,7 @@ class Translator:
 
     def roll(self, kind: str, *args: int, maker: object) -> int:
         self.rolled.append(self.builder.add(kind, self.guard, *args, detail=maker))
-        self.rolls = True
+        self.rolls = self.rolls_anew = True
         return self.rolled[-1]
 
     def _both(self, guard: int, test: int) -> int:
@@ -110,8 +112,11 @@ class Translator:
         value = self.lines(form, names)
         if not form.parts:
             raise InputError("the formula is empty. Write dice, such as 2d6+3.")
+        last = form.parts[-1]
         if value is None:
-            raise form.parts[-1].place.error("the last line must give the result. Add a line with just that.")
+            raise last.place.error("the last line must give the result. Add a line with just that.")
+        if doubts.ends_in_a_slip_for_a_test(form.parts):
+            self.warn(last.place, f"this last line sets {last.value}, and tests nothing. To compare, write ==.")
         return value
 
     def defined(self, lines: Sequence[Form], outer: Mapping[str, Definition]) -> Mapping[str, Definition]:
@@ -218,9 +223,11 @@ class Translator:
         return self.result(form, names.inside())
 
     def _quoted_form(self, form: Form, names: Names) -> Value:
+        if (word := fold(form.value[1:-1])) in self.scope.hints and not self._choice(word):
+            raise form.place.error(f"a word in quotes is no value. {self.scope.hints[word]}")
         if not self.scope.choices:
             raise form.place.error('a word in quotes belongs on a face, or in count(dice, "hit"). Results are numbers.')
-        if not (choice := self._choice(fold(form.value[1:-1]))):
+        if not (choice := self._choice(word)):
             raise form.place.error(unknown("choice", form.value[1:-1], self.scope.choices))
         return choice
 
@@ -235,6 +242,8 @@ class Translator:
             self.reads.add(self.spelled.get(key, key))
         if value := value or self._rule(key) or self._choice(key):
             return value
+        if key in self.scope.hints and not self._calling:
+            raise form.place.error(f"unknown name {shown(form.place.typed)}. {self.scope.hints[key]}")
         known = [self.spelled.get(name, name) for name in (*names.own, *names.outer, *self._given)]
         raise form.place.error(
             doubts.unknown_name(form, [*known, *self.scope.choices], names.definitions, bool(self._calling))
@@ -254,16 +263,22 @@ class Translator:
                 case None:
                     value = self._column(name)._replace(unknown=self.checking)
                 case str():
-                    around = self.guard, self.die_guard, self.rolled, self.totals_taken
-                    self.guard, self.die_guard, self.rolled, self.totals_taken = self.always, self.always, [], []
                     with located(name):
-                        value = self.result(_rule_form(given), Names({}, {}, self.scope.definitions, True))
-                    self.guard, self.die_guard, self.rolled, self.totals_taken = around
+                        value = self._on_its_own(given)
                 case _:
                     limits.VALUE.check(abs(given), "Use smaller numbers.")
                     value = Value(self.builder.number(given), test=isinstance(given, bool))
             self._resolved[key] = value
         return self._resolved[key]
+
+    def _on_its_own(self, rule: str) -> Value:
+        """A rule's formula, apart from the branch, test or repeat that happens to read it."""
+        around = self.guard, self.die_guard, self.rolled, self.totals_taken, self.rolls_anew
+        self.guard, self.die_guard, self.rolled, self.totals_taken = self.always, self.always, [], []
+        value = self.result(_rule_form(rule), Names({}, {}, self.scope.definitions, True))
+        value = value._replace(rule=rule) if self.rolled else value
+        self.guard, self.die_guard, self.rolled, self.totals_taken, self.rolls_anew = around
+        return value
 
     def _call_form(self, form: Form, names: Names) -> Value:
         if form.value in FUNCTIONS:

@@ -1,10 +1,12 @@
 """What is known of a piece of a formula before any die is rolled."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Protocol
 
+from probkit.base.readers import fold
 from probkit.engine.dice.programs.builder import Builder
 from probkit.notation.formulas.forms import Form
 from probkit.notation.formulas.text import Place
@@ -14,6 +16,7 @@ class Value(NamedTuple):
     at: int  # the step that gives it
     test: bool = False
     several: bool = False  # a pool that may hold more than one die
+    top_face: float = math.inf  # no die of the pool shows more
     words: bool = False  # some of its faces bear words
     numbers: bool = True  # some of its faces bear a number other than 0
     words_lost: bool = False  # dice with words were picked by number, or added up
@@ -21,6 +24,9 @@ class Value(NamedTuple):
     choice: bool = False
     after_hand: bool = False  # cards drawn from what a hand had left
     per_die: bool = False  # in the test of only or count: it differs from die to die
+    added: bool = False  # dice went into this number by arithmetic, and are no longer a pool
+    stored: bool = False  # a number of a process's state, as the round before left it
+    rule: str = ""  # the formula of the rule or input that it is, if that rolls dice
 
 
 def mixed(at: int, values: Iterable[Value]) -> Value:
@@ -29,6 +35,7 @@ def mixed(at: int, values: Iterable[Value]) -> Value:
     return Value(
         at,
         several=any(part.several for part in parts),
+        top_face=max((part.top_face for part in parts), default=math.inf),
         words=any(part.words for part in parts),
         numbers=any(part.numbers for part in parts) or not parts,
         words_lost=any(part.words_lost for part in parts),
@@ -51,12 +58,17 @@ class Scope:
     ``given`` holds the rules and inputs, which definitions see too. Each is a whole number, true or false, the text of
     a formula, or None for a column of the table that the program runs over. ``state`` names further columns, which
     definitions do not see. With ``choices``, the result is one of those names, and comes as its position.
+    ``hints`` say, for a word that a writer may well take for a name here, what to write instead.
     """
 
     given: Mapping[str, int | bool | str | None] = field(default_factory=dict)
     definitions: Mapping[str, Definition] = field(default_factory=dict)
     state: Sequence[str] = ()
     choices: Sequence[str] = ()
+    hints: Mapping[str, str] = field(default_factory=dict)
+
+    def hinting(self, hints: Mapping[str, str]) -> "Scope":
+        return replace(self, hints={**self.hints, **{fold(word): hint for word, hint in hints.items()}})
 
 
 @dataclass

@@ -48,6 +48,10 @@ class Effort:
     def spend(self, cases: float) -> None:
         self._spend(cases * self._scale)
 
+    def foresee(self, work: float) -> None:
+        """Refuse at once what would take this much more ``work``."""
+        WORK.check(self._spent + work / self._share, self._advice)
+
     def calls(self, count: int) -> None:
         self._spend(count * _CALL / self._share)
 

@@ -34,6 +34,8 @@ from probkit.engine.dice.programs.sums import sums_of_dice
 _FEW_FACES = 20  # with more, states whose dice are all placed are worth setting aside
 _FACES_FOR_SUMS = 5  # and as many dice
 _PIECE = 2**19  # states and moves that are crossed at a time
+_LARGE_FACE = 100_000  # crossings of a state and a move, from which on they make up nearly all the work
+_CHEAPER = 0.5  # while faces get dearer, those to come are taken to cost at least this share of the present one
 _SORTED = 6  # the work of a case that has to be sorted, where that of one that is only added up is 1
 _IN_PYTHON = 100  # and of one that a designer's step function sees
 
@@ -77,6 +79,7 @@ class _Scan:
         self.read_as = {at: at for at in used}  # a source that is only read as part of a mixed pool counts as that pool
         self.read_as |= {arg: at for at in used if steps[at].kind == "pool" for arg in steps[at].args if uses[arg] == 1}
         self.cutoff = 0.0
+        self.last_face = 0.0, 0  # the work done before it, and its crossings
         self.shares: dict[int, Array] = {}  # of each deck that is drawn
         # A state is an entry in ``row`` and ``memory``, and an entry in ``left``.
         self.row = np.arange(size)
@@ -134,10 +137,11 @@ class _Scan:
         for heap in self.heaps:
             heap.put_in_order([card for cards in stages for card in cards])
         finished, set_aside, before = [], 0, None
-        for cards in stages:
+        for position, cards in enumerate(stages):
             self._pool_like_heaps()
             moves = moves_of(self.heaps, cards, self.left, self.sets_left, self.effort)
             self.left, self.sets_left = moves.sets_after, int(moves.left.max()) + 1
+            self._foresee(int(moves.lengths[self.left_of].sum()), len(stages) - position)
             self._advance(cards, before == cards[0].number + 1, moves)
             before = cards[0].number
             if len(stages) > _FEW_FACES and self.kinds.isdisjoint({"one", "scan"}):
@@ -149,6 +153,14 @@ class _Scan:
         finished.append(self._take_out(np.ones(len(self.weights), bool), wanted))
         rows, *readings, weights = map(np.concatenate, zip(*finished, strict=True))
         return rows, readings, weights
+
+    def _foresee(self, crossings: int, faces_left: int) -> None:
+        """Spare the long way to the limit, where the faces to come cannot fit even if they get much cheaper."""
+        work_before, crossings_before = self.last_face
+        if crossings >= max(crossings_before, _LARGE_FACE):
+            each = (self.effort.work - work_before) / crossings_before if crossings_before >= _LARGE_FACE else 1
+            self.effort.foresee(each * crossings * faces_left * _CHEAPER)
+        self.last_face = self.effort.work, crossings
 
     def _most_dice(self) -> int:
         """A bound on the size of any pool. One that is joined to itself holds its dice twice."""
