@@ -1,5 +1,6 @@
 """The commands that belong to no game: their options, and the function that each calls."""
 
+import gc
 import os
 from argparse import Namespace
 from collections.abc import Sequence
@@ -128,6 +129,7 @@ def report(parser: Parser, arguments: Arguments) -> int:
     parser.option("seed", "S", "for the simulation that checks the exact figures (default: 1)", default="1")
     parser.switch("appendix", "put the full tables into the PDF too; the HTML page always has them")
     o = parser.read(arguments)
+    gc.set_threshold(50_000)  # a report keeps most of what it makes, so looking for garbage often is wasted time
     from probkit.report.balance import write_report
 
     how = {"rules": o.rule, "game": o.game, "lang": o.lang, "paper": o.paper, "rng": o.seed, "appendix": o.appendix}

@@ -62,9 +62,13 @@ def write_report(
     title = games if study is None else material.survey.study.title or games  # the built-in title names every game
     body = _body(material, title, check, [*_sources(study), *(["--appendix"] if appendix else [])])
     whole = numbered([*body, *_appendix(material)], material.words)
-    on_screen = Document(title, material.words, whole)
-    on_paper = on_screen if appendix else Document(title, material.words, whole[: len(body)])
-    return write_both(on_screen, on_paper, Path(out), "balance", size)
+
+    def on_screen() -> Document:
+        first_page, contents, *rest = whole
+        return Document(title, material.words, [first_page, contents, explorer(material), *rest])
+
+    on_paper = Document(title, material.words, whole if appendix else whole[: len(body)])
+    return write_both(on_paper, on_screen, Path(out), "balance", size)
 
 
 def write_sheet(
@@ -127,7 +131,6 @@ def _body(material: Material, title: str, check: Method, arguments: Sequence[str
     return [
         summary.first_page(material, verdict, title),
         Contents(material.words("report.contents")),
-        explorer(material),
         *summary.chapter(material, verdict),
         *chapters,
         *sheets.pages(material),

@@ -1,6 +1,6 @@
 """A designer's own document, from text and any tables."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +14,6 @@ from probkit.report.document import Block, Contents, Document, Heading, Items, T
 from probkit.report.grids import notes_of
 from probkit.report.material import found_in
 from probkit.report.pdf import read_paper, typesetting
-from probkit.report.web import as_html
 from probkit.tables.frames import AnyTable, checked
 
 
@@ -75,7 +74,7 @@ def write_document(
         with located(f"section {shown(part.title)}"):
             blocks += _blocks(part, words)
     document = Document(readers.text(title), words, numbered(blocks, words))
-    return write_both(document, document, Path(out), name, size)
+    return write_both(document, lambda: document, Path(out), name, size)
 
 
 def _blocks(section: Section, words: Words) -> Iterator[Block]:
@@ -99,9 +98,14 @@ def _blocks(section: Section, words: Words) -> Iterator[Block]:
     yield from (Text(note, "note") for note in notes_of(found.about, words))
 
 
-def write_both(on_screen: Document, on_paper: Document, folder: Path, name: str, paper: str) -> tuple[Path, Path]:
+def write_both(
+    on_paper: Document, on_screen: Callable[[], Document], folder: Path, name: str, paper: str
+) -> tuple[Path, Path]:
+    """All that only the page needs is done while the PDF is being typeset."""
     page, pdf = folder / f"{name}.html", folder / f"{name}.pdf"
     with typesetting(on_paper, paper) as finished:
-        contents = {page: as_html(on_screen), pdf: finished()}
+        from probkit.report.web import as_html
+
+        contents = {page: as_html(on_screen()), pdf: finished()}
     write_files(contents)
     return page, pdf
