@@ -8,6 +8,7 @@ from probkit.language import Words, capital
 from probkit.report.grids import long_grid
 from probkit.study.tables import Row
 from probkit.tables.frames import About
+from probkit.tables.phrases import cases_text
 
 MOST_ROWS = 2_000  # on the page; a download has them all
 _NOISE = 1e-9
@@ -56,14 +57,14 @@ def cells(about: About, rows: Sequence[Row], words: Words, pinned: Pinned | None
     grid = long_grid(about, shown, figures, words)
     columns = list(dict.fromkeys([*about.keys, *figures]))
     changes = [[change_text(about, row, pinned.of(row), name, words) for name in columns] for row in shown if pinned]
-    header = [name if about.name == "tune" else capital(name) for name in grid.header]
+    header = [name if about.name == "tune" else capital(name.replace("_", " ")) for name in grid.header]
     return Cells(header, [list(row) for row in grid.rows], list(grid.numeric), changes, columns, len(rows))
 
 
-def remarks(about: About, rows: Sequence[Row]) -> list[str]:
+def remarks(about: About, rows: Sequence[Row], words: Words) -> list[str]:
     """The table's sentences, such as advice, each once and after the case that it speaks of."""
     lines = (
-        ": ".join(filter(None, [", ".join(str(row[key]) for key in keys if key in row), row[column]]))
+        ": ".join(filter(None, [capital(cases_text(about, keys, row, words)), row[column]]))
         for column, keys in about.remarks.items()
         for row in rows[:MOST_ROWS]
         if isinstance(row.get(column), str) and row[column]

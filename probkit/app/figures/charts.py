@@ -53,7 +53,7 @@ class _Data:
         return all(type(row[key]) in (int, float) for row in self.rows)
 
     def label(self, name: str | None) -> str:
-        return self.about.label(name, self.words) if name else ""
+        return self.about.label(name, self.words).replace("_", " ") if name else ""
 
     def scaled(self, row: Row | None, column: str) -> float | None:
         figure = math.nan if row is None or row.get(column) is None else float(row[column])

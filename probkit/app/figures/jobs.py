@@ -54,7 +54,7 @@ def _study(games: Games, source: Source) -> Study:
 
 def _view(frame: pd.DataFrame, words: Words, pinned: Pinned | None = None) -> View:
     about, rows = about_of(frame), rows_of(frame)
-    notes = [*remarks(about, rows), *notes_of(about, words)]
+    notes = [*remarks(about, rows, words), *notes_of(about, words)]
     return View(about, rows[:MOST_ROWS], cells(about, rows, words, pinned), notes)
 
 

@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-from collections.abc import Iterator
 from typing import Any
 
 from probkit.app.model.changes import free_name
@@ -18,6 +17,8 @@ from probkit.base.records import entries_of, reader_of
 from probkit.study.editing import append_entry, move_entry, remove_value, set_value, value_at
 from probkit.study.starter import starter_text
 from probkit.study.syntax import parsed
+
+_TARGET = {"name": "?", "table": "", "column": "", "between": ["40%", "60%"]}
 
 
 def edited(text: str, node: Node, action: str, value: Any) -> tuple[str, Path]:
@@ -38,23 +39,22 @@ def edited(text: str, node: Node, action: str, value: Any) -> tuple[str, Path]:
             raise InputError(f"there is a {shown(name)} already. Choose another name.")
         start = value_of(typed, item) if typed and not item.record else _example(item)
         return set_value(text, (*path, name), start), (*path, fold(name))
-    if node.kind == "numbers":
+    if node.kind in ("numbers", "range"):
         return set_value(text, path, [value_of(str(number), Takes()) for number in value]), path
     return set_value(text, path, value_of(value, node.wanted) if isinstance(value, str) else value), path
 
 
 def _further(entries: list[Any], wanted: Takes, path: Path) -> Any:
     """A further entry begins as a copy of the last, or else of a starter's, so that the study stays valid."""
-    model = entries[-1] if entries else next(_in_starter(path), None) or _example(wanted)
+    model = entries[-1] if entries else _TARGET if path == ("targets",) else _in_starter(path) or _example(wanted)
     if not isinstance(model, dict):
         return model
     taken = [lookup(entry, ("name",)) for entry in entries]
     return {key: free_name(str(value), taken) if fold(key) == "name" else value for key, value in model.items()}
 
 
-def _in_starter(path: Path) -> Iterator[Any]:
-    if path != ("targets",):  # a starter's target is about its own game
-        yield from lookup(_starter(), tuple(0 if isinstance(step, int) else step for step in path)) or ()
+def _in_starter(path: Path) -> Any:
+    return lookup(_starter(), (*(0 if isinstance(step, int) else step for step in path), 0))
 
 
 @functools.cache

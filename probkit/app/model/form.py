@@ -26,7 +26,9 @@ _MOST_BOXES = 7  # a longer list of numbers is typed in one
 class Node:
     """A control, or a group of them. ``wanted`` is what its reader takes."""
 
-    kind: Literal["group", "text", "lines", "number", "numbers", "select", "several", "flag", "add", "add_named"]
+    kind: Literal[
+        "group", "text", "lines", "number", "numbers", "range", "select", "several", "flag", "add", "add_named"
+    ]
     path: Path
     label: str
     value: Any = None
@@ -222,6 +224,8 @@ class Form:
             node.kind, node.span = "number", wanted.span
         elif _is_numbers(usual) and _is_numbers(value):
             node.kind, node.value = "numbers", value
+        elif path[0] == "targets" and path[-1] == "between" and isinstance(value, list) and len(value) == 2:
+            node.kind, node.value = "range", [box_text(end) for end in value]
         elif item.choices and isinstance(value, list | None) and all(one in item.choices for one in value or ()):
             node.kind, node.value, node.choices = "several", value or [], item.choices
         elif wanted.kind == "lines" or "\n" in node.value:

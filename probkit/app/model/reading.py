@@ -108,6 +108,8 @@ def _follow(message: str, value: object) -> tuple[Path, str]:
         if colon and fold(head) == fold(key):
             path, brief = _follow(rest, item)
             return (fold(key), *path), brief
+        if colon and fold(head.partition(" (")[0]) == fold(key):  # one row of a table, as in "attack (bonus=2)"
+            return (fold(key), *_follow(rest, item)[0]), message
     for key, item in value.items():
         for step, place in _places(fold(key), item):
             if found := re.match(rf"{re.escape(place)}(: | )", message):

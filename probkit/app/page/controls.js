@@ -81,11 +81,11 @@ const Control = {
               <input type="checkbox" :checked="value.includes(choice)" @change="ticked(choice, $event.target.checked)"> {{ choice }}
             </label>
           </span>
-          <span v-else-if="node.kind === 'numbers'" class="boxes">
-            <input v-for="(number, at) in value" type="number" :id="at ? null : 'in-' + node.id" :value="number"
+          <span v-else-if="['numbers', 'range'].includes(node.kind)" class="boxes">
+            <input v-for="(number, at) in value" :type="node.kind === 'numbers' ? 'number' : 'text'" :id="at ? null : 'in-' + node.id" :value="number"
               :aria-label="node.label + ' ' + (at + 1)" @input="typed($event, value.with(at, $event.target.value))" @change="done" @blur="done">
           </span>
-          <textarea v-else-if="node.kind === 'lines'" :id="'in-' + node.id" :value="value" spellcheck="false"
+          <textarea v-else-if="node.kind === 'lines'" :id="'in-' + node.id" :value="value" spellcheck="false" :rows="value.split('\\n').length"
             :aria-invalid="bad" @input="typed" @change="done" @blur="done"></textarea>
           <input v-else :type="node.kind" :id="'in-' + node.id" :value="value" :min="node.span?.[0]" :max="node.span?.[1]"
             :list="node.choices.length ? 'for-' + node.id : null" spellcheck="false" autocomplete="off"
