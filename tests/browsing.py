@@ -120,3 +120,22 @@ def type_over(page, old, new):
     selection = {"anchor": start, "head": start + len(old or text_of(page))}
     page.evaluate(f"selection => {_EDITOR}.dispatch({{selection, scrollIntoView: true}})", selection)
     page.keyboard.insert_text(new)
+
+
+def upload(page, kind, name, content):
+    file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
+    page.locator(f'[data-upload="{kind}"] input').first.set_input_files(file)
+
+
+def watched_page(browser, address):
+    """A page at the address, and a list that takes its errors, and every request that it makes to anywhere else."""
+    page, trouble = browser.new_page(viewport={"width": 1280, "height": 800}), []
+    home = (address.partition("?")[0], address.partition("?")[0].replace("http", "ws"), "data:", "blob:")
+    page.set_default_timeout(1000 * PATIENCE)
+    page.on("console", lambda message: message.type in ("error", "warning") and trouble.append(message.text))
+    page.on("pageerror", lambda error: trouble.append(error))
+    for kind in ("request", "websocket"):
+        page.on(kind, lambda request: request.url.startswith(home) or trouble.append(request.url))
+    page.goto(address)
+    page.wait_for_function("window.did_handshake")
+    return page, trouble

@@ -30,8 +30,8 @@ def app(parser: Parser, arguments: Sequence[str]) -> int:
         raise InputError('the app needs its extra. In probkit\'s folder, run: python -m pip install ".[app]"')
     from probkit.app.figures.starting import warm_up, wind_down
 
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     with _listener(options.port) as listener, contextlib.ExitStack() as ending:
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
         ending.callback(wind_down)
         warm_up()
         from probkit.app.model.starters import first_draft
