@@ -8,7 +8,7 @@ import tempfile
 from benchmarks.cases import Case
 from benchmarks.sides import command
 
-_CELL = '[data-live="table"] tbody tr td:nth-child(4)'  # the first check's chance of a partial success
+_CELL = '[data-live="table"] tbody tr:last-child td:nth-child(4)'  # the last check's chance of a partial success
 # Changes the second band, and ends with the frame after the one that shows the figures for it.
 _CHANGE = """async ([cell, value]) => {
   const frame = () => new Promise(requestAnimationFrame);

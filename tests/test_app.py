@@ -1,6 +1,7 @@
 """What a designer does in the app, in a real browser. Chances of 2d6 are counted by hand, in 36ths."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -124,7 +125,7 @@ def test_a_mistake_is_marked_where_it_stands_and_the_figures_stay_as_old(page):
     expect(page.locator(".mistakes")).to_contain_text("not valid TOML")
     expect(control(page, GOAL)).to_be_disabled()
     type_over(page, '"result = 2d6', '"result = 2d6 + 1 // bonus"')  # shows only when the dice are rolled
-    expect(page.locator(".cm-line.mistaken")).to_have_text("[games.dawn.rolls.check]")
+    expect(page.locator(".cm-line.mistaken")).to_have_attribute("title", re.compile("nothing divides by 0"))
     type_over(page, "1 // bonus", "1")
     expect(row(page, 0).nth(2)).to_have_text("58.3 %")
     figures(page, "table")
@@ -185,9 +186,9 @@ def test_changes_show_against_the_pin(page):
 def test_a_finding_is_cured_or_set_aside(page):
     tab(page, "Findings")
     finding = page.locator(".finding.card", has_text="Inversion")
-    expect(finding).to_contain_text("Other chances move by up to")
+    expect(finding).to_contain_text(re.compile(r"goal=7.*\d points"))
     finding.get_by_role("button", name="Try this cure").click()
-    expect(control(page, GOAL)).not_to_have_value("8")
+    expect(control(page, GOAL)).to_have_value("7")
     expect(finding).to_have_count(0)
     expect(page.get_by_role("button", name="Pin again")).to_be_visible()
     page.get_by_role("button", name="Undo").click()
@@ -206,7 +207,7 @@ def test_a_figure_becomes_a_target(page):
 
 def test_tuning_shows_progress_stops_and_its_result_is_adopted(page):
     tab(page, "Tune")
-    pick(page, "Add a rule to vary", "goal")
+    pick(page, "Add something to vary", "goal")
     values = page.locator(".varied input")
     values.fill("1..50000")
     values.press("Enter")
@@ -242,7 +243,11 @@ def test_the_scratchpad_sets_formulas_side_by_side(page):
     page.get_by_label("Formula 1", exact=True).fill("d4")
     page.get_by_label("Formula 2", exact=True).fill("roll = d2; roll + roll")
     expect(page.locator('[data-live="scratchpad"] thead th').last).to_have_text("roll = d2; roll + roll")
-    for way, chance in (("Chance", ["25.00 %", "0.00 %"]), ("At least", ["50.00 %"] * 2), ("At most", ["75.00 %", "50.00 %"])):
+    for way, chance in (
+        ("Chance", ["25.00 %", "0.00 %"]),
+        ("At least", ["50.00 %"] * 2),
+        ("At most", ["75.00 %", "50.00 %"]),
+    ):
         page.get_by_role("button", name=way).click()
         expect(row(page, 2, "scratchpad")).to_have_text(["3", *chance])
     page.get_by_role("button", name="Add a formula").click()
@@ -282,6 +287,7 @@ def test_it_speaks_three_languages(page):
     menu(page, "Sprache", "ไทย")
     expect(page.get_by_role("button", name="บันทึก")).to_be_visible()
     expect(page.locator("html")).to_have_attribute("lang", "th")
+    page.wait_for_function("[...document.fonts].some(font => font.family === 'Thai' && font.status === 'loaded')")
     menu(page, "ภาษา", "English")
     expect(page.get_by_role("button", name="Save")).to_be_visible()
 
@@ -294,5 +300,9 @@ def test_it_fits_800_pixels_and_the_keyboard_passes_through_the_text(page):
     page.locator(".cm-content").focus()
     page.keyboard.press("Tab")
     expect(page.locator(".target")).to_be_focused()
+    control(page, GOAL).press("F6")
+    expect(page.get_by_role("tab", name="Tables")).to_be_focused()
+    page.keyboard.press("F6")
+    expect(control(page, GOAL)).to_be_focused()
     assert text_of(page) == STUDY
     page.set_viewport_size({"width": 1280, "height": 800})

@@ -16,6 +16,7 @@ from probkit.app.model.reading import read
 from probkit.app.model.starters import beginnings
 from probkit.app.model.suggestions import table_moved_by
 from probkit.app.model.values import value_of
+from probkit.app.model.variables import variables
 from probkit.base import plugins
 from probkit.base.progress import progress, reported, tracked
 from probkit.base.readers import Takes
@@ -23,6 +24,7 @@ from probkit.language import Words
 from probkit.study.editing import value_at
 from probkit.study.model import games_in
 from probkit.study.starter import starter_text
+from probkit.study.variation import axes_of
 
 STARTER = starter_text()
 STUDIES = beginnings(Words())
@@ -134,7 +136,11 @@ def test_what_is_typed_in_a_box(typed, kind, value):
         ('body = "d4"', 'body = "d4"\nBdoy = 1', "herz.characters.1.bdoy"),
         ("# close_gap = 2", "close_gap = -2", "herz.rules.close_gap"),
         ("# close_gap = 2", "close_gpa = 2", "herz.rules.close_gpa"),
-        ('{ attribute = "body", emotion = "red", strength', '{ attribute = "bdy", emotion = "red", strength', "herz.scenes.0.steps.4.attribute"),
+        (
+            '{ attribute = "body", emotion = "red", strength',
+            '{ attribute = "bdy", emotion = "red", strength',
+            "herz.scenes.0.steps.4.attribute",
+        ),
         ('column = "both_suffer"', 'column = "both_suffer"\nnmae = 1', "targets.0.nmae"),
     ],
 )
@@ -147,13 +153,29 @@ def test_a_mistake_stands_at_its_control_and_its_line(old, new, path):
 
 @pytest.mark.parametrize(
     "change",
-    ["explode=never", "ladder.3=7", "bands.2=9", "bands=[5,9,13]", "opposites.velvet=yellow", "characters.Mage.body=d8"],
+    [
+        "explode=never",
+        "ladder.3=7",
+        "bands.2=9",
+        "bands=[5,9,13]",
+        "opposites.velvet=yellow",
+        "characters.Mage.body=d8",
+    ],
 )
 def test_an_adopted_change_means_what_the_rule_does(change):
     text, _ = with_adopted(STARTER, (), [tuple(change.split("="))])
     assert len(pk.compare(read(text).study, read(STARTER).study, rules=change)) == 0
     assert read(text).study != read(STARTER).study
     assert re.findall("#.*", text) == re.findall("#.*", STARTER)
+
+
+def test_all_that_is_offered_for_tuning_can_be_varied():
+    reading = read(STARTER.replace('"Mage"', '"Dr. Who"'))
+    offered = variables(reading, Words())
+    assert offered["close_gap"].values == "0..9"
+    assert offered['herz.characters."Dr. Who".body'] == ("Herz · Dr. Who: body", "d4..d12")
+    for name, variable in offered.items():
+        assert axes_of(reading.study, f"{name}={variable.values}")[0].values
 
 
 def test_an_edit_turns_to_a_table_that_it_can_move():

@@ -149,7 +149,9 @@ def test_a_starter_is_never_saved_over_the_open_file(page):
 
 def test_names_titles_and_formulas_stay_text(page):
     name = "<img src=x onerror=window.ran=1>{{7*7}}`${7*7}`</script>"
-    study = STUDY.replace("A plain check is better than even", name).replace("[games.dawn.rules]", f'[games.dawn]\ntitle = "{name}"\n[games.dawn.rules]')
+    study = STUDY.replace("A plain check is better than even", name).replace(
+        "[games.dawn.rules]", f'[games.dawn]\ntitle = "{name}"\n[games.dawn.rules]'
+    )
     type_over(page, "", study.replace('"0..2"', f'{{ "{name}" = 1, 0 = 0 }}'))
     expect(page.locator(".picker")).to_contain_text(name)
     page.once("dialog", lambda dialog: dialog.accept())

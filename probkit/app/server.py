@@ -3,7 +3,7 @@
 import socket
 
 import uvicorn
-from fastapi import FastAPI
+from fastapi import FastAPI, Response
 from nicegui import core, ui
 
 from probkit.app.guard import Guard
@@ -19,9 +19,19 @@ _RECONNECT_SECONDS = 10  # a page that was away for longer is drawn afresh
 _BYTES_A_LETTER = 6  # at most, in a message from the page
 
 
+def _thai_font() -> Response:
+    """The report's font, for a computer that has none with Thai letters."""
+    import pymupdf_fonts
+
+    return Response(pymupdf_fonts.myfont("figo"), media_type="font/ttf")
+
+
 def serve(session: Session, listener: socket.socket, token: str) -> None:
     ui.page("/", title="probkit", reconnect_timeout=_RECONNECT_SECONDS)(lambda: build(session))
     site = FastAPI(openapi_url=None)
+    site.get(f"/{token}/thai.ttf")(_thai_font)
+    face = f'@font-face {{ font-family: Thai; src: url("/{token}/thai.ttf"); unicode-range: U+0E00-0E7F; }}'
+    ui.add_head_html(f"<style>{face}</style>", shared=True)
     ui.run_with(
         site,
         mount_path=f"/{token}",

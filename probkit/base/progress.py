@@ -1,10 +1,14 @@
-"""A progress bar that appears only on a terminal, and only once work has taken a while."""
+"""A progress bar that appears only on a terminal, and only once work has taken a while.
+
+Inside ``reported``, progress goes to a function instead.
+"""
 
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
@@ -14,15 +18,52 @@ T = TypeVar("T")
 _PATIENCE = 0.5  # seconds
 _on_screen: list["Progress"] = []  # nested work shares one display
 _screen = threading.Lock()
+_listener: ContextVar[Callable[[float], None] | None] = ContextVar("listener", default=None)
+
+
+@contextmanager
+def reported(hear: Callable[[float], None], every: float = 0.1) -> Iterator[None]:
+    """Inside, ``hear`` gets the share of the outermost work that is done, at most ``every`` so many seconds."""
+    last = time.monotonic()
+
+    def now_and_then(share: float) -> None:
+        nonlocal last
+        if time.monotonic() - last >= every:
+            last = time.monotonic()
+            hear(share)
+
+    with _heard_by(now_and_then):
+        yield
+
+
+@contextmanager
+def _heard_by(listener: Callable[[float], None]) -> Iterator[None]:
+    before = _listener.get()
+    _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.set(before)
 
 
 @contextmanager
 def progress(label: str, total: float | None) -> Iterator[Callable[[float], None]]:
     """Yields a function to call with each amount of work done."""
+    started, done = time.monotonic(), 0.0
+    if hear := _listener.get():
+
+        def report(amount: float) -> None:
+            nonlocal done
+            done += amount
+            if total:
+                hear(done / total)
+
+        with _heard_by(lambda share: None):  # the work inside this one is a part of it
+            yield report
+        return
     if sys.stderr is None or not sys.stderr.isatty():
         yield lambda amount: None
         return
-    started, done = time.monotonic(), 0.0
     show: Callable[[float], None] | None = None
     with ExitStack() as stack:
 

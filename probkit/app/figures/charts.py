@@ -71,9 +71,7 @@ class _Data:
         return " · ".join(case_text(self.about, key, row, self.words) for key in keys if key)
 
 
-def chart(
-    about: About, rows: Sequence[Row], pinned: Pinned, words: Words, column: str = "", at: Mapping[str, str] = {}
-) -> Chart:
+def chart(about: About, rows: Sequence[Row], pinned: Pinned, words: Words, column: str, at: Mapping[str, str]) -> Chart:
     """``column`` and the values ``at`` which other keys are held are wishes: what the table lacks is passed over."""
     data = _Data(about, rows, pinned, words)
     outcomes, keys = _outcomes(about, rows), _telling_keys(data)
@@ -82,7 +80,7 @@ def chart(
     if not rows or not figures:
         return Chart(None, columns, "", {})
     if column not in columns:
-        column = _first_column(data, figures, outcomes)
+        column = first_column(about, rows, pinned, words)
     room = len(keys) if column == OUTCOMES and len(rows) <= _MOST_STACKS else 1 if column == OUTCOMES else 2
     slices = {}
     for key in keys[room:]:
@@ -110,17 +108,14 @@ def _outcomes(about: About, rows: Sequence[Row]) -> list[str]:
     return []
 
 
-def _first_column(data: _Data, figures: Sequence[str], outcomes: Sequence[str]) -> str:
-    """The outcomes if there is room for them, or else one figure: one that has moved since the pin, and is not flat."""
-    moved = [
-        name
-        for name in figures
-        if any(change_text(data.about, row, data.pinned.of(row), name, data.words) for row in data.rows)
-    ]
-    if outcomes and len(data.rows) <= _MOST_STACKS and (not moved or set(moved) & set(outcomes)):
+def first_column(about: About, rows: Sequence[Row], earlier: Pinned, words: Words) -> str:
+    """The outcomes if there is room for them, or else one figure: one that has moved, and is not flat."""
+    figures, outcomes = about.of_kind("chance", "mean", "change"), _outcomes(about, rows)
+    moved = [name for name in figures if any(change_text(about, row, earlier.of(row), name, words) for row in rows)]
+    if outcomes and len(rows) <= _MOST_STACKS and (not moved or set(moved) & set(outcomes)):
         return OUTCOMES
     ordered = sorted(moved or figures, key=lambda name: len(outcomes) > 3 and name in outcomes)
-    return next((name for name in ordered if len({row[name] for row in data.rows}) > 1), ordered[0])
+    return next((name for name in ordered if len({row[name] for row in rows}) > 1), ordered[0] if ordered else "")
 
 
 def _telling_keys(data: _Data) -> list[str]:
@@ -139,7 +134,7 @@ def _frame(data: _Data, places: Sequence[str], along: str, percent: bool, series
     unit = data.words("format.percent", value="{value}") if percent else None
     return {
         "animation": False,
-        "textStyle": {"color": _INK, "fontFamily": "Roboto, sans-serif"},
+        "textStyle": {"color": _INK, "fontFamily": "Roboto, Thai, sans-serif"},
         "grid": {"left": 8, "right": 12, "top": 44 if len(named) > 1 else 14, "bottom": 26, "containLabel": True},
         "legend": {"show": len(named) > 1, "data": named, "top": 0, "itemWidth": 14, "itemHeight": 10, "itemGap": 8},
         "tooltip": {"trigger": "axis", "confine": True, ":formatter": "probkitTip"},
@@ -149,7 +144,7 @@ def _frame(data: _Data, places: Sequence[str], along: str, percent: bool, series
             "name": capital(along),
             "nameLocation": "middle",
             "nameGap": 38 if len(places) <= _ALL_PLACES and any(len(place) > 4 for place in places) else 26,
-            "axisLabel": {"hideOverlap": True, "lineHeight": 13, "fontSize": 11}
+            "axisLabel": {"hideOverlap": True, "textMargin": 0, "lineHeight": 13, "fontSize": 10.5}
             | ({"interval": 0, ":formatter": "probkitPlace"} if len(places) <= _ALL_PLACES else {}),
         },
         "yAxis": {"type": "value", "axisLabel": {"formatter": unit} if unit else {":formatter": "probkitNumber"}},

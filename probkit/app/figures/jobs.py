@@ -1,6 +1,8 @@
 """What the page asks a worker for. Each job calls one of probkit's own tools, and lays its answer out as plain data."""
 
+import contextlib
 import functools
+import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +11,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from probkit.app.figures.cells import MOST_ROWS, Cells, Pinned, cells, remarks
-from probkit.app.figures.charts import Chart, chart
+from probkit.app.figures.charts import Chart, chart, first_column
 from probkit.app.model.reading import Games, Source, study_in, warnings_caught
 from probkit.balance import comparing, tuning
 from probkit.balance.findings import findings_in
@@ -67,8 +69,16 @@ def _answered(games: Games, source: Source, question: Question, lang: str) -> tu
 
 
 def table(
-    games: Games, source: Source, pin: Source | None, question: Question, lang: str, column: str, at: Mapping[str, str]
+    games: Games,
+    source: Source,
+    pin: Source | None,
+    question: Question,
+    lang: str,
+    column: str = "",
+    held: Mapping[str, str] | None = None,
+    since: Source | None = None,
 ) -> View:
+    """Unless a ``column`` is chosen, the chart shows one that has moved: against the pin, or else ``since``."""
     words, (frame, warned) = Words(lang), _answered(games, source, question, lang)
     about, rows, pinned = about_of(frame), rows_of(frame), Pinned()
     for message in warned:
@@ -80,7 +90,12 @@ def table(
             warn(words("app.pin_lacks", reason=error))
         if pinned and (new := sum(pinned.of(row) is None for row in rows)):
             warn(words("app.pin_new_rows", count=new))
-    return _view(frame, words, pinned)._replace(chart=chart(about, rows, pinned, words, column, at))
+    earlier = pinned
+    if since and not pinned and not column:
+        with contextlib.suppress(InputError):
+            earlier = Pinned(about.keys, rows_of(_answered(games, since, question, lang)[0]))
+    drawn = chart(about, rows, pinned, words, column or first_column(about, rows, earlier, words), held or {})
+    return _view(frame, words, pinned)._replace(chart=drawn)
 
 
 def findings(games: Games, source: Source, lang: str) -> Iterator[list[Row]]:
@@ -137,7 +152,7 @@ def scratch(games: Games, formulas: Sequence[str], column: str, lang: str) -> Sc
     seen = [row["value"] for row in rows if min(row["at_least"], row["at_most"]) >= _UNSEEN]
     rows, low, high = _on_one_scale(rows), min(seen), max(seen)
     about = About("dice", ("value", "expression"), {column: "chance"})
-    drawn = chart(about, [row for row in rows if low <= row["value"] <= high], Pinned(), words, column)
+    drawn = chart(about, [row for row in rows if low <= row["value"] <= high], Pinned(), words, column, {})
     wide: dict[int, Row] = {}
     for row in rows:
         wide.setdefault(row["value"], {"value": row["value"]})[f"{row['expression']} "] = row[column]
@@ -176,5 +191,6 @@ def document(games: Games, source: Source, name: str, lang: str, folder: str) ->
     """balance.html, balance.pdf or sheet.pdf, by way of a folder that the caller clears away."""
     from probkit.report.balance import write_report, write_sheet
 
+    tempfile.tempdir = folder  # for the report's fonts too: a worker that is ended clears nothing away
     (write_sheet if name.startswith("sheet") else write_report)(_study(games, source), out=folder, lang=lang)
     return Download(name, (Path(folder) / name).read_bytes())

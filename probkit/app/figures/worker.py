@@ -18,6 +18,7 @@ import cloudpickle
 from probkit.app.figures.starting import CONTEXT
 from probkit.app.model.reading import Games, warnings_caught
 from probkit.base.errors import InputError
+from probkit.base.progress import reported
 
 _GRACE = 0.3  # seconds for which a job that is no longer wanted may run on: ending a process loses its caches
 _GLANCE = 0.02  # seconds between looks at whether a job is still wanted
@@ -136,7 +137,7 @@ def _end_with_parent() -> None:
 
 def _answer(job: Job, games: Games, report: Callable[[News], None]) -> Answer:
     try:
-        with warnings_caught() as warned:
+        with warnings_caught() as warned, reported(report):
             value = job.function(games, *job.arguments)
             if isinstance(steps := value, Iterator):
                 report(FirstLook(next(steps)))

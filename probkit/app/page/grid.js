@@ -20,7 +20,7 @@ export default {
           <thead><tr><th v-for="(name, at) in cells.header" scope="col" :class="{number: cells.numeric[at]}">{{ name }}</th></tr></thead>
           <tbody>
             <tr v-for="(row, line) in cells.rows.slice(0, most)">
-              <td v-for="(text, at) in row" :class="{number: cells.numeric[at], key: at < keys, picks: picks(at)}"
+              <td v-for="(text, at) in row" :class="{number: cells.numeric[at], key: at < keys, short: text.length < 18, picks: picks(at)}"
                 :title="picks(at) ? hint : null" @dblclick="picks(at) && $emit('pick', line, at)">{{ text }}<small
                 v-if="cells.changes[line]?.[at]" :class="cells.changes[line][at][0] === '+' ? 'rise' : 'fall'">{{ cells.changes[line][at] }}</small></td>
             </tr>

@@ -29,12 +29,13 @@ def build(session: Session) -> None:
     session.pages.append(page)
     ui.context.client.on_delete(page.close)
     ui.on("shortcut", lambda event: page.shortcuts[event.args]())
-    page.refresh()
+    session.refresh()
 
 
 class Page:
     def __init__(self, session: Session) -> None:
         self._session, self._lang = session, ""
+        self._home = session.draft.home
         self._root = box("workbench")
         self._closers: list[Callable[[], None]] = []
         self.shortcuts: dict[str, Callable[[], None]] = {}
@@ -44,6 +45,10 @@ class Page:
         with self._root:
             if self._lang != session.lang:
                 self._draw()
+            if self._home is not draft.home:  # another study's figures are not even old ones
+                self._home = draft.home
+                for live in self._lives:
+                    live.forget()
             self._refresh_bar()
             marked(self._root, data_panes=session.panes, data_tab=session.tab)
             marked(self._root, data_unsaved="yes" if draft.unsaved else "no")
@@ -157,4 +162,5 @@ class Page:
             "scratchpad": (scratchpad,),
         }
         parts = (tables, findings, tuning, changes, scratchpad, self._targets)
-        self._closers = [self._study.close, self._files.close, *(part.live.close for part in parts)]
+        self._lives = [part.live for part in parts]
+        self._closers = [self._study.close, self._files.close, *(live.close for live in self._lives)]

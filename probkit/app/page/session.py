@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from probkit.app.figures.jobs import Question
-from probkit.app.model.draft import Draft
-from probkit.app.model.form import groups_around
+from probkit.app.model.draft import Draft, Home
+from probkit.app.model.form import games_by_interest, groups_around
 from probkit.app.model.reading import Mistake, Path, Source
 from probkit.language import Words
 
@@ -23,6 +23,7 @@ class Choice:
 
     question: Question
     column: str = ""
+    since: Source | None = None  # the study before the edit that turned to this table: see ``jobs.table``
     held: dict[str, str] = field(default_factory=dict)  # the values of keys for which the chart has no room
 
 
@@ -35,12 +36,14 @@ class Session:
     tab: str = "tables"
     table: str = ""
     choices: dict[str, Choice] = field(default_factory=dict)
-    opened: set[str] | None = None  # the groups of controls; None until a study has been shown
+    opened: set[str] = field(default_factory=set)  # the groups of controls
     vary: dict[str, str] = field(default_factory=dict)  # for tuning: names, and the values to try
     formulas: list[str] = field(default_factory=lambda: ["3d6", "4d6dl1"])
     formula_column: str = "chance"
     refused: tuple[Source | None, Sequence[str]] = (None, ())  # why the table on show has no figures for that study
     pages: list[Watcher] = field(default_factory=list)
+    _home: Home | None = None  # of the study that those choices were made for
+    _first_game: str = ""
 
     @property
     def words(self) -> Words:
@@ -57,6 +60,12 @@ class Session:
         return [*reading.mistakes, *(reading.placed(problems) if source == reading.source else ())]
 
     def refresh(self) -> None:
+        if self._home is not self.draft.home:
+            self._home, self._first_game = self.draft.home, ""
+            self.pin, self.tab, self.table, self.choices, self.opened, self.vary = None, "tables", "", {}, set(), {}
+        if (game := games_by_interest(self.draft.good)[0]).name != self._first_game:
+            self._first_game = game.name
+            self.opened |= groups_around(game.rules_path, self.draft.good)
         for page in self.pages:
             page.refresh()
 
@@ -70,13 +79,16 @@ class Session:
 
     def reveal(self, path: Path, focus: bool = True) -> None:
         """Open the groups down to this path, and bring it into view as a control and in the text."""
-        self.show(opened=(self.opened or set()) | groups_around(path, self.draft.good))
+        self.show(opened=self.opened | groups_around(path, self.draft.good))
         for page in self.pages:
             page.reveal(path, focus)
 
+    def choice_of(self, table: str) -> Choice:
+        return self.choices.setdefault(table, Choice(Question(table)))
+
     def start_over(self, text: str) -> None:
         self.draft.start_over(text)
-        self.show(pin=None, tab="tables", table="", choices={}, opened=None, vary={})
+        self.refresh()
 
     def close(self) -> None:
         for page in list(self.pages):

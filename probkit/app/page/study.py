@@ -6,7 +6,7 @@ from typing import Any
 from nicegui import events, ui
 
 from probkit.app.model.edits import edited
-from probkit.app.model.form import Form, Node, games_by_interest, groups_around, node_id
+from probkit.app.model.form import Form, Node, node_id
 from probkit.app.model.reading import Mistake, Path
 from probkit.app.model.suggestions import table_moved_by
 from probkit.app.page.session import Session
@@ -49,11 +49,9 @@ class StudyPane:
             self._show_mistakes(mistakes)
         elif mistakes != self._marks:
             self._show_mistakes(mistakes)
-        if session.opened is None and draft.good:
-            session.opened = groups_around(games_by_interest(draft.good)[0].rules_path, draft.good)
         locked = draft.reading.data is None
         data = draft.good.data if locked and draft.good else draft.reading.data
-        form = Form(data or {}, draft.good, session.words, session.opened or ())
+        form = Form(data or {}, draft.good, session.words, session.opened)
         top = form.nodes([] if locked else mistakes)
         self._nodes = {node.id: node for root in top for node in root.walk()}
         self._locked.visible = locked
@@ -82,7 +80,7 @@ class StudyPane:
         if (node := self._nodes.get(event.args["id"])) is None:
             return
         if action == "toggle":
-            session.show(opened=(session.opened or set()) ^ {node.id})
+            session.show(opened=session.opened ^ {node.id})
             if not node.open:
                 self._reveal_line(node.path)
             return
@@ -93,9 +91,11 @@ class StudyPane:
             tell(capital(str(error)), "negative")
             session.refresh()
             return
+        before = session.source
         session.draft.change(text, node.id if event.args.get("typing") else None)
-        if study := session.draft.reading.study:
-            session.table = table_moved_by(path, study, session.table)
+        study = session.draft.reading.study
+        if study and (table := table_moved_by(path, study, session.table)) != session.table:
+            session.table, session.choice_of(table).since = table, before
         if action == "add":
             self._session.reveal(path, focus="=" not in str(event.args.get("value")))
         elif action == "move":
@@ -106,7 +106,7 @@ class StudyPane:
 
     def _moved(self, node: Node, path: Path) -> None:
         """The entry stays open or closed in its new place."""
-        opened, other = self._session.opened or set(), node_id(path)
+        opened, other = self._session.opened, node_id(path)
         swap = {node.id, other} if (node.id in opened) != (other in opened) else set()
         self._session.show(opened=opened ^ swap)
         self._controls.run_method("reveal", other, "button")

@@ -7,7 +7,7 @@ from typing import Any
 from nicegui import ui
 
 from probkit.app.figures import jobs
-from probkit.app.figures.jobs import Question, View
+from probkit.app.figures.jobs import View
 from probkit.app.model.changes import with_target
 from probkit.app.model.form import games_by_interest
 from probkit.app.model.suggestions import option_values
@@ -62,14 +62,14 @@ class TablesTab:
             return self.live.forget()
         self._select.value = session.table
         table = tables[session.table][1]
-        chosen = session.choices.setdefault(table.name, Choice(Question(table.name)))
+        chosen = session.choice_of(table.name)
         known = {option.name: option_values(table, option.name, study) for option in table.options}
         kept = tuple((name, value) for name, value in chosen.question.options if name in known)
         chosen.question = chosen.question._replace(options=kept)
         if self._redraws(self._options, "options", (table.name, known, id(chosen))):
             with self._options:
                 self._draw_options(table, study, chosen)
-        drawing = session.lang, chosen.column, dict(chosen.held)
+        drawing = session.lang, chosen.column, dict(chosen.held), chosen.since
         return self.live.ask(jobs.table, session.source, session.pin, chosen.question, *drawing)
 
     def _pick(self, table: str) -> None:

@@ -1,68 +1,29 @@
 """Searching for rules that meet every target."""
 
-from collections.abc import Iterable, Iterator
-
 from nicegui import ui
 
 from probkit.app.figures import jobs
 from probkit.app.figures.jobs import View
-from probkit.app.model.form import games_by_interest
 from probkit.app.model.reading import Source
+from probkit.app.model.variables import Variable, variables
 from probkit.app.page.balance import adopt
 from probkit.app.page.live import Live
 from probkit.app.page.session import Session
 from probkit.app.page.widgets import box, button, entry, icon_button, marked, notes, tell
-from probkit.base.readers import takes
-from probkit.language import Words, capital
-from probkit.study.games import Declaration
-from probkit.study.model import Study
-from probkit.study.overrides import name_in, setting_text
-from probkit.study.settings import Setting
 
 _MOST_RESULTS = 30
-_REACH = 5  # how far either side of a number the first range goes
-_REACH_IN_LISTS = 2
-
-
-def variables(study: Study, games: Iterable[Declaration], words: Words) -> Iterator[tuple[str, str, str]]:
-    """What can be varied: its name, its label, and values to begin with."""
-    for game in games:
-        for setting in sorted(game.settings.values(), key=lambda setting: bool(setting.readings)):
-            name, value = name_in(study, game.name, setting.name), getattr(study.section(game.name).rules, setting.name)
-            label = f"{game.title_in(words)} · {capital(game.label_of(setting.name, words))}"
-            if type(value) is tuple and not setting.readings:
-                for at, item in enumerate(value, 1):
-                    number = item[1] if isinstance(item, tuple) else item
-                    around = _around(number, _REACH_IN_LISTS, None) if type(number) is int else str(number)
-                    yield f"{name}.{at}", f"{label}, {at}.", around
-            else:
-                yield name, label, _first_values(setting, value)
-
-
-def _first_values(setting: Setting, value: object) -> str:
-    wanted = takes(setting.read)
-    if isinstance(value, bool):
-        return "false,true"
-    if wanted.choices or setting.readings:
-        return ",".join(map(str, wanted.choices or setting.readings))
-    return _around(value, _REACH, wanted.span) if isinstance(value, int) else setting_text(setting, value)
-
-
-def _around(number: int, reach: int, span: tuple[int, int] | None) -> str:
-    low, high = span or (number - reach, number + reach)
-    return f"{max(number - reach, low, 0 if number >= 0 else low)}..{min(number + reach, high)}"
 
 
 class TuningTab:
     def __init__(self, session: Session) -> None:
         self._session, words = session, session.words
-        self._variables: dict[str, tuple[str, str]] = {}
+        self._variables: dict[str, Variable] = {}
         self._holds_for: set[Source | None] = set()  # the study that was searched, and those that its results made
         self._drawn: object = None
         ui.label(words("app.tune_help")).classes("note")
         self._rows = box("varied")
         with box("options"):
-            self._more = ui.select({}, label=words("app.tune_add"), new_value_mode="add-unique", key_generator=str)
+            self._more = ui.select({}, label=words("app.tune_add"), with_input=True)
             self._more.props("dense outlined options-dense transition-duration=0").classes("grows")
             self._more.on_value_change(lambda event: self._add(event.value))
             button(words("app.tune"), self._search, "search", "unelevated")
@@ -70,10 +31,9 @@ class TuningTab:
         self._results = self.live.place("tune")
 
     def refresh(self) -> None:
-        session, good = self._session, self._session.draft.good
-        found = variables(good.study, games_by_interest(good), session.words) if good and good.study else ()
-        self._variables = {name: (label, values) for name, label, values in found}
-        labels = {name: f"{label} ({name})" for name, (label, _) in self._variables.items() if name not in session.vary}
+        session = self._session
+        self._variables = variables(session.draft.good, session.words)
+        labels = {name: one.label for name, one in self._variables.items() if name not in session.vary}
         if labels != self._more.options:
             self._more.set_options(labels, value=None)
         if self._drawn != list(session.vary):
@@ -87,7 +47,7 @@ class TuningTab:
 
     def _draw_row(self, name: str) -> None:
         session = self._session
-        label = self._variables[name][0] if name in self._variables else name
+        label = self._variables[name].label if name in self._variables else name
         with box("options"):
             typed = entry(label, session.vary[name], lambda _: None, "0..9").classes("grows")
             typed.on_value_change(lambda event: session.vary.update({name: event.value}))
@@ -97,7 +57,7 @@ class TuningTab:
     def _add(self, name: str | None) -> None:
         if name:
             self._more.value = None
-            self._session.show(vary=self._session.vary | {name: self._variables.get(name, ("", ""))[1]})
+            self._session.show(vary=self._session.vary | {name: self._variables[name].values})
 
     def _remove(self, name: str) -> None:
         self._session.show(vary={key: values for key, values in self._session.vary.items() if key != name})
