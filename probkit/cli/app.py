@@ -1,6 +1,7 @@
 """``probkit app``: open the study, take a port, print the address, and serve the workbench there."""
 
 import contextlib
+import gc
 import importlib.util
 import secrets
 import signal
@@ -34,6 +35,8 @@ def app(parser: Parser, arguments: Sequence[str]) -> int:
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
         ending.callback(wind_down)
         warm_up()
+        gc.disable()  # the imports make many objects and no garbage, and are a good part of the wait
+        ending.callback(gc.enable)
         from probkit.app.model.starters import first_draft
 
         draft = first_draft(options.study, parser.loaded.games if parser.loaded else ())
@@ -47,6 +50,8 @@ def app(parser: Parser, arguments: Sequence[str]) -> int:
         from probkit.app.page.session import Session
         from probkit.app.server import serve
 
+        gc.freeze()
+        gc.enable()
         ending.callback(lambda: draft.unsaved and print("The last changes were not saved.", file=sys.stderr))
         serve(Session(draft, lang), listener, token)
     return 0

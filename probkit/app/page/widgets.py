@@ -80,7 +80,8 @@ class Plot(ui.element):
         super().__init__()
         self.classes("plot")
         self._words = words
-        self._chart: ui.echart | None = None
+        with self:  # empty, so that the browser fetches ECharts with the page
+            self._chart: ui.echart | None = ui.echart({}, renderer="svg")
         self._shape: object = None
 
     def show(self, options: Options | None) -> None:
