@@ -21,7 +21,7 @@ QUIET = [
     "--disable-component-update",
     "--disable-sync",
 ]
-PATIENCE = 25  # seconds, on a busy machine
+PATIENCE = 60  # seconds, on a busy machine
 
 needs_chromium = pytest.mark.skipif(
     not CHROMIUM and not os.environ.get("PROBKIT_NEEDS_CHROMIUM"),

@@ -212,7 +212,7 @@ def test_tuning_shows_progress_stops_and_its_result_is_adopted(page):
     values.fill("1..50000")
     values.press("Enter")
     search = figures(page, "tune", "working")
-    page.wait_for_function("document.querySelector('[data-live=tune] [role=progressbar]').ariaValueNow > 0")
+    page.wait_for_function("document.querySelector('[data-live=tune] progress').value > 0")
     search.get_by_role("button", name="Stop").click()
     expect(search).to_contain_text("Stopped.")
     values.fill("2..12")

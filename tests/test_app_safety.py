@@ -179,9 +179,15 @@ def test_uploads_have_a_limit_and_a_bad_one_changes_nothing(app, page):
 
 def test_work_beyond_a_limit_is_refused_and_the_page_lives_on(page):
     type_over(page, "2d6 + bonus", "(1000000 + bonus)d6")
-    expect(figures(page, "table", "old").locator(".refusal")).to_contain_text("the limit is 100,000")
+    expect(page.locator(".mistakes")).to_contain_text("the limit is 100,000")
     type_over(page, "(1000000 + bonus)d6", "d8 + bonus")
     expect(figures(page, "table").locator("td").nth(2)).to_have_text("12.5 %")
+    page.get_by_label("Vary a rule").fill("goal=1..999999")
+    page.keyboard.press("Enter")
+    expect(figures(page, "table", "old").locator(".refusal")).to_contain_text("and the limit is")
+    page.get_by_label("Vary a rule").fill("")
+    page.keyboard.press("Enter")
+    figures(page, "table")
 
 
 @pytest.mark.parametrize(("sign", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])

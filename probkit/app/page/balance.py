@@ -34,7 +34,7 @@ def adopt(session: Session, changes: Sequence[tuple[str, object]]) -> None:
 class Targets:
     def __init__(self, session: Session) -> None:
         self._session = session
-        self.live = Live(session, self._show, delay=0.05)
+        self.live = Live(session, self._show, delay=0.1)
         self._body = self.live.place("targets")
 
     def refresh(self) -> None:
@@ -66,6 +66,8 @@ class Findings:
 
     def __init__(self, session: Session) -> None:
         self._session = session
+        self._rows: list[Row] | None = None
+        self._cure_parts: list[tuple[int, ui.element]] = []  # labels and buttons, each after its finding's position
         self.live = Live(session, self._show, delay=_AFTER_THE_TABLE)
 
     def place_all(self) -> None:
@@ -80,48 +82,60 @@ class Findings:
         return self.live.forget()
 
     def _show(self, rows: list[Row]) -> None:
-        words = self._session.words
-        for body in (self._all, self._top):
-            body.clear()
-        with self._top:
+        """The cures come after the findings, and join them where they stand: a button may be under the pointer."""
+        if self._rows is None or [(row["id"], row["message"]) for row in rows] != [
+            (row["id"], row["message"]) for row in self._rows
+        ]:
+            self._draw(rows)
+        self._rows = rows
+        for position, part in self._cure_parts:
+            part.visible = bool(rows[position]["remedy" if isinstance(part, ui.label) else "cure"])
+            if isinstance(part, ui.label):
+                part.text = rows[position]["remedy"]
+            else:
+                marked(part, title=rows[position]["remedy"])
+
+    def _draw(self, rows: list[Row]) -> None:
+        words, self._cure_parts = self._session.words, []
+        nothing = [] if rows else [words("report.nothing_broken")]
+        with self._top.clear():
             with box("heading"):
                 ui.label(words("question.findings"))
                 button(words("app.all_findings", count=len(rows)), lambda: self._session.show(tab="findings"))
-            notes([] if rows else [words("report.nothing_broken")])
-            for rank, row in enumerate(rows[:_TOP_FINDINGS], 1):
+            notes(nothing)
+            for position, row in enumerate(rows[:_TOP_FINDINGS]):
                 with box("finding"):
-                    ui.label(str(rank)).classes("rank")
+                    ui.label(str(position + 1)).classes("rank")
                     marked(ui.label(row["headline"]).classes("message"), title=row["message"])
-                    self._cure_button(row)
-        with self._all:
-            notes([] if rows else [words("report.nothing_broken")])
-            for rank, row in enumerate(rows, 1):
-                self._card(rank, row)
+                    self._cure_button(position)
+        with self._all.clear():
+            notes(nothing)
+            for position, row in enumerate(rows):
+                self._card(position, row)
 
-    def _cure_button(self, row: Row) -> None:
-        if row["cure"]:
-            label = self._session.words("app.try_cure")
-            marked(button(label, lambda: self._try(row), "healing", "outline"), title=row["remedy"])
-
-    def _card(self, rank: int, row: Row) -> None:
+    def _card(self, position: int, row: Row) -> None:
         words = self._session.words
         with box("finding card"):
-            ui.label(str(rank)).classes("rank")
+            ui.label(str(position + 1)).classes("rank")
             with box("message"):
                 ui.label(f"{capital(words.term('kind', row['kind']))} · {row['table']}").classes("kind")
                 ui.label(row["headline"]).classes("headline")
                 ui.label(row["detail"])
-                if row["remedy"]:
-                    ui.label(row["remedy"]).classes("remedy")
+                self._cure_parts.append((position, ui.label().classes("remedy")))
                 with box("actions"):
-                    self._cure_button(row)
                     button(words("app.show_table"), lambda: self._session.show(tab="tables", table=row["table"]))
                     button(words("app.intended"), lambda: self._set_aside(row))
+                    self._cure_button(position)
 
-    def _try(self, row: Row) -> None:
-        if self.live.fresh:
-            self._session.table = row["table"]
-            adopt(self._session, [name_and_value(row["cure"])])
+    def _cure_button(self, position: int) -> None:
+        label = self._session.words("app.try_cure")
+        self._cure_parts.append((position, button(label, lambda: self._try(position), "healing", "outline")))
+
+    def _try(self, position: int) -> None:
+        """A cure that was found for other rules may be none for these."""
+        if self._rows and self.live.fresh:
+            self._session.table = self._rows[position]["table"]
+            adopt(self._session, [name_and_value(self._rows[position]["cure"])])
 
     def _set_aside(self, row: Row) -> None:
         with refusals_told():

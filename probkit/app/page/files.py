@@ -103,7 +103,7 @@ class Files:
             refusal = ui.label().classes("refusal")
             with box("actions"):
                 button(words("app.cancel"), dialog.close)
-                button(words("app.save"), save, look="unelevated")
+                button(words("app.save"), save, look="filled")
 
     def _ask_which(self) -> None:
         session, words = self._session, self._session.words
@@ -117,7 +117,7 @@ class Files:
             return lambda: (dialog.close(), then())
 
         with self._dialog(words("app.ask_which", file=session.draft.home.file)) as dialog, box("actions"):
-            button(words("app.cancel"), dialog.close).props("autofocus")
+            button(words("app.cancel"), dialog.close).props("data-autofocus")
             button(words("app.load_theirs"), closing(load), look="outline")
             button(words("app.overwrite"), closing(lambda: self.save(overwrite=True)), look="outline")
 

@@ -52,9 +52,7 @@ class Page:
             self._refresh_bar()
             marked(self._root, data_panes=session.panes, data_tab=session.tab)
             marked(self._root, data_unsaved="yes" if draft.unsaved else "no")
-            for name, panel in self._panels.items():
-                panel.visible = name == session.tab
-            self._tabs.value, self._panes.value = session.tab, session.panes
+            self._tabs.value, self._shown.value, self._panes.value = session.tab, session.tab, session.panes
             for part in (*self._shown_in[session.tab], self._targets, self._study):
                 part.refresh()
 
@@ -120,11 +118,12 @@ class Page:
         session, draft = self._session, self._session.draft
         self._name.text = draft.home.file.name if draft.home.file else session.words("app.no_file")
         self._unsaved.visible = draft.unsaved
-        self._undo.enabled, self._redo.enabled = draft.can_undo, draft.can_redo
+        marked(self._undo, disabled=not draft.can_undo)
+        marked(self._redo, disabled=not draft.can_redo)
         self._pin.text = session.words(
             "app.pin" if not session.pin else "app.pinned" if session.pin == session.source else "app.pin_again"
         )
-        self._pin.enabled = draft.reading.study is not None and session.pin != session.source
+        marked(self._pin, disabled=draft.reading.study is None or session.pin == session.source)
         self._unpin.visible = session.pin is not None
 
     def _draw_results(self) -> None:
@@ -134,23 +133,24 @@ class Page:
         with box("tab-bar"):
             with ui.tabs().props("dense no-caps align=left active-color=primary") as self._tabs:
                 for name in _TABS:
-                    ui.tab(name, words(f"app.tab_{name}")).props(":ripple=false")
+                    ui.tab(name, words(f"app.tab_{name}")).props["ripple"] = False
             self._tabs.value = session.tab
             self._tabs.on_value_change(lambda event: self._choose(tab=event.value))
             self._pin = button("", lambda: session.show(pin=session.source), "push_pin").classes("pin")
             marked(self._pin, title=words("app.no_pin"))
             self._unpin = icon_button(words("app.unpin"), lambda: session.show(pin=None), "close")
-        self._panels = {name: marked(box("panel"), role="tabpanel") for name in _TABS}
+        with ui.tab_panels(value=session.tab, animated=False, keep_alive=False).classes("panels") as self._shown:
+            panels = {name: ui.tab_panel(name).classes(replace="panel") for name in _TABS}
         findings = Findings(session)
-        with self._panels["tables"]:
+        with panels["tables"]:
             tables = TablesTab(session)
-        with self._panels["findings"]:
+        with panels["findings"]:
             findings.place_all()
-        with self._panels["tune"]:
+        with panels["tune"]:
             tuning = TuningTab(session)
-        with self._panels["changes"]:
+        with panels["changes"]:
             changes = ChangesTab(session)
-        with self._panels["scratchpad"]:
+        with panels["scratchpad"]:
             scratchpad = ScratchpadTab(session)
         with box("dock"):
             findings.place_top()

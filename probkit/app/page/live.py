@@ -94,8 +94,10 @@ class Live:
         self._task = None
 
     async def _work(self, job: Job) -> None:
-        self._progress(None)
-        await asyncio.sleep(self._delay)
+        self._progress(0)
+        if self._delay:
+            await self._places[0].frame.client.connected()  # the browser needs the processor until then
+            await asyncio.sleep(self._delay)
         self._answer = await self._worker.run(job, self._hear)
         self._task = None
         if self._answer and not self._answer.refusal:
@@ -117,9 +119,9 @@ class Live:
         with self._places[0].body:
             self._show(value)
 
-    def _progress(self, share: float | None) -> None:
+    def _progress(self, share: float) -> None:
         for place in self._places:
-            marked(place.bar, value=share or 0, indeterminate=share is None)
+            marked(place.bar, value=share)
 
 
 class _Place:
@@ -127,7 +129,7 @@ class _Place:
         with marked(box("live"), data_live=name) as self.frame:
             with marked(box("status"), role="status") as self.status:
                 self.message = ui.label()
-                self.bar = ui.element("q-linear-progress").props("rounded animation-speed=200")
+                self.bar = marked(ui.element("progress"), value=0, max=1)
                 self.stop = button(session.words("app.stop"), stop, "stop")
                 self.again = button(session.words("app.again"), again, "refresh")
             self.refusal = marked(ui.label().classes("refusal"), role="alert")

@@ -48,7 +48,7 @@ class ScratchpadTab:
             self._boxes = [self._draw_row(position) for position in range(len(self._session.formulas))]
         if focus_last:
             self._boxes[-1][0].props("autofocus")
-        self._add.enabled = len(self._boxes) < _MOST_FORMULAS
+        marked(self._add, disabled=len(self._boxes) >= _MOST_FORMULAS)
 
     def _draw_row(self, position: int) -> tuple[ui.textarea, ui.label]:
         session, label = self._session, self._session.words("app.formula", number=position + 1)

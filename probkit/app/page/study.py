@@ -44,10 +44,9 @@ class StudyPane:
     def refresh(self) -> None:
         session, draft = self._session, self._session.draft
         mistakes = session.mistakes
-        if self._editor.value != draft.text:
-            self._editor.value, self._marks = draft.text, []
-            self._show_mistakes(mistakes)
-        elif mistakes != self._marks:
+        rewritten = self._editor.value != draft.text
+        self._editor.value = draft.text
+        if mistakes != self._marks or (mistakes and rewritten):
             self._show_mistakes(mistakes)
         locked = draft.reading.data is None
         data = draft.good.data if locked and draft.good else draft.reading.data

@@ -26,7 +26,7 @@ class TuningTab:
             self._more = ui.select({}, label=words("app.tune_add"), with_input=True)
             self._more.props("dense outlined options-dense transition-duration=0").classes("grows")
             self._more.on_value_change(lambda event: self._add(event.value))
-            button(words("app.tune"), self._search, "search", "unelevated")
+            button(words("app.tune"), self._search, "search", "filled")
         self.live = Live(session, self._show)
         self._results = self.live.place("tune")
 

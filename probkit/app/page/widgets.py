@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from nicegui import ui
+from nicegui.elements.mixins.text_element import TextElement
 
 from probkit.app.figures.cells import Cells
 from probkit.app.figures.charts import Options
@@ -19,16 +20,23 @@ def box(classes: str = "", tag: str = "div") -> ui.element:
 
 
 def marked(element: E, **attributes: object) -> E:
-    element.props.update({name.replace("_", "-"): value for name, value in attributes.items()})
+    """Set attributes or properties. The page is told only if one of them has changed."""
+    named = {name.replace("_", "-"): value for name, value in attributes.items()}
+    if changed := {name: value for name, value in named.items() if element.props.get(name) != value}:
+        element.props.update(changed)
     return element
 
 
-def button(label: str, on_click: Callable[[], Any] | None, icon: str | None = None, look: str = "flat") -> ui.button:
-    return ui.button(label, on_click=on_click, icon=icon).props(f"{look} dense no-caps no-wrap :ripple=false")
+def button(label: str, on_click: Callable[[], Any] | None, icon: str = "", look: str = "flat") -> TextElement:
+    """The browser's own button. Quasar's would all be drawn again at every change, which shows."""
+    made = marked(
+        TextElement(tag="button", text=label).classes(f"button {look}"), type="button", data_icon=icon or None
+    )
+    return made.on("click", on_click, []) if on_click else made
 
 
-def icon_button(label: str, on_click: Callable[[], Any] | None, icon: str) -> ui.button:
-    return marked(button("", on_click, icon).props("round"), title=label, aria_label=label)
+def icon_button(label: str, on_click: Callable[[], Any], icon: str) -> TextElement:
+    return marked(button("", on_click, icon), title=label, aria_label=label)
 
 
 def choice(label: str, options: Mapping[str, str], value: str | None, on_change: Callable[[str], Any]) -> ui.select:
