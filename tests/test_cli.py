@@ -309,3 +309,9 @@ def test_a_name_is_no_markup_emoji_or_terminal_code():
     assert shown.count("龍") >= 30
     assert max(map(cell_len, shown.splitlines())) <= 80
     assert "\x1b" not in as_text(pd.DataFrame({"who": ["\x1b[2J"], "chance": [0.5]}), Words())
+
+
+def test_a_long_formula_heads_its_rows_once():
+    formula = "roll = 3d6; largest_set(roll) + count(roll == 6)"
+    table = probkit("dice", formula).out.split("\n\n")[0]
+    assert table.startswith(formula) and table.count("largest_set") == 1

@@ -1,5 +1,6 @@
 """A table for people, in 80 columns."""
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -11,9 +12,11 @@ from probkit.report.grids import Grid, long_grid, notes_of, wide_grid
 from probkit.report.screen import WIDTH, blocks, wrapped
 from probkit.study.tables import Row
 from probkit.tables.frames import About, about_of, rows_of
+from probkit.tables.phrases import cases_text
 
 _BRIEF = {"findings": ("size", "message"), "targets": ("value", "low", "high", "met"), "rulings": ("shift", "measure")}
 _MOST_MOVES = 30
+_LONG_FORMULA = 30  # characters; a longer one heads its rows, and is not repeated in each
 
 
 def as_text(frame: pd.DataFrame, words: Words) -> str:
@@ -56,6 +59,14 @@ def _grids(about: About, rows: list[Row], words: Words) -> Iterator[Grid]:
             in_percent = about.kinds[column] == "chance" and isinstance(rows[0][column], float)
             title = f"{column}{' in %' * in_percent}, by {across}:"
             yield replace(wide_grid(about, rows, column, across, words, worded=False), title=title)
+    elif (
+        about.name == "dice"
+        and "value" in about.keys
+        and max(len(row.get("expression", "")) for row in rows) > _LONG_FORMULA
+    ):
+        for formula, own in itertools.groupby(rows, lambda row: row["expression"]):
+            grid = long_grid(replace(about, keys=["value"]), list(own), columns, words, labelled=False)
+            yield replace(grid, title="\n".join(wrapped(" ".join(formula.split()), WIDTH, "  ")))
     else:
         yield long_grid(about, rows[:_MOST_MOVES] if about.name == "compare" else rows, columns, words, labelled=False)
 
@@ -63,7 +74,7 @@ def _grids(about: About, rows: list[Row], words: Words) -> Iterator[Grid]:
 def _remarks(about: About, rows: list[Row], words: Words) -> Iterator[list[str]]:
     for column, keys in about.remarks.items():
         if column in about.kinds:
-            lines = ((", ".join(str(row[key]) for key in keys if key in row), row[column]) for row in rows)
+            lines = ((cases_text(about, keys, row, words), row[column]) for row in rows)
             yield list(dict.fromkeys(": ".join(filter(None, line)) for line in lines))
     for key, column in about.named_by.items():
         if column in about.kinds and about.across and len(rows) > 1 and not about.trials:
