@@ -223,3 +223,8 @@ def test_bad_input(table, given, message):
     with pytest.raises(ValueError, match=message) as caught:
         table(**given)
     assert isinstance(caught.value, InputError)
+
+
+def test_a_seeded_simulation_of_help_keeps_its_figures():
+    """These are the figures of the first release, which a designer may have noted down."""
+    assert herz.assist("d8/d6", "d6", simulate=2000, rng=1).partial.tolist() == [0.5415, 0.152]

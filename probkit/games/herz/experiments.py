@@ -23,7 +23,7 @@ from probkit.games.herz.rules import (
     Rules,
 )
 
-HELP = ("accepted", "refused")
+HELP, BOTH = ("accepted", "refused"), "both"
 _FORMULA_FOR = {"accepted": ACCEPTED_RESULT, "refused": REFUSED_RESULT}
 
 
@@ -40,15 +40,17 @@ def banded_check(dice: Pair, rules: Rules) -> Throw:
     return throw(lambda total: {"band": rolls.band(total, rules)}, total=coarse(rolls.check(dice, rules), rules.bands))
 
 
-def ways_of_help(rules: Rules) -> list[tuple[str, ...]]:
-    """Accepted and refused help share one throw, unless a formula would make its dice costly for both."""
-    if any(setting.is_set(rules) for setting in (CHECK_RESULT, ACCEPTED_RESULT, REFUSED_RESULT)):
-        return [(way,) for way in HELP]
-    return [HELP]
+def shares_a_throw(rules: Rules) -> bool:
+    """Whether accepted and refused help can be worked out together. A formula would make its dice costly for both."""
+    return not any(setting.is_set(rules) for setting in (CHECK_RESULT, ACCEPTED_RESULT, REFUSED_RESULT))
 
 
-def assisted(dice: Pair, helper: Die, ways: tuple[str, ...], rules: Rules) -> Throw:
-    """The band alone, and for each way to take help. Dice that a formula reads stay whole, and the rest are rounded."""
+def assisted(dice: Pair, helper: Die, help: str, rules: Rules) -> Throw:
+    """The band alone, and with help "accepted", "refused" or BOTH.
+
+    Dice that a formula reads stay whole, and the rest are rounded.
+    """
+    ways = HELP if help == BOTH else (help,)
 
     def rule(**rolled: Array) -> Columns:
         if "own" not in rolled:

@@ -57,9 +57,11 @@ def assist(query: Query, dice: Sequence[Pair], helper: Sequence[Die]) -> Iterato
     rules = query.study.herz.rules
     limits.ROWS.check(len(dice) * len(helper) * len(experiments.HELP), "Choose fewer values.")
     assisted = functools.partial(experiments.assisted, rules=rules)
-    for (pair, other, ways), [cases] in query.run(assisted, dice, helper, experiments.ways_of_help(rules)):
+    together = experiments.shares_a_throw(rules) and not query.method.trials  # a simulated row has dice of its own
+    helps = [experiments.BOTH] if together else experiments.HELP
+    for (pair, other, help), [cases] in query.run(assisted, dice, helper, helps):
         alone = cases["alone"] >= PARTIAL
-        for way in ways:
+        for way in experiments.HELP if together else [help]:
             keys, band = {"dice": str(pair), "helper": die_name(other), "help": way}, cases[way]
             gained = {"alone": cases.chance(alone), "change": _change(cases, alone, band >= PARTIAL)}
             yield keys | _bands(cases, band) | _reached(cases, band) | gained
