@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+from collections import deque
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -19,6 +20,7 @@ from probkit.engine.results.cases import Cases
 from probkit.engine.running.budget import TOO_LARGE, Budget
 
 _FEW_ROWS = 16_000  # the most rows for which a stage is quicker without its graph
+_HANDFUL = 200  # with so few states, setting up a stage costs as much as its moves do
 _PACKED = 3  # columns that a graph leaves alone are narrow, so that this many cost as much as one
 
 
@@ -132,9 +134,23 @@ def report(plan: Plan, cases: Cases) -> Cases:
     return Cases(*merge(watched, cases.weights), cases.cutoff, means)
 
 
+def _joined(first: Stage, second: Stage) -> Stage | None:
+    """The two as one, if the second rolls no dice and nothing is reported or set back to 0 between them."""
+    if first.checkpoint or first.spent or any(move.dice is not dict for move in second.moves):
+        return None
+    if not set(first.scratch).isdisjoint((*second.columns, *second.scratch)):
+        return None
+    columns, scratch = tuple(dict.fromkeys(first.columns + second.columns)), first.scratch + second.scratch
+    return Stage(columns, first.moves + second.moves, scratch, second.checkpoint, second.spent)
+
+
 def solve(plan: Plan, fractions: bool, work: Limit = limits.STATE_WORK) -> list[Cases]:
     cases, budget, reports = start(plan, fractions), Budget(fractions, work), []
-    for stage, kept in zip(plan.stages, plan.remembered(), strict=True):
+    ahead = deque(zip(plan.stages, plan.remembered(), strict=True))
+    while ahead:
+        stage, kept = ahead.popleft()
+        while len(cases.weights) <= _HANDFUL and ahead and (both := _joined(stage, ahead[0][0])):
+            stage, kept = both, ahead.popleft()[1]
         cases = advance(plan, stage, cases, kept, budget)
         if stage.checkpoint:
             reports.append(report(plan, cases))

@@ -110,6 +110,11 @@ class Plan:
     def first_state(self) -> Columns:
         return {name: np.full(1, self.start.get(name, 0)) for name in (END, *self.watch, *self.start)}
 
+    def without_choices(self) -> "Plan":
+        """The plan for a player who passes up every choice."""
+        stages = (replace(one, moves=tuple(move for move in one.moves if not move.habit)) for one in self.stages)
+        return replace(self, stages=tuple(stages))
+
     def remembered(self) -> list[frozenset[str]]:
         """After each stage, the columns that still matter."""
         needed, after = frozenset((END, *self.watch)), []

@@ -15,6 +15,17 @@ Spreader = Callable[
 _FEW = 100  # rows that cost less to carry along than to merge
 
 
+class Some(dict[str, Array]):
+    """Some rows of a state. A column is fetched when a rule first reads it."""
+
+    def __init__(self, state: Columns, rows: Array) -> None:
+        self._state, self._rows = state, rows
+
+    def __missing__(self, name: str) -> Array:
+        self[name] = column = self._state[name].take(self._rows)
+        return column
+
+
 def by_habit(_: int, move: Move, state: Columns) -> Array:
     return move.rows(state, free=False)
 
@@ -30,8 +41,7 @@ def through(stage: Stage, before: Columns, weights: Array, choose: Chooser, spre
         if not len(movers):
             continue
         if move.dice is dict:  # no dice, so the rows stay in place
-            local = {name: state[name][movers] for name in (END, *stage.columns, *stage.scratch)}
-            for name, column in move.apply(local).items():
+            for name, column in move.apply(Some(state, movers)).items():
                 state[name][movers] = column
             continue
         parts, stayers = spread(move, state, movers, weights), others(movers, len(weights))

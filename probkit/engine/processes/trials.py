@@ -22,6 +22,7 @@ from probkit.engine.dice.nodes import Node
 from probkit.engine.dice.sampling import Generator
 from probkit.engine.processes import forward
 from probkit.engine.processes.plans import END, Move, Plan, Stage
+from probkit.engine.processes.rowwise import Some
 from probkit.engine.results.cases import Cases
 from probkit.engine.rolls.crossing import pmf_and_cutoff
 
@@ -86,17 +87,6 @@ def _tallied(name: str, column: Array) -> Cases:
     return Cases({name: seen + lowest}, counts[seen])
 
 
-class _Some(dict[str, Array]):
-    """Some rows of a state. A column is fetched when a rule first reads it."""
-
-    def __init__(self, state: Columns, rows: Array) -> None:
-        self._state, self._rows = state, rows
-
-    def __missing__(self, name: str) -> Array:
-        self[name] = column = self._state[name].take(self._rows)
-        return column
-
-
 def _play(stage: Stage, state: Columns, luck: "_Luck", tables: Tables) -> None:
     everyone = len(state[END])
     for move in stage.moves:
@@ -104,7 +94,7 @@ def _play(stage: Stage, state: Columns, luck: "_Luck", tables: Tables) -> None:
         if not len(movers):
             continue
         rows: Rows = slice(None) if len(movers) == everyone else movers
-        own = state if isinstance(rows, slice) else _Some(state, rows)
+        own = state if isinstance(rows, slice) else Some(state, rows)
         dice = _rolled(move, own, rows, luck, tables) if move.dice is not dict else {}
         # Copies, since a change may be a view of a column that another change overwrites.
         for name, column in [(name, np.array(new, np.int32)) for name, new in move.apply(own, **dice).items()]:

@@ -87,6 +87,8 @@ def check(dice: Pair, rules: Rules, strong: bool = False) -> Node:
         result = combined(attribute, emotion, _OwnResult(rules.check_result))
     elif DIE_ROLL.is_set(rules) or HURT_ROLL.is_set(rules):  # such dice may come to less than 1
         result = Changed(_higher(attribute, emotion), Clamp(low=DOUBLE_ONE))
+    elif (one := numbered(CONDITION)) in (attribute, emotion):  # the other die never shows less
+        result = emotion if attribute == one else attribute
     else:
         result = _higher(attribute, emotion)
     return Changed(result, Boost(_STRENGTH, above=DOUBLE_ONE)) if strength == "plus-two" else result

@@ -56,11 +56,10 @@ def _win(cases: Cases, played: Played, need: int) -> Figure:
     return cases.chance(is_won(cases.columns, played.party, need))
 
 
-def _unspent_win(query: Query, scene: Scene, who: Character) -> Figure:
-    steps = [step.replace(strength=False) if step.strength else step for step in scene.steps]
-    thrifty = scene.replace(steps=steps, reroll_below=0, avoid="never")
-    played = scene_plan(thrifty, who.replace(herz=0, max_herz=0), query.study.herz.rules, by_step=False, give_up=True)
-    return _win(_checkpoints(query, played, scene)[0], played, scene.need)
+def _unspent_win(query: Query, played: Played, scene: Scene) -> Figure:
+    """Every choice in a scene is one to spend Herz."""
+    thrifty = played._replace(plan=played.plan.without_choices())
+    return _win(_checkpoints(query, thrifty, scene)[0], played, scene.need)
 
 
 def _figures(cases: Cases, played: Played, scene: Scene) -> Row:
@@ -81,7 +80,7 @@ def _by_habit(query: Query, scene: Scene, who: Character, by_step: bool) -> Iter
     if by_step:
         yield from _steps(checkpoints, played, scene)
     else:
-        yield _figures(checkpoints[0], played, scene) | {"unspent_win": _unspent_win(query, scene, who)}
+        yield _figures(checkpoints[0], played, scene) | {"unspent_win": _unspent_win(query, played, scene)}
 
 
 def _best(query: Query, scene: Scene, who: Character, by_step: bool) -> Iterator[Row]:
@@ -100,7 +99,7 @@ def _best(query: Query, scene: Scene, who: Character, by_step: bool) -> Iterator
         for row, own in zip(_steps(checkpoints, played, scene), habit, strict=True):
             yield row | {"policy_win": own} | words
     else:
-        win, unspent = _win(checkpoints[0], played, scene.need), _unspent_win(query, scene, who)
+        win, unspent = _win(checkpoints[0], played, scene.need), _unspent_win(query, played, scene)
         yield {"win": win, "policy_win": habit[0], "gain": difference(win, habit[0]), "unspent_win": unspent} | words
 
 
