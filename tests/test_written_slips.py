@@ -45,6 +45,10 @@ def figures(game, **options):
         (roll(formula="(n)d6") | {"inputs": {"n": "1..3"}}, "inputs belongs under [games.NAME.rolls.TABLE]"),
         (roll(formula="f()", define="f() = d6"), "define belongs under [games.NAME]"),
         (roll(formula="f()") | {"rules": {"define": "f() = d6"}}, "define belongs under [games.NAME]"),
+        (roll(inputs={"n": "1-5"}, formula="d6 + n"), "is written 1..5"),
+        (roll(inputs={"n": "d4–d12"}, formula="n"), "is written d4..d12"),
+        (roll(formula="green()") | {"define": "green = d6"}, "Write green() ="),
+        (roll(formula="3 green()") | {"define": "green() = d6"}, "repeat(3, …)"),
         ([roll(**MOVE)], "single ones: [games.g]"),
         ({"rolls": {"t": [MOVE]}}, "double brackets"),
         ({"rolls": MOVE}, "the table needs a name"),
@@ -78,6 +82,8 @@ def test_a_slip_gets_one_message_that_says_what_would_be_right(game, message):
         (roll(inputs={"die": ["d8"]}, formula="max(die, die)"), "die holds one roll"),
         (roll(inputs={"die": ["d8"]}, formula="die + 1 + die"), "die holds one roll"),
         (roll(inputs={"die": ["d8"]}, formula="total(repeat(3, die))"), "die holds one roll"),
+        (roll(inputs={"n": [3]}, formula="count((n * d6) >= 5)"), "(n)d6"),
+        (process(until="hp > 0"), "no round is ever played"),
         (roll(formula="a = d6; b = d6; a = b"), "To compare, write =="),
         (process(step="hp = hp - armour; armour = armour - 1") | {"rules": {"armour": 1}}, "lost when the round ends"),
     ],
@@ -89,6 +95,20 @@ def test_a_doubtful_game_warns(game, message):
 
 def test_a_total_that_no_single_die_reaches_is_in_no_doubt():
     assert figures(roll(**MOVE, show={"hit": "result >= 7"}), fractions=True).loc[0, "hit"] == Fraction(21, 36)
+
+
+def test_a_rule_may_be_a_symbol_die():
+    game = roll(formula='count(die, "hit")') | {"rules": {"die": 'd{"", "hit"}'}}
+    assert figures(game, rules={"die": 'd{"":3, "hit"}'})["mean"].tolist() == [0.25]
+
+
+@pytest.mark.parametrize(("goal", "best", "habit"), [("fear", 5, 7), ("fear >= 8", 0, Fraction(15, 36))])
+def test_best_play_lowers_a_goal_that_the_player_wants_low(goal, best, habit):
+    choices = {"bold": {"do": "fear = fear + d6"}, "wary": {"do": "fear = fear + d2 + 1"}}
+    game = process(choices=choices, goal=goal, lower_is_better=["goal"])
+    row = figures(game, best=True, fractions=True).iloc[0]
+    assert (row["goal"], row["habit_goal"]) == (best, habit)
+    assert "wary" in row["advice"]
 
 
 def test_a_rule_that_is_true_or_false_stays_so():

@@ -62,11 +62,12 @@ class Checker:
             return read_definitions(text, names) if text else {}, self
         except InputError as error:
             self.problems.extend(f"{self.place}define: {problem}" for problem in error.problems)
-            return {}, self.doubting(text, rf"({WORD})\s*\([^()]*\)\s*=(?!=)")
+            return {}, self.doubting(text, rf"(?m)(?:^|;)\s*{SETTING}")
 
     def values(self, values: Iterable[tuple[str, Value]], scope: Scope) -> "Checker":
         """Check those that are formulas. The names of those at fault are in doubt from here on."""
-        broken = {fold(name) for name, one in values if isinstance(one, str) and not self.at(name).formula(one, scope)}
+        formulas = [(name, one) for name, one in values if isinstance(one, str)]
+        broken = {fold(name) for name, text in formulas if not self.at(name).formula(text, scope, pool=True)}
         return replace(self, doubtful=self.doubtful | broken)
 
     def with_inputs(self, inputs: Sequence[tuple[str, Axis]], scope: Scope) -> tuple[Scope, "Checker"]:

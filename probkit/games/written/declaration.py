@@ -19,7 +19,7 @@ from probkit.study.model import Study
 from probkit.study.settings import Setting, section_reader
 from probkit.study.tables import Query, Row, Table
 
-_TRIAL = Method(trials=200, seed=0)  # tells a process that is too large to be exact from one that does not end
+_TRIAL = Method(trials=200, seed=0)
 _TRUTHS = dict.fromkeys(("yes", "on", "1"), True) | dict.fromkeys(("no", "off", "0"), False)
 
 
@@ -42,10 +42,8 @@ def read_game(typed: object, given: object) -> Declaration:
     check = replace(check, doubtful=records.stray_names(given))
     inputs = [key for _, _, table in tables for key, _ in table.inputs or ()]
     definitions, check = check.definitions(written.define, [*rules, *inputs])
-    scope, any_inputs = Scope(rules, definitions), dict.fromkeys(inputs)
-    check = replace(
-        check, doubtful=check.at("rules").values(rules.items(), Scope(any_inputs | rules, definitions)).doubtful
-    )
+    scope, any_row = Scope(rules, definitions), Scope(dict.fromkeys(inputs) | rules, definitions)
+    check = replace(check, doubtful=check.at("rules").values(rules.items(), any_row).doubtful)
     made = [table_of(name, key, table, scope, check.at(kind).at(key)) for kind, key, table in tables]
 
     settings = [Setting(key, value, (), _reader_like(value)) for key, value in rules.items()]
@@ -56,7 +54,7 @@ def read_game(typed: object, given: object) -> Declaration:
         sound = [table for table in made if not any(problem.startswith(_rows_of(table).place) for problem in problems)]
         faults = _faults(sound, rules) if written.rules is not None and not check.doubtful else ()
         raise partly(game, dict.fromkeys([*problems, *faults]))
-    read_rules = functools.partial(_checked_rules, game.read_rules, replace(scope, given=any_inputs))
+    read_rules = functools.partial(_checked_rules, game.read_rules, any_row)
     return replace(
         game,
         tables=tuple(replace(table, rows=functools.partial(_all_faults_or_rows, table, made)) for table in made),
@@ -81,7 +79,8 @@ def _truth(given: object) -> Value:
 
 def _checked_rules(read: Reader[Any], scope: Scope, given: object) -> Any:
     rules, check = read(given), Checker("")
-    check.values(vars(rules).items(), replace(scope, given={**scope.given, **vars(rules)}))
+    changed = [(name, value) for name, value in vars(rules).items() if value != scope.given[name]]
+    check.values(changed, replace(scope, given={**scope.given, **vars(rules)}))
     if check.problems:
         raise InputError(*check.problems)
     return rules
@@ -99,7 +98,7 @@ def _all_faults_or_rows(table: Table, tables: Sequence[Table], query: Query, /, 
         return own(query, **options)
     except InputError as error:
         labels = {key: options[key] for key in own.inputs}
-        if isinstance(error, LimitError) and not query.method.trials and not _fault(own, rules, labels, _TRIAL):
+        if not query.method.trials and _merely_large(error, own, rules, labels):
             raise
         as_written = rules == own.scope.given
         others = _faults([other for other in tables if other is not table], rules) if as_written else ()
@@ -110,8 +109,15 @@ def _faults(tables: Sequence[Table], rules: Mapping[str, Value]) -> Iterator[str
     for rows in map(_rows_of, tables):
         labels = {key: tuple(axis) for key, axis in rows.inputs.items()}
         error = _fault(rows, rules, labels, Method())
-        if error and (not isinstance(error, LimitError) or _fault(rows, rules, labels, _TRIAL)):
+        if error and not _merely_large(error, rows, rules, labels):
             yield from error.problems
+
+
+def _merely_large(
+    error: InputError, rows: Rows, rules: Mapping[str, Value], labels: Mapping[str, Sequence[object]]
+) -> bool:
+    """A table that is too large to be exact is no mistake, if it can be simulated."""
+    return isinstance(error, LimitError) and not _fault(rows, rules, labels, _TRIAL)
 
 
 def _fault(

@@ -46,8 +46,9 @@ def read_process(process: WrittenProcess, scope: Scope, check: Checker) -> Proce
         columns.insert(1, ("habit_goal", columns[0][1]))
         columns.append(("advice", "text"))
     columns.append(("mean_rounds", "mean"))
+    low_goal = "goal" in map(fold, process.lower_is_better or ())
     return ProcessFormulas(
-        readable(start), turns, until, rounds, habit, readable(goal | show), bool(goal), tuple(columns)
+        readable(start), turns, until, rounds, habit, readable(goal | show), bool(goal), low_goal, tuple(columns)
     )
 
 
@@ -69,7 +70,7 @@ def _read_turn(process: WrittenProcess, name: str, choice: WrittenChoice, scope:
         for lines, place in ((do, own.at("do")), (step, check.at("step"))):
             if lines:
                 _check_what_is_set(lines, read, scope, place)
-    return Turn(name, do, step, when)
+    return Turn(name, tuple(filter(None, (do, step))), when)
 
 
 def _check_what_is_set(lines: Formula, read: set[str], scope: Scope, check: Checker) -> None:

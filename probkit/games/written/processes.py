@@ -7,11 +7,10 @@ import numpy as np
 
 from probkit.base import limits
 from probkit.base.errors import InputError, located
-from probkit.base.readers import fold, whole
+from probkit.base.readers import whole
 from probkit.engine.arrays import Array, Columns, take
 from probkit.engine.dice.sampling import Generator
 from probkit.engine.processes.chains.advice import advise
-from probkit.engine.processes.chains.listing import Remembered
 from probkit.engine.processes.chains.model import ROUNDS, Chain, Choice, Reading, Round, count
 from probkit.engine.processes.chains.solving import Play, best_play
 from probkit.engine.processes.chains.wording import worded
@@ -28,18 +27,8 @@ class Turn:
     """One choice, with the step that follows it."""
 
     name: str
-    do: Formula | None
-    step: Formula | None
+    lines: tuple[Formula, ...]
     when: Formula | None
-
-    def falls_apart(self, scope: Scope) -> bool:
-        """Whether the step needs nothing of the choice but the state that it leaves."""
-        if not self.do or not self.step:
-            return bool(self.step)
-        passed_on = (self.do.sets - set(scope.state)) | self.do.pools
-        formulas = {name for name, value in scope.given.items() if isinstance(value, str)}  # rolled once for both
-        both_read_formulas = self.do.reads & formulas and self.step.reads & formulas
-        return not (self.do.defines or both_read_formulas or {*map(fold, passed_on)} & {*map(fold, self.step.reads)})
 
 
 @dataclass(frozen=True)
@@ -51,6 +40,7 @@ class ProcessFormulas:
     habit: Formula | None
     last: Mapping[str, Formula]  # the goal and what is shown, which read the last state
     has_goal: bool
+    low_goal: bool  # the player wants it low
     columns: tuple[tuple[str, Kind], ...]
 
     def row(self, query: Query, scope: Scope, key: object, kinds: Mapping[str, Kind], best: bool) -> Row:
@@ -90,28 +80,26 @@ class ProcessFormulas:
         def reading(place: str, formula: Formula | None, within: Scope = inner, truth: bool = True) -> Reading | None:
             return _Reading(place, compile_formulas(within, (), {place: formula}), truth) if formula else None
 
-        def moves(*lines: Formula | None) -> _Moves:
-            return _Moves(compile_formulas(inner, [*filter(None, lines)], {name: name for name in state}))
-
-        apart = [turn for turn in self.turns if turn.falls_apart(inner)]
-        shared = Remembered(moves(apart[0].step).solve) if len(apart) > 1 else None
-
         def choice(turn: Turn) -> Choice:
-            whole_round = moves(turn.do, turn.step)
-            solve = _Apart(moves(turn.do), shared).solve if shared and turn in apart else whole_round.solve
-            return Choice(turn.name, solve, whole_round.sample, reading(f"choices: {turn.name}: when", turn.when))
+            moves = _Moves(compile_formulas(inner, turn.lines, {name: name for name in state}))
+            return Choice(turn.name, moves.solve, moves.sample, reading(f"choices: {turn.name}: when", turn.when))
 
-        start, goal = compile_formulas(scope, (), self.start), self.last["goal"] if self.has_goal else None
-        rolled_goal = goal and compile_formulas(inner, (), {"goal": goal}).rolls
+        start = compile_formulas(scope, (), self.start)
         return Chain(
             start,
             tuple(map(choice, self.turns)),
-            reading("until", self.until),
-            self._most_rounds(scope),
-            reading("habit", self.habit, replace(inner, choices=[turn.name for turn in self.turns]), truth=False),
-            None if rolled_goal else reading("goal", goal, truth=kinds.get("goal") == "chance"),
-            start.tests,
+            until=reading("until", self.until),
+            rounds=self._most_rounds(scope),
+            habit=reading("habit", self.habit, replace(inner, choices=[turn.name for turn in self.turns]), truth=False),
+            goal=self._aim(inner, kinds),
+            flags=start.tests,
         )
+
+    def _aim(self, scope: Scope, kinds: Mapping[str, Kind]) -> Reading | None:
+        """What best play makes as high as it can, if there is a goal without dice."""
+        if not self.has_goal or (goal := compile_formulas(scope, (), {"goal": self.last["goal"]})).rolls:
+            return None
+        return _Reading("goal", goal, truth=kinds["goal"] == "chance", opposite=self.low_goal)
 
     def _most_rounds(self, scope: Scope) -> int | None:
         if self.rounds is None:
@@ -128,11 +116,14 @@ class _Reading:
     place: str
     formula: Compiled
     truth: bool
+    opposite: bool = False
 
     def __call__(self, states: Columns) -> Array:
         with located(self.place):
             values = self.formula.evaluate(states, count(states))[self.place]
-        return np.asarray(values != 0) if self.truth else values
+        if self.truth:
+            return np.asarray((values != 0) != self.opposite)
+        return -values if self.opposite else values
 
 
 @dataclass(frozen=True)
@@ -149,17 +140,6 @@ class _Moves:
         return Round(
             sources, self.lines.roll(take(states, sources), len(sources), rng), np.ones(len(sources), np.int64)
         )
-
-
-@dataclass(frozen=True)
-class _Apart:
-    """A choice, and then a step that is worked out once for all choices."""
-
-    choice: _Moves
-    step: Remembered
-
-    def solve(self, states: Columns, fractions: bool) -> Round:
-        return self.step.after(self.choice.solve(states, fractions), fractions)
 
 
 def _read_off(cases: Cases, formula: Compiled, seed: Sequence[int]) -> Cases:

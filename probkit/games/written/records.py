@@ -41,6 +41,8 @@ def value(given: object) -> Value:
     """A whole number, true or false, or a formula."""
     if isinstance(given, bool) or (isinstance(given, str) and fold(given) in ("true", "false")):
         return fold(given) == "true"
+    if isinstance(given, str) and re.fullmatch(r"[+-]?\d+ *- *\d+", tidy(given)):
+        raise _no_range(given)
     if isinstance(given, str) and not re.fullmatch(r"[+-]?[\d.,]+", tidy(given)):
         return formula(given).strip()
     try:
@@ -49,6 +51,11 @@ def value(given: object) -> Value:
         raise InputError(
             f'expected a whole number, true or false, or a formula such as "d8 + 1"; not {shown(given)}.'
         ) from None
+
+
+def _no_range(given: str) -> InputError:
+    first, _, last = tidy(given).replace(" ", "").rpartition("-")
+    return InputError(f"{shown(given)} would subtract. A range of values is written {first}..{last}.")
 
 
 def word(given: object) -> str:
@@ -76,6 +83,8 @@ def _table_name(given: object) -> str:
 def _axis(given: object) -> Axis:
     if type(given) is tuple and all(isinstance(item, tuple) for item in given):
         return given  # read already
+    if isinstance(given, str) and re.fullmatch(r"[dw]\d+ *- *[dw]\d+", tidy(given), re.IGNORECASE):
+        raise _no_range(given)
     if isinstance(given, Mapping):
         axis: Axis = mapping_of(text, value, '{ axe = "d12" }')(given)
     else:

@@ -39,6 +39,8 @@ class Rows:
         rows = list(self.worked_out(query, rules, labels, best))
         if rules == self.scope.given and all(tuple(self.inputs[name]) == own for name, own in labels.items()):
             self._warn_of_hidden_outcomes(rows)
+            if isinstance(self.formulas, ProcessFormulas) and not any(float(row["mean_rounds"]) for row, _ in rows):
+                warn(f"{self.place}: no round is ever played. until says when it ends, not how long it goes on.")
         return [row for row, _ in rows]
 
     def worked_out(
@@ -61,11 +63,8 @@ class Rows:
         """Outcomes listed from best to worst give such a table, and it would look plausible."""
         outcomes = self.formulas.outcomes if isinstance(self.formulas, RollFormulas) else {}
         for name, test in outcomes.items():
-            if (
-                test.text != "true"
-                and any(name in held for _, held in rows)
-                and not any(float(row[name]) for row, _ in rows)
-            ):
+            ever_holds, ever_happens = any(name in held for _, held in rows), any(float(row[name]) for row, _ in rows)
+            if ever_holds and not ever_happens and test.text != "true":
                 warn(
                     f"{self.place}: outcomes: {name} never happens, since a later outcome holds whenever it does. "
                     "List outcomes from worst to best."

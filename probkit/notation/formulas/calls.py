@@ -39,7 +39,7 @@ class Call:
             self.translator.warn(
                 form.place,
                 f"{typed} is added up already, so {self.name} sees one number. To keep the dice apart, write "
-                "pool(2d6, d8), and add any bonus afterwards.",
+                "pool(2d6, d8) or (n)d6, and add any bonus afterwards.",
             )
 
     def numbered_pool(self, form: Form) -> Value:

@@ -140,5 +140,6 @@ _HINTS = {
     r"%": "For a remainder, write a - b * (a // b).",
     r"\[": "Brackets are round, as in highest(4d6, 3).",
     r"[\"']": "Words go between a pair of double quotes on one line.",
+    r"[^\W\d]\w*\(\)": "To roll it several times, write repeat(3, …).",
     r"\d": "Put an operator between the two, or ; to begin another line.",
 }

@@ -21,11 +21,9 @@ def arithmetic(translator: Translating, form: Form, names: Names) -> Value:
             by_zero = translator.builder.add("==", value.at, translator.builder.number(0))
             translator.check(by_zero, part.place, "this can be 0, and nothing divides by 0.")
         result = Value(translator.builder.add(sign, result.at, value.at), per_die=result.per_die or value.per_die)
-    return result._replace(added=any(term.several or term.added for term in terms) or _lots_in(form) > 1)
-
-
-def _lots_in(form: Form) -> int:
-    return sum(part.kind == "dice" for part in form.parts)
+    lots = sum(part.kind == "dice" for part in form.parts)
+    looks_like_several = lots > 1 or (lots == 1 and "*" in form.value)  # as d6 + d8 and 3 * d6 do
+    return result._replace(added=looks_like_several or any(term.several or term.added for term in terms))
 
 
 def compare(translator: Translating, form: Form, names: Names) -> Value:

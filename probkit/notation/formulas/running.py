@@ -17,7 +17,7 @@ from probkit.engine.dice.programs.hands import Hand
 from probkit.engine.dice.programs.sample import Rolling, sample
 from probkit.engine.dice.programs.simplify import simplified
 from probkit.engine.dice.programs.solve import solve
-from probkit.engine.dice.programs.steps import POOLS, Die, Program
+from probkit.engine.dice.programs.steps import Die, Program
 from probkit.engine.results.cases import Cases, gather_into, gathered, merged, no_fractions
 from probkit.notation.formulas import doubts
 from probkit.notation.formulas.forms import Form, unbracketed
@@ -38,15 +38,10 @@ class Formula:
     text: str
     reads: frozenset[str]  # of the scope's names and those of earlier lines, also through definitions and rules
     sets: frozenset[str]
-    pools: frozenset[str]  # those of ``sets`` that it leaves holding dice
     rolls: bool  # it rolls dice itself, or through a definition or a rule
     rolls_anew: bool  # it does so apart from rules and inputs, which are rolled once for all formulas
     is_test: bool  # its result is true or false. A name that the scope gives as None counts as a number.
     form: Form = field(repr=False, compare=False)
-
-    @property
-    def defines(self) -> bool:
-        return any(line.kind == "define" for line in self.form.parts)
 
     @property
     def is_number(self) -> bool:
@@ -61,6 +56,10 @@ def read_definitions(text: str, names: Sequence[str] = ()) -> Mapping[str, Defin
         head = line.parts[0] if line.kind == "compare" else line
         if head.kind == "call" and (problem := name_problem(head.value)):
             raise line.place.error(problem)
+        if line.kind == "set":
+            raise line.place.error(
+                f"a definition has brackets after its name. Write {line.value}() = …, and call it so."
+            )
         if line.kind != "define":
             raise line.place.error("only definitions belong here, as in attack(ac) = d20 + 5 >= ac.")
     return Translator(Scope(dict.fromkeys(names))).defined(lines, {})
@@ -72,13 +71,14 @@ def read_formula(
     *,
     test: bool = False,
     result: bool = True,
+    pool: bool = False,
     after: Sequence[Formula] = (),
     warn: Callable[[str], None] = warn,
 ) -> Formula:
     """Check a formula, and ``warn`` of what is doubtful in it.
 
-    In a ``test``, = always compares. Without ``result`` it is lines that set names. It may read the names
-    that the formulas it comes ``after`` have set.
+    In a ``test``, = always compares. Without ``result`` it is lines that set names. The result of a ``pool``
+    is not added up. It may read the names that the formulas it comes ``after`` have set.
     """
     form, translator = parsed(text, test), Translator(scope or Scope(), checking=True)
     for earlier in after:
@@ -89,16 +89,16 @@ def read_formula(
         doubts.refuse_idle_lines(form.parts)
     if test and form.parts:
         doubts.refuse_explosion_as_test(form.parts[-1])
-    value = _result(translator, form) if result else translator.lines(form, translator.top)
+    if result:
+        value: Value | None = translator.result(form, translator.top) if pool else _result(translator, form)
+    else:
+        value = translator.lines(form, translator.top)
     translator.finish()
     bridge.dice_in(translator.builder.program([value.at] if value else []))
     for message in translator.warnings:
         warn(message)
     reads, sets, is_test = frozenset(translator.reads), frozenset(translator.sets), value is not None and value.test
-    pools = frozenset(
-        name for name in sets if translator.builder.steps[translator.top.own[fold(name)].at].kind in POOLS
-    )
-    return Formula(text, reads, sets, pools, translator.rolls, translator.rolls_anew, is_test, form)
+    return Formula(text, reads, sets, translator.rolls, translator.rolls_anew, is_test, form)
 
 
 def _result(translator: Translator, form: Form) -> Value:

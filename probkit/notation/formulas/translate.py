@@ -9,13 +9,13 @@ from probkit.base.errors import InputError, listed, located, shown, unknown
 from probkit.base.limits import Limit
 from probkit.base.readers import fold
 from probkit.engine.dice.programs.builder import Builder
-from probkit.engine.dice.programs.steps import POOLS, STEPS
-from probkit.notation.formulas import dice_terms, doubts, operators
+from probkit.engine.dice.programs.steps import STEPS
+from probkit.notation.formulas import branching, dice_terms, doubts, operators
 from probkit.notation.formulas.forms import Form, unbracketed
 from probkit.notation.formulas.functions import called
 from probkit.notation.formulas.parser import parsed
 from probkit.notation.formulas.text import FUNCTIONS, Place
-from probkit.notation.formulas.values import Definition, Names, Scope, Value, mixed
+from probkit.notation.formulas.values import Definition, Names, Scope, Value
 
 DEPTH = Limit(120, "levels of calls and brackets, with each call written out")
 
@@ -156,7 +156,7 @@ class Translator:
     def _set_if(self, parts: Sequence[Form], names: Names) -> None:
         """Run each branch on the names as they were, then give each name the value of the branch that is taken."""
         before, branches = names.own, []
-        for test, line in self.branches(parts, names):
+        for test, line in branching.branches(self, parts, names):
             names.own = dict(before)
             self._set(line, names)
             branches.append((test, names.own))
@@ -168,30 +168,9 @@ class Translator:
             if None in options:
                 name = shown(self.spelled.get(key, key))
                 raise parts[0].place.error(f"{name} has no value where this test fails. Set it on a line before.")
-            names.own[key] = self.chosen([test for test, _ in branches], [value for value in options if value])
-
-    def branches(self, parts: Sequence[Form], names: Names) -> Iterator[tuple[Value, Form]]:
-        """Each test and its branch. While the caller works on a branch, it counts only where it is taken."""
-        with contextlib.ExitStack() as earlier:
-            for test_form, branch in zip(parts[::2], parts[1::2], strict=False):
-                test = self.truth(test_form, names)
-                with self.under(test.at, test.per_die):
-                    yield test, branch
-                earlier.enter_context(self.under(self.builder.add("not", test.at), test.per_die))
-            if len(parts) % 2:
-                yield Value(self.always), parts[-1]
-
-    def chosen(self, tests: Sequence[Value], options: Sequence[Value]) -> Value:
-        builder = self.builder
-        if len(set(options)) == 1:
-            return options[0]
-        per_die = any(value.per_die for value in (*tests, *options))
-        pools = not per_die and any(builder.steps[option.at].kind in POOLS for option in options)
-        *earlier, at = ((builder.as_pool if pools else builder.as_number)(option.at) for option in options)
-        for test, option in reversed(list(zip(tests, earlier, strict=True))):
-            at = builder.add("either" if pools else "if", test.at, option, at)
-        is_test, choice = all(option.test for option in options), all(option.choice for option in options)
-        return mixed(at, options)._replace(test=is_test, choice=choice, per_die=per_die)
+            names.own[key] = branching.chosen(
+                self, [test for test, _ in branches], [value for value in options if value]
+            )
 
     def truth(self, form: Form, names: Names) -> Value:
         doubts.refuse_explosion_as_test(form)
@@ -303,13 +282,6 @@ class Translator:
         self._calling.pop()
         return value
 
-    def _if_form(self, form: Form, names: Names) -> Value:
-        tests, options = [], []
-        for test, branch in self.branches(form.parts, names):
-            tests.append(test)
-            options.append(self.value(branch, names))
-        return self.chosen(tests[:-1], options)
-
 
 _READERS: Mapping[str, Callable[[Translator, Form, Names], Value]] = {
     "number": Translator._number_form,
@@ -318,7 +290,7 @@ _READERS: Mapping[str, Callable[[Translator, Form, Names], Value]] = {
     "quoted": Translator._quoted_form,
     "name": Translator._name_form,
     "call": Translator._call_form,
-    "if": Translator._if_form,
+    "if": branching.if_form,
     "minus": operators.minus,
     "sum": operators.arithmetic,
     "product": operators.arithmetic,

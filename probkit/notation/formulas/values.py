@@ -89,6 +89,7 @@ class Translating(Protocol):
 
     builder: Builder
     checking: bool
+    always: int
     guard: int
     rolled: list[int]
     counted_words: list[tuple[str, Place]]
