@@ -49,6 +49,8 @@ def figures(game, **options):
         (roll(inputs={"n": "d4–d12"}, formula="n"), "is written d4..d12"),
         (roll(formula="green()") | {"define": "green = d6"}, "Write green() ="),
         (roll(formula="3 green()") | {"define": "green() = d6"}, "repeat(3, …)"),
+        (roll(**MOVE, outcomes={"miss": "not hit", "hit": "result >= 7"}), "cannot read each other"),
+        (process(step="if d2 == 1 then\n  if d2 == 1 then hp = 0\nelse fear = 1"), "belong to the inner if"),
         ([roll(**MOVE)], "single ones: [games.g]"),
         ({"rolls": {"t": [MOVE]}}, "double brackets"),
         ({"rolls": MOVE}, "the table needs a name"),
@@ -83,6 +85,8 @@ def test_a_slip_gets_one_message_that_says_what_would_be_right(game, message):
         (roll(inputs={"die": ["d8"]}, formula="die + 1 + die"), "die holds one roll"),
         (roll(inputs={"die": ["d8"]}, formula="total(repeat(3, die))"), "die holds one roll"),
         (roll(inputs={"n": [3]}, formula="count((n * d6) >= 5)"), "(n)d6"),
+        (roll(formula="a = draw(1, d4); b = draw(1, d4); a == b"), "draw(1, d4, a)"),
+        (roll(inputs={"skill": [1, 2]}, formula="skill = 3; d6 + skill"), "hides the rule or input skill"),
         (process(until="hp > 0"), "no round is ever played"),
         (roll(formula="a = d6; b = d6; a = b"), "To compare, write =="),
         (process(step="hp = hp - armour; armour = armour - 1") | {"rules": {"armour": 1}}, "lost when the round ends"),
@@ -95,6 +99,19 @@ def test_a_doubtful_game_warns(game, message):
 
 def test_a_total_that_no_single_die_reaches_is_in_no_doubt():
     assert figures(roll(**MOVE, show={"hit": "result >= 7"}), fractions=True).loc[0, "hit"] == Fraction(21, 36)
+
+
+@pytest.mark.parametrize(
+    ("game", "figure"),
+    [
+        (roll(formula="a = draw(1, d4); b = draw(1, d4, pool()); a == b"), Fraction(1, 4)),
+        (roll(inputs={"n": [1]}, formula="if d2 == 1 then n = 3; n = n + 1; n"), 3),
+        (roll(inputs={"die": ["d4"]}, formula="d(total(die))"), Fraction(7, 4)),
+        (process(step="if d2 == 1 then\n  if d2 == 1 then hp = 0\n  else hp = 1\nfear = 1", rounds=1), Fraction(7, 4)),
+    ],
+)
+def test_what_is_written_out_in_full_is_taken_as_it_is(game, figure):
+    assert figures(game, fractions=True).filter(["chance", "mean", "goal"]).iloc[0].tolist() == [figure]
 
 
 def test_a_rule_may_be_a_symbol_die():

@@ -114,6 +114,7 @@ def _rule_name(given: object) -> str:
 
 
 _inputs = mapping_of(_name("input"), _axis, '{ rating = "2..6" }')
+_outcomes = mapping_of(word, formula, '{ miss = "otherwise", hit = "result >= 7" }')
 _show = mapping_of(word, formula, '{ mean_hits = "hits" }')
 
 
@@ -124,7 +125,7 @@ class WrittenRoll(Record):
     about: str | None = entry(optional(_paragraph), None)
     inputs: tuple[tuple[str, Axis], ...] = entry(_inputs, ())
     formula: str | None = entry(optional(formula), None)
-    outcomes: tuple[tuple[str, str], ...] = entry(_show, ())
+    outcomes: tuple[tuple[str, str], ...] = entry(_outcomes, ())
     show: tuple[tuple[str, str], ...] = entry(_show, ())
     lower_is_better: tuple[str, ...] = entry(list_of(word), ())
     player_chooses: tuple[str, ...] = entry(list_of(word), ())

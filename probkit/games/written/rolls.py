@@ -15,6 +15,7 @@ from probkit.games.written.records import WrittenRoll
 from probkit.notation.formulas import Formula, Scope, compile_formulas, one_roll
 from probkit.study.tables import Kind, Query, Row
 
+_NO_NAME = "Outcomes and shown columns cannot read each other. Set it as a name in formula."
 # Words in the names of outcomes that leave little doubt of their order.
 _GOOD = {"hit", "success", "strong", "win", "pass", "erfolg", "treffer", "sieg", "สำเร็จ"}
 _BAD = {
@@ -99,9 +100,12 @@ def read_roll(roll: WrittenRoll, scope: Scope, check: Checker) -> RollFormulas:
     check, after = (check, (lines,)) if lines else (check.doubting(roll.formula), ())
 
     names = [name for name, _ in roll.outcomes or ()]
+    texts = dict(roll.show or ())
+    others = [name for name in (*names, *texts) if fold(name) != fold(texts.get(name, ""))]
+    scope = scope.hinting(dict.fromkeys(others, _NO_NAME))
     outcomes = _read_outcomes(roll.outcomes or (), scope, after, check.at("outcomes"))
     show = {
-        name: check.at("show").at(name).formula(text, scope, test=True, after=after) for name, text in roll.show or ()
+        name: check.at("show").at(name).formula(text, scope, test=True, after=after) for name, text in texts.items()
     }
     columns: list[tuple[str, Kind]] = [(name, "chance") for name in names]
     columns += [(f"{name}_or_better", "chance") for name in names[1:-1]]

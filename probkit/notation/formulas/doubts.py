@@ -77,6 +77,22 @@ def refuse_idle_lines(lines: Sequence[Form]) -> None:
             )
 
 
+def warn_of_fresh_decks(translator: Translating, lines: Sequence[Form]) -> None:
+    """Two hands that are dealt alike are mostly meant to come from one deck."""
+    hands: dict[str, str] = {}
+    for line in (line for line in lines if line.kind == "set"):
+        call = line.parts[0]
+        if call.kind == "call" and call.value == "draw" and len(call.parts) == 2:
+            cards, deck = (part.place.typed for part in call.parts)
+            if deck in hands:
+                translator.warn(
+                    call.place,
+                    f"this draws from a full deck again. Write draw({cards}, {deck}, {hands[deck]}) if those cards are "
+                    f"still out, or draw({cards}, {deck}, pool()) if none are.",
+                )
+            hands.setdefault(deck, line.value)
+
+
 def warn_of_one_roll_twice(translator: Translating, forms: Sequence[Form], values: Sequence[Value]) -> None:
     """``max(die, die)`` looks like two dice, if the rule or input ``die`` is dice."""
     seen = set()

@@ -139,7 +139,9 @@ class _Parser:
                 raise results[-1].place.error("names set in brackets stay inside. Write one if … then line for each.")
             slips.refuse_comparing_branch(results[-1], self.test)
             raise cursor.stuck("else, and the value where the test fails", over_lines=True)
-        return self.form("when" if sets else "if", start, parts)
+        form = self.form("when" if sets else "if", start, parts)
+        slips.refuse_stray_else(form)
+        return form
 
     def expression(self) -> Form:
         """Tests joined by and, joined by or."""

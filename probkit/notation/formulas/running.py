@@ -104,7 +104,8 @@ def read_formula(
 def _result(translator: Translator, form: Form) -> Value:
     value = translator.result(form, translator.top)
     if translator.scope.choices and not value.choice:
-        raise form.parts[-1].place.error(f"every result must be a choice: {listed(translator.scope.choices)}.")
+        choices = listed(f'"{choice}"' for choice in translator.scope.choices)
+        raise form.parts[-1].place.error(f"every result must be a choice: {choices}.")
     return translator.as_number(value, form.parts[-1])
 
 

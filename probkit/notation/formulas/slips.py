@@ -40,6 +40,19 @@ def refuse_block(before: Form, line: Form) -> None:
         )
 
 
+def refuse_stray_else(outer: Form) -> None:
+    """An else that is lined up with an outer ``if`` would go to the inner one."""
+    inner, plain = outer.parts[-1], outer.place.text.plain
+    if len(outer.parts) % 2 or inner.kind != "when":
+        return
+    line = plain[: outer.place.start + 1].rpartition("\n")[2]
+    lined_up = re.compile(rf"\n {{0,{len(line) - len(line.lstrip())}}}(else)\b")
+    if _indent(inner) != _indent(outer) and (found := lined_up.search(plain, inner.place.start, inner.place.end)):
+        raise inner.place._replace(start=found.start(1)).error(
+            "this else would belong to the inner if. Join the two tests with and, and give each case its own line."
+        )
+
+
 def _indent(form: Form) -> int | None:
     """How far it is indented, if it is the first thing on its line."""
     before = form.place.text.plain[: form.place.start].rpartition("\n")[2]

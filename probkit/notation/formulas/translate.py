@@ -96,10 +96,13 @@ class Translator:
     def lines(self, form: Form, names: Names) -> Value | None:
         """Run the lines. The result is that of the last, if it has one."""
         names.definitions = self.defined(form.parts, names.definitions)
+        doubts.warn_of_fresh_decks(self, form.parts)
         result = None
         for line in form.parts:
             if line.kind in ("set", "when"):
                 result = self._set(line, names)
+                if line.kind == "set" and fold(line.value) in self._given.keys() - self._resolved.keys():
+                    self.warn(line.place, f"this hides the rule or input {line.value}, which then has no effect.")
             elif line.kind == "define":
                 result = None
             else:
