@@ -62,6 +62,8 @@ def figures(game, **options):
         (process(start={"hp": "d6", "most": "hp"}), "cannot read each other"),
         (process(step="hit = d2; hp = hp - hit", goal="hit"), "To keep it, add it to start"),
         (process(goal="rounds <= 1"), "To count rounds"),
+        (process(goal="highest(hp, fear)"), "write max(a, b)"),
+        (process(step="a" * 100_000), "too many characters"),
         (process(until=3), "write rounds = 10"),
         (process(choices={"rest": "hp = hp + 1"}), '{ do = "hp = hp + 1" }'),
         (process(choices={"rest": {"do": "hp = 1", "until": "hp < 0"}}), "above the headings of its choices"),

@@ -19,7 +19,8 @@ R = TypeVar("R", bound=Record)
 Value = int | bool | str  # text is a formula
 Axis = tuple[tuple[int | str, Value], ...]  # an input's values, each after its label
 
-WORD = r"[^\s=(),;<>!+*/-]+"
+_LETTER = r"[^\s=(),;<>!+*/-]"
+WORD = rf"(?<!{_LETTER}){_LETTER}+"
 SETTING = rf"({WORD})\s*(?:\([^()]*\)\s*)?=(?!=)"  # finds the names that lines set or define, even faulty lines
 _GAME, _ROLL, _PROCESS = "[games.NAME]", "[games.NAME.rolls.TABLE]", "[games.NAME.processes.TABLE]"
 _TYPO = 0.75  # a key this like a known one is taken for that one, misspelt

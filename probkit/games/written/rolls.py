@@ -18,20 +18,7 @@ from probkit.study.tables import Kind, Query, Row
 _NO_NAME = "Outcomes and shown columns cannot read each other. Set it as a name in formula."
 # Words in the names of outcomes that leave little doubt of their order.
 _GOOD = {"hit", "success", "strong", "win", "pass", "erfolg", "treffer", "sieg", "สำเร็จ"}
-_BAD = {
-    "miss",
-    "fail",
-    "failure",
-    "fumble",
-    "botch",
-    "lose",
-    "loss",
-    "no",
-    "fehlschlag",
-    "misserfolg",
-    "patzer",
-    "ล้มเหลว",
-}
+_BAD = {"miss", "fail", "failure", "fumble", "botch", "lose", "fehlschlag", "misserfolg", "patzer", "ล้มเหลว"}
 
 
 @dataclass(frozen=True)
@@ -136,7 +123,7 @@ def _wrong_order(tests: Sequence[tuple[str, str]]) -> str:
     for position, (name, text) in enumerate(tests):
         if position and _always(text):
             return f"{name} always holds, and the last that holds is the outcome, so {tests[0][0]} never happens."
-        words = set(name.casefold().split("_"))
+        words = set() if fold(name).startswith(("no_", "not_")) else set(name.casefold().split("_"))
         if words & _BAD and good:
             return f"{name} comes after {good}, so it counts as the better of the two."
         if words & _GOOD and not words & _BAD:

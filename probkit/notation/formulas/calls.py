@@ -30,6 +30,8 @@ class Call:
 
     def _doubt_one_number(self, value: Value, form: Form) -> None:
         typed = form.place.typed
+        if value.stored and self.name in ("highest", "lowest") and len(self.args) > 1:
+            raise form.place.error(f"{self.name} keeps dice of a pool. For two numbers, write max(a, b) or min(a, b).")
         if value.stored:
             raise form.place.error(
                 f"the state holds numbers, not pools, so {typed} is one number with no dice to read. "
