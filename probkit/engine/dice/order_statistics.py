@@ -33,14 +33,15 @@ def keep(parts: Parts, skip: int, count: int, each: tuple[Change, ...] = ()) -> 
 
 
 def _face_by_face(parts: Parts, skip: int, count: int, each: tuple[Change, ...]) -> Pmf:
-    faces = np.unique(np.concatenate([odds.values for odds, _ in parts]))
+    faces = functools.reduce(np.union1d, [odds.values for odds, _ in parts])
     scores = changed(each, faces).astype(np.int64)
     stride = int(np.gcd.reduce(scores - scores.min())) or 1
     heights = ((scores - scores.min()) // stride).tolist()
     # A state says how many dice of each part are placed. It is open until the last kept die is among them.
     placed = functools.reduce(np.add.outer, [np.arange(copies + 1) for _, copies in parts]).ravel()
     sources = functools.reduce(np.add.outer, [np.arange(min(n + 1, skip + count)) for _, n in parts]).ravel()
-    is_open, from_open = placed < skip + count, sources < skip + count
+    (is_open,), (is_closed,) = (placed < skip + count).nonzero(), (placed >= skip + count).nonzero()
+    (from_open,) = (sources < skip + count).nonzero()
     kept = np.maximum(placed[is_open] - skip, 0).tolist()
     movers = [_mover(pmf.spread_over(odds, faces), copies, skip + count) for odds, copies in parts]
     kind = parts[0][0].weights.dtype
@@ -50,12 +51,12 @@ def _face_by_face(parts: Parts, skip: int, count: int, each: tuple[Change, ...])
     state[0, 0] = 1
     for face in reversed(range(len(faces))):
         moves, rests = zip(*(mover(face) for mover in movers), strict=True)
-        move = functools.reduce(np.kron, moves)[:, from_open]
-        closing = functools.reduce(np.kron, rests)[~is_open] @ move[~is_open]
+        move = functools.reduce(np.kron, moves).take(from_open, 1)
+        closing = functools.reduce(np.kron, rests)[is_closed] @ move.take(is_closed, 0)
         start, width = origin + count * heights[face], state.shape[1]
         totals[start : start + width] += closing @ state
         if face:
-            moved, gap = move[is_open] @ state, heights[face] - heights[face - 1]
+            moved, gap = move.take(is_open, 0) @ state, heights[face] - heights[face - 1]
             back = max(0, -gap * (count - 1))
             state, origin = np.zeros((len(kept), width + abs(gap) * (count - 1)), kind), origin - back
             for row, dice in enumerate(kept):
