@@ -56,6 +56,9 @@ def test_the_key_tells_the_game():
         ("characters.Old_Tom=3", r"characters\.NAME\.KEY"),
         ("characters.Old_Tom.body=huge", "Old Tom.*not a die"),
         ("character.Old_Tom.body=d6", "Did you mean 'characters'"),
+        ("Old_Tom.herz=3", r"as in characters\.Old_Tom\.herz"),
+        ("herz=3", r"as in characters\.all\.herz"),
+        ("characters.all.physical.agility=d6", "no entry 'agility'"),
         ("scenes.Door.steps.2.spell=true", "from 1 to 1"),
         ("scenes.Door.emotion.Old_Tom=blue", "one base emotion for everyone"),
     ],
@@ -103,3 +106,30 @@ def test_tune_varies_characters_too():
     target = {"name": "t", "table": "herz scene", "column": "win", "between": [0.85, 0.9]}
     found = pk.tune(STUDY.replace(targets=[target]), vary="characters.Old_Tom.body=d4..d12")
     assert found.iloc[:, 0].tolist() == ["d8", "d10"]
+
+
+def test_a_name_means_the_scenes_that_have_the_step_or_entry():
+    """Alone in the single scene, Old Tom has no base emotion of his own, and there is no second step."""
+    twice = {"name": "Door", "emotion": "red", "need": 2, "steps": [CHECK | {"harm_on": []}] * 2}
+    both = STUDY.replace(herz=STUDY.herz.replace(adventures=[{"name": "Raid", "party": "Old Tom", "scenes": [twice]}]))
+    rules = ["scenes.Door.emotion.Old_Tom=green", "scenes.all.steps.2.attribute=psyche"]
+    assert herz.adventure(both, rules=rules)["win"][0] == pytest.approx((1 - 9 / 16) * (1 - 9 / 24))
+    assert herz.scene(both, rules=rules)["win"].tolist() == [passes(4), passes(8)]
+    parties = herz.adventure(both, vary="adventures.Raid.party=[Dr. No,Old Tom],[Dr. No]")
+    assert parties["character"].tolist() == ["Dr. No", "Old Tom", "Dr. No"]
+
+
+def test_a_qin_character_can_gain_a_skill_that_the_study_knows():
+    steps = [{"aspect": "water", "skill": skill, "st": 6} for skill in ("climbing", "swimming")]
+    wen = {"name": "Wen", "aspects": {"water": 0}}
+    li = wen | {"name": "Li", "skills": {"climbing": 1, "swimming": 1}}
+    study = Study(qin={"characters": [wen, li], "chains": [{"name": "Moat", "steps": steps}]})
+    table = qin.chain(study, rules=["characters.Wen.skills.climbing=4", "characters.all.skills.swimming=5"])
+    assert table["chance"][0] == pytest.approx(0.81 * 0.99)
+    with pytest.raises(InputError, match="climbng"):
+        qin.chain(study, rules="characters.Wen.skills.climbng=4")
+
+
+def test_varying_what_a_table_does_not_read_warns():
+    with pytest.warns(pk.ProbkitWarning, match="reads none of the study's characters"):
+        herz.odds("d8/d6", vary="characters.all.herz=0,1")

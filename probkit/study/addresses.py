@@ -13,6 +13,7 @@ from probkit.study.model import Study, games_at_hand
 from probkit.study.settings import Setting, entry_position
 
 Path = tuple[str | int, ...]  # keys and positions, from a game's section down
+_PART = re.compile(r"""(?:^|\.)(\s*"[^"]*"\s*|\s*'[^']*'\s*|[^.]*)""")  # between dots, or in quotes
 
 
 class Address(NamedTuple):
@@ -26,14 +27,12 @@ class Address(NamedTuple):
         return self.in_records or (("rules", self.setting.name),)
 
     def value_in(self, study: Study) -> Any:
-        return self.value_at(self.paths[0], study)
+        return self.spelt_out(at(study.section(self.game), self.paths[0]), self.paths[0], study)
 
-    def value_at(self, path: Path, study: Study) -> Any:
-        """Where an entry is meant and one value stands for all entries, the game may spell them out."""
-        value = at(section := study.section(self.game), path)
-        if self.entry is not None and not isinstance(value, tuple):
-            spelt_out = getattr(study.game(self.game).module("addresses"), "spelt_out", None)
-            return spelt_out(section, path, value) if spelt_out else value
+    def spelt_out(self, value: object, path: Path, study: Study) -> Any:
+        """Where an entry is meant, the game's module ``addresses`` may spell out those that go without saying."""
+        if self.entry is not None and self.in_records and (module := study.game(self.game).module("addresses")):
+            return module.spelt_out(study.section(self.game), path, value, self.entry)
         return value
 
 
@@ -45,7 +44,7 @@ def at(value: Any, path: Path) -> Any:
 
 def address(name: str, study: Study) -> Address:
     """The game's name may lead, and must where two games would fit."""
-    parts = [part.strip().strip("\"'") for part in re.findall(r"""(?:^|\.)(\s*"[^"]*"\s*|\s*'[^']*'\s*|[^.]*)""", name)]
+    parts = [part.strip().strip("\"'") for part in _PART.findall(name)]
     named = [game for game in study.known_games if game.name == fold(parts[0]) and len(parts) > 1]
     first, *rest = parts[1:] if named else parts
     likely = named or games_at_hand(study)
@@ -58,8 +57,22 @@ def address(name: str, study: Study) -> Address:
             return Address(owners[0].name, owners[0].settings[fold(first)], ".".join(rest) if rest else None)
     if owners := [game for game in likely if fold(first) in _lists_of(game)]:
         return _in_records(study, owners, name, fold(first), rest)
+    if in_full := _in_full(study, likely, first, rest):
+        raise InputError(f"{shown(first)} is no setting. Name it in full, as in {in_full}.")
     lists = dict.fromkeys(known for game in likely for known in _lists_of(game)) if rest else ()
     raise InputError(unknown("setting", first, [*lists, *(known for game in likely for known in game.settings)]))
+
+
+def _in_full(study: Study, games: Sequence[Declaration], first: str, rest: Sequence[str]) -> str:
+    """The whole name, where only a record's key was given, or only its own name and key."""
+    for game in games:
+        for kind in _lists_of(game):
+            for _, one in _records(study.section(game.name), kind, ()):
+                if fold(first) == fold(one.name):
+                    return ".".join([kind, first.replace(" ", "_"), *(rest or ["KEY"])])
+                if fold(first) in entries_of(type(one)) and not rest:
+                    return f"{kind}.all.{first}"
+    return ""
 
 
 def _lists_of(game: Declaration) -> list[str]:
@@ -67,7 +80,7 @@ def _lists_of(game: Declaration) -> list[str]:
 
 
 def _in_records(study: Study, games: Sequence[Declaration], typed: str, kind: str, parts: Sequence[str]) -> Address:
-    """``KIND.NAME.KEY`` means that key in every record of that kind and name."""
+    """``KIND.NAME.KEY`` means that key in every record of that kind and name that has it."""
     if len(parts) < 2:
         raise InputError(f"say whose key is meant, as in {kind}.NAME.KEY or {kind}.all.KEY; not {shown(typed)}.")
     every = [(game.name, *found) for game in games for found in _records(study.section(game.name), kind, ())]
@@ -81,8 +94,24 @@ def _in_records(study: Study, games: Sequence[Declaration], typed: str, kind: st
         raise InputError(f"{kind}.{parts[0]}: {unknown('key', parts[1], keys)}")
     if len(owners := list(dict.fromkeys(game for game, _, _ in having))) > 1:
         raise InputError(f"this fits {listed(owners)}. Put the game first, as in {owners[0]}.{typed}.")
-    found = [_descend(one, path, parts[1:]) for _, path, one in having]
-    return Address(owners[0], found[0][1], found[0][2], tuple(path for path, _, _ in found))
+    places, errors = list[Address](), list[InputError]()
+    for game, path, one in having:
+        try:
+            places.append(_in_record(study, game, one, path, parts[1:]))
+        except InputError as error:
+            errors.append(error)
+    if not places:
+        raise errors[-1].at(".".join((kind, *parts[:2])))
+    return places[0]._replace(in_records=tuple(place.paths[0] for place in places))
+
+
+def _in_record(study: Study, game: str, record: Record, path: Path, parts: Sequence[str]) -> Address:
+    """Refuses a step or an entry that this record does not have."""
+    path, setting, entry = _descend(record, path, parts)
+    place = Address(game, setting, entry, (path,))
+    if entry is not None:
+        entry_position(place.value_in(study), entry)
+    return place
 
 
 def _translations(name: str) -> set[str]:

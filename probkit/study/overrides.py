@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from probkit.base.errors import InputError, located, shown
-from probkit.base.readers import fold
+from probkit.base.readers import entries, fold
 from probkit.base.records import Record
 from probkit.study.addresses import Address as Address
-from probkit.study.addresses import Path, address
+from probkit.study.addresses import Path, address, at
 from probkit.study.games import Declaration
 from probkit.study.model import Study, games_at_hand
 from probkit.study.settings import OutOfOrder, Setting, typed, with_entry
@@ -34,10 +34,10 @@ def with_changes(study: Study, changes: Iterable[tuple[Address | str, object]]) 
             own = values.setdefault(place.game, {})
             for path in place.paths:
                 if place.entry is None:
-                    own[path] = _unquoted(value)
+                    own[path] = entries(value) if place.in_records and _is_typed_list(value) else _unquoted(value)
                 else:
                     with located(f"{place.setting.name}.{place.entry}"):
-                        before = own.get(path, place.value_at(path, study))
+                        before = place.spelt_out(own.get(path, at(study.section(place.game), path)), path, study)
                         own[path] = with_entry(_entries_of(place, before), place.entry, _unquoted(value))
         except InputError as error:
             problems += error.problems
@@ -52,6 +52,11 @@ def with_changes(study: Study, changes: Iterable[tuple[Address | str, object]]) 
     if problems:
         raise InputError(*problems)
     return study
+
+
+def _is_typed_list(value: object) -> bool:
+    """A key that takes one name or several would read [Brute,Witch] as one."""
+    return isinstance(value, str) and value.startswith("[") and value.endswith("]")
 
 
 def _unquoted(value: object) -> object:

@@ -130,6 +130,8 @@ def entry_position(current: object, key: str) -> int:
     """Which entry of a list or map is meant, from 0. A map's entries go by name or by position."""
     if not isinstance(current, tuple):
         raise InputError("this setting is a single value, so it has no entries. Leave out the part after the dot.")
+    if not current:
+        raise InputError(f"there is no entry {shown(key)}, and no other. Add it in the study first.")
     names = [fold(item[0]) for item in current if isinstance(item, tuple)]
     if names and not key.strip().isdecimal():
         if fold(key) not in names:

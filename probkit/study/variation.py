@@ -53,7 +53,9 @@ def _overlap(one: Address, two: Address) -> bool:
 
 def _values(study: Study, place: Address, given: object) -> list[object]:
     """The values to try. For a whole list, ranges may stand inside the brackets: NAME=[3..5,8,12]."""
-    is_list = type(place.value_in(study)) is tuple and place.entry is None
+    has_lists = isinstance(given, str) and re.search(r"\]\s*,|,\s*\[", given) and place.in_records
+    is_list = place.entry is None and (has_lists or type(place.value_in(study)) is tuple)
+    is_entry_of_setting = place.entry is not None and not place.in_records
     items: Sequence[object] = split(given) if isinstance(given, str) and is_list else entries(given)
     if is_list and items and all(isinstance(item, int) for item in items):
         items = [tuple(items)]  # one list, not a list of them
@@ -64,9 +66,7 @@ def _values(study: Study, place: Address, given: object) -> list[object]:
             limits.COMBINATIONS.check(math.prod(map(len, spans)), "Give shorter ranges.")
             values += itertools.product(*spans)
         else:
-            values += (
-                expanded(item, place.entry is not None and not place.in_records) if isinstance(item, str) else [item]
-            )
+            values += expanded(item, bare=is_entry_of_setting) if isinstance(item, str) else [item]
         limits.COMBINATIONS.check(len(values), "Give shorter ranges.")
     if not values:
         raise InputError("give at least one value.")

@@ -9,7 +9,7 @@ from typing import Any, TypedDict, Unpack
 import pandas as pd
 
 from probkit.base import limits
-from probkit.base.errors import InputError, located, unknown, warn
+from probkit.base.errors import InputError, listed, located, unknown, warn
 from probkit.base.progress import tracked
 from probkit.base.readers import fold
 from probkit.engine.running.method import Method, Rng, read_method, simulation
@@ -73,6 +73,9 @@ def _varied(table: Table, query: Query, options: Options, axes: Sequence[Axis]) 
     for axis in axes:
         if axis.place.game != table.game:
             raise InputError(f"vary: {axis.name} belongs to another game, and has no effect on `{table.name}`.")
+        kinds = dict.fromkeys(str(path[0]) for path in axis.place.in_records)
+        if kinds and not any(kind.removesuffix("s") in table.keys for kind in kinds):
+            warn(f"vary: {axis.name} has no effect on `{table.name}`, which reads none of the study's {listed(kinds)}.")
         if axis.name in (*table.keys, *table.columns):
             raise InputError(f"vary: the table has a column {axis.name} already. Write {table.game}.{axis.name}.")
     limits.ROWS.check(math.prod(len(axis.values) for axis in axes), "Vary less.")

@@ -6,8 +6,8 @@ from probkit.base.errors import InputError
 from probkit.study.addresses import Path, at
 
 
-def spelt_out(section: Any, path: Path, value: object) -> object:
-    if path[-1] != "emotion" or path[-3:-2] != ("scenes",):
+def spelt_out(section: Any, path: Path, value: object, entry: str) -> object:
+    if path[-1] != "emotion" or path[-3:-2] != ("scenes",) or isinstance(value, tuple):
         return value
     if path[0] != "adventures":
         raise InputError("a scene outside an adventure has one base emotion for everyone. Leave out the name.")

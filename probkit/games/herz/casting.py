@@ -27,6 +27,9 @@ class _Use(NamedTuple):
     by_all: bool = True  # otherwise it is enough that one of them has it
 
 
+_WHOLE_PARTY = "Name the whole party, give one emotion for everyone, or say with party = [...] who plays."
+
+
 def party_of(adventure: "Adventure", characters: Sequence["Character"]) -> list["Character"]:
     return list(characters) if adventure.party is None else _named(adventure.party, characters)
 
@@ -100,7 +103,7 @@ def _in_base_emotions(
             yield unknown("character", name, [one.name for one in party])
     for one in party:
         if fold(one.name) not in map(fold, names):
-            yield f"{shown(one.name)} has no base emotion. Name the whole party, or give one emotion for everyone."
+            yield f"{shown(one.name)} has no base emotion. {_WHOLE_PARTY}"
 
 
 def _names_in(step: "Step") -> list[tuple[str, str]]:

@@ -9,7 +9,8 @@ from probkit.base.records import Record, entry, place_of, record, records
 from probkit.games.qin.rules import Rules, read_number, read_threshold, threshold
 
 COMPLETED = "completed"
-_aspect = keyword("aspect", "water", "metal", "fire", "wood", "earth")
+ASPECTS = ("water", "metal", "fire", "wood", "earth")
+_aspect = keyword("aspect", *ASPECTS)
 
 
 class Step(Record):
