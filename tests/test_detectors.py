@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from probkit import Game, Roll, Study, d, findings, herz, sweep
+from probkit import Game, InputError, Roll, Study, d, findings, herz, sweep
 from probkit.balance.detectors import detect
 from probkit.balance.nearby import nearby
 from probkit.engine.results.estimates import Estimate
@@ -113,3 +113,18 @@ def test_a_built_in_table_is_searched_as_a_dataframe_too():
     assert findings(helped).headline.tolist() == ["Refusing help never pays"]
     assert findings(helped, column="disaster").id.tolist() == ["herz.assist.dominated.accepted"]
     assert "pays" not in findings(helped, column="disaster").message[0]
+
+
+@pytest.mark.filterwarnings("ignore:this table does not say")
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda table: table.drop(columns="success_or_better_high"), "needs numbers in both"),
+        (lambda table: table.drop(columns="success_or_better_low"), "needs numbers in both"),
+        (lambda table: table.assign(success_or_better="many"), "holds no chances"),
+        (lambda table: table.assign(dice="d8/d6"), "several rows have dice=d8/d6"),
+    ],
+)
+def test_a_table_that_would_give_false_findings_is_refused(spoil, message):
+    with pytest.raises(InputError, match=message):
+        findings(spoil(herz.odds("d6/d4,d8/d4", simulate=100, rng=1)))

@@ -59,7 +59,8 @@ def interval(row: Row, column: str) -> tuple[float, float] | None:
     """The ends of a simulated figure, which a DataFrame has in columns of their own."""
     if isinstance(figure := row[column], Estimate):
         return figure.low, figure.high
-    return (row[f"{column}_low"], row[f"{column}_high"]) if f"{column}_low" in row else None
+    low, high = row.get(f"{column}_low"), row.get(f"{column}_high")
+    return None if low is None or high is None else (low, high)
 
 
 def gap(before: Row, after: Row, column: str) -> float:

@@ -1,10 +1,13 @@
 """Balance problems in a DataFrame, which has no rules behind it that could be changed."""
 
-from collections.abc import Iterator
+import itertools
+import math
+import numbers
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from probkit.balance.detectors import Case, detect
 from probkit.balance.sentences import is_wanted
-from probkit.base.errors import InputError, unknown
+from probkit.base.errors import InputError, listed, unknown
 from probkit.study.model import Study
 from probkit.study.probes import position_of, usual_probes
 from probkit.study.tables import Probe, Row
@@ -20,9 +23,47 @@ def cases_in(about: About, rows: list[Row], column: str | None) -> list[Case]:
         raise InputError(unknown("chance column", column, chances))
     if not chances or not about.keys:
         raise InputError("findings need a table with a key, such as bonus, and a chance from 0 to 1.")
+    _check_intervals(rows, chances)
     probes = list(_probes(about, rows, column))
     rows = sorted(rows, key=lambda row: [position_of(row[key]) or 0 for key in about.keys])
-    return [case for probe in probes for case in detect(probe, rows, about.keys, lambda _: [])]
+    return [case for probe in probes for case in detect(probe, _rows_for(probe, rows, about), about.keys, lambda _: [])]
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, numbers.Real) and not math.isnan(value)
+
+
+def _check_intervals(rows: list[Row], chances: Sequence[str]) -> None:
+    """Without both ends, the noise of a simulation would pass for a finding."""
+    for name, row in itertools.product(chances, rows):
+        ends = [f"{name}_low", f"{name}_high"]
+        if _is_number(row[name]) and any(end in row for end in ends) and not all(_is_number(row.get(e)) for e in ends):
+            raise InputError(f"the simulated chance {name} needs numbers in both {listed(ends)}. Keep the two.")
+
+
+def _rows_for(probe: Probe, rows: list[Row], about: About) -> list[Row]:
+    """One row for each combination of the keys, and none with a figure missing."""
+    read, found = [name for name in (*probe.columns, probe.buys) if name], dict[tuple[str, ...], Row]()
+    for row in rows:
+        if all(_is_number(row[name]) for name in read):
+            twin = found.setdefault(tuple(str(row[key]) for key in about.keys), row)
+            if any(twin[name] != row[name] for name in read):
+                where = ", ".join(f"{key}={row[key]}" for key in about.keys)
+                raise InputError(f"several rows have {where}. Keep or add the column that tells them apart.")
+    return list(found.values())
+
+
+def _are_pairs(values: Iterable[object]) -> bool:
+    return all(isinstance(value, str) and value.count("/") == 1 for value in values)
+
+
+def _still_fits(probe: Probe, about: About, inputs: Mapping[str, Iterable[object]]) -> bool:
+    """Whether a built-in table has kept the columns that a probe reads. One that holds chances no more is refused."""
+    read = [name for name in (*probe.columns, probe.buys) if name]
+    for name in read:
+        if name in (*about.keys, *about.kinds) and about.kinds.get(name) != "chance":
+            raise InputError(f"the column {name} holds no chances from 0 to 1. Search the table before you format it.")
+    return all(name in about.kinds for name in read) and (probe.part is None or _are_pairs(inputs[probe.key]))
 
 
 def _probes(about: About, rows: list[Row], column: str | None) -> Iterator[Probe]:
@@ -30,9 +71,8 @@ def _probes(about: About, rows: list[Row], column: str | None) -> Iterator[Probe
     if about.game and about.own and column is None:
         yield from usual_probes(inputs, about.kinds, about.ranked, about.lower_is_better, about.player_chooses)
     elif about.name in (built_in := tables_of(Study())) and column is None:
-        present = {None, *about.keys, *about.kinds}
         for probe in built_in[about.name].probes:
-            if probe.looks_for in _WITHIN_A_TABLE and {probe.key, probe.buys, *probe.columns} <= present:
+            if probe.looks_for in _WITHIN_A_TABLE and probe.key in inputs and _still_fits(probe, about, inputs):
                 yield probe
     else:
         chances = about.of_kind("chance")
@@ -40,7 +80,7 @@ def _probes(about: About, rows: list[Row], column: str | None) -> Iterator[Probe
         for key, values in inputs.items():
             if all(position_of(value) is not None for value in values):
                 yield Probe("steps", key, wanted or tuple(chances), sign=0)
-            elif key in about.dice and all("/" in str(value) for value in values):  # pairs, such as d8/d6
+            elif key in about.dice and _are_pairs(values):
                 yield from (Probe("steps", key, wanted or tuple(chances), sign=0, part=part) for part in (0, 1))
             elif wanted:  # a choice can be judged only if it is known what is good
                 yield Probe("choice", key, wanted, values=values)
