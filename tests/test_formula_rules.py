@@ -175,10 +175,11 @@ def test_a_star_is_a_condition_and_a_plain_one_stays_fixed():
     assert shrunken.disaster.tolist() == [Fraction(1, 36), Fraction(1, 6), Fraction(1, 36)]
 
 
-def test_penetrating_dice_remove_the_inversion():
+def test_penetrating_dice_remove_the_inversion(tmp_path):
     d6, d8 = herz.odds(["d6/d4", "d8/d4"]).success_or_better
     assert d8 < d6
-    ran = probkit("findings --game herz --format csv --rule", "die_roll=d(sides)!p")
+    (empty := tmp_path / "study.toml").write_text("[herz.rules]", encoding="utf-8")
+    ran = probkit("findings --game herz --format csv --rule", "die_roll=d(sides)!p", empty)
     kinds = {row["kind"] for row in csv.DictReader(io.StringIO(ran.out))}
     assert "spiral" in kinds and "inversion" not in kinds
 
@@ -217,3 +218,10 @@ def test_qin_solve_searches_all_that_the_formula_can_add():
     rules = {"roll_value": "yin + yang"}  # 17 takes 8 and 9, in either order, and Balance always succeeds
     assert qin.solve(chance="11%", bonus=0, rules=rules).st.tolist() == [17]
     assert qin.solve(chance="11%", st=20, rules=rules).bonus.tolist() == [3]
+
+
+def test_a_refusal_that_reads_three_dice_is_the_same_in_a_large_table():
+    """Written as a formula, the worst of three takes the shortcut that serves many rows at once."""
+    dice, rules = ["d4/d4", "d4/d6", "d6/d4", "d6/d6", "d6*/d4"], {"lone_one": "disaster"}
+    written = herz.assist(dice, "d4,d6", rules=rules | {"refused_result": "min(attribute, emotion, helper)"})
+    pd.testing.assert_frame_equal(written, herz.assist(dice, "d4,d6", rules=rules), rtol=0, atol=1e-12)

@@ -14,6 +14,7 @@ from probkit.engine.results.estimates import Figure, difference
 from probkit.engine.rolls.crossing import pair_chances
 from probkit.engine.running.method import Experiment
 from probkit.games.herz import experiments, rolls
+from probkit.games.herz.refusing import refused_at_once
 from probkit.games.herz.rolls import CLEAR_LOSS, CLEAR_WIN, CLOSE_LOSS, CLOSE_WIN, CONTEST_RESULTS, TIE
 from probkit.games.herz.rules import BANDS, DOUBLE_ONE, PARTIAL, SUCCESS, Die, Pair, die_name
 from probkit.language import Words
@@ -54,17 +55,27 @@ def odds(query: Query, dice: Sequence[Pair]) -> Iterator[Row]:
 
 
 def assist(query: Query, dice: Sequence[Pair], helper: Sequence[Die]) -> Iterator[Row]:
-    rules = query.study.herz.rules
     limits.ROWS.check(len(dice) * len(helper) * len(experiments.HELP), "Choose fewer values.")
+    for pair, other, way, cases in _helped(query, dice, helper):
+        keys = {"dice": str(pair), "helper": die_name(other), "help": way}
+        band, alone = cases[way], cases["alone"] >= PARTIAL
+        gained = {"alone": cases.chance(alone), "change": _change(cases, alone, band >= PARTIAL)}
+        yield keys | _bands(cases, band) | _reached(cases, band) | gained
+
+
+def _helped(query: Query, dice: Sequence[Pair], helper: Sequence[Die]) -> Iterator[tuple[Pair, Die, str, Cases]]:
+    """Exact rows share work where they can. A simulated row has dice of its own."""
+    rules, method = query.study.herz.rules, query.method
     assisted = functools.partial(experiments.assisted, rules=rules)
-    together = experiments.shares_a_throw(rules) and not query.method.trials  # a simulated row has dice of its own
-    helps = [experiments.BOTH] if together else experiments.HELP
-    for (pair, other, help), [cases] in query.run(assisted, dice, helper, helps):
-        alone = cases["alone"] >= PARTIAL
-        for way in experiments.HELP if together else [help]:
-            keys, band = {"dice": str(pair), "helper": die_name(other), "help": way}, cases[way]
-            gained = {"alone": cases.chance(alone), "change": _change(cases, alone, band >= PARTIAL)}
-            yield keys | _bands(cases, band) | _reached(cases, band) | gained
+    if not method.trials and experiments.shares_a_throw(rules):
+        for (pair, other, _), [cases] in query.run(assisted, dice, helper, [experiments.BOTH]):
+            yield from ((pair, other, way, cases) for way in experiments.HELP)
+    elif not (method.trials or method.fractions) and (refused := refused_at_once(dice, helper, rules)):
+        for (pair, other, way), [cases] in query.run(assisted, dice, helper, ["accepted"]):
+            yield from [(pair, other, way, cases), (pair, other, "refused", refused[pair, other])]
+    else:
+        for (pair, other, way), [cases] in query.run(assisted, dice, helper, experiments.HELP):
+            yield pair, other, way, cases
 
 
 def reroll(query: Query, dice: Sequence[Pair], herz: Sequence[int], goal: Sequence[int]) -> Iterator[Row]:
