@@ -204,6 +204,20 @@ def test_a_simulated_gap_counts_only_outside_the_intervals(trials, is_found):
     assert all("simulated" in text for text in messages)
 
 
+def test_a_simulated_adventures_problems_get_cures_that_work():
+    """More trials than a glance has, and a Witch whose spells overflow a capacity of 1 twice."""
+    spell = {"who": "Witch", "attribute": "psyche", "emotion": "blue", "spell": True, "harm_on": []}
+    fog = {"name": "Fog", "emotion": "red", "need": 3, "steps": [spell] * 3}
+    party = [herz.Character(name, body="d6", psyche="d6") for name in ("Witch", "Brute")]
+    evening = {"name": "Moor", "scenes": [fog], "simulate": 12_000}
+    study = Study(herz={"rules": {"stress_capacity": 1}, "characters": party, "adventures": [evening]})
+    cured = findings_in(Survey(study, games_in(study)), only=["herz adventure"]).set_index("id")
+    assert cured.cure["herz.adventure.weak_link.conditions"] == "stress_capacity=3"
+    assert cured.cure["herz.adventure.dominant.emotion"] == "emotion_dice=[8,6,6]"
+    for id, row in cured.iterrows():
+        assert uncured(row.cure, study=study, only=[id])["size"].get(id, 0) == row.cured_size
+
+
 def test_an_intended_finding_is_set_aside_and_an_unknown_id_warns():
     study = load_study().replace(intended=["qin.odds.clif", "qin.chi.drift", "herz.odds.spiral"])
     with pytest.warns(ProbkitWarning, match="Did you mean 'qin.odds.cliff'") as warned:

@@ -1,6 +1,6 @@
 """All of a study's tables, under its own rules or others. A table is worked out again only if that can change it."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -60,7 +60,7 @@ class Survey:
     skipped: list[str] = field(default_factory=list)
     _changes: tuple[Change, ...] = ()  # those that are being tried out
     _found: dict[object, list[Row]] = field(default_factory=dict)
-    _trials: dict[Change, "Survey"] = field(default_factory=dict)
+    _trials: dict[object, "Survey"] = field(default_factory=dict)
 
     def tables(self) -> list[Table]:
         return [table for game in self.games for table in game.tables]
@@ -85,10 +85,12 @@ class Survey:
             self._trials[change] = replace(self, study=study, _changes=(*self._changes, change), _trials={})
         return self._trials[change]
 
-    def with_records(self, game: str, **records: object) -> "Survey":
+    def with_records(self, game: str, **records: Hashable) -> "Survey":
         """The survey with other characters, say. It shares no table with this one."""
-        study = self.study.replace(**{game: self.study.section(game).replace(**records)})
-        return replace(self, study=study, _found={}, _trials={})
+        if (key := (game, *records.items())) not in self._trials:
+            study = self.study.replace(**{game: self.study.section(game).replace(**records)})
+            self._trials[key] = replace(self, study=study, _found={}, _trials={})
+        return self._trials[key]
 
     def rows(self, table: Table, variant: Variant | None = None, options: Options | None = None) -> list[Row]:
         """The rows that cover the study, or those of some ``options``."""

@@ -38,6 +38,8 @@ _NEARBY = {(_ODDS, "cliff"): ("emotion_dice",), (_ODDS, "plateau"): ("bands",), 
 def _cures(table: str, survey: Survey, case: Case) -> Iterator[Cure]:
     for setting, value, phrase in _CURES.get((table, case.kind), ()):
         spares = _UNHURT if setting == "hurt_roll" else ()
+        if setting == "hurt_roll" and survey.study.herz.rules.explode == "never":
+            value = value.removesuffix("!")
         yield Cure(Change("herz", setting, value), survey.words(f"cure.{phrase}"), spares)
     yield from nearby_cures(survey, "herz", *_NEARBY.get((table, case.kind), ()))
 

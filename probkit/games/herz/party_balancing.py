@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from probkit.balance.detectors import Case, gap, lines_along, relative_gap
 from probkit.balance.searches import EASED, Cure, Search
@@ -12,7 +12,7 @@ from probkit.balance.survey import Change, Survey
 from probkit.base.errors import InputError
 from probkit.games.herz.records import Adventure, Character
 from probkit.games.herz.rules import ATTRIBUTE_DICE, EMOTIONS, HERZ_LIMIT
-from probkit.games.herz.what_if import last_row, playable, win_row
+from probkit.games.herz.what_if import at_a_glance, last_row, playable, win_row
 from probkit.language import Words
 from probkit.study.tables import Row
 from probkit.tables.frames import about_table
@@ -21,7 +21,8 @@ _SCENE, _ADVENTURE = "herz scene", "herz adventure"
 BEHIND = 0.1  # a weak link is this far behind the next character, and the worse build behind the better
 MORE_CONDITIONS = 1.0  # or a weak link ends an adventure with this many more conditions, on average
 PLAINLY = 0.05  # the best base emotion adds this much to the chance to win
-_FIRST_LOOK = 10_000  # simulated evenings to pick the best base emotion, which then gets the adventure's own number
+_DOUBT = 0.03  # how far off a gap may be at a glance: four standard errors
+_PROMISING = (1 + EASED) / 2  # the share of a problem that a cure may leave at a glance
 _MORE_HERZ = 2  # to try on a weak link
 
 
@@ -88,17 +89,26 @@ def _builds_in_adventures(survey: Survey) -> Iterator[Case]:
     game = survey.study.herz
     if game.scenes or not game.adventures:
         return iter(())
+    leads = [float(one["win_all"]) - float(two["win_all"]) for one, two in _both_builds(at_a_glance(survey))]
+    smaller, larger = sorted((max([0, *leads]), -min([0, *leads])))  # each build's best lead over the other
+    if larger < BEHIND - _DOUBT or smaller > _DOUBT:
+        return iter(())
+    return _better_build(_both_builds(survey), "win_all")
+
+
+def _both_builds(survey: Survey) -> list[tuple[Row, Row]]:
+    game = survey.study.herz
     bodies, psyches = (
-        survey.with_records("herz", characters=[_built(who, trait) for who in game.characters])
+        survey.with_records("herz", characters=tuple(_built(who, trait) for who in game.characters))
         for trait in ("body", "psyche")
     )
-    pairs = [
+    return [
         (on_body, on_psyche)
         for adventure in game.adventures
         for _ in last_row(survey, adventure)
-        for on_body, on_psyche in zip(last_row(bodies, adventure), last_row(psyches, adventure), strict=True)
+        for on_body in last_row(bodies, adventure)
+        for on_psyche in last_row(psyches, adventure)
     ]
-    return _better_build(pairs, "win_all")
 
 
 def _best_and_rival(picks: dict[str, Row], own: str, column: str) -> tuple[str, str]:
@@ -130,12 +140,14 @@ def _picking(survey: Survey, adventure: Adventure, emotion: str) -> list[Row]:
 
 def _emotions_in_adventures(survey: Survey) -> Iterator[Case]:
     """The whole party picks one base emotion for every scene, and wins more often than with its own picks."""
-    for adventure in survey.study.herz.adventures:
-        quick = adventure.replace(simulate=adventure.simulate and min(adventure.simulate, _FIRST_LOOK))
-        for own in last_row(survey, adventure):
-            picks = [row for emotion in EMOTIONS for row in _picking(survey, quick, emotion)]
-            best = max(picks, key=lambda row: round(float(row["win_all"]), 9), default=None)
-            for row in _picking(survey, adventure, best["base"]) if best and gap(own, best, "win_all") else ():
+    glance = at_a_glance(survey)
+    for adventure, quick in zip(survey.study.herz.adventures, glance.study.herz.adventures, strict=True):
+        for rough in last_row(glance, quick):
+            picks = [row for emotion in EMOTIONS for row in _picking(glance, quick, emotion)]
+            best = max([rough, *picks], key=lambda row: round(float(row["win_all"]), 9))
+            if float(best["win_all"]) - float(rough["win_all"]) < PLAINLY - _DOUBT:
+                continue
+            for own, row in zip(last_row(survey, adventure), _picking(survey, adventure, best["base"]), strict=False):
                 if (lead := gap(own, row, "win_all")) >= PLAINLY:
                     yield Case("dominant", "emotion", lead, "character", "win_all", (row, own))
 
@@ -159,8 +171,8 @@ def _stronger_character(survey: Survey, case: Case) -> Iterator[Cure]:
             yield Cure(Change("herz", f"{path}.{trait}", f"d{sides}"), advice)
     herz = min(who.herz + _MORE_HERZ, HERZ_LIMIT.most)
     yield Cure(Change("herz", f"{path}.herz", str(herz)), words("cure.more_herz", who=who.name, herz=herz))
-    if case.cause == "conditions":  # a full emotion brings them too
-        yield from _more_stress(survey, case)
+    if case.cause:  # in an adventure, stress piles up, and a full emotion brings conditions
+        yield from (_more_stress(survey, points) for points in (1, 2))
 
 
 def _fairer_builds(survey: Survey, case: Case) -> Iterator[Cure]:
@@ -170,19 +182,34 @@ def _fairer_builds(survey: Survey, case: Case) -> Iterator[Cure]:
         yield Cure(Change("herz", "emotion_conditions", value), survey.words(f"cure.{value}"))
 
 
-def _more_stress(survey: Survey, _: Case) -> Iterator[Cure]:
-    yield Cure(Change("herz", "stress_capacity", str(survey.study.herz.rules.stress_capacity + 1)))
+def _more_stress(survey: Survey, points: int) -> Cure:
+    return Cure(Change("herz", "stress_capacity", str(survey.study.herz.rules.stress_capacity + points)))
 
 
-def _fairer_picks(survey: Survey, case: Case) -> Iterator[Cure]:
-    """Only a change that helps against the best pick is worth trying against the others."""
-    best = case.rows[0]
-    adventure = next(one for one in survey.study.herz.adventures if one.name == best["adventure"])
-    for cure in _more_stress(survey, case):
+def _fairer_picks(survey: Survey, _: Case) -> Iterator[Cure]:
+    """The base emotion matters through its stress, and through the small die that it leaves the distant ones."""
+    yield _more_stress(survey, 1)
+    base, near, far = survey.study.herz.rules.emotion_dice
+    if far != near:
+        advice = survey.words("cure.far_emotions", die=_die(near, survey.words))
+        yield Cure(Change("herz", "emotion_dice", f"[{base},{near},{near}]"), advice)
+
+
+def _promising(
+    cases: Callable[[Survey], Iterable[Case]],
+    cures: Callable[[Survey, Case], Iterable[Cure]],
+    survey: Survey,
+    case: Case,
+) -> Iterator[Cure]:
+    """Only a cure that helps at a glance is worth all of an adventure's trials."""
+    glance = at_a_glance(survey)
+
+    def size_in(trial: Survey) -> float:
+        return max((one.size for one in cases(trial) if one.cause == case.cause), default=0.0)
+
+    for cure in cures(survey, case):
         with contextlib.suppress(InputError):
-            trial = survey.under(cure.change)
-            [own], [picked] = last_row(trial, adventure), _picking(trial, adventure, best["base"])
-            if gap(own, picked, "win_all") < max(EASED * case.size, PLAINLY):
+            if glance is survey or size_in(glance.under(cure.change)) <= _PROMISING * size_in(glance):
                 yield cure
 
 
@@ -205,14 +232,18 @@ def _tell(table: str, survey: Survey, case: Case) -> Telling:
     return told(about_table(survey.table(table), survey.study), case, words, phrase, **blanks)
 
 
-SEARCHES = tuple(
-    Search(table, cases, cures, functools.partial(_tell, table), rulings=())
-    for table, cases, cures in (
-        (_SCENE, _weak_in_scenes, _stronger_character),
-        (_SCENE, _builds_in_scenes, _fairer_builds),
-        (_SCENE, _emotions_in_scenes, _more_stress),
-        (_ADVENTURE, _weak_in_adventures, _stronger_character),
-        (_ADVENTURE, _builds_in_adventures, _fairer_builds),
-        (_ADVENTURE, _emotions_in_adventures, _fairer_picks),
-    )
+def _search(
+    table: str, cases: Callable[[Survey], Iterable[Case]], cures: Callable[[Survey, Case], Iterable[Cure]]
+) -> Search:
+    tried = functools.partial(_promising, cases, cures) if table == _ADVENTURE else cures
+    return Search(table, cases, tried, functools.partial(_tell, table), rulings=())
+
+
+SEARCHES = (
+    _search(_SCENE, _weak_in_scenes, _stronger_character),
+    _search(_SCENE, _builds_in_scenes, _fairer_builds),
+    _search(_SCENE, _emotions_in_scenes, _fairer_picks),
+    _search(_ADVENTURE, _weak_in_adventures, _stronger_character),
+    _search(_ADVENTURE, _builds_in_adventures, _fairer_builds),
+    _search(_ADVENTURE, _emotions_in_adventures, _fairer_picks),
 )

@@ -12,6 +12,8 @@ from probkit.games.herz.records import Adventure, Character, Scene
 from probkit.games.herz.scenes import is_won
 from probkit.study.tables import Option, Query, Row
 
+_GLANCE = 10_000  # evenings
+
 
 def _win(query: Query, scene: str, played_by: tuple[Character, str]) -> Iterator[Row]:
     game, (character, emotion) = query.study.herz, played_by
@@ -43,6 +45,13 @@ def playable(survey: Survey) -> list[Scene]:
     """The study's scenes that can be worked out for all of its characters."""
     game = survey.study.herz
     return [scene for scene in game.scenes if all(win_row(survey, scene, who) for who in game.characters)]
+
+
+def at_a_glance(survey: Survey) -> Survey:
+    """The survey with few evenings of each simulated adventure. It only picks what to look at closely."""
+    adventures = survey.study.herz.adventures
+    fewer = tuple(one.replace(simulate=one.simulate and min(one.simulate, _GLANCE)) for one in adventures)
+    return survey if fewer == adventures or survey.method.trials else survey.with_records("herz", adventures=fewer)
 
 
 def last_row(survey: Survey, adventure: Adventure) -> list[Row]:
