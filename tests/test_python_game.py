@@ -46,7 +46,7 @@ def test_its_tables_are_functions(names):
     odds = names["odds"]
     assert odds()["stat"].tolist() == [-1, 0, 1, 2, 3]
     assert odds(0, fractions=True).loc[0, "weak_or_better"] == Fraction(21, 36)
-    assert odds(stat=3, rules="weak_from=11", fractions=True).loc[0, "strong"] == Fraction(21, 36)
+    assert odds(stat=5, rules="weak_from=11", fractions=True).loc[0, "strong"] == Fraction(30, 36)
     rolled = odds(stat=0, simulate=20_000, rng=3).iloc[0]
     assert rolled["strong_low"] < 6 / 36 < rolled["strong_high"]
     assert names["harm"](weapon="AXE", armour=1)["chance"].tolist() == [pytest.approx(0.7)]

@@ -263,3 +263,10 @@ def test_a_list_as_a_parameter_and_two_levels_of_columns_are_written(tmp_path):
     assert rows == [{"faces": "[1, 2]", "mean": 1.5}, {"faces": "[1, 5]", "mean": 3}]
     write_table(table.assign(set="mine").groupby("set").agg({"mean": ["min", "max"]}), tmp_path / "span.json")
     assert json.loads((tmp_path / "span.json").read_text()) == [{"set": "mine", "mean min": 1.5, "mean max": 3}]
+
+
+@pytest.mark.parametrize("compare", [lambda p: p == 6, lambda p: p != 6, lambda p: 6 == p, lambda p: p == d(6)])  # noqa: SIM300
+def test_a_pool_is_never_plainly_unequal_to_a_number(compare):
+    with pytest.raises(InputError, match="say what is compared"):
+        compare(pool(1, 6))
+    assert pool(2, 6) == pool(2, 6) != pool(3, 6)

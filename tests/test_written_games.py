@@ -66,7 +66,7 @@ def test_inputs_and_rules_are_options():
     clubs = table("embers duel --armour 12 --vary club=d4..d8", EMBERS)
     assert clubs["club"].tolist() == ["d4", "d6", "d8"] and clubs["goal"].is_monotonic_decreasing
     assert "column 4" in probkit("embers duel --rule club=d8+", EMBERS).err
-    assert "no row for 7. Choose from 2, 3, 4, 5, 6" in probkit("embers action --rating 6..7", EMBERS).err
+    assert table("embers action --rating 7 --stance safe", EMBERS)["miss"].tolist() == [pytest.approx((2 / 3) ** 7)]
     assert "has choices and a goal" in probkit("embers action --best", EMBERS).err
     assert "probkit GAME TABLE STUDY" in probkit("embers duel").err
 

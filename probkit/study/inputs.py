@@ -9,18 +9,13 @@ from probkit.study.tables import Option, many
 
 
 def input_option(name: str, values: Mapping[Any, object]) -> Option:
-    """``values`` go by their labels. No other will do, since the table's rules were written for these."""
+    """``values`` go by their labels. Where all are plain whole numbers, any other whole number will do as well."""
     labels = {fold(label): label for label in values}
 
     def read_label(value: object) -> object:
-        if fold(value) in labels:
-            return labels[fold(value)]
-        if not all(type(label) is int for label in values):
+        if fold(value) not in labels:
             raise InputError(unknown("value", value, map(str, values)))
-        if (number := whole()(value)) not in values:
-            raise InputError(
-                f"the table has no row for {number}. Choose from {listed(values, 12)}, or add it to the inputs."
-            )
-        return number
+        return labels[fold(value)]
 
-    return many(name, read_label, lambda _: values, f"default: {listed(values, 12)}")
+    plain = all(type(label) is int and type(value) is int and label == value for label, value in values.items())
+    return many(name, whole() if plain else read_label, lambda _: values, f"default: {listed(values, 12)}")

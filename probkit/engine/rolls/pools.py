@@ -2,6 +2,7 @@
 
 import functools
 import math
+import numbers
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from typing import Any
@@ -27,7 +28,7 @@ _read_size_or_none = whole(0, limits.DICE.most)
 
 @dataclass(frozen=True)
 class Pool:
-    """Dice or cards that have not been added up or counted. Make one with ``pool`` or ``draw``; ``+`` joins two.
+    """Dice or cards that have not been added up or counted. Make one with ``pool``; ``+`` joins two.
 
     A rule gets the numbers on its dice from high to low: ``pool[0]`` is the highest. Like dice, a pool is rolled
     anew wherever it is used, so ``p.highest() - p.lowest()`` rolls it twice. To read one roll in several ways, use
@@ -51,6 +52,15 @@ class Pool:
             return Sorted(*self._like)
         lines = pool_programs.die_by_die(self._program)
         return Sorted(lines, len(lines.outputs))
+
+    def __eq__(self, other: object) -> bool:
+        """Python's plain False for a number or for dice would pass as 0 in a calculation."""
+        if isinstance(other, numbers.Real | Dice):
+            raise InputError("say what is compared: pool.sum() == 6, or pool.count(at_least=6, at_most=6) for sixes.")
+        return isinstance(other, Pool) and self._program == other._program
+
+    def __hash__(self) -> int:
+        return hash(self._program)
 
     def __add__(self, other: "Pool") -> "Pool":
         return Pool(self._then("pool", _pool(other)))
