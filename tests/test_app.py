@@ -209,6 +209,7 @@ def test_tuning_shows_progress_stops_and_its_result_is_adopted(page):
     tab(page, "Tune")
     pick(page, "Add something to vary", "goal")
     values = page.locator(".varied input")
+    expect(values).to_be_focused()
     values.fill("1..50000")
     values.press("Enter")
     search = figures(page, "tune", "working")

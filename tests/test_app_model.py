@@ -110,6 +110,19 @@ def test_a_further_entry_keeps_the_study_valid():
     for name in ("games.mine.rolls", "games.mine.processes", "games.mine.processes.next.choices"):
         text, _ = edited(text, controls_of(text)[f"{name}:add"], "add", "other" if "rolls" in name else "next")
     assert [table.name for table in read(text).study.game("mine").tables] == ["mine check", "mine other", "mine next"]
+    text, _ = edited(text, controls_of(text)["targets:add"], "add", None)
+    assert read(text).study.targets[0].table == "mine check"
+
+
+def test_a_formula_of_several_lines_stays_on_several_lines():
+    text = STUDIES[Words()("app.start_blank")]
+    node = controls_of(text)["games.mine.rolls.check.formula"]
+    assert (
+        'formula = """\nroll = d6  # once\nresult = roll"""'
+        in edited(text, node, "set", "roll = d6  # once\nresult = roll")[0]
+    )
+    for awkward in ('a\n"""', "a\nb\\n"):
+        assert value_at(edited(text, node, "set", awkward)[0], node.path) == awkward
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,10 @@ import difflib
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Self
+
+_thorough = ContextVar("thorough", default=True)
 
 
 class InputError(ValueError):
@@ -39,6 +42,20 @@ def located(place: str) -> Iterator[None]:
         yield
     except InputError as error:
         raise error.at(place) from None
+
+
+@contextmanager
+def at_a_glance() -> Iterator[None]:
+    """Inside, input that is refused anyway is not worked out in search of further mistakes: someone is typing it."""
+    before = _thorough.set(False)
+    try:
+        yield
+    finally:
+        _thorough.reset(before)
+
+
+def is_thorough() -> bool:
+    return _thorough.get()
 
 
 def warn(message: str) -> None:

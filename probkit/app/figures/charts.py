@@ -85,7 +85,7 @@ def chart(about: About, rows: Sequence[Row], pinned: Pinned, words: Words, colum
     slices = {}
     for key in keys[room:]:
         values = data.values(key)
-        chosen = at[key] if at.get(key) in values else values[len(values) // 2]
+        chosen = at[key] if at.get(key) in values else values[len(values) // 2 if data.numeric(key) else 0]
         slices[key] = data.label(key), values, chosen
         data = _Data(about, [row for row in data.rows if data.text(key, row) == chosen], pinned, words)
     if column == OUTCOMES:
@@ -136,8 +136,10 @@ def _frame(data: _Data, places: Sequence[str], along: str, percent: bool, series
         "animation": False,
         "textStyle": {"color": _INK, "fontFamily": "Roboto, Thai, sans-serif"},
         "grid": {"left": 8, "right": 12, "top": 44 if len(named) > 1 else 14, "bottom": 26, "containLabel": True},
-        "legend": {"show": len(named) > 1, "data": named, "top": 0, "itemWidth": 14, "itemHeight": 10, "itemGap": 8},
-        "tooltip": {"trigger": "axis", "confine": True, ":formatter": "probkitTip"},
+        "legend": {"show": len(named) > 1, "data": named, "top": 0, "itemWidth": 14, "itemHeight": 10, "itemGap": 8}
+        | {"itemStyle": {"opacity": 1}},
+        "tooltip": {"trigger": "axis", "confine": True, ":formatter": "probkitTip"}
+        | {"axisPointer": {"type": "shadow" if series[0]["type"] == "bar" else "line"}},
         "xAxis": {
             "type": "category",
             "data": list(places),
@@ -148,7 +150,7 @@ def _frame(data: _Data, places: Sequence[str], along: str, percent: bool, series
             | ({"interval": 0, ":formatter": "probkitPlace"} if len(places) <= _ALL_PLACES else {}),
         },
         "yAxis": {"type": "value", "axisLabel": {"formatter": unit} if unit else {":formatter": "probkitNumber"}},
-        "series": series,
+        "series": [one | {"emphasis": {"disabled": True}} for one in series],
     }
 
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from probkit.app.figures.cells import MOST_ROWS, Cells, Pinned, cells, remarks
+from probkit.app.figures.cells import MOST_ROWS, Cells, Pinned, cells, change_text, remarks
 from probkit.app.figures.charts import Chart, chart, first_column
 from probkit.app.model.reading import Games, Source, study_in, warnings_caught
 from probkit.balance import comparing, tuning
@@ -90,6 +90,8 @@ def table(
             warn(words("app.pin_lacks", reason=error))
         if pinned and (new := sum(pinned.of(row) is None for row in rows)):
             warn(words("app.pin_new_rows", count=new))
+        if not any(change_text(about, row, pinned.of(row), name, words) for row in rows for name in about.kinds):
+            pinned = Pinned()
     earlier = pinned
     if since and not pinned and not column:
         with contextlib.suppress(InputError):

@@ -1,5 +1,6 @@
 """What a control does to the text."""
 
+import contextlib
 import dataclasses
 import functools
 from typing import Any
@@ -15,10 +16,9 @@ from probkit.base.errors import InputError, shown
 from probkit.base.readers import Takes, fold, takes
 from probkit.base.records import entries_of, reader_of
 from probkit.study.editing import append_entry, move_entry, remove_value, set_value, value_at
+from probkit.study.splices import inline
 from probkit.study.starter import starter_text
 from probkit.study.syntax import parsed
-
-_TARGET = {"name": "?", "table": "", "column": "", "between": ["40%", "60%"]}
 
 
 def edited(text: str, node: Node, action: str, value: Any) -> tuple[str, Path]:
@@ -30,7 +30,7 @@ def edited(text: str, node: Node, action: str, value: Any) -> tuple[str, Path]:
         return move_entry(text, path[:-1], node.place[0], int(value)), (*path[:-1], int(value))
     if node.kind == "add":
         entries = value_at(text, path) or []
-        return append_entry(text, path, _further(entries, takes(node.wanted.item), path)), (*path, len(entries))
+        return append_entry(text, path, _further(entries, node)), (*path, len(entries))
     if node.kind == "add_named":
         name, _, typed = (part.strip() for part in str(value).partition("="))
         named, item = value_at(text, path) or {}, takes(node.wanted.item)
@@ -41,12 +41,23 @@ def edited(text: str, node: Node, action: str, value: Any) -> tuple[str, Path]:
         return set_value(text, (*path, name), start), (*path, fold(name))
     if node.kind in ("numbers", "range"):
         return set_value(text, path, [value_of(str(number), Takes()) for number in value]), path
-    return set_value(text, path, value_of(value, node.wanted) if isinstance(value, str) else value), path
+    value = value_of(value, node.wanted) if isinstance(value, str) else value
+    return _with_lines_apart(set_value(text, path, value), value), path
 
 
-def _further(entries: list[Any], wanted: Takes, path: Path) -> Any:
+def _with_lines_apart(text: str, value: object) -> str:
+    """A formula of several lines stands on several lines of the text, and not on one with escaped line breaks."""
+    if not isinstance(value, str) or "\n" not in value:
+        return text
+    apart = text.replace(inline(value), f'"""\n{value}"""')
+    with contextlib.suppress(InputError):
+        return apart if parsed(apart) == parsed(text) else text
+    return text
+
+
+def _further(entries: list[Any], node: Node) -> Any:
     """A further entry begins as a copy of the last, or else of a starter's, so that the study stays valid."""
-    model = entries[-1] if entries else _TARGET if path == ("targets",) else _in_starter(path) or _example(wanted)
+    model = entries[-1] if entries else node.value or _in_starter(node.path) or _example(takes(node.wanted.item))
     if not isinstance(model, dict):
         return model
     taken = [lookup(entry, ("name",)) for entry in entries]

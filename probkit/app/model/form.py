@@ -193,7 +193,21 @@ class Form:
             node = self._node((*path, position), wanted.item, None, name)
             node.removal, node.place = "remove", (position, len(raw))
             yield node
-        yield Node("add", path, self.words("app.add"), part="add", wanted=wanted)
+        first = self._first_target() if path == ("targets",) else None
+        yield Node("add", path, self.words("app.add"), first, part="add", wanted=wanted)
+
+    def _first_target(self) -> dict[str, Any] | None:
+        """One that is valid as it stands, on the first chance of the first table."""
+        tables = (table for game in games_by_interest(self.good) for table in game.tables)
+        chances = ((one.name, name) for one in tables for name, kind in one.columns.items() if kind == "chance")
+        for table, column in chances:
+            return {
+                "name": capital(self.words("report.target")),
+                "table": table,
+                "column": column,
+                "between": ["40%", "60%"],
+            }
+        return None
 
     def _named(self, path: Path, wanted: Takes, raw: Mapping[str, object]) -> Iterator[Node]:
         for key in {fold(key): key for key in raw}.values():

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from probkit.base import limits
-from probkit.base.errors import InputError, ProbkitWarning, shown
+from probkit.base.errors import InputError, ProbkitWarning, at_a_glance, shown
 from probkit.base.readers import fold
 from probkit.study.editing import position_of
 from probkit.study.files import read_text
@@ -72,7 +72,7 @@ def study_in(text: str, games: Games) -> Study:
 
 def read(text: str, games: Games = ()) -> Reading:
     data, study, problems = None, None, tuple[str, ...]()
-    with warnings_caught() as warned:
+    with warnings_caught() as warned, at_a_glance():
         try:
             limits.FILE_BYTES.check(len(text.encode(errors="replace")), "Split it into several studies.")
             data = parsed(text)

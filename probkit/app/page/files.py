@@ -14,7 +14,7 @@ from probkit.app.model.draft import ChangedOnDisk, text_of
 from probkit.app.model.starters import beginnings
 from probkit.app.page.live import Live
 from probkit.app.page.session import Session
-from probkit.app.page.widgets import box, button, marked, refusals_told, tell
+from probkit.app.page.widgets import box, button, marked, refusals_told, sentence, tell
 from probkit.base import limits
 from probkit.base.errors import InputError, located
 from probkit.language import capital
@@ -92,7 +92,7 @@ class Files:
             try:
                 self._session.draft.save_as(name.value)
             except InputError as error:
-                refusal.text = capital(str(error))
+                refusal.text = sentence(str(error))
             else:
                 dialog.close()
                 self._saved()
@@ -151,7 +151,7 @@ class Files:
         session.change(imported.text)
         kinds = Counter(kind for *_, kind in {(one.game, one.character, one.change) for one in imported.changes})
         summary = session.words("app.imported", added=kinds["added"], changed=kinds["updated"])
-        return tell("\n".join([summary, *map(capital, imported.notes)]), "warning" if imported.notes else None)
+        return tell("\n".join([summary, *map(sentence, imported.notes)]), "warning" if imported.notes else None)
 
     def _document(self, name: str) -> None:
         self._folder = self._folder or tempfile.TemporaryDirectory(prefix="probkit-", ignore_cleanup_errors=True)

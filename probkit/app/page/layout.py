@@ -51,10 +51,15 @@ class Page:
                     live.forget()
             self._refresh_bar()
             marked(self._root, data_panes=session.panes, data_tab=session.tab)
-            marked(self._root, data_unsaved="yes" if draft.unsaved else "no")
             self._tabs.value, self._shown.value, self._panes.value = session.tab, session.tab, session.panes
             for part in (*self._shown_in[session.tab], self._targets, self._study):
                 part.refresh()
+            self.mark()
+
+    def mark(self) -> None:
+        marked(self._root, data_unsaved="yes" if self._session.draft.unsaved else "no")
+        for live in self._lives:
+            live.mark()
 
     def reveal(self, path: Path, focus: bool) -> None:
         self._study.reveal(path, focus)
@@ -117,7 +122,7 @@ class Page:
     def _refresh_bar(self) -> None:
         session, draft = self._session, self._session.draft
         self._name.text = draft.home.file.name if draft.home.file else session.words("app.no_file")
-        self._unsaved.visible = draft.unsaved
+        self._unsaved.visible, self._no_figures.visible = draft.unsaved, draft.good is None
         marked(self._undo, disabled=not draft.can_undo)
         marked(self._redo, disabled=not draft.can_redo)
         self._pin.text = session.words(
@@ -129,6 +134,7 @@ class Page:
     def _draw_results(self) -> None:
         session, words = self._session, self._session.words
         self._files.live.place("download")
+        self._no_figures = ui.label(words("app.no_figures")).classes("warning banner")
         self._targets = Targets(session)
         with box("tab-bar"):
             with ui.tabs().props("dense no-caps align=left active-color=primary") as self._tabs:

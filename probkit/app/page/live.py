@@ -8,8 +8,7 @@ from nicegui import background_tasks, ui
 
 from probkit.app.figures.worker import Answer, FirstLook, Job, News, Worker
 from probkit.app.page.session import Session
-from probkit.app.page.widgets import box, button, marked
-from probkit.language import capital
+from probkit.app.page.widgets import box, button, marked, sentence
 
 State = Literal["fresh", "working", "refining", "old"]  # while it is refining, the figures are new but not complete
 
@@ -74,6 +73,8 @@ class Live:
 
     def _state(self) -> tuple[State, str]:
         words = self._session.words
+        if self._of_study and self._session.typing:
+            return "working", ""
         broken = self._of_study and not self._session.draft.reading.study
         if self._begun and not self._answer and not broken:
             return "refining", words("app.working_on" if self._task else "app.stopped")
@@ -139,8 +140,8 @@ class _Place:
     def mark(self, state: State, message: str, shown: bool, running: bool, unanswered: bool, answer: Answer) -> None:
         marked(self.frame, data_state=state)
         self.message.text = message
-        self.refusal.text = capital(str(answer.refusal or ""))
-        self.warnings.text = "\n".join(map(capital, answer.warnings))
+        self.refusal.text = sentence(str(answer.refusal or ""))
+        self.warnings.text = "\n".join(map(sentence, answer.warnings))
         self.status.visible, self.body.visible = bool(message), shown
         self.bar.visible = self.stop.visible = running
         self.again.visible = unanswered and not running

@@ -13,6 +13,7 @@ from probkit.language import Words
 
 class Watcher(Protocol):
     def refresh(self) -> None: ...
+    def mark(self) -> None: ...
     def reveal(self, path: Path, focus: bool) -> None: ...
     def close(self) -> None: ...
 
@@ -41,6 +42,7 @@ class Session:
     formulas: list[str] = field(default_factory=lambda: ["3d6", "4d6dl1"])
     formula_column: str = "chance"
     refused: tuple[Source | None, Sequence[str]] = (None, ())  # why the table on show has no figures for that study
+    typing: bool = False  # the text has changed, and is read once the keys rest
     pages: list[Watcher] = field(default_factory=list)
     _home: Home | None = None  # of the study that those choices were made for
     _first_game: str = ""
@@ -60,6 +62,7 @@ class Session:
         return [*reading.mistakes, *(reading.placed(problems) if source == reading.source else ())]
 
     def refresh(self) -> None:
+        self.typing = False
         if self._home is not self.draft.home:
             self._home, self._first_game = self.draft.home, ""
             self.pin, self.tab, self.table, self.choices, self.opened, self.vary = None, "tables", "", {}, set(), {}
@@ -69,8 +72,15 @@ class Session:
         for page in self.pages:
             page.refresh()
 
-    def change(self, text: str, typed_in: object = None) -> None:
-        self.draft.change(text, typed_in)
+    def type(self, text: str) -> None:
+        """Keep a keystroke, and mark the figures as old until the next ``refresh``."""
+        self.draft.change(text, typed_in="text")
+        self.typing = True
+        for page in self.pages:
+            page.mark()
+
+    def change(self, text: str) -> None:
+        self.draft.change(text)
         self.refresh()
 
     def show(self, **chosen: object) -> None:

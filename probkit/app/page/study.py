@@ -10,9 +10,8 @@ from probkit.app.model.form import Form, Node, node_id
 from probkit.app.model.reading import Mistake, Path
 from probkit.app.model.suggestions import table_moved_by
 from probkit.app.page.session import Session
-from probkit.app.page.widgets import box, marked, tell
+from probkit.app.page.widgets import box, marked, sentence, tell
 from probkit.base.errors import InputError
-from probkit.language import capital
 from probkit.study.editing import position_of
 
 _TYPING_PAUSE = 0.3  # seconds after a keystroke before the text is read
@@ -70,7 +69,7 @@ class StudyPane:
 
     def _typed(self, event: events.ValueChangeEventArguments[str]) -> None:
         if event.value != self._session.draft.text:
-            self._session.draft.change(event.value, typed_in=self)
+            self._session.type(event.value)
             self.close()
             self._pause = asyncio.get_running_loop().call_later(_TYPING_PAUSE, self._session.refresh)
 
@@ -87,7 +86,7 @@ class StudyPane:
         try:
             text, path = edited(session.draft.text, node, action, event.args.get("value"))
         except InputError as error:
-            tell(capital(str(error)), "negative")
+            tell(sentence(str(error)), "negative")
             session.refresh()
             return
         before = session.source
@@ -124,7 +123,7 @@ class StudyPane:
             for mistake in mistakes:
                 with box("warned" if mistake.warning else "mistaken", "button") as line:
                     ui.label(self._session.words("app.line", line=mistake.line)).classes("where")
-                    ui.label(capital(mistake.message))
+                    ui.label(sentence(mistake.message))
                 line.on("click", lambda mistake=mistake: self._go_to(mistake), [])
 
     def _go_to(self, mistake: Mistake) -> None:

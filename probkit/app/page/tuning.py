@@ -19,7 +19,7 @@ class TuningTab:
         self._session, words = session, session.words
         self._variables: dict[str, Variable] = {}
         self._holds_for: set[Source | None] = set()  # the study that was searched, and those that its results made
-        self._drawn: object = None
+        self._drawn: list[str] | None = None
         ui.label(words("app.tune_help")).classes("note")
         self._rows = box("varied")
         with box("options"):
@@ -37,20 +37,23 @@ class TuningTab:
         if labels != self._more.options:
             self._more.set_options(labels, value=None)
         if self._drawn != list(session.vary):
+            added = session.vary.keys() - self._drawn if self._drawn is not None else set()
             self._drawn = list(session.vary)
             self._rows.clear()
             with self._rows:
                 for name in session.vary:
-                    self._draw_row(name)
+                    self._draw_row(name, focus=name in added)
         self.live.outdated = session.source not in self._holds_for
         self.live.mark()
 
-    def _draw_row(self, name: str) -> None:
+    def _draw_row(self, name: str, focus: bool) -> None:
         session = self._session
         label = self._variables[name].label if name in self._variables else name
         with box("options"):
             typed = entry(label, session.vary[name], lambda _: None, "0..9").classes("grows")
             typed.on_value_change(lambda event: session.vary.update({name: event.value}))
+            if focus:
+                typed.run_method("select")
             typed.on("keydown.enter", self._search, [])
             icon_button(f"{session.words('app.remove')}: {label}", lambda: self._remove(name), "close")
 

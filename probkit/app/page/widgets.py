@@ -1,5 +1,6 @@
 """Small parts that the page uses throughout. A user's words reach them as text or as a property, never as markup."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -50,6 +51,11 @@ def entry(label: str, value: str, on_change: Callable[[str], Any], example: str 
     return typed.on("change", lambda: on_change(typed.value.strip()), [])
 
 
+def sentence(message: str) -> str:
+    """With a capital letter, unless it begins with the name of a place, a file or a key."""
+    return capital(message) if re.match(r"[a-z]+,? ", message) else message
+
+
 def tell(message: str, kind: Any = None) -> None:
     ui.notify(message, type=kind, position="bottom-left", multi_line=True, timeout=8000 if kind else 3500, group=False)
 
@@ -59,7 +65,7 @@ def refusals_told() -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        tell(capital(str(error)), "negative")
+        tell(sentence(str(error)), "negative")
 
 
 def notes(lines: Sequence[str], classes: str = "note") -> None:
