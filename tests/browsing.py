@@ -21,6 +21,8 @@ QUIET = [
     "--disable-component-update",
     "--disable-sync",
 ]
+STUDY = (Path(__file__).parent / "data" / "app.toml").read_text(encoding="utf-8")
+GOAL = "games.dawn.rules.goal"
 PATIENCE = 60  # seconds, on a busy machine
 
 needs_chromium = pytest.mark.skipif(

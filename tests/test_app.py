@@ -2,10 +2,11 @@
 
 import json
 import re
-from pathlib import Path
 
 import pytest
 from browsing import (
+    GOAL,
+    STUDY,
     app_in,
     chromium,
     control,
@@ -26,8 +27,6 @@ from playwright.sync_api import expect
 from pypdf import PdfReader
 
 pytestmark = needs_chromium
-STUDY = (Path(__file__).parent / "data" / "app.toml").read_text(encoding="utf-8")
-GOAL = "games.dawn.rules.goal"
 PARTY = """
 [[herz.characters]]
 name = "Ada"  # the strong one
@@ -163,13 +162,13 @@ def test_characters_and_scenes_have_controls_and_a_roster_comes_in(page):
 def test_a_table_has_options_and_values_on_hover(page):
     page.locator('[data-live="table"] svg').hover()
     expect(page.locator(".tip")).to_have_text("bonus 1miss41.7 %hit58.3 %")
-    page.get_by_label("Bonus", exact=True).fill("4..5")
+    page.get_by_label("Bonus", exact=True).fill("1..2")
     page.keyboard.press("Enter")
     page.keyboard.press("Escape")
-    expect(row(page, 1)).to_have_text(["5", "2.8 %", "97.2 %"])
+    expect(row(page, 1)).to_have_text(["2", "27.8 %", "72.2 %"])
     page.get_by_label("Vary a rule").fill("goal=10,11")
     page.keyboard.press("Enter")
-    expect(row(page, 3)).to_have_text(["11", "5", "27.8 %", "72.2 %"])
+    expect(row(page, 3)).to_have_text(["11", "2", "72.2 %", "27.8 %"])
     pick(page, "Table", "Burst")
     expect(row(page, 1)).to_have_text(["8", "12.5 %"])
 

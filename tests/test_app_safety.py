@@ -12,7 +12,9 @@ from urllib.parse import urlsplit
 import psutil
 import pytest
 from browsing import (
+    GOAL,
     PATIENCE,
+    STUDY,
     app_in,
     chromium,
     control,
@@ -31,8 +33,6 @@ from playwright.sync_api import expect
 from probkit.cli import main
 
 pytestmark = needs_chromium
-STUDY = (Path(__file__).parent / "data" / "app.toml").read_text(encoding="utf-8")
-GOAL = "games.dawn.rules.goal"
 SOCKET = {
     "Connection": "Upgrade",
     "Upgrade": "websocket",

@@ -126,6 +126,8 @@ class TablesTab:
     def _show(self, view: View) -> None:
         self._view, words, drawn = view, self._session.words, view.chart
         assert drawn is not None
+        if self._session.refused[0] == self._session.source:  # other options were refused, and not the study
+            self._session.show(refused=(None, ()))
         chosen = self._session.choices[self._table]
 
         def draw(column: str, held: dict[str, str]) -> None:
