@@ -218,6 +218,18 @@ def test_a_simulated_adventures_problems_get_cures_that_work():
         assert uncured(row.cure, study=study, only=[id])["size"].get(id, 0) == row.cured_size
 
 
+def test_a_weak_links_cure_names_any_character_and_counts_what_it_does_to_the_party():
+    party = [herz.Character("Dr. O'No = 1", body="d4", psyche="d12"), herz.Character("Brute", body="d12", psyche="d4")]
+    falls = [{"attribute": "body", "emotion": "blue"}] * 3
+    evening = {"name": "Cliff", "scenes": [{"name": "Climb", "emotion": "red", "need": 4, "steps": falls}]}
+    study = Study(herz={"characters": party, "adventures": [evening]})
+    cured = findings_in(Survey(study, games_in(study)), only=["herz adventure"]).set_index("id")
+    weak = cured.loc["herz.adventure.weak_link.out"]
+    assert weak.cure == """characters."Dr._O'No_=_1".body=d6"""
+    before, after = (herz.adventure(study, rules=rules).win[0] for rules in (None, weak.cure))
+    assert weak.side_effect == pytest.approx(after - before) and after > before
+
+
 def test_an_intended_finding_is_set_aside_and_an_unknown_id_warns():
     study = load_study().replace(intended=["qin.odds.clif", "qin.chi.drift", "herz.odds.spiral"])
     with pytest.warns(ProbkitWarning, match="Did you mean 'qin.odds.cliff'") as warned:

@@ -89,6 +89,13 @@ def _largest(cases: Sequence[Case]) -> float:
     return max(case.size for case in cases)
 
 
+def _rows_to_cure(case: Case) -> Sequence[Row]:
+    """A dominant choice's rows are picks that the study does not have. Of a party, only the weak link is to change."""
+    if case.kind == "dominant":
+        return ()
+    return case.rows[-1:] if case.kind == "weak_link" else case.rows
+
+
 def _side_effects(survey: Survey, cure: Cure, home: str, cases: Sequence[Case]) -> Iterator[float]:
     """For each table, the largest change in a chance, outside the rows that the finding itself compares."""
     trial, keys = survey.under(cure.change), survey.table(home).keys
@@ -96,8 +103,7 @@ def _side_effects(survey: Survey, cure: Cure, home: str, cases: Sequence[Case]) 
     def place(row: Row) -> tuple[str, ...]:
         return tuple(str(row.get(key)).partition("→")[0] for key in keys)  # a moved key reads "6→7"
 
-    # A dominant choice is found by trying picks that the study does not have, so its rows are not the table's.
-    compared = {place(row) for case in cases if case.kind != "dominant" for row in case.rows}
+    compared = {place(row) for case in cases for row in _rows_to_cure(case)}
     for table in survey.tables():
         if table.name in cure.spares or not cure.change.touches(table, survey.study):
             continue

@@ -42,6 +42,12 @@ def at(value: Any, path: Path) -> Any:
     return value
 
 
+def name_part(name: str) -> str:
+    """A character's or other record's name, as it is typed between the dots."""
+    name, quote = name.replace(" ", "_"), '"' if "'" in name else "'"
+    return f"{quote}{name}{quote}" if "." in name or "=" in name else name
+
+
 def address(name: str, study: Study) -> Address:
     """The game's name may lead, and must where two games would fit."""
     parts = [part.strip().strip("\"'") for part in _PART.findall(name)]
@@ -69,7 +75,7 @@ def _in_full(study: Study, games: Sequence[Declaration], first: str, rest: Seque
         for kind in _lists_of(game):
             for _, one in _records(study.section(game.name), kind, ()):
                 if fold(first) == fold(one.name):
-                    return ".".join([kind, first.replace(" ", "_"), *(rest or ["KEY"])])
+                    return ".".join([kind, name_part(first), *(rest or ["KEY"])])
                 if fold(first) in entries_of(type(one)) and not rest:
                     return f"{kind}.all.{first}"
     return ""

@@ -9,19 +9,20 @@ from probkit.base.errors import InputError, located, shown
 from probkit.base.readers import entries, fold
 from probkit.base.records import Record
 from probkit.study.addresses import Address as Address
-from probkit.study.addresses import Path, address, at
+from probkit.study.addresses import Path, address, at, name_part
 from probkit.study.games import Declaration
 from probkit.study.model import Study, games_at_hand
 from probkit.study.settings import OutOfOrder, Setting, typed, with_entry
 
 RuleChanges = Record | Mapping[str, object] | str | Iterable[Record | str] | None
+_NAME_AND_VALUE = re.compile(r"""(?P<name>(?:\."[^"]*"|\.'[^']*'|[^=])*+)=(?P<value>.*)""", re.DOTALL)
 
 
 def name_and_value(given: object, example: str = "NAME=VALUE") -> tuple[str, str]:
-    name, sign, value = str(given).partition("=")
-    if not isinstance(given, str) or not sign or not value.strip():
+    match = _NAME_AND_VALUE.fullmatch(given) if isinstance(given, str) else None
+    if not match or not match["value"].strip():
         raise InputError(f"expected a name and a value, as in {example}; not {shown(given)}.")
-    return name.strip(), value.strip()
+    return match["name"].strip(), match["value"].strip()
 
 
 def with_changes(study: Study, changes: Iterable[tuple[Address | str, object]]) -> Study:
@@ -148,8 +149,8 @@ def _differences(old: Any, new: Any, name: str) -> Iterator[str]:
             yield from _differences(before, value, f"{name}{key}.")
         elif isinstance(value, tuple) and value and isinstance(value[0], Record):
             for position, (was, now) in enumerate(zip(before, value, strict=True), 1):
-                own = getattr(now, "name", "").replace(" ", "_")
-                lead = f"{key}.'{own}'." if "." in own else f"{key}.{own}." if own else f"{name}{key}.{position}."
+                own = getattr(now, "name", "")
+                lead = f"{key}.{name_part(own)}." if own else f"{name}{key}.{position}."
                 yield from _differences(was, now, lead)
         elif type(value) is tuple and value and isinstance(value[0], tuple):
             had = before if isinstance(before, tuple) else [(entry, before) for entry, _ in value]

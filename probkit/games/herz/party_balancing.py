@@ -14,6 +14,7 @@ from probkit.games.herz.records import Adventure, Character
 from probkit.games.herz.rules import ATTRIBUTE_DICE, EMOTIONS, HERZ_LIMIT
 from probkit.games.herz.what_if import at_a_glance, last_row, playable, win_row
 from probkit.language import Words
+from probkit.study.addresses import name_part
 from probkit.study.tables import Row
 from probkit.tables.frames import about_table
 
@@ -163,8 +164,7 @@ def _character(survey: Survey, name: str) -> Character:
 
 def _stronger_character(survey: Survey, case: Case) -> Iterator[Cure]:
     who, words = _character(survey, case.who), survey.words
-    name = who.name.replace(" ", "_")
-    path = f"characters.{name}" if "." not in name else f"characters.'{name}'"
+    path = f"characters.{name_part(who.name)}"
     for trait in ("body", "psyche"):
         if (sides := who.attributes[trait] + 2) <= ATTRIBUTE_DICE[-1]:
             advice = words("cure.larger_trait", who=who.name, die=_die(sides, words), trait=words.term("trait", trait))
