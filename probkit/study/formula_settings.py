@@ -13,7 +13,7 @@ import numpy as np
 from probkit.base.errors import InputError, located, shown
 from probkit.base.limits import Limit
 from probkit.base.readers import fold
-from probkit.base.records import Record, entry
+from probkit.base.records import entry
 from probkit.engine.arrays import Array
 from probkit.engine.dice.cost import cost_of
 from probkit.engine.dice.nodes import Node
@@ -55,7 +55,7 @@ class FormulaSetting:
             )
         return text
 
-    def is_set(self, rules: Record) -> bool:
+    def is_set(self, rules: object) -> bool:
         """Whether these rules have a formula of the designer's."""
         return bool(getattr(rules, self.name) != self.as_written)
 

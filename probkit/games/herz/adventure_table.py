@@ -27,8 +27,9 @@ _SIMULATE = "Give the adventure simulate = 200000 in the study, or add --simulat
 
 
 def adventures(query: Query, adventure: Sequence[Adventure | str]) -> Iterator[Row]:
-    game = query.study.herz
-    game = game.replace(adventures=chosen("adventure", adventure, game.adventures, "herz.adventures"))
+    stated = query.study.herz
+    wanted = chosen("adventure", adventure, stated.adventures, "herz.adventures")
+    game = Game(characters=stated.characters, adventures=wanted)  # which checks that the party can play them
     limits.ROWS.check(rows_in(game))
     for one in game.adventures:
         with located(f"adventure {shown(one.name)}"):

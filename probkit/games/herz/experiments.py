@@ -1,6 +1,5 @@
 """Herz's single rolls as experiments for the engine: the rules of ``rolls``, over totals rounded to what matters."""
 
-import functools
 from collections.abc import Iterable
 
 from probkit.engine.arrays import Array, Columns
@@ -76,7 +75,6 @@ def assisted(dice: Pair, helper: Die, help: str, rules: Rules) -> Throw:
     return throw(rule, own=rolls.check(dice, rules), helper=other)  # one total is far fewer cases than two dice
 
 
-@functools.lru_cache(maxsize=256)
 def _die(sides: Die, rules: Rules, whole: bool) -> Node:
     return rolls.die(sides, rules) if whole else coarse(rolls.die(sides, rules), rules.bands)
 

@@ -6,6 +6,7 @@ Dice are described here, and rolled or worked out elsewhere. The other rules wor
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -42,7 +43,25 @@ _STRENGTH = 2  # the sides that a step up adds, and the points that plus-two doe
 # A check
 
 
+class _Rolling(NamedTuple):
+    """The only settings that the dice depend on, so that dice once described serve any rules that share these."""
+
+    explode: str
+    die_roll: str
+    hurt_roll: str
+    check_result: str
+
+
+def _rolling(rules: Rules) -> _Rolling:
+    return _Rolling(rules.explode, rules.die_roll, rules.hurt_roll, rules.check_result)
+
+
 def die(sides: Die, rules: Rules) -> Node:
+    return _die(sides, _rolling(rules))
+
+
+@functools.lru_cache(maxsize=256)
+def _die(sides: Die, rules: _Rolling) -> Node:
     """A die that shows its top face is rolled again and added. A trait with a condition counts as a 1."""
     if isinstance(sides, Hurt):
         return HURT_ROLL.dice(rules.hurt_roll, sides=sides.sides) if HURT_ROLL.is_set(rules) else numbered(CONDITION)
@@ -73,13 +92,17 @@ class _OwnResult:
         return own_result(attribute, emotion, self.formula)
 
 
-@functools.lru_cache(maxsize=1024)
 def check(dice: Pair, rules: Rules, strong: bool = False) -> Node:
     """The result of a check, as dice; if ``strong``, with a strength activated."""
-    sides, strength = dice.attribute, rules.strength if strong else None
+    return _check(dice, _rolling(rules), rules.strength if strong else None)
+
+
+@functools.lru_cache(maxsize=1024)
+def _check(dice: Pair, rules: _Rolling, strength: str | None) -> Node:
+    sides = dice.attribute
     if strength == "step-up" and isinstance(sides, int) and sides < ATTRIBUTE_DICE[-1]:
         sides = min(sides + _STRENGTH, ATTRIBUTE_DICE[-1])
-    attribute, emotion = die(sides, rules), die(dice.emotion, rules)
+    attribute, emotion = _die(sides, rules), _die(dice.emotion, rules)
     if strength == "extra-die":
         attribute = _higher(attribute, attribute)
 

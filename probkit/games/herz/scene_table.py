@@ -14,7 +14,7 @@ from probkit.engine.results.estimates import Figure, difference
 from probkit.engine.running.budget import TOO_LARGE
 from probkit.games.herz.conditions import OUT_BODY, OUT_MIND, OUT_UNPAID
 from probkit.games.herz.planning import Played, checks_left, scene_plan
-from probkit.games.herz.records import AdventureScene, Character, Scene, Step
+from probkit.games.herz.records import AdventureScene, Character, Game, Scene, Step
 from probkit.games.herz.rules import BANDS, Rules
 from probkit.games.herz.scenes import TOPICS, is_won
 from probkit.games.herz.sheets import Sheet
@@ -29,15 +29,14 @@ MEANS = ("mean_successes", "mean_herz_left", "mean_conditions")
 def scenes(
     query: Query, scene: Sequence[Scene | str], character: Sequence[Character | str], best: bool, by_step: bool
 ) -> Iterator[Row]:
-    game = query.study.herz
-    game = game.replace(
-        scenes=chosen("scene", scene, game.scenes, "herz.scenes"),
-        characters=chosen("character", character, game.characters, "herz.characters"),
-        adventures=(),
+    stated = query.study.herz
+    game = Game(  # which checks that these characters can play these scenes
+        scenes=chosen("scene", scene, stated.scenes, "herz.scenes"),
+        characters=chosen("character", character, stated.characters, "herz.characters"),
     )
     limits.ROWS.check(len(game.characters) * sum(len(one.steps) if by_step else 1 for one in game.scenes))
     for one, who in tracked("Playing scenes", list(itertools.product(game.scenes, game.characters))):
-        keys, assumes = {"scene": one.name, "character": who.name}, assumptions(one, game.rules, query.words)
+        keys, assumes = {"scene": one.name, "character": who.name}, assumptions(one, stated.rules, query.words)
         with located(f"scene {shown(one.name)} for {shown(who.name)}"):
             rows = list((_best if best else _by_habit)(query, one, who, by_step))
         yield from (keys | row | {"assumes": assumes} for row in rows)
