@@ -3,6 +3,7 @@
 Each accepts its own output, so a value may be read twice. A reader may also say what it takes: see ``Takes``.
 """
 
+import functools
 import itertools
 import math
 import numbers
@@ -63,6 +64,11 @@ def tidy(typed: object) -> str:
 
 def fold(word: object) -> str:
     """The form in which words are compared: case, and spaces, hyphens or underscores, do not matter."""
+    return _folded(_as_text(word))
+
+
+@functools.lru_cache(maxsize=1024)  # reading a study folds the same few keys over and over
+def _folded(word: str) -> str:
     return re.sub(r"[\s_-]+", "_", tidy(word).casefold().replace("’", "'"))
 
 

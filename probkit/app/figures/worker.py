@@ -7,7 +7,7 @@ import signal
 import threading
 import time
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
@@ -22,6 +22,7 @@ from probkit.base.progress import reported
 
 _GRACE = 0.3  # seconds for which a job that is no longer wanted may run on: ending a process loses its caches
 _GLANCE = 0.02  # seconds between looks at whether a job is still wanted
+_NICENESS = 4  # of work that gives way to the table on show
 _PROCESSES = threading.Lock()  # multiprocessing's list of children is not safe for threads
 
 
@@ -51,14 +52,14 @@ News = float | FirstLook  # a number is the share of the work that is done
 
 
 class Worker:
-    def __init__(self, games: Games) -> None:
-        self._games = games
+    def __init__(self, games: Games, urgent: bool) -> None:
+        self._games, self._urgent = games, urgent
         self._thread = ThreadPoolExecutor(1)  # it alone touches the process
         self._running: tuple[BaseProcess, Connection] | None = None
         self._wanted: object = None
 
-    async def run(self, job: Job, on_news: Callable[[News], None]) -> Answer | None:
-        """The answer, or None if the job was stopped or a later one has taken its place."""
+    def run(self, job: Job, on_news: Callable[[News], None]) -> Awaitable[Answer | None]:
+        """Start the job at once. Once it is stopped, or a later one takes its place, its answer must not be awaited."""
         self._wanted = ticket = object()
         loop = asyncio.get_running_loop()
 
@@ -69,8 +70,7 @@ class Worker:
         def report(news: News) -> None:
             loop.call_soon_threadsafe(pass_on, news)
 
-        answer = await loop.run_in_executor(self._thread, self._exchange, job, ticket, report)
-        return answer if self._wanted is ticket else None
+        return loop.run_in_executor(self._thread, self._exchange, job, ticket, report)
 
     def stop(self) -> None:
         self._wanted = None
@@ -102,7 +102,9 @@ class Worker:
         if self._running is None:
             with _PROCESSES:
                 ours, theirs = CONTEXT.Pipe()
-                process = CONTEXT.Process(target=_serve, args=(theirs, cloudpickle.dumps(self._games)), daemon=True)
+                process = CONTEXT.Process(
+                    target=_serve, args=(theirs, cloudpickle.dumps(self._games), self._urgent), daemon=True
+                )
                 process.start()
                 theirs.close()
             self._running = process, ours
@@ -117,7 +119,9 @@ class Worker:
             pipe.close()
 
 
-def _serve(pipe: Connection, pickled_games: bytes) -> None:
+def _serve(pipe: Connection, pickled_games: bytes, urgent: bool) -> None:
+    if not urgent and hasattr(os, "nice"):
+        os.nice(_NICENESS)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which ends its workers
     threading.Thread(target=_end_with_parent, daemon=True).start()
     games = cloudpickle.loads(pickled_games)

@@ -1,7 +1,7 @@
 """Figures that follow the study. They are worked out beside the page, and marked as old until the new ones are in."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, Literal
 
 from nicegui import background_tasks, ui
@@ -18,7 +18,7 @@ class Live:
 
     def __init__(self, session: Session, show: Callable[[Any], None], delay: float = 0, of_study: bool = True) -> None:
         self._session, self._show, self._delay, self._of_study = session, show, delay, of_study
-        self._worker = Worker(session.draft.games)
+        self._worker = Worker(session.draft.games, urgent=not delay)
         self._places: list[_Place] = []
         self._job: Job | None = None
         self._answer: Answer | None = None  # to that job
@@ -48,7 +48,9 @@ class Live:
         self._halt()
         self._answer, self._begun = None, False
         if self._job:
-            self._task = background_tasks.create(self._work(self._job))
+            self._progress(0)
+            started = None if self._delay else self._worker.run(self._job, self._hear)
+            self._task = background_tasks.create(self._receive(self._job, started))
         self.mark()
 
     def stop(self) -> None:
@@ -94,12 +96,12 @@ class Live:
             self._task.cancel()
         self._task = None
 
-    async def _work(self, job: Job) -> None:
-        self._progress(0)
-        if self._delay:
+    async def _receive(self, job: Job, started: Awaitable[Answer | None] | None) -> None:
+        """This task is cancelled when its job is no longer wanted, so no stale answer gets past it."""
+        if started is None:
             await self._places[0].frame.client.connected()  # the browser needs the processor until then
             await asyncio.sleep(self._delay)
-        self._answer = await self._worker.run(job, self._hear)
+        self._answer = await (started or self._worker.run(job, self._hear))
         self._task = None
         if self._answer and not self._answer.refusal:
             self._draw(self._answer.value)
