@@ -60,7 +60,7 @@ class _Data:
         return None if math.isnan(figure) else figure if self.about.kinds[column] == "mean" else 100 * figure
 
     def point(self, row: Row | None, column: str, name: str, heading: str) -> Options:
-        """A value with what its tooltip says: see ``probkitTip`` in page.js."""
+        """A value with what its tooltip says: see ``tip`` in plot.js."""
         if row is None:
             return {"value": None}
         change = change_text(self.about, row, self.pinned.of(row), column, self.words)
@@ -138,7 +138,7 @@ def _frame(data: _Data, places: Sequence[str], along: str, percent: bool, series
         "grid": {"left": 8, "right": 12, "top": 44 if len(named) > 1 else 14, "bottom": 26, "containLabel": True},
         "legend": {"show": len(named) > 1, "data": named, "top": 0, "itemWidth": 14, "itemHeight": 10, "itemGap": 8}
         | {"itemStyle": {"opacity": 1}},
-        "tooltip": {"trigger": "axis", "confine": True, ":formatter": "probkitTip"}
+        "tooltip": {"trigger": "axis", "confine": True, "formatter": "tip"}
         | {"axisPointer": {"type": "shadow" if series[0]["type"] == "bar" else "line"}},
         "xAxis": {
             "type": "category",
@@ -147,9 +147,9 @@ def _frame(data: _Data, places: Sequence[str], along: str, percent: bool, series
             "nameLocation": "middle",
             "nameGap": 38 if len(places) <= _ALL_PLACES and any(len(place) > 4 for place in places) else 26,
             "axisLabel": {"hideOverlap": True, "textMargin": 0, "lineHeight": 13, "fontSize": 10.5}
-            | ({"interval": 0, ":formatter": "probkitPlace"} if len(places) <= _ALL_PLACES else {}),
+            | ({"interval": 0, "formatter": "place"} if len(places) <= _ALL_PLACES else {}),
         },
-        "yAxis": {"type": "value", "axisLabel": {"formatter": unit} if unit else {":formatter": "probkitNumber"}},
+        "yAxis": {"type": "value", "axisLabel": {"formatter": unit} if unit else {"formatter": "number"}},
         "series": [one | {"emphasis": {"disabled": True}} for one in series],
     }
 
@@ -222,7 +222,7 @@ def _heat(data: _Data, column: str, across: str, down: str) -> Options:
         for row, figure in zip(data.rows, drawn, strict=True)
         if figure is not None
     ]
-    label = {"show": len(columns) <= 20 and len(lines) <= 20, "fontSize": 10, ":formatter": "probkitShort"}
+    label = {"show": len(columns) <= 20 and len(lines) <= 20, "fontSize": 10, "formatter": "short"}
     options = _frame(data, columns, data.label(across), False, [{"type": "heatmap", "name": "", "data": cells}])
     options["series"][0]["label"] = label
     options["tooltip"]["trigger"] = "item"

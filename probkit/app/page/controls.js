@@ -114,12 +114,17 @@ const Control = {
 
 export default {
   components: { Control },
-  props: { nodes: Array, words: Object, intro: String, locked: Boolean, edits: Number },
+  props: { packed: String, words: Object, intro: String, locked: Boolean, edits: Number },
   emits: ["act"],
   provide() {
     return { form: this };
   },
   data: () => ({ hint: "" }),
+  computed: {
+    nodes() {
+      return JSON.parse(this.packed ?? "[]");
+    },
+  },
   methods: {
     // Scroll to a node, and give the keyboard to the first of its parts that fits the selector.
     async reveal(id, selector) {

@@ -2,9 +2,14 @@
 const ROWS_AT_A_TIME = 60;
 
 export default {
-  props: { cells: Object, keys: Number, more: String, note: String, hint: String, pickable: Boolean },
+  props: { packed: String, keys: Number, more: String, note: String, hint: String, pickable: Boolean },
   emits: ["pick"],
   data: () => ({ most: ROWS_AT_A_TIME }),
+  computed: {
+    cells() {
+      return JSON.parse(this.packed ?? "null");
+    },
+  },
   methods: {
     showMore() {
       this.most += 4 * ROWS_AT_A_TIME;

@@ -1,4 +1,4 @@
-// Keys that work everywhere, the warning on leaving, and the charts' labels.
+// Keys that work everywhere, and the warning on leaving.
 addEventListener("beforeunload", (event) => {
   if (document.querySelector('[data-unsaved="yes"]')) event.preventDefault();
 });
@@ -27,28 +27,3 @@ addEventListener(
   },
   true,
 );
-
-// A tooltip is built from elements, so that a name stays text. Each point has a heading, a name and a figure.
-function probkitTip(hovered) {
-  const tip = document.createElement("div");
-  const points = [hovered].flat().filter((point) => point.data?.tip);
-  const add = (parent, tag, textContent) => parent.appendChild(Object.assign(document.createElement(tag), { textContent }));
-  tip.className = "tip";
-  if (points.length) add(tip, "b", points[0].data.tip[0]);
-  for (const point of points) {
-    const line = add(tip, "div", "");
-    add(line, "i", "").style.background = point.color;
-    add(line, "span", point.data.tip[1]);
-    add(line, "b", point.data.tip[2]);
-  }
-  return tip;
-}
-
-const probkitShort = (cell) => cell.data.short;
-const probkitNumber = (number) => number.toLocaleString(document.documentElement.lang);
-// A place on an axis takes two short lines: d8/d6 breaks at its slash.
-const probkitPlace = (name) =>
-  (name.length < 9 ? name.replace("/", "/\n") : name)
-    .split(" · ")
-    .map((part) => (part.length > 18 ? part.slice(0, 17) + "…" : part))
-    .join("\n");

@@ -10,7 +10,7 @@ from probkit.app.model.form import Form, Node, node_id
 from probkit.app.model.reading import Mistake, Path
 from probkit.app.model.suggestions import table_moved_by
 from probkit.app.page.session import Session
-from probkit.app.page.widgets import box, marked, sentence, tell
+from probkit.app.page.widgets import box, marked, packed, sentence, tell
 from probkit.base.errors import InputError
 from probkit.study.editing import position_of
 
@@ -32,7 +32,7 @@ class StudyPane:
         with marked(box("controls-pane", "section"), aria_label=words("app.controls")):
             self._locked = ui.label(words("app.locked")).classes("warning")
             self._controls = marked(_Controls(), words={name: words(f"app.{name}") for name in _CONTROL_WORDS})
-            marked(self._controls, nodes=[], intro=words("app.intro")).on("act", self._act)
+            marked(self._controls, intro=words("app.intro")).on("act", self._act)
         with marked(box("text-pane", "section"), aria_label=words("app.text")):
             self._editor = ui.codemirror(
                 session.draft.text, language="TOML", theme="githubLight", line_wrapping=True, indent="  "
@@ -53,7 +53,7 @@ class StudyPane:
         top = form.nodes([] if locked else mistakes)
         self._nodes = {node.id: node for root in top for node in root.walk()}
         self._locked.visible = locked
-        marked(self._controls, nodes=[node.for_page() for node in top], locked=locked, edits=self._edits)
+        marked(self._controls, packed=packed([node.for_page() for node in top]), locked=locked, edits=self._edits)
 
     def reveal(self, path: Path, focus: bool) -> None:
         self._controls.run_method("reveal", node_id(path), "input, select, textarea" if focus else "")

@@ -1,10 +1,12 @@
 """Small parts that the page uses throughout. A user's words reach them as text or as a property, never as markup."""
 
+import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
+import nicegui.elements.echart  # noqa: F401  # makes ECharts known to the page, for plot.js
 from nicegui import ui
 from nicegui.elements.mixins.text_element import TextElement
 
@@ -26,6 +28,11 @@ def marked(element: E, **attributes: object) -> E:
     if changed := {name: value for name, value in named.items() if element.props.get(name) != value}:
         element.props.update(changed)
     return element
+
+
+def packed(data: object) -> str:
+    """A large property as JSON. NiceGUI and Vue would each watch every part of it for changes, which takes time."""
+    return json.dumps(data, ensure_ascii=False, separators=(",", ":"))
 
 
 def button(label: str, on_click: Callable[[], Any] | None, icon: str = "", look: str = "flat") -> TextElement:
@@ -86,32 +93,13 @@ class Grid(ui.element, component="grid.js"):
     def show(self, cells: Cells | None, keys: int = 0) -> None:
         cut = cells and cells.total > len(cells.rows)
         note = self._words("app.first_rows", shown=len(cells.rows), count=cells.total) if cells and cut else ""
-        marked(self, cells=cells and cells._asdict(), keys=keys, note=note)
+        marked(self, packed=packed(cells and cells._asdict()), keys=keys, note=note)
 
 
-class Plot(ui.element):
+class Plot(ui.element, component="plot.js"):
     def __init__(self, words: Words) -> None:
         super().__init__()
-        self.classes("plot")
-        self._words = words
-        with self:  # empty, so that the browser fetches ECharts with the page
-            self._chart: ui.echart | None = ui.echart({}, renderer="svg")
-        self._shape: object = None
+        marked(self, nothing=words("app.no_chart"))
 
     def show(self, options: Options | None) -> None:
-        """ECharts merges new options into the old, so a chart of another shape is made anew."""
-        shape = options and _shape_of(options)
-        if self._chart and options and shape == self._shape:
-            self._chart.props["options"] = options
-            return
-        self.clear()
-        self._shape = shape
-        with self:
-            self._chart = ui.echart(options, renderer="svg") if options else None
-            if not options:
-                ui.label(self._words("app.no_chart")).classes("note")
-
-
-def _shape_of(options: Options) -> object:
-    axes = [sorted(options[axis].get("axisLabel", ())) for axis in ("xAxis", "yAxis")]
-    return axes, options["yAxis"].get("max"), [(one["name"], one["type"], sorted(one)) for one in options["series"]]
+        marked(self, options=packed(options) if options else "")
