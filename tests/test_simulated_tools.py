@@ -78,3 +78,12 @@ def test_tune_finds_a_cure_for_a_finding():
 def test_a_mistyped_finding_does_not_pass_for_cured(where):
     with pytest.raises(InputError, match="unknown"):
         pk.targets(counting(**where))
+
+
+def test_a_target_may_name_an_adventures_scene_beside_single_scenes(tmp_path):
+    file = tmp_path / "study.toml"
+    assert probkit("init", file).code == 0
+    scene = pk.load_study(file).herz.adventures[0].scenes[0].name
+    target = f'name = "x"\ntable = "herz adventure"\nwhere = {{ scene = "{scene}" }}\ncolumn = "win"\nbetween = [0, 1]'
+    file.write_text(f"{file.read_text(encoding='utf-8')}\n[[targets]]\n{target}\n", encoding="utf-8")
+    assert pk.targets(file).set_index("name").loc["x", "met"]

@@ -229,3 +229,9 @@ def test_the_starters_of_qin_and_herz_give_the_games_own_figures(name, keys, tmp
             found[key] = found[parts[0]]
     expected, found = (frame.set_index(list(keys)).sort_index() for frame in (expected, found))
     pd.testing.assert_frame_equal(found[expected.columns], expected, atol=1e-10, rtol=0, check_dtype=False)
+
+
+def test_compare_never_takes_a_mean_from_a_chance():
+    before, after = (Study(games={"g": {"rolls": {"t": {"show": {"x": text}}}}}) for text in ("d6", "d6 >= 4"))
+    with pytest.warns(ProbkitWarning, match="a mean before and a chance after"):
+        assert pk.compare(before, after).empty

@@ -109,7 +109,7 @@ def compare(
         if name not in old or name not in new or old[name].keys != table.keys:
             warn(f"`{name}` is left out: only one study has it, or its inputs differ.")
         elif old[name] is not table or one.study.section(table.game) != two.study.section(table.game):
-            both = replace(table, columns={**old[name].columns, **table.columns})
+            both = replace(table, columns=_comparable(old[name], table))
             found += moves(both, one.rows(old[name]), two.rows(table), renamed_keys(table, one.study, two.study))
     rows = [
         {"table": move.table.name, "where": where_of(move.table, move.row), "column": move.column}
@@ -119,6 +119,15 @@ def compare(
     kinds: dict[str, Kind] = dict.fromkeys(("before", "after", "change"), "mean")
     quoted = figure_kinds({move.table.name: move.table for move in found}.values())
     return frame_of(rows, About("compare", ("table", "where", "column"), kinds, chart="moves", figure_kinds=quoted))
+
+
+def _comparable(old: Table, new: Table) -> dict[str, Kind]:
+    """The columns of either table, less any that is a chance in one and a mean in the other."""
+    columns = {**old.columns, **new.columns}
+    for name, kind in old.columns.items():
+        if columns[name] != kind:
+            warn(f"`{new.name}`: {name} is left out, as it is a {kind} before and a {columns.pop(name)} after.")
+    return columns
 
 
 def renamed_keys(table: Table, before: Study, after: Study) -> Renames:

@@ -40,7 +40,9 @@ def solve(
     about, aim = about_of(frame), read_aim(chance)
     chances = about.of_kind("chance")
     if column is None and len(chances) != 1:
-        raise InputError(f"say which chance is meant, with column=. The table has: {listed(chances) or 'none'}.")
+        raise InputError(
+            f"say which chance is meant, with column= (or --column). The table has: {listed(chances) or 'none'}."
+        )
     if (column := column or chances[0]) not in chances:
         raise InputError(unknown("chance column", column, chances))
     if along is not None and along not in about.keys:

@@ -13,6 +13,7 @@ from probkit.base.errors import InputError, unknown
 from probkit.base.readers import Reader, flag, several
 from probkit.engine.results.cases import Cases
 from probkit.engine.running.method import Experiment, Method
+from probkit.engine.running.threads import one_thread
 from probkit.language import Words
 
 if TYPE_CHECKING:  # a study holds games, which hold tables
@@ -142,6 +143,7 @@ class Table:
         return values
 
     def compute(self, query: Query, given: Options) -> list[Row]:
-        rows = list(itertools.islice(self.rows(query, **self.read(query.study, given)), limits.ROWS.most + 1))
+        with one_thread():  # once for all rows, as switching takes longer than a small row
+            rows = list(itertools.islice(self.rows(query, **self.read(query.study, given)), limits.ROWS.most + 1))
         limits.ROWS.check(len(rows), "Choose fewer values.")
         return rows

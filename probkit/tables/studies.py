@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from probkit.base.errors import InputError, shown, unknown
@@ -57,15 +57,16 @@ def target_problems(study: Study) -> Iterator[str]:
     for position, target in enumerate(study.targets or (), 1):
         try:
             if target.table:
-                _check_names(study.stated.get(select(target, study).table.game), target)
+                chosen = select(target, study)
+                _check_names(study.stated.get(chosen.table.game), chosen.options)
         except InputError as error:
             yield from error.at(place_of("target", target, position)).problems
 
 
-def _check_names(section: object, target: Target) -> None:
+def _check_names(section: object, options: Mapping[str, object]) -> None:
     """Whether the characters and other records that a target names exist, as far as the study could be read."""
     problems = []
-    for key, value in target.where or ():
+    for key, value in options.items():
         names = [item.name for item in getattr(section, f"{key}s", None) or ()]
         for name in (value if isinstance(value, tuple) else [value]) if names and all(names) else ():
             if fold(name) not in map(fold, names):

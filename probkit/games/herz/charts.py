@@ -190,6 +190,7 @@ def adventures(canvas: Canvas, data: Data) -> list[Axes]:
 def _fit_a_narrow_panel(ax: Axes, words: Words, percent: bool) -> None:
     """Room for the bars' figures, and few ticks."""
     longest = max(ax.get_xlim()[1], _SHORTEST_SCALE)
+    ax.set_xlim(0, longest)
     marks.scale_axis(ax.xaxis, words, percent=percent, ticks=3)
     ticks = [tick for tick in ax.get_xticks() if 0 <= tick <= (min(longest, 1) if percent else longest)]
     ax.set(xlim=(0, 1.3 * longest), xticks=ticks)

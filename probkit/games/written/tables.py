@@ -49,7 +49,7 @@ class Rows:
         kinds = dict(self.formulas.columns)
         for combination in itertools.product(*labels.values()):
             keys = dict(zip(labels, combination, strict=True))
-            values = {name: self.inputs[name][label] for name, label in keys.items()}
+            values = {name: self.inputs[name].get(label, label) for name, label in keys.items()}
             scope = replace(self.scope, given={**rules, **values})
             case = ", ".join(f"{name}={label}" for name, label in keys.items())
             with located(f"{self.place} ({case})" if case else self.place):
