@@ -12,7 +12,7 @@ from probkit.base.errors import InputError, listed, warn
 from probkit.base.text import printable
 from probkit.engine.results.distribution import Distribution, Result, Sample
 from probkit.engine.results.estimates import Estimate
-from probkit.engine.rolls.roll import Joint
+from probkit.engine.rolls.joint import Joint
 from probkit.engine.running.method import Method
 from probkit.language import Words
 from probkit.study.model import Study

@@ -16,9 +16,6 @@ from probkit.engine.dice.changes import Change, Count, changed
 from probkit.engine.dice.cost import choose_depth, cost_of
 from probkit.engine.dice.exact import pmf_of
 from probkit.engine.dice.nodes import Changed, Keep, Node, Pmf, Product, formulas_in
-from probkit.engine.dice.programs import pool_programs
-from probkit.engine.dice.programs.bridge import dice_in
-from probkit.engine.dice.programs.sample import sample
 from probkit.engine.dice.programs.steps import Program
 from probkit.engine.results.cases import Cases, check_total, gather_into, gathered, merged, no_fractions
 from probkit.engine.running.threads import one_thread
@@ -124,6 +121,8 @@ def falls_of(inputs: Inputs, fractions: bool) -> Falls:
     for name, dice in inputs.items():
         die, count = dice if isinstance(dice, Sorted) else (dice, 1)
         if isinstance(die, Program):
+            from probkit.engine.dice.programs import pool_programs  # late, as most commands run no program
+
             found[name], cut = pool_programs.falls(die, DIGITS, fractions)
             cutoff += cut
             continue
@@ -163,13 +162,19 @@ def rolled(inputs: Inputs, size: int, rng: sampling.Generator) -> Columns:
 
 def _rolled_pool(pool: Sorted, size: int, rng: sampling.Generator) -> Array:
     if isinstance(pool.die, Program):
+        from probkit.engine.dice.programs.sample import sample
+
         return np.array(sample(pool.die, {}, size, rng), np.int64).reshape(pool.copies, size)
     return sampling.sorted_lines(sampling.roll(pool.die, pool.copies * size, rng).reshape(pool.copies, size))
 
 
 def _dice_rolled(dice: Node | Sorted) -> float:
     die, count = dice if isinstance(dice, Sorted) else (dice, 1)
-    return max(dice_in(die), count) if isinstance(die, Program) else cost_of(die, 1).dice * count
+    if isinstance(die, Program):
+        from probkit.engine.dice.programs.bridge import dice_in
+
+        return max(dice_in(die), count)
+    return cost_of(die, 1).dice * count
 
 
 def lines_of(throws: Columns) -> list[Array]:

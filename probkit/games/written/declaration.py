@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from probkit.base.errors import InputError, LimitError, located, shown
+from probkit.base.errors import InputError, LimitError, is_thorough, located, shown
 from probkit.base.readers import Reader, fold
 from probkit.base.records import PartlyRead, partly, record
 from probkit.engine.running.method import Method
@@ -52,7 +52,8 @@ def read_game(typed: object, given: object) -> Declaration:
     )
     if problems:
         sound = [table for table in made if not any(problem.startswith(_rows_of(table).place) for problem in problems)]
-        faults = _faults(sound, rules) if written.rules is not None and not check.doubtful else ()
+        can_roll = written.rules is not None and not check.doubtful
+        faults = _faults(sound, rules) if can_roll and is_thorough() else ()
         raise partly(game, dict.fromkeys([*problems, *faults]))
     read_rules = functools.partial(_checked_rules, game.read_rules, any_row)
     return replace(
