@@ -1,7 +1,9 @@
 """Run the cases and print a Markdown table. The exit status is 1 if a target is missed or two answers differ."""
 
 import argparse
+import compileall
 import sys
+from pathlib import Path
 
 from benchmarks.listing import CASES
 from benchmarks.sides import measure
@@ -15,6 +17,8 @@ def main():
     names = parser.parse_args().cases or list(CASES)
     if unknown := [name for name in names if name not in CASES]:
         parser.error(f"no case is called {', '.join(unknown)}. Choose from: {', '.join(CASES)}.")
+    # pip compiled the baselines, but leaves an editable install as source, which may never be cached.
+    compileall.compile_dir(Path(__file__).parent.parent / "probkit", quiet=1)
     _print_row(_COLUMNS)
     _print_row(["---"] * len(_COLUMNS))
     verdicts = [_run(name) for name in names]
