@@ -5,7 +5,7 @@ from pathlib import Path
 
 from benchmarks import fights
 from benchmarks.cases import Case
-from benchmarks.process_cases import HERO, ICEPOOL_BOUNDED, OGRE
+from benchmarks.process_cases import HERO, ICEPOOL_BOUNDED, ICEPOOL_CHAIN, OGRE
 
 EMBERS = Path(__file__).parents[1] / "tests" / "data" / "own-game.toml"
 FIGHT = {
@@ -52,14 +52,14 @@ def _duel(hero, ogre, **targets):
     return Case(work, side("habit_goal", best=True), "by habit", side("goal"), **targets)
 
 
+def _fight(against, baseline, **targets):
+    work = f"A fight of {HERO} against {OGRE} hit points, in formulas"
+    return Case(work, _table(lambda: {"bench": FIGHT}, "bench fight", ["goal", "health"]), against, baseline, **targets)
+
+
 CASES = {
-    "formula-fight": Case(
-        f"A fight of {HERO} against {OGRE} hit points, in formulas",
-        _table(lambda: {"bench": FIGHT}, "bench fight", ["goal", "health"]),
-        "icepool, with misses rerolled",
-        ICEPOOL_BOUNDED,
-        seconds=0.4,
-    ),
+    "formula-fight": _fight("icepool's Markov chain", ICEPOOL_CHAIN, faster=100),
+    "formula-fight-tuned": _fight("icepool, with misses rerolled", ICEPOOL_BOUNDED, seconds=0.4),
     "duel": _duel(14, 18, seconds=0.5),
     "long-duel": _duel(100, 100, seconds=10, megabytes=500),
 }
