@@ -3,35 +3,22 @@
 import base64
 import csv
 import io
-import os
 import re
-import shutil
 
 import pandas as pd
 import pytest
+from browsing import chromium, needs_chromium
 from fontTools.ttLib import TTFont
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from running import AWKWARD, study_with
 
 import probkit as pk
 from probkit import herz, qin
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-QUIET = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
 RULES = {"close_gap": 2, "tie": "fails"}
 WIDTHS = {"desktop": 1280, "phone": 375}
 
-pytestmark = pytest.mark.skipif(
-    not CHROMIUM and not os.environ.get("PROBKIT_NEEDS_CHROMIUM"),
-    reason="there is no chromium on the PATH; on Debian: apt-get install chromium",
-)
+pytestmark = needs_chromium
 
 
 @pytest.fixture(scope="module")
@@ -43,8 +30,8 @@ def address(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+    with chromium() as launched:
+        yield launched
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,7 @@ from probkit.base.files import PathLike
 from probkit.base.readers import entries, fold
 from probkit.base.records import place_of
 from probkit.study import files
-from probkit.study.model import Study, Target
+from probkit.study.model import Study
 from probkit.study.overrides import RuleChanges, with_rules
 from probkit.study.starter import starter_text
 from probkit.tables.selection import select
