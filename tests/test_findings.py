@@ -261,6 +261,7 @@ def test_a_designers_game_is_cured_by_a_nearby_value_that_works():
 def test_a_game_in_a_study_file():
     [knife] = uncured(study=load_study(next(DATA.rglob("own-game.toml")))).itertuples()
     assert (knife.Index, knife.headline) == ("embers.damage.dominated.knife", "Choosing knife never pays")
+    assert "The figure for mean damage (armour 12) is 2.63 with knife" in knife.detail
 
 
 def test_a_cure_names_its_game_where_another_has_the_same_setting():
