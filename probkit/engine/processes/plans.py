@@ -45,12 +45,16 @@ class Move:
 
     def rows(self, state: Columns, free: bool) -> Array:
         """The rows that make this move or, with a ``free`` choice, may make it."""
-        passing = state[END] == 0
+        return np.asarray(self.passing(state, free).nonzero()[0])
+
+    def passing(self, state: Columns, free: bool) -> Array:
+        """For each row, whether it is among ``rows``."""
+        passing: Array = state[END] == 0
         if self.when:
             passing &= self.when(state)
         if self.habit and not free and np.count_nonzero(passing):
             passing &= self.habit(state)
-        return np.asarray(passing.nonzero()[0])
+        return passing
 
     def alike(self, state: Columns, rows: Array) -> list[tuple[Array, tuple[int, ...]]]:
         """The rows, in groups with the same values of the columns in ``by``."""

@@ -21,8 +21,8 @@ from probkit.engine.arrays import Array, Columns
 from probkit.engine.dice.nodes import Node
 from probkit.engine.dice.sampling import Generator
 from probkit.engine.processes import forward
-from probkit.engine.processes.plans import END, Move, Plan, Stage
-from probkit.engine.processes.rowwise import Some
+from probkit.engine.processes.movers import Movers, MoversState, movers_among
+from probkit.engine.processes.plans import Move, Plan, Stage
 from probkit.engine.results.cases import Cases
 from probkit.engine.rolls.crossing import pmf_and_cutoff
 
@@ -31,8 +31,6 @@ _BITS = 32  # of a random number
 _GUIDE_BITS = 12  # its leading bits, which for most numbers settle the result
 
 _UNSETTLED = np.iinfo(np.int32).min
-
-Rows = Array | slice
 
 
 class _Quantiles(NamedTuple):
@@ -88,20 +86,14 @@ def _tallied(name: str, column: Array) -> Cases:
 
 
 def _play(stage: Stage, state: Columns, luck: "_Luck", tables: Tables) -> None:
-    everyone = len(state[END])
     for move in stage.moves:
-        movers = move.rows(state, free=False)
-        if not len(movers):
+        movers = movers_among(move.passing(state, free=False))
+        if movers is None:
             continue
-        rows: Rows = slice(None) if len(movers) == everyone else movers
-        own = state if isinstance(rows, slice) else Some(state, rows)
-        dice = _rolled(move, own, rows, luck, tables) if move.dice is not dict else {}
-        # Copies, since a change may be a view of a column that another change overwrites.
-        for name, column in [(name, np.array(new, np.int32)) for name, new in move.apply(own, **dice).items()]:
-            if isinstance(rows, slice) and column.ndim:
-                state[name] = column
-            else:
-                state[name][rows] = column
+        own = MoversState(state, movers)
+        dice = _rolled(move, own, movers, luck, tables) if move.dice is not dict else {}
+        for name, new in move.apply(own, **dice).items():
+            state[name] = movers.written(state[name], new)
 
 
 class _Luck:
@@ -112,14 +104,14 @@ class _Luck:
         self._made: dict[str, Array] = defaultdict(lambda: np.zeros(trials, np.int16))  # rolls so far, by trial
         self._streams: dict[tuple[str, int], Array] = {}
 
-    def next(self, roll: str, rows: Rows) -> Array:
+    def next(self, roll: str, movers: Movers) -> Array:
         """For some trials, the number that belongs to their next roll of this kind."""
-        made = self._made[roll][rows]
+        made = movers.read(self._made[roll])
         fewest, most = int(made.min()), int(made.max())
-        numbers = self._stream(roll, fewest)[rows]
+        numbers = movers.read(self._stream(roll, fewest))
         for count in range(fewest + 1, most + 1):
-            numbers = np.where(made == count, self._stream(roll, count)[rows], numbers)
-        self._made[roll][rows] = made + 1
+            numbers = np.where(made == count, movers.read(self._stream(roll, count)), numbers)
+        self._made[roll] = movers.written(self._made[roll], made + 1)
         return numbers
 
     def _stream(self, roll: str, count: int) -> Array:
@@ -130,8 +122,8 @@ class _Luck:
         return self._streams[roll, count]
 
 
-def _rolled(move: Move, state: Columns, rows: Rows, luck: _Luck, tables: Tables) -> Columns:
-    """The move's dice for these rows. Rows differ in their dice by the few small values of the columns in ``by``."""
+def _rolled(move: Move, state: Columns, movers: Movers, luck: _Luck, tables: Tables) -> Columns:
+    """The move's dice for the movers. Rows differ in their dice by the few small values of the columns in ``by``."""
     columns = [state[name] for name in move.by]
     shape = [int(column.max()) + 1 for column in columns]
     kinds: Array | int = 0
@@ -142,7 +134,7 @@ def _rolled(move: Move, state: Columns, rows: Rows, luck: _Luck, tables: Tables)
     results = {}
     for name in dice[present[0]]:
         own = {kind: tables(cast(Node, inputs[name])) for kind, inputs in dice.items()}
-        results[name] = _looked_up(own, kinds, luck.next(f"{move.roll} {name}", rows))
+        results[name] = _looked_up(own, kinds, luck.next(f"{move.roll} {name}", movers))
     return results
 
 
