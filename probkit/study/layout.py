@@ -3,6 +3,7 @@
 No TOML library gives positions, or reads all that ``syntax.parsed`` does. This scan takes text that it has accepted.
 """
 
+import functools
 import re
 import tomllib
 from collections import Counter
@@ -95,7 +96,9 @@ class Layout:
         return end
 
 
+@functools.lru_cache(maxsize=2)  # an edit asks several times about the text before it and after it
 def layout_of(text: str) -> Layout:
+    """The layout is shared, so callers only read it."""
     lines = _LINE_END.sub(lambda end: "\n".rjust(len(end[0])), text)
     start, end = len(text) - len(text.lstrip("\ufeff")), len(text.rstrip("\x1a"))
     if fenced := re.fullmatch(r"\s*```\w* *\n(.*\n)?```\s*", lines[start:end], re.DOTALL):
