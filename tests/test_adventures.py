@@ -101,6 +101,7 @@ def test_memory_does_not_grow_with_trials_or_scenes():
         tracemalloc.stop()
         return most
 
+    peak(1, 100)  # the first call also pays for imports
     assert max(peak(40, 70_000) / peak(4, 70_000), peak(1, 700_000) / peak(1, 70_000)) < 1.3
 
 

@@ -87,13 +87,16 @@ def _tallied(name: str, column: Array) -> Cases:
 
 def _play(stage: Stage, state: Columns, luck: "_Luck", tables: Tables) -> None:
     for move in stage.moves:
-        movers = movers_among(move.passing(state, free=False))
-        if movers is None:
-            continue
-        own = MoversState(state, movers)
-        dice = _rolled(move, own, movers, luck, tables) if move.dice is not dict else {}
-        for name, new in move.apply(own, **dice).items():
-            state[name] = movers.written(state[name], new)
+        if (movers := movers_among(move.passing(state, free=False))) is not None:
+            state |= {
+                name: movers.written(state[name], new)
+                for name, new in _changes(move, MoversState(state, movers), movers, luck, tables).items()
+            }
+
+
+def _changes(move: Move, own: Columns, movers: Movers, luck: "_Luck", tables: Tables) -> Mapping[str, Array | int]:
+    dice = _rolled(move, own, movers, luck, tables) if move.dice is not dict else {}
+    return move.apply(own, **dice)
 
 
 class _Luck:
