@@ -1,4 +1,4 @@
-"""The trials that make a move, and the fastest way to read and write their part of a column."""
+"""The rows that make a move, and the fastest way to read and write their part of a column."""
 
 from typing import NamedTuple
 
@@ -9,7 +9,9 @@ from probkit.engine.arrays import Array, Columns
 _MOST = 0.8  # the share of the rows from which copying a whole column beats picking rows out of it
 
 
-class _Few(NamedTuple):
+class Few(NamedTuple):
+    """Rows that are picked out by their numbers, and written in place."""
+
     rows: Array
 
     def read(self, column: Array) -> Array:
@@ -39,14 +41,14 @@ class _Most(NamedTuple):
         return after
 
 
-Movers = _Few | _Most
+Movers = Few | _Most
 
 
 def movers_among(moving: Array) -> Movers | None:
     count = np.count_nonzero(moving)
     if count >= _MOST * len(moving):
         return _Most((~moving).nonzero()[0], int(moving.argmax()))
-    return _Few(moving.nonzero()[0]) if count else None
+    return Few(moving.nonzero()[0]) if count else None
 
 
 class MoversState(dict[str, Array]):

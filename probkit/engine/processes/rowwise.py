@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 import numpy as np
 
 from probkit.engine.arrays import Array, Columns, add_up, group_lines
+from probkit.engine.processes.movers import Few, MoversState
 from probkit.engine.processes.plans import END, Move, Stage
 from probkit.engine.processes.transitions import Transitions, arrivals
 
@@ -13,17 +14,6 @@ Spreader = Callable[
     [Move, Columns, Array, Array], Sequence[Transitions]
 ]  # shares out the movers' weights by their dice
 _FEW = 100  # rows that cost less to carry along than to merge
-
-
-class Some(dict[str, Array]):
-    """Some rows of a state. A column is fetched when a rule first reads it."""
-
-    def __init__(self, state: Columns, rows: Array) -> None:
-        self._state, self._rows = state, rows
-
-    def __missing__(self, name: str) -> Array:
-        self[name] = column = self._state[name].take(self._rows)
-        return column
 
 
 def by_habit(_: int, move: Move, state: Columns) -> Array:
@@ -41,7 +31,7 @@ def through(stage: Stage, before: Columns, weights: Array, choose: Chooser, spre
         if not len(movers):
             continue
         if move.dice is dict:  # no dice, so the rows stay in place
-            for name, column in move.apply(Some(state, movers)).items():
+            for name, column in move.apply(MoversState(state, Few(movers))).items():
                 state[name][movers] = column
             continue
         parts, stayers = spread(move, state, movers, weights), others(movers, len(weights))

@@ -95,6 +95,7 @@ def _play(stage: Stage, state: Columns, luck: "_Luck", tables: Tables) -> None:
 
 
 def _changes(move: Move, own: Columns, movers: Movers, luck: "_Luck", tables: Tables) -> Mapping[str, Array | int]:
+    """A function of its own, so that the dice and the movers' columns are freed before the new ones are made."""
     dice = _rolled(move, own, movers, luck, tables) if move.dice is not dict else {}
     return move.apply(own, **dice)
 
