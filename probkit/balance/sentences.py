@@ -100,8 +100,6 @@ def _step(about: About, case: Case, row: Row, words: Words) -> str:
 def _what(about: About, column: str, words: Words) -> str:
     if column == "chance":  # a designer's test that passes or fails
         return words("what.success")
-    if about.own:
-        return about.label(column, words).replace("_", " ").strip() or column
-    if not words.has(f"what.{column}"):
-        return about.label(column, words)
+    if about.own or not words.has(f"what.{column}"):
+        return about.spoken(column, words)
     return words(f"what.{column}") + (f" ({about.marks[column]})" if about.marks.get(column) else "")

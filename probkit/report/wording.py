@@ -31,7 +31,7 @@ def column_in_words(found: Found, column: str) -> str:
         return words("report.best_goal" if column == "goal" and "habit_goal" in about.kinds else f"report.{column}")
     if column == "chance":  # a test that passes or fails
         return words("column.success")
-    return about.label(column, words).replace("_", " ").strip() or column
+    return about.spoken(column, words)
 
 
 def case_in_words(found: Found, row: Row) -> str:

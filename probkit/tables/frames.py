@@ -68,6 +68,11 @@ class About:
             name = words("column.or_better", outcome=better[1])
         return f"{name} ({self.marks[column]})" if column in self.marks else name
 
+    def spoken(self, column: str, words: Words) -> str:
+        """The label as a reader would say it: a designer's name stays, but for its underscores."""
+        label = self.label(column, words)
+        return (label.replace("_", " ").strip() or column) if self.own else label
+
 
 def about_table(table: Table, study: Study) -> About:
     shared = {one.name: getattr(table, one.name) for one in fields(About) if hasattr(table, one.name)}
