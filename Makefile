@@ -22,7 +22,7 @@ lab: .venv-notebooks/ready
 
 # Run the notebooks and store their outputs, so that they read well without being run.
 notebooks: .venv-test/ready
-	.venv-test/bin/python tests/notebooks.py
+	.venv-test/bin/python -m tests.support.notebooks
 
 bench: .venv-test/ready
 	.venv-test/bin/python -m benchmarks

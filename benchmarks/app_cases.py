@@ -26,7 +26,7 @@ _running = contextlib.ExitStack()
 def _browser():
     import atexit
 
-    from tests.browsing import chromium
+    from tests.support.browsing import chromium
 
     stack = contextlib.ExitStack()
     atexit.register(stack.close)
@@ -36,7 +36,7 @@ def _browser():
 
 
 def _started(page):
-    from tests.browsing import app_in
+    from tests.support.browsing import app_in
 
     app = _running.enter_context(app_in(_running.enter_context(tempfile.TemporaryDirectory())))
     page.goto(app.address, wait_until="commit")

@@ -1,13 +1,12 @@
-"""What a release has promised. data/surface.txt only ever grows: `python tests/test_surface.py` adds what is new."""
+"""What a release has promised. data/surface.txt only ever grows: `python -m tests.test_surface` adds what is new."""
 
 import inspect
 import re
 import typing
 
-from running import COMMANDS, ROOT, TABLES, probkit
-
 import probkit as pk
 from probkit.tables.asking import Common
+from tests.support.running import COMMANDS, ROOT, TABLES, probkit
 
 RECORD = ROOT / "tests" / "data" / "surface.txt"
 OPERATORS = [f"__{name}__" for name in ["add", "sub", "mul", "floordiv", "neg", "abs", "getitem", "contains", "float"]]

@@ -12,7 +12,7 @@ from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from probkit.study.sheets import SHEET_BYTES
+from probkit.study.spreadsheets import SHEET_BYTES
 
 _FORM_BYTES = 10_000  # what a browser wraps round an upload
 _HEADERS = [

@@ -23,5 +23,6 @@ def package_of(game: str) -> ModuleType:
 
 def module_of(game: str, name: str) -> ModuleType | None:
     """A module of a game's folder, if the game has a folder and that has the module."""
-    path = f"{_GAMES}.{game}.{name}"
+    in_report = game == "herz" and name in ("chapter", "charts", "explorer", "gm_sheet")
+    path = f"{_GAMES}.{game}.report.{name}" if in_report else f"{_GAMES}.{game}.{name}"
     return importlib.import_module(path) if game in built_in_names() and importlib.util.find_spec(path) else None

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from probkit.base.errors import located
 from probkit.base.readers import flag
-from probkit.engine.dice.programs.steps import Die
+from probkit.engine.programs.steps import Die
 from probkit.engine.rolls.dice import Dice, die
 from probkit.engine.rolls.pools import Pool, hand_of, pool_of
 

@@ -10,13 +10,13 @@ from probkit.base.progress import tracked
 from probkit.base.readers import flag
 from probkit.engine.running.method import Method, Rng, simulation
 from probkit.language import Words, read_language
-from probkit.report import defaults, method, sheets, summary
+from probkit.report import defaults, gm_sheets, method, summary
 from probkit.report.document import Block, Contents, Document, Heading, numbered
 from probkit.report.explorer import explorer
-from probkit.report.material import Material
 from probkit.report.own import write_both
 from probkit.report.pdf import as_pdf, read_paper
 from probkit.report.size import check_size
+from probkit.report.study_tables import Material
 from probkit.study.model import Study, games_in
 from probkit.study.overrides import RuleChanges, changed_settings, with_rules
 from probkit.tables.starter import study_for
@@ -101,7 +101,7 @@ def write_sheet(
     material, size = _material(study, rules, game, lang), read_paper(paper)
     title = material.survey.study.title or material.words("sheet.name")
     file = Path(out) / "sheet.pdf"
-    write_files({file: as_pdf(Document(title, material.words, list(sheets.pages(material))), size)})
+    write_files({file: as_pdf(Document(title, material.words, list(gm_sheets.pages(material))), size)})
     return file
 
 
@@ -133,7 +133,7 @@ def _body(material: Material, title: str, check: Method, arguments: Sequence[str
         Contents(material.words("report.contents")),
         *summary.chapter(material, verdict),
         *chapters,
-        *sheets.pages(material),
+        *gm_sheets.pages(material),
         *method.chapter(material, check, arguments),
     ]
 

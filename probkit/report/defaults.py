@@ -9,8 +9,8 @@ from probkit.language import capital
 from probkit.report import document
 from probkit.report.document import Block, Heading, Items, Tabulation, Text
 from probkit.report.grids import cell, wide_grid
-from probkit.report.material import Found, Material
 from probkit.report.narrowing import narrowed
+from probkit.report.study_tables import Found, Material
 from probkit.report.wording import case_in_words, column_in_words, in_words, is_process
 from probkit.study.games import Declaration
 from probkit.study.tables import Options, Row, Table

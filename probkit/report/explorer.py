@@ -7,7 +7,7 @@ from typing import Any
 from probkit.report import defaults
 from probkit.report.document import Explorer
 from probkit.report.grids import cell
-from probkit.report.material import Found, Material
+from probkit.report.study_tables import Found, Material
 from probkit.report.wording import column_in_words
 from probkit.study.games import Declaration
 from probkit.study.tables import Row

@@ -11,7 +11,7 @@ from probkit.engine.running.method import Method
 from probkit.report import defaults
 from probkit.report.document import Block, Heading, Tabulation, Text
 from probkit.report.grids import Grid
-from probkit.report.material import Material, found_in
+from probkit.report.study_tables import Material, found_in
 from probkit.report.wording import case_in_words, column_in_words, reading_in_words
 from probkit.study.overrides import changed_records, changed_settings, name_in
 from probkit.study.tables import Query, Row

@@ -5,7 +5,7 @@ from typing import Any
 
 from probkit.charts.data import Data
 from probkit.charts.general import MOST_STACKS
-from probkit.report.material import Found
+from probkit.report.study_tables import Found
 from probkit.report.wording import column_in_words
 
 _MOST_LINES = 6

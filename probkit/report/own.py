@@ -12,8 +12,8 @@ from probkit.base.files import PathLike, write_files
 from probkit.language import Words, read_language
 from probkit.report.document import Block, Contents, Document, Heading, Items, Tabulation, Text, Title, chart, numbered
 from probkit.report.grids import notes_of
-from probkit.report.material import found_in
 from probkit.report.pdf import read_paper, typesetting
+from probkit.report.study_tables import found_in
 from probkit.tables.frames import AnyTable, checked
 
 

@@ -13,7 +13,7 @@ from probkit.language import Words, capital
 from probkit.report import defaults
 from probkit.report.document import Block, Finding, Heading, Items, Link, Page, Tabulation, Text, Title
 from probkit.report.grids import Grid, cell
-from probkit.report.material import Material, found_in
+from probkit.report.study_tables import Material, found_in
 from probkit.report.wording import reading_in_words
 from probkit.study.tables import Row
 from probkit.tables.frames import About, about_table, frame_of

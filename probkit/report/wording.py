@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from probkit.language import Words
 from probkit.report.document import Text
-from probkit.report.material import Found, Material
+from probkit.report.study_tables import Found, Material
 from probkit.study.games import Declaration
 from probkit.study.overrides import changed_settings
 from probkit.study.tables import Row

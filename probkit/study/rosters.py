@@ -9,7 +9,7 @@ from typing import NamedTuple
 from probkit.base.errors import InputError, shown
 from probkit.base.limits import Limit
 from probkit.base.readers import Reader, fold, text
-from probkit.study.sheets import ONLY_THE_ROSTER, SHEET_BYTES, Cell, Row, Sheet, read_csv
+from probkit.study.spreadsheets import ONLY_THE_ROSTER, SHEET_BYTES, Cell, Row, Sheet, read_csv
 
 ROSTER_ROWS = Limit(1_000, "characters in a roster")
 

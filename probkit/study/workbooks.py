@@ -12,7 +12,7 @@ from openpyxl.utils.cell import range_boundaries
 
 from probkit.base.errors import InputError
 from probkit.base.limits import Limit
-from probkit.study.sheets import ONLY_THE_ROSTER, SAVE_AS, SHEET_CELLS, Cell, Row, Sheet, clean_cell
+from probkit.study.spreadsheets import ONLY_THE_ROSTER, SAVE_AS, SHEET_CELLS, Cell, Row, Sheet, clean_cell
 
 UNPACKED_BYTES = Limit(20_000_000, "bytes in an xlsx roster once it is unpacked")
 _LAST_COLUMN, _LAST_ROW = 16_384, 1_048_576  # of a sheet

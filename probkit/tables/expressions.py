@@ -13,10 +13,10 @@ from probkit.engine.arrays import Array
 from probkit.engine.dice import pmf
 from probkit.engine.dice.cost import choose_depth, cost_of
 from probkit.engine.dice.nodes import Node, formulas_in
+from probkit.engine.python_rules.calling import RESULT
 from probkit.engine.results import estimates
 from probkit.engine.results.cases import no_fractions
 from probkit.engine.results.distribution import DIGITS, Distribution, Sample, distribution_of, result_of
-from probkit.engine.rolls.calling import RESULT
 from probkit.engine.rolls.dice import plain_throw
 from probkit.study.tables import Option, Query, Row, Table, switch
 

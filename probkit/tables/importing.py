@@ -13,7 +13,7 @@ from probkit.base.files import PathLike, write_files
 from probkit.base.readers import entries
 from probkit.study import files
 from probkit.study.importing import Change, with_roster
-from probkit.study.sheets import ONLY_THE_ROSTER, SHEET_BYTES
+from probkit.study.spreadsheets import ONLY_THE_ROSTER, SHEET_BYTES
 from probkit.study.syntax import parsed
 from probkit.tables.studies import target_problems
 

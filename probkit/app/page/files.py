@@ -20,7 +20,7 @@ from probkit.base.errors import InputError, located
 from probkit.language import capital
 from probkit.report.exports import FILE_KINDS
 from probkit.study.importing import with_roster
-from probkit.study.sheets import SHEET_BYTES
+from probkit.study.spreadsheets import SHEET_BYTES
 
 _DOCUMENTS = {"balance.html": "report_html", "balance.pdf": "report_pdf", "sheet.pdf": "sheet"}
 

@@ -15,7 +15,7 @@ from probkit.engine.dice.sampling import Generator
 from probkit.engine.processes.chains.listing import ROW_COST, joined, merged_round
 from probkit.engine.processes.chains.model import Round, count
 from probkit.engine.processes.transitions import thrown
-from probkit.engine.rolls import calling
+from probkit.engine.python_rules import calling
 from probkit.engine.rolls.crossing import Falls, Inputs, falls_of, truths_among
 from probkit.engine.rolls.dice import Dice
 from probkit.engine.rolls.pools import Pool

@@ -16,7 +16,7 @@ from probkit.engine.dice.changes import Change, Count, changed
 from probkit.engine.dice.cost import choose_depth, cost_of
 from probkit.engine.dice.exact import pmf_of
 from probkit.engine.dice.nodes import Changed, Keep, Node, Pmf, Product, formulas_in
-from probkit.engine.dice.programs.steps import Program
+from probkit.engine.programs.steps import Program
 from probkit.engine.results.cases import Cases, check_total, gather_into, gathered, merged, no_fractions
 from probkit.engine.running.threads import one_thread
 
@@ -121,7 +121,7 @@ def falls_of(inputs: Inputs, fractions: bool) -> Falls:
     for name, dice in inputs.items():
         die, count = dice if isinstance(dice, Sorted) else (dice, 1)
         if isinstance(die, Program):
-            from probkit.engine.dice.programs import pool_programs  # late, as most commands run no program
+            from probkit.engine.programs import pool_programs
 
             found[name], cut = pool_programs.falls(die, DIGITS, fractions)
             cutoff += cut
@@ -162,7 +162,7 @@ def rolled(inputs: Inputs, size: int, rng: sampling.Generator) -> Columns:
 
 def _rolled_pool(pool: Sorted, size: int, rng: sampling.Generator) -> Array:
     if isinstance(pool.die, Program):
-        from probkit.engine.dice.programs.sample import sample
+        from probkit.engine.programs.sample import sample
 
         return np.array(sample(pool.die, {}, size, rng), np.int64).reshape(pool.copies, size)
     return sampling.sorted_lines(sampling.roll(pool.die, pool.copies * size, rng).reshape(pool.copies, size))
@@ -171,7 +171,7 @@ def _rolled_pool(pool: Sorted, size: int, rng: sampling.Generator) -> Array:
 def _dice_rolled(dice: Node | Sorted) -> float:
     die, count = dice if isinstance(dice, Sorted) else (dice, 1)
     if isinstance(die, Program):
-        from probkit.engine.dice.programs.bridge import dice_in
+        from probkit.engine.programs.as_dice import dice_in
 
         return max(dice_in(die), count)
     return cost_of(die, 1).dice * count

@@ -9,13 +9,13 @@ import numpy as np
 
 from probkit.base.errors import InputError, listed, shown, unknown
 from probkit.engine.arrays import Array, Columns
+from probkit.engine.python_rules import calling
+from probkit.engine.python_rules.counting import NUMBER_AND_WORD
+from probkit.engine.python_rules.rebinding import Rebound
 from probkit.engine.results.cases import Cases
 from probkit.engine.results.distribution import Distribution, Names, Sample, result_of
 from probkit.engine.results.estimates import wilson
 from probkit.engine.results.rare import Foresight
-from probkit.engine.rolls import calling
-from probkit.engine.rolls.counting import NUMBER_AND_WORD
-from probkit.engine.rolls.rebinding import Rebound
 
 if TYPE_CHECKING:
     import pandas as pd

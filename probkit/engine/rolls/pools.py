@@ -13,10 +13,10 @@ from probkit.base.readers import fold, whole
 from probkit.engine.dice import nodes
 from probkit.engine.dice.changes import Count
 from probkit.engine.dice.nodes import Node
-from probkit.engine.dice.programs import bridge, pool_programs
-from probkit.engine.dice.programs.builder import Builder
-from probkit.engine.dice.programs.simplify import simplified
-from probkit.engine.dice.programs.steps import CARDS, Die, Program
+from probkit.engine.programs import as_dice, pool_programs
+from probkit.engine.programs.builder import Builder
+from probkit.engine.programs.simplify import simplified
+from probkit.engine.programs.steps import CARDS, Die, Program
 from probkit.engine.results.arithmetic import read_value
 from probkit.engine.rolls.crossing import Sorted
 from probkit.engine.rolls.dice import Dice
@@ -254,7 +254,7 @@ class Pool:
         return builder.program([builder.add(kind, *parts, detail=detail)])
 
     def _read(self, kind: str, *args: "Pool | int", detail: object = None) -> Dice:
-        return Dice(bridge.node_of(simplified(self._then(kind, *args, detail=detail))))
+        return Dice(as_dice.node_of(simplified(self._then(kind, *args, detail=detail))))
 
     def _ranked(self, pick: Callable[[Builder, int, int], int], keep: int) -> "Pool":
         builder = Builder()

@@ -9,15 +9,15 @@ from typing import Any, Self
 from probkit.base.errors import InputError, listed
 from probkit.base.readers import list_of, text
 from probkit.engine.arrays import Columns
+from probkit.engine.python_rules import calling
+from probkit.engine.python_rules.returned import ONE_OR_DICT
 from probkit.engine.results.cases import Cases
 from probkit.engine.results.distribution import Distribution, Names, Sample
 from probkit.engine.results.rare import Foresight
-from probkit.engine.rolls import calling
 from probkit.engine.rolls.crossing import Inputs, Throw, truths_among
 from probkit.engine.rolls.dice import Dice
 from probkit.engine.rolls.joint import Joint
 from probkit.engine.rolls.pools import Pool
-from probkit.engine.rolls.returned import ONE_OR_DICT
 from probkit.engine.running.method import Experiment, Method, Rng, simulation, solved
 from probkit.engine.running.workers import Workers
 

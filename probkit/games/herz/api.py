@@ -4,8 +4,8 @@ from typing import Unpack
 
 import pandas as pd
 
-from probkit.games.herz.records import Adventure, AdventureScene, Character, Game, Scene, Step
-from probkit.games.herz.rules import EMOTIONS, Rules, die_name, emotion_die, read_emotion
+from probkit.games.herz.rules.records import Adventure, AdventureScene, Character, Game, Scene, Step
+from probkit.games.herz.rules.settings import EMOTIONS, Rules, die_name, emotion_die, read_emotion
 from probkit.games.herz.solving import solve
 from probkit.study.named import Named
 from probkit.study.overrides import RuleChanges

@@ -8,8 +8,8 @@ from probkit.balance.searches import Cure, Search, nearby_cures, probed
 from probkit.balance.sentences import Telling, told
 from probkit.balance.survey import Change, Survey
 from probkit.games.herz import party_balancing
-from probkit.games.herz.records import Game
-from probkit.games.herz.rules import Pair
+from probkit.games.herz.rules.records import Game
+from probkit.games.herz.rules.settings import Pair
 from probkit.tables.frames import about_table
 from probkit.tables.phrases import case_text
 

@@ -3,10 +3,8 @@
 import itertools
 
 from probkit.games.herz import SUMMARIES
-from probkit.games.herz.adventure_table import adventures, rows_in
-from probkit.games.herz.records import Adventure, Character, Game, Scene
-from probkit.games.herz.roll_tables import CONTEST, SPENDS, assist, avoid, contest, odds, reroll, strength
-from probkit.games.herz.rules import (
+from probkit.games.herz.rules.records import Adventure, Character, Game, Scene
+from probkit.games.herz.rules.settings import (
     ATTRIBUTE_DICE,
     BANDS,
     Pair,
@@ -16,7 +14,9 @@ from probkit.games.herz.rules import (
     read_total,
     read_trait_die,
 )
-from probkit.games.herz.scene_table import CAUSES, MEANS, scenes
+from probkit.games.herz.tables.adventure_table import adventures, rows_in
+from probkit.games.herz.tables.scene_table import CAUSES, MEANS, scenes
+from probkit.games.herz.tables.single_rolls import CONTEST, SPENDS, assist, avoid, contest, odds, reroll, strength
 from probkit.study.games import with_records
 from probkit.study.model import Study
 from probkit.study.named import by_name

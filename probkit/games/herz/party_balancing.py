@@ -10,8 +10,8 @@ from probkit.balance.searches import EASED, Cure, Search
 from probkit.balance.sentences import Telling, told
 from probkit.balance.survey import Change, Survey
 from probkit.base.errors import InputError
-from probkit.games.herz.records import Adventure, Character
-from probkit.games.herz.rules import ATTRIBUTE_DICE, EMOTIONS, HERZ_LIMIT
+from probkit.games.herz.rules.records import Adventure, Character
+from probkit.games.herz.rules.settings import ATTRIBUTE_DICE, EMOTIONS, HERZ_LIMIT
 from probkit.games.herz.what_if import at_a_glance, last_row, playable, win_row
 from probkit.language import Words
 from probkit.study.addresses import name_part

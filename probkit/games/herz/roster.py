@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from probkit.base.errors import InputError, shown
 from probkit.base.readers import fold, tidy
-from probkit.games.herz.rules import die_name, read_die, read_herz
+from probkit.games.herz.rules.settings import die_name, read_die, read_herz
 from probkit.study.rosters import Column, Roster
 
 _KINDS = {"physical": "physical", "körperlich": "physical", "mental": "mental", "geistig": "mental"}

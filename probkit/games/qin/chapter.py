@@ -7,7 +7,7 @@ from probkit.balance.detectors import NOISE
 from probkit.games.qin.examples import USUAL_BONUS, by_ladder, example, usual_st
 from probkit.games.qin.records import COMPLETED
 from probkit.report.document import Block, Heading, Text
-from probkit.report.material import Material
+from probkit.report.study_tables import Material
 from probkit.report.wording import changes_in_words
 from probkit.study.tables import Options
 

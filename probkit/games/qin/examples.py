@@ -5,7 +5,7 @@ from typing import NamedTuple
 from probkit.base.readers import fold
 from probkit.games.qin.records import Character, Game, Step
 from probkit.report.grids import Grid
-from probkit.report.material import Found, Material
+from probkit.report.study_tables import Found, Material
 
 USUAL_BONUS = 4
 MOST_ACROSS = 9  # difficulties in a table's header

@@ -2,7 +2,7 @@
 
 from probkit.games.qin.examples import USUAL_BONUS, usual_st
 from probkit.report.explorer import Data, control, index, panel
-from probkit.report.material import Material
+from probkit.report.study_tables import Material
 
 
 def menus(material: Material) -> Data:

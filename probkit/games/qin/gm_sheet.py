@@ -6,8 +6,8 @@ from probkit.balance.detectors import NOISE
 from probkit.games.qin.examples import MOST_ACROSS, by_ladder, tests_of
 from probkit.games.qin.rolls import values
 from probkit.report.document import Block, Heading, Tabulation, Text
-from probkit.report.material import Material
-from probkit.report.sheets import part
+from probkit.report.gm_sheets import part
+from probkit.report.study_tables import Material
 
 _AIMS = (0.9, 0.75, 0.5, 0.25)
 

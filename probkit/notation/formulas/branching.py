@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Iterator, Sequence
 
-from probkit.engine.dice.programs.steps import POOLS
+from probkit.engine.programs.steps import POOLS
 from probkit.notation.formulas.forms import Form
 from probkit.notation.formulas.values import Names, Translating, Value, mixed
 

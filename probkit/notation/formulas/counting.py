@@ -1,6 +1,6 @@
 """``only`` and ``count``, whose test is made on each die of a pool."""
 
-from probkit.engine.dice.programs.steps import ARITHMETIC
+from probkit.engine.programs.steps import ARITHMETIC
 from probkit.notation.formulas.calls import Call
 from probkit.notation.formulas.dice_parser import quoted_words
 from probkit.notation.formulas.forms import TESTS, Form, first_in, replaced, unbracketed

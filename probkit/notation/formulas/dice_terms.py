@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from probkit.engine.dice.programs.steps import comparing
+from probkit.engine.programs.steps import comparing
 from probkit.notation.formulas import doubts
 from probkit.notation.formulas.forms import Form
 from probkit.notation.formulas.lots import Hole, Keep, Lot

@@ -1,8 +1,8 @@
 """``repeat`` and ``draw``, which make a pool from something that has not been rolled yet."""
 
 from probkit.base.errors import InputError
-from probkit.engine.dice.programs.bridge import Repeated
-from probkit.engine.dice.programs.steps import CARDS, POOLS, Die, parameters
+from probkit.engine.programs.as_dice import Repeated
+from probkit.engine.programs.steps import CARDS, POOLS, Die, parameters
 from probkit.notation.formulas import doubts
 from probkit.notation.formulas.calls import Call
 from probkit.notation.formulas.lots import Lot

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from probkit.base import limits
 from probkit.base.errors import InputError, LimitError
 from probkit.engine.dice.nodes import Faces
-from probkit.engine.dice.programs.steps import Card, Die
+from probkit.engine.programs.steps import Card, Die
 from probkit.notation import modifiers
 from probkit.notation.formulas.forms import Form
 from probkit.notation.formulas.text import Place, rewrites

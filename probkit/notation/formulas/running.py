@@ -11,13 +11,13 @@ from probkit.base.readers import fold
 from probkit.engine.arrays import Array, Columns, histogram
 from probkit.engine.dice.changes import Count, comparison
 from probkit.engine.dice.nodes import Changed, Node, Planned
-from probkit.engine.dice.programs import bridge
-from probkit.engine.dice.programs.effort import Effort
-from probkit.engine.dice.programs.hands import Hand
-from probkit.engine.dice.programs.sample import Rolling, sample
-from probkit.engine.dice.programs.simplify import simplified
-from probkit.engine.dice.programs.solve import solve
-from probkit.engine.dice.programs.steps import Die, Program
+from probkit.engine.programs import as_dice
+from probkit.engine.programs.budget import Effort
+from probkit.engine.programs.hands import Hand
+from probkit.engine.programs.sample import Rolling, sample
+from probkit.engine.programs.simplify import simplified
+from probkit.engine.programs.solve import solve
+from probkit.engine.programs.steps import Die, Program
 from probkit.engine.results.cases import Cases, gather_into, gathered, merged, no_fractions
 from probkit.notation.formulas import doubts
 from probkit.notation.formulas.forms import Form, unbracketed
@@ -94,7 +94,7 @@ def read_formula(
     else:
         value = translator.lines(form, translator.top)
     translator.finish()
-    bridge.dice_in(translator.builder.program([value.at] if value else []))
+    as_dice.dice_in(translator.builder.program([value.at] if value else []))
     for message in translator.warnings:
         warn(message)
     reads, sets, is_test = frozenset(translator.reads), frozenset(translator.sets), value is not None and value.test
@@ -158,7 +158,7 @@ class Compiled:
 
     @property
     def task_size(self) -> int:
-        return max(int(_DICE_PER_TASK / max(bridge.dice_in(self.program), 4)), 2)
+        return max(int(_DICE_PER_TASK / max(as_dice.dice_in(self.program), 4)), 2)
 
     def solve(self, fractions: bool) -> list[Cases]:
         _, columns, chances, cutoff = self.spread({}, 1, fractions)
@@ -199,7 +199,7 @@ def compile_formulas(scope: Scope, lines: Sequence[Formula], outputs: Mapping[st
     values = {name: _output(translator, wanted) for name, wanted in outputs.items()}
     translator.finish()
     program = simplified(translator.builder.program([value.at for value in values.values()]))
-    bridge.dice_in(program)
+    as_dice.dice_in(program)
     return Compiled(program, tuple(values), frozenset(name for name, value in values.items() if value.test))
 
 
@@ -208,7 +208,7 @@ def node_of(formula: Formula, scope: Scope | None = None) -> Node:
     compiled = compile_formulas(scope or Scope(), [], {"result": formula})
     if compiled.reads:
         raise InputError(f"dice need a value for {listed(sorted(compiled.reads))}.")
-    node = bridge.node_of(compiled.program)
+    node = as_dice.node_of(compiled.program)
     return Changed(node, Count(comparison("=", 1))) if compiled.tests and isinstance(node, Planned) else node
 
 
@@ -234,7 +234,7 @@ def one_roll(scope: Scope, lines: Sequence[Formula], none_of: Sequence[Formula])
     named = {**translator.rolled_rules(), **named}
     labels = [translator.spelled.get(key, key) for key in named]
     program = builder.program([holds, *(value.at for value in named.values())])
-    size = max(int(2**20 / max(bridge.dice_in(program), 16)), 1)
+    size = max(int(2**20 / max(as_dice.dice_in(program), 16)), 1)
     for rows, (held, *values) in Rolling(program, np.random.default_rng(0)).run({}, size):
         for row in np.flatnonzero(np.broadcast_to(held, rows) == 0)[:1]:
             return _listed(labels, [_shown(value, rows, row) for value in values])

@@ -8,8 +8,8 @@ from probkit.base import limits
 from probkit.base.errors import InputError, listed, located, shown, unknown
 from probkit.base.limits import Limit
 from probkit.base.readers import fold
-from probkit.engine.dice.programs.builder import Builder
-from probkit.engine.dice.programs.steps import STEPS
+from probkit.engine.programs.builder import Builder
+from probkit.engine.programs.steps import STEPS
 from probkit.notation.formulas import branching, dice_terms, doubts, operators
 from probkit.notation.formulas.forms import Form, unbracketed
 from probkit.notation.formulas.functions import called

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Protocol
 
 from probkit.base.readers import fold
-from probkit.engine.dice.programs.builder import Builder
+from probkit.engine.programs.builder import Builder
 from probkit.notation.formulas.forms import Form
 from probkit.notation.formulas.text import Place
 

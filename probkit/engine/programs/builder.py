@@ -1,0 +1,150 @@
+"""Writing a program step by step. Known numbers are worked out at once, and a repeated step is made only once."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from probkit.base.errors import InputError
+from probkit.engine.dice.nodes import Faces
+from probkit.engine.programs.steps import ARITHMETIC, POOLS, RANDOM, STEPS, Die, Program, Step, ancestors
+
+
+class Builder:
+    def __init__(self) -> None:
+        self.steps: list[Step] = []
+        self._positions: dict[Step, int] = {}
+
+    def add(self, kind: str, *args: int, detail: object = None) -> int:
+        """The position of the step's result."""
+        if kind == "pool":
+            args = tuple(
+                part for arg in args for part in (self.steps[arg].args if self.steps[arg].kind == kind else [arg])
+            )
+            STEPS.check(len(args), "Join fewer pools.")
+        shortcut = self._shortcut(kind, args)
+        if shortcut is not None:
+            return shortcut
+        if kind == "check" and self.known(args[0]):
+            raise InputError(str(detail))
+        step = Step(kind, args, detail)
+        if kind not in RANDOM and self._positions.setdefault(step, len(self.steps)) < len(self.steps):
+            return self._positions[step]
+        self.steps.append(step)
+        STEPS.check(len(self.steps), "Write it shorter, or with fewer calls.")
+        return len(self.steps) - 1
+
+    def number(self, value: int) -> int:
+        return self.add("number", detail=int(value))
+
+    def copy(self, program: Program) -> int:
+        """Add another program's steps, with dice of their own. Returns the position of its first result."""
+        moved: list[int] = []
+        for kind, args, detail in program.steps:
+            moved.append(self.add(kind, *(moved[arg] for arg in args), detail=detail))
+        return moved[program.outputs[0]]
+
+    def known(self, position: int) -> int | None:
+        """The value of a step, if it is a plain number."""
+        step = self.steps[position]
+        return int(step.detail) if step.kind == "number" else None
+
+    def as_pool(self, position: int) -> int:
+        return position if self.steps[position].kind in POOLS else self.add("one", position)
+
+    def as_number(self, position: int) -> int:
+        return self.add("total", position) if self.steps[position].kind in POOLS else position
+
+    def size(self, pool: int) -> int:
+        """How many dice a pool has, without a look at them where that is possible."""
+        kind, args, detail = self.steps[pool]
+        if kind == "one":
+            return self.number(1)
+        if kind == "draw" or (kind == "dice" and not detail.separate):
+            return self.add("if", args[0], args[1], self.number(0))
+        return self.add("count", pool)
+
+    def highest(self, pool: int, keep: int) -> int:
+        return self.add("ranked", pool, self.number(0), keep)
+
+    def lowest(self, pool: int, keep: int) -> int:
+        return self.add("ranked", pool, self.all_but(pool, keep), keep)
+
+    def all_but(self, pool: int, count: int) -> int:
+        return self.add("max", self.add("-", self.size(pool), count), self.number(0))
+
+    def program(self, outputs: Sequence[int]) -> Program:
+        """The steps that the outputs need, and every check."""
+        checks = [at for at, step in enumerate(self.steps) if step.kind == "check" and self.known(step.args[0]) is None]
+        return self.part(ancestors(self.steps, [*outputs, *checks]), (), outputs)
+
+    def resting_on(self, roots: Sequence[int], results: Sequence[int]) -> list[int]:
+        """The steps that the results need and that are, or rest on, one of the roots."""
+        resting = set(roots)
+        for at in range(min(roots, default=len(self.steps)), len(self.steps)):
+            if not resting.isdisjoint(self.steps[at].args):
+                resting.add(at)
+        return ancestors(self.steps, resting.intersection(results), resting.__contains__)
+
+    def read_by(self, inside: Sequence[int], but: Sequence[int] = ()) -> list[int]:
+        """What these steps read from the others."""
+        return sorted({arg for at in inside for arg in self.steps[at].args} - {*inside, *but})
+
+    def take_checks(self, roots: Sequence[int]) -> list[tuple[int, str]]:
+        """Remove the checks that rest on the roots. Returns each one's test and message."""
+        checks = [at for at, step in enumerate(self.steps) if step.kind == "check"]
+        taken = []
+        for at in set(checks).intersection(self.resting_on(roots, checks)):
+            step, self.steps[at] = self.steps[at], Step("number", (), 0)
+            del self._positions[step]
+            taken.append((step.args[0], step.detail))
+        return taken
+
+    def most(self, position: int, depth: int = 8) -> float:
+        """A number that a step's result cannot exceed, where that is easy to see."""
+        kind, args, detail = self.steps[position]
+        if kind == "number":
+            return float(detail)
+        if kind == "total" and (dice := self.steps[args[0]]).kind == "dice":
+            plain = isinstance(dice.detail, Die) and isinstance(dice.detail.node, Faces)
+            return self.most(dice.args[1]) * max(dice.detail.node.faces[-1], 1) if plain else math.inf
+        if depth and kind in ("min", "max", "if", "+", "pool", "count", "only", "dice", "draw"):
+            if kind == "dice" and detail.separate:
+                return math.inf
+            parts = {"if": args[1:], "only": args[:1], "dice": args[1:2], "draw": args[1:2]}.get(kind, args)
+            bounds = [self.most(arg, depth - 1) for arg in parts]
+            return min(bounds) if kind == "min" else max(bounds) if kind in ("max", "if") else sum(bounds)
+        return math.inf
+
+    def part(self, inside: Sequence[int], inputs: Sequence[int], outputs: Sequence[int]) -> Program:
+        """Some steps as a program of their own. ``inputs`` become its inputs 0, 1 and so on."""
+        moved = {old: new for new, old in enumerate([*inputs, *inside])}
+        steps = [Step("input", (), position) for position in range(len(inputs))]
+        steps += [self.steps[old]._replace(args=tuple(moved[arg] for arg in self.steps[old].args)) for old in inside]
+        return Program(tuple(steps), tuple(moved[output] for output in outputs))
+
+    def _shortcut(self, kind: str, args: tuple[int, ...]) -> int | None:
+        values = [self.known(arg) for arg in args]
+        if kind in ("if", "either") and (values[0] is not None or args[1] == args[2]):
+            return args[1] if values[0] else args[2]
+        if kind in ARITHMETIC and None not in values:
+            return self.number(ARITHMETIC[kind](*(np.array(value) for value in values)))
+        if kind == "and" and 0 in values:
+            return self.number(0)
+        if kind == "pool" and len(args) == 1:
+            return args[0]
+        if kind not in ("total", "count"):
+            return None
+        pool = self.steps[args[0]]
+        if kind == "total":
+            return pool.args[0] if pool.kind == "one" else None
+        if pool.kind in ("one", "draw") or (pool.kind == "dice" and not pool.detail.separate):
+            return self.size(args[0])
+        if pool.kind == "pool" and all(self.steps[part].kind in ("one", "dice", "draw") for part in pool.args):
+            size = self.number(0)
+            for part in pool.args:
+                size = self.add("+", size, self.size(part))
+            return size
+        if pool.kind == "ranked":
+            return self.add("min", self.all_but(pool.args[0], pool.args[1]), pool.args[2])
+        return None

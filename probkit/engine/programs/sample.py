@@ -1,0 +1,205 @@
+"""Running a program with real dice and real draws, once for each row of a table."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from probkit.base import limits
+from probkit.base.errors import InputError
+from probkit.engine.arrays import Array, group
+from probkit.engine.dice import sampling
+from probkit.engine.dice.changes import changed, matches
+from probkit.engine.dice.cost import cost_of
+from probkit.engine.dice.nodes import Explode
+from probkit.engine.programs import hands
+from probkit.engine.programs.hands import Deck, Hand
+from probkit.engine.programs.steps import ARITHMETIC, SOURCES, Die, Program, Step, calculate, narrow, parameters
+
+_ROWS = 2**16  # at a time: small enough for the cache, large enough to hide Python's overhead
+_ROOM_TO_EXPLODE = 4  # the luckiest roll of a block has about this many times the usual number of dice
+_DICE = 2**21  # of one pool at a time
+
+
+def sample(program: Program, inputs: Mapping[Any, Array], size: int, rng: sampling.Generator) -> list[Array]:
+    """One column for each output."""
+    parts = [[np.zeros(0, np.int64)] * len(program.outputs)]
+    rolling = Rolling(program, rng)
+    for start in range(0, size, _ROWS):
+        given = {name: column[start : start + _ROWS] for name, column in inputs.items()}
+        for rows, results in rolling.run(given, min(_ROWS, size - start)):
+            parts.append([np.broadcast_to(result, rows) for result in results])
+    return [np.concatenate(columns, dtype=np.int64) for columns in zip(*parts, strict=True)]
+
+
+class Rolling:
+    def __init__(self, program: Program, rng: sampling.Generator) -> None:
+        self.program, self.rng = program, rng
+        self.words: dict[tuple[str, ...], int] = {(): 0}  # each set of words seen, with its place
+        self._decks: dict[Die, Deck] = {}
+        self._last_use = {arg: at for at, step in enumerate(program.steps) for arg in step.args}
+        self._last_use |= dict.fromkeys(program.outputs, len(program.steps))
+
+    def run(self, inputs: Mapping[Any, Array], size: int) -> Iterator[tuple[int, list[Any]]]:
+        """The outputs, for one stretch of rows after another. A pool comes as a ``Hand``."""
+        steps = self.program.steps
+        given = {at: inputs[step.detail] for at, step in enumerate(steps) if step.kind == "input"}
+        return self._resume(0, given, size)
+
+    def _resume(self, start: int, values: dict[int, Any], size: int) -> Iterator[tuple[int, list[Any]]]:
+        for at, step in enumerate(self.program.steps[start:], start):
+            args = [values[arg] for arg in step.args]
+            if step.kind in (*SOURCES, "pool") and _width(step, args) * size > _DICE and size > 1:
+                for half in (range(size // 2), range(size // 2, size)):
+                    yield from self._resume(at, {key: _rows(value, half) for key, value in values.items()}, len(half))
+                return
+            if step.kind != "input":
+                values[at] = self._value(step, args, size)
+            for arg in set(step.args):
+                if self._last_use[arg] == at:
+                    del values[arg]
+        yield size, [values[output] for output in self.program.outputs]
+
+    def _value(self, step: Step, args: list[Any], size: int) -> Any:
+        match step.kind:
+            case "number":
+                return narrow(step.detail)
+            case "check":
+                if args[0].any():
+                    raise InputError(step.detail)
+                return None
+            case "roll":
+                return self._roll(step, args, size)
+            case "dice" | "draw":
+                return self._source(step, args, size)
+            case "one":
+                return Hand(np.broadcast_to(args[0] * narrow(1), (1, size)), np.ones((1, size), bool))
+            case "pool":
+                return hands.joined(args, size)
+            case "either":
+                return hands.either(*args)
+            case "only":
+                return args[0].where(calculate(step.detail, [args[0].faces, *args[1:]]).astype(bool, copy=False))
+            case "total":
+                limits.VALUE.check(np.abs(args[0].faces, dtype=float).sum(axis=0).max(), "Use smaller numbers.")
+                return (args[0].faces * args[0].held).sum(axis=0, dtype=np.int64)
+            case "count":
+                return args[0].size()
+            case "word":
+                if args[0].words is None:
+                    return narrow(0)
+                times = np.array([words.count(step.detail) for words in self.words])
+                return (times[args[0].words] * args[0].held).sum(axis=0)
+            case "scan":
+                return hands.scan(step.detail, step.detail.faces, args, size)
+        return (ARITHMETIC.get(step.kind) or _POOL_FUNCTIONS[step.kind])(*args)
+
+    def _roll(self, step: Step, args: list[Array], size: int) -> Array:
+        totals = np.zeros(size, np.int64)
+        for rows, die in _dice_in_use(step, args, args[0], size):
+            cost_of(die.node, 1)  # refuses too many dice
+            if len(rows) == size:
+                return sampling.roll(die.node, size, self.rng)
+            totals[rows] = sampling.roll(die.node, len(rows), self.rng)
+        return totals
+
+    def _source(self, step: Step, args: list[Any], size: int) -> Hand:
+        counts = np.maximum(args[1], narrow(0)) * (args[0] != 0)
+        counts = counts if counts.ndim else np.full(size, counts)
+        parts = []
+        for rows, die in _dice_in_use(step, args, counts if parameters(step) else np.array(counts.any()), size):
+            own = counts if len(rows) == size else counts[rows]
+            hand = (
+                hands.drawn(self._deck(die), own, _rows(args[2], rows), self.rng)
+                if step.kind == "draw"
+                else self._rolled(die, own)
+            )
+            if len(rows) == size:
+                return hand
+            parts.append((rows, hand))
+        shape = (max((len(hand.faces) for _, hand in parts), default=0), size)
+        faces, held, words = np.zeros(shape, np.int64), np.zeros(shape, bool), np.zeros(shape, np.int32)
+        for rows, hand in parts:
+            lines = slice(len(hand.faces))
+            faces[lines, rows], held[lines, rows] = hand.faces, hand.held
+            words[lines, rows] = 0 if hand.words is None else hand.words
+        return Hand(faces, held, words)
+
+    def _rolled(self, die: Die, counts: Array) -> Hand:
+        most, size = int(counts.max()), len(counts)
+        limits.DICE.check(most * cost_of(die.node, 1).dice, "Roll fewer dice.")
+        kind = narrow(most).dtype  # narrow numbers that lie side by side compare many times as fast
+        held = np.arange(most, dtype=kind)[:, None] < counts.astype(kind)
+        if not most:
+            return hands.joined([], size)
+        if die.symbols:
+            deck = self._deck(die)
+            picks = sampling.uniform(len(deck.numbers), most * size, self.rng).reshape(most, size)
+            return Hand(deck.numbers[picks], held, deck.words[picks])
+        if not die.separate:
+            return Hand(sampling.roll(die.node, most * size, self.rng).reshape(most, size), held)
+        assert isinstance(die.node, Explode)
+        rounds: list[Hand] = []
+        while most and (die.node.times is None or len(rounds) <= die.node.times):
+            faces = sampling.roll(die.node.die, most * size, self.rng).reshape(most, size)
+            rounds.append(Hand(changed(die.node.each, faces), held))
+            extra = rounds[-1].where(matches(die.node.on, faces)).size()
+            most = int(extra.max())
+            held = np.arange(most)[:, None] < extra
+        return hands.joined(rounds, size)
+
+    def _deck(self, die: Die) -> Deck:
+        if die not in self._decks:
+            cards = die.cards()
+            words = [self.words.setdefault(card.words, len(self.words)) for card, _ in cards]
+            numbers, copies = [card.number for card, _ in cards], [copies for _, copies in cards]
+            self._decks[die] = Deck(*(np.repeat(line, copies) for line in (numbers, words)))
+        return self._decks[die]
+
+
+_POOL_FUNCTIONS: Mapping[str, Any] = {
+    "ranked": hands.ranked,
+    "matched": hands.matched,
+    "cancel": hands.cancel,
+    "largest_set": hands.largest_set,
+    "set_face": hands.set_face,
+    "sets": hands.sets,
+    "straight": hands.straight,
+    "beats": hands.beats,
+}
+
+
+def _width(step: Step, args: list[Any]) -> int:
+    """About how many lines a source or a mixed pool needs."""
+    if step.kind == "pool":
+        limits.DICE.check(lines := sum(len(hand.faces) for hand in args), "Join fewer pools.")
+        return lines
+    count = int((args[1] * (args[0] != 0)).max())
+    limits.DICE.check(count, "Roll fewer dice.")
+    if not isinstance(step.detail, Die):
+        return _ROOM_TO_EXPLODE * count
+    return int(count * (_ROOM_TO_EXPLODE * cost_of(step.detail.node, 1).dice if step.detail.separate else 1))
+
+
+def _dice_in_use(step: Step, args: list[Any], wanted: Array, size: int) -> Iterator[tuple[Any, Die]]:
+    """Each die that the step's parameters make, with the rows that want it."""
+    if not wanted.any():
+        return
+    rows: Any = wanted.nonzero()[0] if wanted.ndim else range(size)
+    given = args[len(args) - len(parameters(step)) :]
+    if not any(column.ndim for column in given):
+        yield rows, step.detail(*map(int, given))
+        return
+    rows = np.asarray(rows)
+    given = [np.broadcast_to(column, size)[rows].astype(np.int64) for column in given]
+    kinds, examples = group(given, len(rows))
+    in_order = np.split(rows[kinds.argsort(kind="stable")], np.bincount(kinds).cumsum()[:-1])
+    for own, example in zip(in_order, examples, strict=True):
+        yield own, step.detail(*(int(column[example]) for column in given))
+
+
+def _rows(value: Any, rows: range | Array) -> Any:
+    which = slice(rows.start, rows.stop) if isinstance(rows, range) else rows
+    if isinstance(value, Hand):
+        return Hand(value.faces[:, which], value.held[:, which], None if value.words is None else value.words[:, which])
+    return value[which] if value is not None and value.ndim else value

@@ -1,0 +1,186 @@
+"""Rewriting a program into one that gives the same results with less work.
+
+Sums over a mixed pool are taken part by part, so that independent dice stay apart. Dice that are read only once become
+plain trees of dice, which have faster methods and know what a cut-off touches.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from probkit.base import limits
+from probkit.engine.dice import nodes
+from probkit.engine.dice.changes import Absolute, Count, Divide, Negate, comparison
+from probkit.engine.dice.nodes import Changed, Node, Product, Sum
+from probkit.engine.programs.builder import Builder
+from probkit.engine.programs.steps import BY_NUMBER, SUMS, Die, Maker, Program, Step, parameters, pools_under
+
+_DEEPEST = 40  # pools within pools, or dice within dice: beyond this they stay as steps
+
+
+def simplified(program: Program, fixed: Mapping[object, int] | None = None) -> Program:
+    """``fixed`` gives some inputs a value."""
+    return _fused(_taken_apart(program, fixed or {}))
+
+
+def _taken_apart(program: Program, fixed: Mapping[object, int]) -> Program:
+    steps, builder, moved = program.steps, Builder(), list[int]()
+    whole = set(pools_under(steps, [at for at, step in enumerate(steps) if step.kind in BY_NUMBER]))
+    done: dict[tuple[int, Step, tuple[Step, ...]], int] = {}
+
+    def summed(pool: int, reader: Step, filters: tuple[Step, ...], depth: int) -> int:
+        if (pool, reader, filters) in done:
+            return done[pool, reader, filters]
+        kind, args, _ = steps[pool]
+        if pool in whole or depth > _DEEPEST or kind not in ("only", "either", "pool") or not args:
+            result = moved[pool]
+            for test in filters:
+                result = builder.add("only", result, *(moved[arg] for arg in test.args[1:]), detail=test.detail)
+            result = builder.add(reader.kind, result, detail=reader.detail)
+        elif kind == "only":
+            result = summed(args[0], reader, (steps[pool], *filters), depth + 1)
+        elif kind == "either":
+            result = builder.add("if", moved[args[0]], *(summed(arg, reader, filters, depth + 1) for arg in args[1:]))
+        else:
+            result = summed(args[0], reader, filters, depth + 1)
+            for arg in args[1:]:
+                result = builder.add("+", result, summed(arg, reader, filters, depth + 1))
+        done[pool, reader, filters] = result
+        return result
+
+    for step in steps:
+        if step.kind == "input" and step.detail in fixed:
+            moved.append(builder.number(fixed[step.detail]))
+        elif step.kind in SUMS:
+            moved.append(summed(step.args[0], step._replace(args=()), (), 0))
+        else:
+            moved.append(builder.add(step.kind, *(moved[arg] for arg in step.args), detail=step.detail))
+    return builder.program([moved[output] for output in program.outputs])
+
+
+@dataclass(frozen=True)
+class _Total:
+    """Makes the sum of some dice. Takes how many to pass over and to keep, then each part's count and parameters."""
+
+    parts: tuple[tuple[Maker, int], ...]  # each with its number of parameters
+
+    def __call__(self, skip: int, keep: int, *rest: int) -> Die:
+        values, dice = iter(rest), []
+        for maker, wanted in self.parts:
+            count, given = next(values), [next(values) for _ in range(wanted)]
+            if count > 0:
+                dice.append((maker(*given).node, count))
+        size = sum(count for _, count in dice)
+        limits.DICE.check(size, "Roll fewer dice.")
+        keep = max(min(keep, size - skip), 0)
+        return Die(dice[0][0] if size == keep == 1 else nodes.kept(dice, skip, keep))
+
+
+class _Fuser:
+    """Replaces steps in place. Those that they no longer need are dropped at the end."""
+
+    def __init__(self, program: Program) -> None:
+        self.builder = Builder()
+        self.moved: list[int] = []
+        self.uses: Counter[int] = Counter()
+        self.depths: Counter[int] = Counter()
+        uses = Counter([*program.outputs, *(arg for step in program.steps for arg in step.args)])
+        for at, step in enumerate(program.steps):
+            step = step._replace(args=tuple(self.moved[arg] for arg in step.args))
+            fused = self._total(step) if step.kind == "total" else self._arithmetic(step)
+            if fused is None:
+                fused = self._add(self._as_dice(step) if step.kind == "one" else step)
+            self.moved.append(fused)
+            self.uses[fused] += uses[at]
+
+    def _add(self, step: Step) -> int:
+        """Makes the die at once where that is sure to be rolled and its parameters are known."""
+        if step.kind in ("roll", "dice") and (wanted := parameters(step)):
+            given = [self.builder.known(arg) for arg in wanted]
+            rolled = all(self.builder.known(arg) for arg in step.args[: -len(wanted)])
+            if None not in given and (rolled or self._plain(step.detail)):
+                step = Step(step.kind, step.args[: -len(wanted)], step.detail(*given))
+        return self.builder.add(step.kind, *step.args, detail=step.detail)
+
+    @staticmethod
+    def _plain(maker: Maker) -> bool:
+        """Whether it only adds up dice that have been made already, and so cannot be refused."""
+        return isinstance(maker, _Total) and all(isinstance(part, Die) for part, _ in maker.parts)
+
+    def _lone_roll(self, position: int) -> bool:
+        step = self.builder.steps[position]
+        return step.kind == "roll" and isinstance(step.detail, Die) and self.uses[position] == 1
+
+    def _as_dice(self, step: Step) -> Step:
+        """A roll that is only put in a pool is read with the pool, face by face."""
+        if not self._lone_roll(step.args[0]):
+            return step
+        roll = self.builder.steps[step.args[0]]
+        return Step("dice", (roll.args[0], self.builder.number(1)), Die(roll.detail.node))
+
+    def _total(self, step: Step) -> int | None:
+        builder, steps = self.builder, self.builder.steps
+        pool, window = step.args[0], (builder.number(0), builder.number(limits.VALUE.most))
+        if any(self.uses[part] != 1 for part in pools_under(steps, [pool])):
+            return None
+        if ranked := steps[pool].kind == "ranked":
+            pool, window = steps[pool].args[0], (steps[pool].args[1], steps[pool].args[2])
+        parts = [steps[part] for part in (steps[pool].args if steps[pool].kind == "pool" else [pool])]
+        if not parts or any(part.kind != "dice" or (ranked and part.detail.separate) for part in parts):
+            return None
+        if len({part.args[0] for part in parts}) > 1 or len(parts) > limits.GROUP.most:
+            return None
+        maker = _Total(tuple((part.detail, len(parameters(part))) for part in parts))
+        args = (parts[0].args[0], *window, *(arg for part in parts for arg in part.args[1:]))
+        return self._add(Step("roll", args, maker))
+
+    def _arithmetic(self, step: Step) -> int | None:
+        steps, known = self.builder.steps, self.builder.known
+        rolls = [arg for arg in step.args if known(arg) is None]
+        if step.kind not in _AS_DICE or not rolls or not all(map(self._lone_roll, rolls)):
+            return None
+        guards = {steps[roll].args[0] for roll in rolls}
+        depth = 1 + max(self.depths[roll] for roll in rolls)
+        if len(guards) > 1 or depth > _DEEPEST:
+            return None
+        parts = [steps[arg].detail.node if arg in rolls else nodes.constant(steps[arg].detail) for arg in step.args]
+        node = _AS_DICE[step.kind](*parts)
+        if node is None:
+            return None
+        fused = self.builder.add("roll", *guards, detail=Die(node))
+        self.depths[fused] = depth
+        return fused
+
+
+def _sum(first: Node, second: Node) -> Node:
+    return Sum((*first.parts, second) if isinstance(first, Sum) else (first, second))
+
+
+def _quotient(first: Node, second: Node) -> Node | None:
+    by = second.faces if isinstance(second, nodes.Faces) else ()
+    return Changed(first, Divide(by[0])) if len(by) == 1 and by[0] > 0 else None
+
+
+def _compared(sign: str) -> Callable[[Node, Node], Node]:
+    return lambda first, second: Changed(Sum((first, Changed(second, Negate()))), Count(comparison(sign, 0)))
+
+
+_AS_DICE: Mapping[str, Callable[..., Node | None]] = {
+    "+": _sum,
+    "-": lambda first, second: (
+        Changed(second, Negate()) if first == nodes.constant(0) else _sum(first, Changed(second, Negate()))
+    ),
+    "*": lambda first, second: Product((first, second)),
+    "//": _quotient,
+    "max": lambda first, second: nodes.kept([(first, 1), (second, 1)], 0, 1),
+    "min": lambda first, second: nodes.kept([(first, 1), (second, 1)], 1, 1),
+    "abs": lambda value: Changed(value, Absolute()),
+    "not": lambda value: Changed(value, Count(comparison("=", 0))),
+    "==": _compared("="),
+    **{sign: _compared(sign) for sign in ("!=", "<", "<=", ">", ">=")},
+}
+
+
+def _fused(program: Program) -> Program:
+    fuser = _Fuser(program)
+    return fuser.builder.program([fuser.moved[output] for output in program.outputs])

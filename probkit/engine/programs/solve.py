@@ -1,0 +1,154 @@
+"""Solving a program exactly, for a table of many states at once."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from probkit.base.errors import InputError
+from probkit.engine.arrays import Array, add_up, group
+from probkit.engine.programs.budget import Effort, runs, shares
+from probkit.engine.programs.listing import with_small_pools_listed
+from probkit.engine.programs.plan import Block, Scan, Single, Task, plan_of
+from probkit.engine.programs.scan import scanned
+from probkit.engine.programs.steps import ARITHMETIC, Program, Step
+
+_IN_PYTHON = 100  # a case that is handled in plain Python costs as much as this many in an array
+_ARITHMETIC = 1 / 8  # and one sum or comparison as much as this
+_ROW = -1  # the column that says which row of the given table a case comes from
+
+
+class Solved(NamedTuple):
+    """The distinct cases, in order of ``rows``. The chances of each row's cases add up to 1."""
+
+    rows: Array
+    outputs: list[Array]
+    chances: Array
+
+
+@dataclass
+class _Table:
+    columns: dict[int, Array]
+    chances: Array
+
+    def __len__(self) -> int:
+        return len(self.chances)
+
+    def merged(self) -> "_Table":
+        numbers, examples = group(list(self.columns.values()), len(self))
+        columns = {at: column[examples] for at, column in self.columns.items()}
+        return _Table(columns, add_up(numbers, self.chances, len(examples)))
+
+
+def solve(program: Program, inputs: Mapping[Any, Array], size: int, effort: Effort) -> Solved:
+    program = with_small_pools_listed(program)
+    steps = program.steps
+    if not size:
+        return Solved(np.arange(0), [np.arange(0) for _ in program.outputs], effort.ones(0))
+    given = {at: inputs[step.detail] for at, step in enumerate(steps) if step.kind == "input"}
+    table = _Solver(steps, effort).run(plan_of(program), given, size, program.outputs)
+    outputs = [
+        table.columns[at].astype(np.int64, copy=False) if at in table.columns else np.full(len(table), steps[at].detail)
+        for at in program.outputs
+    ]
+    return Solved(table.columns[_ROW], outputs, table.chances)
+
+
+@dataclass(frozen=True)
+class _Solver:
+    steps: Sequence[Step]
+    effort: Effort
+
+    def run(self, tasks: Sequence[Task], given: Mapping[int, Array], size: int, results: Collection[int]) -> _Table:
+        """The results for each given row. A column is forgotten after its last use, and equal cases are merged."""
+        tasks = [part for task in tasks for part in _opened(task, len(tasks) == 1)]
+        last_use = {read: position for position, task in enumerate(tasks) for read in task.reads}
+        last_use |= dict.fromkeys([_ROW, *results], len(tasks))
+        table, tidy = _Table({_ROW: np.arange(size), **given}, self.effort.ones(size)), True
+        for position, task in enumerate(tasks):
+            if task.random:
+                table = table if tidy or len(table) == size else table.merged()
+                cases, found = self._outcomes(task, table)
+                alive = {at: column for at, column in table.columns.items() if last_use.get(at, 0) > position}
+                tidy = len(alive) == len(table.columns)
+                table = self._crossed(_Table(alive, table.chances), cases, found)
+            else:
+                self._calculate(task.sets[0], table)
+            for dead in [at for at in table.columns if last_use.get(at, -1) <= position]:
+                del table.columns[dead]
+                tidy = False
+        table.columns = {at: column for at, column in table.columns.items() if at == _ROW or at in results}
+        return table if tidy or len(table) == size else table.merged()
+
+    def _values(self, at: int, columns: Mapping[int, Array]) -> Array:
+        return columns[at] if at in columns else np.array(self.steps[at].detail)
+
+    def _calculate(self, at: int, table: _Table) -> None:
+        kind, args, detail = self.steps[at]
+        values = [self._values(arg, table.columns) for arg in args]
+        self.effort.spend(len(table) * _ARITHMETIC)
+        if kind != "check":
+            table.columns[at] = ARITHMETIC[kind](*values)
+        elif values[0].any():
+            raise InputError(detail)
+
+    def _outcomes(self, task: Task, table: _Table) -> tuple[Array, _Table]:
+        """For each row the number of its case, and what the task can give in each case."""
+        cases, examples = group([table.columns[at] for at in task.reads], len(table))
+        given = {at: table.columns[at][examples] for at in task.reads}
+        if isinstance(task, Block):
+            return cases, self.run(task.tasks, given, len(examples), task.sets)
+        if isinstance(task, Single):
+            return cases, self._rolled(task.sets[0], given, len(examples))
+        return cases, self._read(task, given, len(examples))
+
+    def _crossed(self, table: _Table, cases: Array, found: _Table) -> _Table:
+        counts = np.bincount(found.columns[_ROW])
+        lengths = counts[cases]
+        self.effort.hold(int(lengths.sum()), len(table.columns) + len(found.columns) - 1)
+        picks = runs((counts.cumsum() - counts)[cases], lengths)
+        columns = {at: column.repeat(lengths) for at, column in table.columns.items()}
+        columns |= {at: column[picks] for at, column in found.columns.items() if at != _ROW}
+        return _Table(columns, table.chances.repeat(lengths) * found.chances[picks])
+
+    def _rolled(self, at: int, given: Mapping[int, Array], size: int) -> _Table:
+        step, values, chances, cutoff, held = self.steps[at], [], [], 0.0, 0
+        self.effort.spend(_IN_PYTHON * size)
+        lines = [np.broadcast_to(self._values(arg, given), size).astype(np.int64).tolist() for arg in step.args]
+        for guard, *parameters in zip(*lines, strict=True):
+            if guard:
+                odds, cut = self.effort.odds(step.detail(*parameters).node)
+                self.effort.room_for(held := held + len(odds.values))
+                cutoff = max(cutoff, cut)
+            values.append(odds.values if guard else np.zeros(1, np.int64))
+            chances.append(shares(odds.weights, odds.weights.sum()) if guard else self.effort.ones(1))
+        self.effort.cutoff += cutoff
+        lengths = [len(own) for own in values]
+        self.effort.hold(sum(lengths))
+        return _Table({_ROW: np.arange(size).repeat(lengths), at: np.concatenate(values)}, np.concatenate(chances))
+
+    def _read(self, task: Scan, given: Mapping[int, Array], size: int) -> _Table:
+        """Scan for the earlier readings too, and keep the falls in which they are as the table has them."""
+        settings, examples = group([given[at] for at in task.parameters], size)
+        parameters = {at: given[at][examples].astype(np.int64) for at in task.parameters}
+        readers = task.earlier + task.sets
+        rows, readings, weights = scanned(self.steps, readers, parameters, len(examples), self.effort)
+        sought = [settings, *(given[at].astype(np.int64) for at in task.earlier)]
+        keys = [np.concatenate(pair) for pair in zip(sought, [rows, *readings], strict=False)]
+        numbers, distinct = group(keys, size + len(rows))
+        case_of = np.full(len(distinct), -1)
+        case_of[numbers[:size]] = np.arange(size)
+        cases = case_of[numbers[size:]]
+        columns = {_ROW: cases, **dict(zip(task.sets, readings[len(task.earlier) :], strict=True))}
+        # A case so rare that floats lose it in the scan would be left with no outcome, so it gets zeros.
+        lost = np.setdiff1d(np.arange(size), cases)
+        columns = {at: np.concatenate([column[cases >= 0], lost * (at == _ROW)]) for at, column in columns.items()}
+        found = _Table(columns, np.concatenate([weights[cases >= 0], self.effort.ones(len(lost))])).merged()
+        totals = add_up(found.columns[_ROW], found.chances, size)
+        return _Table(found.columns, shares(found.chances, totals[found.columns[_ROW]]))
+
+
+def _opened(task: Task, alone: bool) -> Sequence[Task]:
+    """A block without dice gains nothing from being solved apart."""
+    return task.tasks if isinstance(task, Block) and (not task.random or (alone and not task.reads)) else [task]

@@ -1,0 +1,1 @@
+"""Herz in the report and on the game master's sheet."""

@@ -1,0 +1,1 @@
+"""The rules of Herz, as its rulebook gives them."""

@@ -1,0 +1,69 @@
+"""The game master's sheets: each game's parts, on as few pages as stay legible."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from probkit.language import Words
+from probkit.report import defaults
+from probkit.report.document import Beside, Block, Heading, Items, Page, Tabulation, Text
+from probkit.report.grids import Grid
+from probkit.report.study_tables import Material
+from probkit.report.wording import changes_in_words
+
+_LINES, _LETTERS = 72, 120  # of a page in the smallest print that serves at the table, and of one such line
+_ROWS, _MOST_ROWS = 50, 500  # of one table: on a page, and in all
+
+
+def pages(material: Material) -> Iterator[Page]:
+    words = material.words
+    for game in material.survey.games:
+        title = Heading(words("sheet.title", game=game.title_in(words)), 1)
+        changes = changes_in_words(material, game)
+        page: list[Block] = [title, *changes]
+        for part in _parts(defaults.part_of(game, "gm_sheet", defaults.sheet, material)):
+            if len(page) > 1 + len(changes) and _lines(page) + _lines(part) > _LINES:
+                yield Page(page, grey=True)
+                page = [replace(title, level=3), *changes]
+            page += part
+        yield Page(page, grey=True)
+
+
+def _parts(blocks: Iterable[Block]) -> list[list[Block]]:
+    """The blocks that stay together: each heading with what follows it."""
+    parts: list[list[Block]] = []
+    for block in blocks:
+        if isinstance(block, Heading | Beside):
+            parts.append([])
+        parts[-1].append(block)
+    return parts
+
+
+def _lines(blocks: Sequence[Block]) -> int:
+    return sum(map(_lines_of, blocks))
+
+
+def _lines_of(block: Block) -> int:
+    if isinstance(block, Beside):
+        return max(_lines(block.left), _lines(block.right)) + 1
+    if isinstance(block, Tabulation):
+        return len(block.grid.rows) + 2
+    if isinstance(block, Items):
+        return sum(math.ceil(len(text) / _LETTERS) for _, text in block.items)
+    return math.ceil(len(block.text) / _LETTERS) if isinstance(block, Text) else 2
+
+
+def part(
+    words: Words, topic: str, header: Sequence[str], rows: Sequence[Sequence[str]], keys: int, text: str
+) -> list[Block]:
+    """A heading, a line on how to read the table, and the table, whose first ``keys`` columns are words.
+
+    A table that is too long for a page comes in pieces, each under the heading.
+    """
+    numeric = [place >= keys for place in range(len(header))]
+    pieces = [
+        Tabulation(Grid(header, rows[at : at + _ROWS], numeric)) for at in range(0, min(len(rows), _MOST_ROWS), _ROWS)
+    ]
+    heading, note = Heading(words(f"sheet.{topic}"), 3), Text(text, "note")
+    cut = [Text(words("sheet.cut", shown=_MOST_ROWS, count=len(rows)), "note")] if len(rows) > _MOST_ROWS else []
+    return [*(block for piece in pieces for block in (heading, note, piece)), *cut]

@@ -1,0 +1,309 @@
+"""What a designer does in the app, in a real browser. Chances of 2d6 are counted by hand, in 36ths."""
+
+import json
+import re
+
+import pytest
+from playwright.sync_api import expect
+from pypdf import PdfReader
+
+from tests.support.browsing import (
+    GOAL,
+    STUDY,
+    app_in,
+    chromium,
+    control,
+    enter,
+    expect_text,
+    figures,
+    menu,
+    needs_chromium,
+    open_groups,
+    pick,
+    tab,
+    text_of,
+    type_over,
+    upload,
+    watched_page,
+)
+
+pytestmark = needs_chromium
+PARTY = """
+[[herz.characters]]
+name = "Ada"  # the strong one
+body = "d10"
+psyche = "d4"
+
+[[herz.scenes]]
+name = "Door"
+emotion = "red"
+need = 1
+steps = [{ attribute = "body", emotion = "red" }]
+"""
+
+
+@pytest.fixture(scope="module")
+def app(tmp_path_factory):
+    with app_in(tmp_path_factory.mktemp("app")) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def opened(app):
+    with chromium() as browser:
+        yield watched_page(browser, app.address)
+
+
+@pytest.fixture
+def page(opened):
+    """The one page, with the small study freshly opened."""
+    page, trouble = opened
+    upload(page, "study", "dawn.toml", STUDY.encode())
+    expect_text(page, STUDY)
+    expect(row(page, 0)).to_have_text(["0", "58.3 %", "41.7 %"])
+    yield page
+    assert trouble == []
+
+
+def row(page, position, name="table"):
+    return page.locator(f'[data-live="{name}"] tbody tr').nth(position).locator("td")
+
+
+def add(page, path, typed):
+    page.locator(f'[data-id="{path}:add"] input').fill(typed)
+    page.keyboard.press("Enter")
+
+
+def downloaded(page, item):
+    with page.expect_download() as download:
+        menu(page, "Download", item)
+    return download.value
+
+
+def test_a_first_visit_shows_figures_and_findings(opened):
+    page, _ = opened
+    expect(page.locator('[data-live="table"] tbody tr', has_text="d8/d6").locator("td").nth(1)).to_have_text("2.1 %")
+    expect(page.locator(".dock .finding")).to_have_count(3)
+    expect(page.locator('[data-live="table"] svg')).to_contain_text("disaster")
+
+
+def test_a_starter_opens_and_undo_brings_back_the_study(page):
+    menu(page, "Open", "A card draw")
+    expect(page.locator('[data-live="table"] thead')).to_contain_text("Triumph")
+    page.get_by_role("button", name="Undo").click()
+    expect_text(page, STUDY)
+
+
+def test_a_control_changes_the_text_the_figures_and_the_target(page):
+    expect(page.locator(".target")).to_have_attribute("data-met", "no")
+    control(page, GOAL).press("ArrowDown")
+    expect(row(page, 0)).to_have_text(["0", "41.7 %", "58.3 %"])
+    expect(page.locator(".target")).to_have_attribute("data-met", "yes")
+    assert text_of(page) == STUDY.replace("goal = 8", "goal = 7")
+
+
+def test_the_text_changes_the_controls_and_undo_covers_both(page):
+    enter(page, GOAL, "9")
+    expect_text(page, "goal = 9")
+    type_over(page, "goal = 9", "goal = 12")
+    expect(control(page, GOAL)).to_have_value("12")
+    expect(row(page, 0).nth(2)).to_have_text("2.8 %")
+    for key, goal in (("Control+z", "9"), ("Control+z", "8"), ("Control+Shift+z", "9"), ("Control+y", "12")):
+        page.keyboard.press(key)
+        expect(control(page, GOAL)).to_have_value(goal)
+        expect_text(page, f"goal = {goal} ")
+
+
+def test_a_mistake_is_marked_where_it_stands_and_the_figures_stay_as_old(page):
+    open_groups(page, "games.dawn.rolls", "games.dawn.rolls.check")
+    control(page, "games.dawn.rolls.check.formula").fill("result = 2d6 + bonsu")
+    expect(page.locator('[data-id="games.dawn.rolls.check.formula"] .refusal')).to_contain_text("Did you mean 'bonus'")
+    expect(page.locator(".cm-line.mistaken")).to_have_text('formula = "result = 2d6 + bonsu"')
+    expect(figures(page, "table", "old")).to_contain_text("Old figures")
+    expect(row(page, 0).nth(2)).to_have_text("41.7 %")
+    type_over(page, '"result = 2d6 + bonsu"', '"result = 2d6')
+    expect(page.locator(".mistakes")).to_contain_text("not valid TOML")
+    expect(control(page, GOAL)).to_be_disabled()
+    type_over(page, '"result = 2d6', '"result = 2d6 + 1 // bonus"')  # shows only when the dice are rolled
+    expect(page.locator(".cm-line.mistaken")).to_have_attribute("title", re.compile("nothing divides by 0"))
+    type_over(page, "1 // bonus", "1")
+    expect(row(page, 0).nth(2)).to_have_text("58.3 %")
+    figures(page, "table")
+    expect(page.locator(".cm-line.mistaken")).to_have_count(0)
+
+
+def test_a_game_is_made_by_controls_alone(page):
+    add(page, "games", "dusk")
+    expect(page.locator(".picker")).to_contain_text("dusk · Check")
+    open_groups(page, "games.dusk.rules", "games.dusk.rolls", "games.dusk.rolls.check")
+    add(page, "games.dusk.rules", "edge = d2")
+    expect_text(page, 'edge = "d2"')
+    control(page, "games.dusk.rolls.check.formula").fill("result = d6 + edge + bonus")
+    expect(row(page, 0)).to_have_text(["0", "91.7 %", "8.3 %"])  # a 6 and a 2
+
+
+def test_characters_and_scenes_have_controls_and_a_roster_comes_in(page):
+    upload(page, "study", "party.toml", PARTY.encode())
+    open_groups(page, "herz.characters", "herz.characters.0", "herz.scenes", "herz.scenes.0")
+    control(page, "herz.scenes.0.emotion").select_option("blue")
+    expect_text(page, 'name = "Door"\nemotion = "blue"')
+    enter(page, "herz.characters.0.body", "d12")
+    expect_text(page, 'name = "Ada"  # the strong one\nbody = "d12"')
+    page.locator('[data-id="herz.characters:add"] button').click()
+    expect(control(page, "herz.characters.1.name")).to_be_focused()
+    page.keyboard.type("Bo")
+    page.keyboard.press("Enter")
+    expect_text(page, 'name = "Bo"')
+    upload(page, "roster", "party.csv", b"name,body,psyche\nCy,d6,d8\n")
+    expect(page.locator('[data-live="table"] tbody tr td:nth-child(2)')).to_have_text(["Ada", "Bo", "Cy"])
+    page.get_by_role("button", name="Undo").click()
+    expect_text(page, "Cy", present=False)
+
+
+def test_a_table_has_options_and_values_on_hover(page):
+    page.locator('[data-live="table"] svg').hover()
+    expect(page.locator(".tip")).to_have_text("bonus 1miss41.7 %hit58.3 %")
+    page.get_by_label("Bonus", exact=True).fill("1..2")
+    page.keyboard.press("Enter")
+    page.keyboard.press("Escape")
+    expect(row(page, 1)).to_have_text(["2", "27.8 %", "72.2 %"])
+    page.get_by_label("Vary a rule").fill("goal=10,11")
+    page.keyboard.press("Enter")
+    expect(row(page, 3)).to_have_text(["11", "2", "72.2 %", "27.8 %"])
+    pick(page, "Table", "Burst")
+    expect(row(page, 1)).to_have_text(["8", "12.5 %"])
+
+
+def test_changes_show_against_the_pin(page):
+    page.get_by_role("button", name="Pin these rules").click()
+    enter(page, GOAL, "7")
+    expect(row(page, 0).locator("small")).to_have_text(["−16.7", "+16.7"])
+    tab(page, "Changes")
+    expect(row(page, 0, "changes").nth(5)).to_contain_text("16.7")
+    expect(figures(page, "changes")).to_contain_text("goal=7")
+
+
+def test_a_finding_is_cured_or_set_aside(page):
+    tab(page, "Findings")
+    finding = page.locator(".finding.card", has_text="Inversion")
+    expect(finding).to_contain_text(re.compile(r"goal=7.*\d points"))
+    finding.get_by_role("button", name="Try this cure").click()
+    expect(control(page, GOAL)).to_have_value("7")
+    expect(finding).to_have_count(0)
+    expect(page.get_by_role("button", name="Pin again")).to_be_visible()
+    page.get_by_role("button", name="Undo").click()
+    finding.get_by_role("button", name="It is meant to be so").click()
+    expect_text(page, 'intended = ["dawn.burst.inversion"]')
+    expect(finding).to_have_count(0)
+
+
+def test_a_figure_becomes_a_target(page):
+    row(page, 1).nth(2).dblclick()
+    expect_text(page, 'where = { bonus = 1 }\ncolumn = "hit"\nbetween = ["53%", "63%"]')
+    expect(page.locator(".target").nth(1)).to_have_attribute("data-met", "yes")
+    enter(page, "targets.1.between", "60%")
+    expect(page.locator(".target").nth(1)).to_have_attribute("data-met", "no")
+
+
+def test_tuning_shows_progress_stops_and_its_result_is_adopted(page):
+    tab(page, "Tune")
+    pick(page, "Add something to vary", "goal")
+    values = page.locator(".varied input")
+    expect(values).to_be_focused()
+    values.fill("1..50000")
+    values.press("Enter")
+    search = figures(page, "tune", "working")
+    page.wait_for_function("document.querySelector('[data-live=tune] progress').value > 0")
+    search.get_by_role("button", name="Stop").click()
+    expect(search).to_contain_text("Stopped.")
+    values.fill("2..12")
+    values.press("Enter")
+    expect(search.locator(".headline")).to_have_text(["goal = 7"])
+    search.get_by_role("button", name="Adopt").click()
+    expect(page.locator(".target")).to_have_attribute("data-met", "yes")
+    figures(page, "tune")
+    type_over(page, "2d6 + bonus", "3d6 + bonus")
+    figures(page, "tune", "old")
+
+
+def test_slow_work_never_passes_for_the_answer_to_a_later_question(page):
+    page.get_by_label("Trials").fill("100000000000")
+    page.keyboard.press("Enter")
+    table = figures(page, "table", "working")
+    enter(page, GOAL, "12")
+    table.get_by_role("button", name="Stop").click()
+    expect(figures(page, "table", "old")).to_contain_text("Stopped. These figures are old.")
+    page.get_by_label("Trials").fill("")
+    page.keyboard.press("Enter")
+    figures(page, "table")
+    assert row(page, 0).all_inner_texts() == ["0", "97.2 %", "2.8 %"]
+
+
+def test_the_scratchpad_sets_formulas_side_by_side(page):
+    tab(page, "Scratchpad")
+    page.get_by_label("Formula 1", exact=True).fill("d4")
+    page.get_by_label("Formula 2", exact=True).fill("roll = d2; roll + roll")
+    expect(page.locator('[data-live="scratchpad"] thead th').last).to_have_text("roll = d2; roll + roll")
+    for way, chance in (
+        ("Chance", ["25.00 %", "0.00 %"]),
+        ("At least", ["50.00 %"] * 2),
+        ("At most", ["75.00 %", "50.00 %"]),
+    ):
+        page.get_by_role("button", name=way).click()
+        expect(row(page, 2, "scratchpad")).to_have_text(["3", *chance])
+    page.get_by_role("button", name="Add a formula").click()
+    page.get_by_label("Formula 3", exact=True).fill("1000000d6")
+    expect(page.locator(".formula .refusal")).to_contain_text("the limit is 100,000")
+    expect(row(page, 2, "scratchpad")).to_have_count(3)
+
+
+def test_a_table_the_report_and_the_sheet_are_downloaded(page, app):
+    enter(page, GOAL, "7")
+    expect_text(page, "goal = 7")
+    table = downloaded(page, "This table (.json)")
+    assert table.suggested_filename == "dawn-check.json"
+    assert json.loads(table.path().read_text())[0]["hit"] == pytest.approx(21 / 36)
+    assert "Dice at dawn" in downloaded(page, "report (.html)").path().read_text(encoding="utf-8")
+    assert "58.3" in PdfReader(downloaded(page, "sheet").path()).pages[0].extract_text()
+    assert list(app.folder.iterdir()) == []
+
+
+def test_a_study_without_a_file_asks_for_a_name(page, app):
+    (app.folder / "study.toml").write_text("# someone else's")
+    page.keyboard.press("Control+s")
+    for name, refusal in (("study", "exists already"), ("../out", "plain file name")):
+        page.get_by_label("File name").fill(name)
+        page.keyboard.press("Enter")
+        expect(page.locator(".question")).to_contain_text(refusal)
+    page.get_by_label("File name").fill("dawn")
+    page.keyboard.press("Enter")
+    expect(page.locator(".file")).to_have_text("dawn.toml")
+    files = {file.name: file.read_text() for file in app.folder.iterdir()}
+    assert files == {"study.toml": "# someone else's", "dawn.toml": STUDY}
+
+
+def test_it_speaks_three_languages(page):
+    menu(page, "Language", "Deutsch")
+    expect(row(page, 0).nth(2)).to_have_text("41,7 %")
+    menu(page, "Sprache", "ไทย")
+    expect(page.get_by_role("button", name="บันทึก")).to_be_visible()
+    expect(page.locator("html")).to_have_attribute("lang", "th")
+    page.wait_for_function("[...document.fonts].some(font => font.family === 'Thai' && font.status === 'loaded')")
+    menu(page, "ภาษา", "English")
+    expect(page.get_by_role("button", name="Save")).to_be_visible()
+
+
+def test_it_fits_800_pixels_and_the_keyboard_passes_through_the_text(page):
+    page.set_viewport_size({"width": 800, "height": 700})
+    for part in (control(page, GOAL), page.locator(".cm-line").first, page.locator(".target")):
+        expect(part).to_be_in_viewport()
+    assert page.evaluate("document.documentElement.scrollWidth") == 800
+    page.locator(".cm-content").focus()
+    page.keyboard.press("Tab")
+    expect(page.locator(".target")).to_be_focused()
+    control(page, GOAL).press("F6")
+    expect(page.get_by_role("tab", name="Tables")).to_be_focused()
+    page.keyboard.press("F6")
+    expect(control(page, GOAL)).to_be_focused()
+    assert text_of(page) == STUDY
+    page.set_viewport_size({"width": 1280, "height": 800})

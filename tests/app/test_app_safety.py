@@ -1,0 +1,223 @@
+"""Whom the app answers, what it writes, and what it leaves behind. Every request goes to the test's own server."""
+
+import http.client
+import os
+import re
+import signal
+import socket
+import sys
+from urllib.parse import urlsplit
+
+import psutil
+import pytest
+from playwright.sync_api import expect
+
+from probkit.cli import main
+from tests.support.browsing import (
+    GOAL,
+    PATIENCE,
+    STUDY,
+    app_in,
+    chromium,
+    control,
+    enter,
+    expect_text,
+    figures,
+    menu,
+    needs_chromium,
+    tab,
+    type_over,
+    upload,
+    watched_page,
+)
+from tests.support.running import ROOT
+
+pytestmark = needs_chromium
+SOCKET = {
+    "Connection": "Upgrade",
+    "Upgrade": "websocket",
+    "Sec-WebSocket-Version": "13",
+    "Sec-WebSocket-Key": "cHJvYmtpdCB0ZXN0IGtleQ==",
+}
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def app(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("safe")
+    (folder / "dawn.toml").write_text(STUDY, encoding="utf-8")
+    with app_in(folder, "dawn.toml") as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def opened(browser, app):
+    return watched_page(browser, app.address)
+
+
+@pytest.fixture
+def page(opened):
+    page, trouble = opened
+    type_over(page, "", STUDY)
+    expect(control(page, GOAL)).to_have_value("8")
+    yield page
+    assert trouble == []
+
+
+def answer(app, path, headers=(), method="GET"):
+    connection = http.client.HTTPConnection(urlsplit(app.address).netloc, timeout=PATIENCE)
+    connection.request(method, path, headers=dict(headers))
+    with connection.getresponse() as response:
+        connection.close()
+        return response
+
+
+def token_of(app):
+    return app.address.rpartition("=")[2]
+
+
+def test_it_prints_its_address_first_and_listens_nowhere_else(app, page):
+    assert re.fullmatch(r"http://127\.0\.0\.1:\d+/\?token=[0-9a-f]{32}", app.address)
+    server = psutil.Process(app.process.pid)
+    sockets = [one for process in (server, *server.children(recursive=True)) for one in process.net_connections()]
+    assert {tuple(one.laddr) for one in sockets} == {("127.0.0.1", urlsplit(app.address).port)}
+
+
+def test_a_request_needs_the_token_and_its_own_host_and_origin(app):
+    home, port = f"/?token={token_of(app)}", urlsplit(app.address).port
+    assert "default-src 'self'" in answer(app, home).getheader("Content-Security-Policy")
+    assert answer(app, home, {"Origin": f"http://127.0.0.1:{port}"}).status == 200
+    for path in ("/", "/?token=", f"{home}0", "/?token=%C3%A4", "/favicon.ico", "/docs", f"/{'0' * 32}/"):
+        assert answer(app, path).status == 403
+    for headers in ({"Host": f"example.test:{port}"}, {"Origin": "http://example.test"}, {"Origin": "null"}):
+        assert answer(app, home, headers).status == 403
+
+
+def test_so_does_a_socket(app):
+    path = "/_nicegui_ws/socket.io/?EIO=4&transport=websocket"
+    assert answer(app, f"/{token_of(app)}{path}", SOCKET).status == 101
+    assert answer(app, path, SOCKET).status == 403
+    assert answer(app, path.replace("websocket", "polling")).status == 403
+    for headers in ({"Host": "example.test"}, {"Origin": "http://example.test"}):
+        assert answer(app, f"/{token_of(app)}{path}", SOCKET | headers).status == 403
+
+
+def test_only_save_writes_and_a_reload_keeps_unsaved_work(app, page):
+    file = app.folder / "dawn.toml"
+    enter(page, GOAL, "9")
+    expect(page.locator(".unsaved")).to_be_visible()
+    warnings = []
+    page.once("dialog", lambda dialog: (warnings.append(dialog.type), dialog.accept()))
+    page.reload()
+    expect(control(page, GOAL)).to_have_value("9")
+    assert (warnings, file.read_text()) == (["beforeunload"], STUDY)
+    control(page, GOAL).fill("10")
+    page.keyboard.press("Control+s")  # with the value still being typed
+    expect(page.get_by_text("Saved as")).to_be_visible()
+    expect(page.locator(".unsaved")).to_be_hidden()
+    assert {one.name: one.read_text() for one in app.folder.iterdir()} == {file.name: STUDY.replace("= 8", "= 10")}
+
+
+def test_it_asks_if_the_file_has_changed_on_disk(app, page):
+    file = app.folder / "dawn.toml"
+    file.write_text(theirs := f"{STUDY}# from another editor\n")
+    page.get_by_role("button", name="Save").click()
+    page.get_by_role("button", name="Load the file").click()
+    expect_text(page, theirs)
+    page.get_by_role("button", name="Undo").click()
+    expect_text(page, "another editor", present=False)
+    file.write_text(theirs := f"{theirs}# and again\n")
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator(".question")).to_contain_text("has changed on disk")
+    assert file.read_text() == theirs
+    page.get_by_role("button", name="Overwrite it").click()
+    expect(page.locator(".unsaved")).to_be_hidden()
+    assert file.read_text() == STUDY
+
+
+def test_a_starter_is_never_saved_over_the_open_file(page):
+    menu(page, "Open", "A blank game")
+    expect(page.locator(".file")).to_have_text("a study with no file yet")
+    page.get_by_role("button", name="Undo").click()
+    expect(page.locator(".file")).to_have_text("dawn.toml")
+
+
+def test_names_titles_and_formulas_stay_text(page):
+    name = "<img src=x onerror=window.ran=1>{{7*7}}`${7*7}`</script>"
+    study = STUDY.replace("A plain check is better than even", name).replace(
+        "[games.dawn.rules]", f'[games.dawn]\ntitle = "{name}"\n[games.dawn.rules]'
+    )
+    type_over(page, "", study.replace('"0..2"', f'{{ "{name}" = 1, 0 = 0 }}'))
+    expect(page.locator(".picker")).to_contain_text(name)
+    page.once("dialog", lambda dialog: dialog.accept())
+    page.reload()
+    for part in (".target", ".picker", ".controls", '[data-live="table"] tbody'):
+        expect(page.locator(part)).to_contain_text(name)
+    page.locator('[data-live="table"] svg').hover(position={"x": 150, "y": 120})
+    expect(page.locator(".tip")).to_contain_text(name)
+    tab(page, "Scratchpad")
+    page.get_by_label("Formula 1", exact=True).fill(name)
+    expect(page.locator(".formula .refusal")).to_contain_text("<img")
+    tab(page, "Tables")
+    assert page.locator("img[src=x]").count() == 0
+    assert page.evaluate("window.ran") is None
+
+
+def test_uploads_have_a_limit_and_a_bad_one_changes_nothing(app, page):
+    upload(page, "study", "large.toml", b"#" * 2_000_001)
+    expect(page.get_by_text("up to 2,000,000 bytes")).to_be_visible()
+    upload(page, "study", "report.pdf", b"%PDF-1.7")
+    expect(page.get_by_text("this is a PDF")).to_be_visible()
+    expect_text(page, STUDY)
+    assert answer(app, f"/{token_of(app)}/upload", {"Content-Length": "6000000"}, "POST").status == 413
+
+
+def test_work_beyond_a_limit_is_refused_and_the_page_lives_on(page):
+    type_over(page, "2d6 + bonus", "(1000000 + bonus)d6")
+    expect(page.locator(".mistakes")).to_contain_text("the limit is 100,000")
+    type_over(page, "(1000000 + bonus)d6", "d8 + bonus")
+    expect(figures(page, "table").locator("td").nth(2)).to_have_text("12.5 %")
+    page.get_by_label("Vary a rule").fill("goal=1..999999")
+    page.keyboard.press("Enter")
+    expect(figures(page, "table", "old").locator(".refusal")).to_contain_text("and the limit is")
+    page.get_by_label("Vary a rule").fill("")
+    page.keyboard.press("Enter")
+    figures(page, "table")
+
+
+@pytest.mark.parametrize(("sign", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+def test_stopping_it_in_the_middle_of_work_leaves_no_process(browser, app, tmp_path, sign, status):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    with app_in(tmp_path, "--port", str(port), "--load", str(ROOT / "tests" / "data" / "moves.py")) as other:
+        assert urlsplit(other.address).port == port
+        assert token_of(other) != token_of(app)
+        page, _ = watched_page(browser, other.address)
+        expect(page.locator('[data-live="table"] td').first).to_be_visible()  # of a game declared in Python
+        page.get_by_label("Trials").fill("100000000000")
+        page.keyboard.press("Enter")
+        figures(page, "table", "working")
+        family = psutil.Process(other.process.pid).children(recursive=True)
+        (os.killpg if sign == signal.SIGINT else os.kill)(other.process.pid, sign)  # Ctrl-C reaches the whole group
+        assert other.process.wait(PATIENCE) == status
+        assert family
+        assert [process for process in family if process.is_running()] == []
+        assert "Traceback" not in other.process.stderr.read()
+        page.close()
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_port_that_is_taken_is_refused(app, capsys):
+    assert main(["app", "--port", str(urlsplit(app.address).port), "--no-browser"]) == 2
+    assert "is taken" in capsys.readouterr().err
+
+
+def test_without_its_extra_the_command_says_how_to_get_it(monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "nicegui", None)
+    assert main(["app"]) == 2
+    assert 'pip install ".[app]"' in capsys.readouterr().err

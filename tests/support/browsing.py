@@ -1,0 +1,145 @@
+"""The app as its own process, and a browser to use it with."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.running import ROOT
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+QUIET = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+STUDY = (ROOT / "tests" / "data" / "app.toml").read_text(encoding="utf-8")
+GOAL = "games.dawn.rules.goal"
+PATIENCE = 60  # seconds, on a busy machine
+
+needs_chromium = pytest.mark.skipif(
+    not CHROMIUM and not os.environ.get("PROBKIT_NEEDS_CHROMIUM"),
+    reason="there is no chromium on the PATH; on Debian: apt-get install chromium",
+)
+
+
+class App(NamedTuple):
+    process: subprocess.Popen
+    address: str
+    folder: Path
+
+
+@contextmanager
+def app_in(folder, *arguments):
+    """In a session of its own, so that the processes that belong to it can be counted."""
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST")}
+    with subprocess.Popen(
+        [sys.executable, "-m", "probkit", "app", *arguments, "--no-browser"],
+        cwd=folder,
+        env=environment | {"PYTHONPATH": str(ROOT)},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        encoding="utf-8",
+        start_new_session=True,
+    ) as process:
+        try:
+            yield App(process, process.stdout.readline().strip(), Path(folder))
+        finally:
+            process.send_signal(signal.SIGTERM)
+            process.wait(PATIENCE)
+
+
+@contextmanager
+def chromium():
+    expect.set_options(timeout=1000 * PATIENCE)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+
+
+def control(page, path):
+    return page.locator(f'[id="in-{path}"]')
+
+
+def open_groups(page, *paths):
+    for path in paths:
+        head = page.locator(f'[data-id="{path}"] > .line > .head')
+        if head.get_attribute("aria-expanded") == "false":
+            head.click()
+        expect(head).to_have_attribute("aria-expanded", "true")
+
+
+def enter(page, path, value):
+    control(page, path).fill(value)
+    control(page, path).press("Enter")
+
+
+def figures(page, name, state="fresh"):
+    """A part of the page that holds figures, once it is in this state."""
+    part = page.locator(f'[data-live="{name}"]')
+    expect(part).to_have_attribute("data-state", state)
+    return part
+
+
+def pick(page, label, option):
+    page.get_by_label(label, exact=True).click()
+    page.get_by_role("option", name=option).first.click()
+
+
+def menu(page, name, item):
+    page.get_by_role("button", name=name, exact=True).click()
+    page.locator(".q-menu").get_by_text(item).first.click()
+
+
+def tab(page, name):
+    page.get_by_role("tab", name=name).click()
+
+
+_EDITOR = "getElement(document.querySelector('.nicegui-codemirror')).editor"
+
+
+def text_of(page):
+    """All of it: the editor draws only the lines in view."""
+    return page.evaluate(f"{_EDITOR}.state.doc.toString()")
+
+
+def expect_text(page, part, present=True):
+    condition = f"([part, present]) => {_EDITOR}?.state.doc.toString().includes(part) === present"
+    page.wait_for_function(condition, arg=[part, present])
+
+
+def type_over(page, old, new):
+    """Select some of the text, and type in its place. Without ``old``, all of it."""
+    page.locator(".cm-content").focus()
+    start = text_of(page).index(old) if old else 0
+    selection = {"anchor": start, "head": start + len(old or text_of(page))}
+    page.evaluate(f"selection => {_EDITOR}.dispatch({{selection, scrollIntoView: true}})", selection)
+    page.keyboard.insert_text(new)
+
+
+def upload(page, kind, name, content):
+    file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
+    page.locator(f'[data-upload="{kind}"] input').first.set_input_files(file)
+
+
+def watched_page(browser, address):
+    """A page at the address, and a list that takes its errors, and every request that it makes to anywhere else."""
+    page, trouble = browser.new_page(viewport={"width": 1280, "height": 800}), []
+    home = (address.partition("?")[0], address.partition("?")[0].replace("http", "ws"), "data:", "blob:")
+    page.set_default_timeout(1000 * PATIENCE)
+    page.on("console", lambda message: message.type in ("error", "warning") and trouble.append(message.text))
+    page.on("pageerror", lambda error: trouble.append(error))
+    for kind in ("request", "websocket"):
+        page.on(kind, lambda request: request.url.startswith(home) or trouble.append(request.url))
+    page.goto(address)
+    page.wait_for_function("window.did_handshake")
+    return page, trouble
