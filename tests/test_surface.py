@@ -28,7 +28,7 @@ def arguments(name, function):
 
 
 def names():
-    documented = set(re.findall(r"`(\w+)`", (ROOT / "docs" / "api.md").read_text(encoding="utf-8")))
+    documented = set(re.findall(r"`(\w+)`", (ROOT / "docs/python/api.md").read_text(encoding="utf-8")))
     for module in (pk, pk.qin, pk.herz):
         for short in module.__all__:
             yield (name := f"{module.__name__}.{short}")

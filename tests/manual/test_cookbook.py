@@ -20,7 +20,7 @@ D6, D10 = range(1, 7), range(1, 11)
 @pytest.fixture(scope="module")
 def book():
     names = {}
-    for block in re.findall(r"```pycon\n(.*?)```", (DOCS / "cookbook.md").read_text("utf-8"), re.DOTALL):
+    for block in re.findall(r"```pycon\n(.*?)```", (DOCS / "python/cookbook.md").read_text("utf-8"), re.DOTALL):
         for example in doctest.DocTestParser().get_examples(block):
             exec(example.source, names)
     return SimpleNamespace(**names)

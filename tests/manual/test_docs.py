@@ -12,10 +12,10 @@ import probkit as pk
 from probkit.base import limits
 from tests.support.running import ROOT, probkit
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 def test_examples_run_and_links_lead_somewhere(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert probkit("init").code == 0
@@ -53,5 +53,5 @@ def test_the_manual_lists_every_limit():
 
 
 def test_the_manual_lists_every_public_name():
-    listed = set(re.findall(r"`(\w+)`", (ROOT / "docs" / "api.md").read_text(encoding="utf-8")))
+    listed = set(re.findall(r"`(\w+)`", (ROOT / "docs/python/api.md").read_text(encoding="utf-8")))
     assert {*pk.__all__, *pk.qin.__all__, *pk.herz.__all__} <= listed
