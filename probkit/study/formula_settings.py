@@ -16,8 +16,8 @@ from probkit.base.readers import fold
 from probkit.base.records import entry
 from probkit.engine.arrays import Array
 from probkit.engine.dice.cost import cost_of
+from probkit.engine.dice.depth import RULE_DEPTH
 from probkit.engine.dice.nodes import Node
-from probkit.engine.rolls.crossing import DIGITS
 
 if TYPE_CHECKING:
     from probkit.notation.formulas import Compiled, Formula
@@ -97,6 +97,6 @@ def _dice(setting: FormulaSetting, text: str, given: tuple[tuple[str, int], ...]
 
     with located(f"{setting.name} with {', '.join(f'{name} = {value}' for name, value in given)}"):
         node = formulas.node_of(_formula(setting, text), formulas.Scope(dict(given)))
-        cost = cost_of(node, DIGITS)  # which finds any mistake here, where the setting can be named
+        cost = cost_of(node, RULE_DEPTH)  # which finds any mistake here, where the setting can be named
         RESULT.check(max(-cost.low, cost.high), "Use smaller numbers.")
     return node

@@ -12,11 +12,12 @@ from probkit.base.errors import InputError, LimitError, located, shown
 from probkit.engine.arrays import Array
 from probkit.engine.dice import pmf
 from probkit.engine.dice.cost import choose_depth, cost_of
+from probkit.engine.dice.depth import DICE_DEPTH
 from probkit.engine.dice.nodes import Node, formulas_in
-from probkit.engine.python_rules.calling import RESULT
+from probkit.engine.python_rules import RESULT
 from probkit.engine.results import estimates
 from probkit.engine.results.cases import no_fractions
-from probkit.engine.results.distribution import DIGITS, Distribution, Sample, distribution_of, result_of
+from probkit.engine.results.distribution import Distribution, Sample, distribution_of, result_of
 from probkit.engine.rolls.dice import plain_throw
 from probkit.study.tables import Option, Query, Row, Table, switch
 
@@ -53,7 +54,7 @@ def expressions(query: Query, expression: Sequence[str], summary: bool) -> Itera
 
 def _check_fractions(node: Node, summary: bool) -> None:
     """Refuse before the work is done where no figure would have a fraction."""
-    _, cost = choose_depth(node, DIGITS, True)
+    _, cost = choose_depth(node, DICE_DEPTH, True)
     if cost.cut and (summary or (cost.cut.low <= cost.low and cost.high <= cost.cut.high)):
         raise no_fractions("this mean" if summary else "these chances")
 

@@ -13,7 +13,7 @@ import pandas as pd
 from probkit.base import limits
 from probkit.base.errors import InputError, listed, located, shown, warn
 from probkit.base.readers import entries
-from probkit.engine.python_rules.calling import check_arguments
+from probkit.engine.python_rules import check_arguments
 from probkit.engine.results.distribution import Distribution, Result, Sample
 from probkit.engine.results.estimates import Estimate, Figure
 from probkit.engine.results.result import names_of, never

@@ -5,9 +5,11 @@ import math
 
 from probkit.base import limits
 from probkit.base.errors import InputError, LimitError
+from probkit.base.progress import progress
 from probkit.engine.dice import cost_model
 from probkit.engine.dice.changes import changed, matches
 from probkit.engine.dice.cost_model import Cost
+from probkit.engine.dice.depth import POOL_DEPTH, RULE_DEPTH
 from probkit.engine.dice.exact import extra_rolls, pmf_of
 from probkit.engine.dice.nodes import (
     Changed,
@@ -33,12 +35,20 @@ _KARATSUBA_EXPONENT = 1.6  # Python multiplies long integers in a time that grow
 _BIT_PRODUCTS_PER_STEP = 50
 _BITS_PER_VALUE = 1000  # an integer of this length takes as much memory again as a value with a float weight
 
-# A depth of n digits follows each explosion until a chance of 10 ** -n is left.
+# The depths that are tried where the one asked for leaves doubt, or is more than it takes.
 _SHALLOWER_DEPTHS = (2, 4, 8, 16)
 _DEEPER_DEPTHS = (60, 120, 300)  # floats end near 1e-308
 _LEAST_FRACTION_DEPTH = 4  # fractions are exact at any depth, so a shallow one only gives fewer of them
-_LEAST_FLOAT_DEPTH = 20  # the largest pool, of 100,000 dice, then leaves at most 1e-15
-_FINITE_DIE_DEPTH = 16  # for a die that has no endless explosion, and so no cut-off
+_STEPS_IN_A_MOMENT = 10**7  # less work than this needs no progress bar
+
+
+def odds_of(node: Node, digits: int, whole: bool) -> tuple[Pmf, Cut | None]:
+    """The distribution of dice, and what its cut-off could touch. Too much work is refused before any is done."""
+    digits, cost = choose_depth(node, digits, whole)
+    if _steps(cost, whole) < _STEPS_IN_A_MOMENT:
+        return pmf_of(node, digits, whole), cost.cut
+    with progress("Working out dice", None):
+        return pmf_of(node, digits, whole), cost.cut
 
 
 def cost_of(node: Node, digits: int, whole: bool = False) -> Cost:
@@ -52,14 +62,18 @@ def cost_of(node: Node, digits: int, whole: bool = False) -> Cost:
 
 def check_cost(cost: Cost, whole: bool) -> None:
     """Refuse what needs too much memory or work. With ``whole``, the weights are whole numbers, for fractions."""
-    memory_per_value, steps_per_product, advice = 1.0, 1.0, _ADVICE
-    if whole:
-        memory_per_value += cost.bits / _BITS_PER_VALUE
-        steps_per_product = _STEPS_PER_INTEGER_PRODUCT + cost.bits**_KARATSUBA_EXPONENT / _BIT_PRODUCTS_PER_STEP
-        advice = f"Leave out fractions. {_ADVICE}"
-    steps_per_sort = max(steps_per_product, cost_model.STEPS_PER_SORT)
+    memory_per_value = 1 + cost.bits / _BITS_PER_VALUE if whole else 1
     limits.VALUES.check(cost.peak * memory_per_value, _ADVICE)
-    limits.WORK.check(cost.steps * steps_per_product + cost.sorts * steps_per_sort, advice)
+    limits.WORK.check(_steps(cost, whole), f"Leave out fractions. {_ADVICE}" if whole else _ADVICE)
+
+
+def _steps(cost: Cost, whole: bool) -> float:
+    """All the work, in steps of a float convolution."""
+    steps_per_product = 1.0
+    if whole:
+        steps_per_product = _STEPS_PER_INTEGER_PRODUCT + cost.bits**_KARATSUBA_EXPONENT / _BIT_PRODUCTS_PER_STEP
+    steps_per_sort = max(steps_per_product, cost_model.STEPS_PER_SORT)
+    return cost.steps * steps_per_product + cost.sorts * steps_per_sort
 
 
 def choose_depth(node: Node, digits: int, whole: bool) -> tuple[int, Cost]:
@@ -67,18 +81,22 @@ def choose_depth(node: Node, digits: int, whole: bool) -> tuple[int, Cost]:
     cost = cost_of(node, digits, whole)
     if whole and not cost.cut:  # long weights are costly, so go no deeper than it takes
         for shallower in _SHALLOWER_DEPTHS:
-            if shallower < digits and not (better := cost_of(node, shallower, whole)).cut:
-                digits, cost = shallower, better
+            if shallower >= digits:
                 break
+            shallow_cost = cost_of(node, shallower, whole)
+            if not shallow_cost.cut:
+                check_cost(shallow_cost, whole)
+                return shallower, shallow_cost
     if cost.cut and math.isfinite(cost.cut.high - cost.cut.low):
         for deeper in _DEEPER_DEPTHS:
             try:
-                check_cost(better := cost_of(node, deeper, whole), whole)
+                deep_cost = cost_of(node, deeper, whole)
+                check_cost(deep_cost, whole)
             except LimitError:
                 break
-            if not better.cut:
-                return deeper, better
-    least = _LEAST_FRACTION_DEPTH if whole else _LEAST_FLOAT_DEPTH
+            if not deep_cost.cut:
+                return deeper, deep_cost
+    least = _LEAST_FRACTION_DEPTH if whole else POOL_DEPTH
     while cost.cut and digits > least:
         try:
             check_cost(cost, whole)
@@ -93,13 +111,13 @@ def choose_depth(node: Node, digits: int, whole: bool) -> tuple[int, Cost]:
 def finite_pmf(die: Node, cost: Cost | None = None) -> Pmf:
     """The faces of a die that is to be rerolled or exploded. Its ``cost``, if known, saves a walk of the tree."""
     if not isinstance(die, Faces):
-        cost = cost or cost_of(die, _FINITE_DIE_DEPTH)
+        cost = cost or cost_of(die, RULE_DEPTH)
         if cost.cut:
             raise InputError(
                 "these dice already explode without end. Reroll first, and explode once, as the last step."
             )
         check_cost(cost, False)
-    return pmf_of(die, _FINITE_DIE_DEPTH, False)
+    return pmf_of(die, RULE_DEPTH, False)
 
 
 def _cost(node: Node, digits: int, whole: bool) -> Cost:

@@ -1,23 +1,18 @@
 """The distribution of a tree of dice."""
 
 import functools
-import math
 
 import numpy as np
 
 from probkit.engine.arrays import Array
 from probkit.engine.dice import order_statistics, pmf
 from probkit.engine.dice.changes import changed, matches
+from probkit.engine.dice.depth import explosions_to_follow
 from probkit.engine.dice.nodes import Changed, Explode, Faces, Keep, Known, Node, Planned, Pmf, Product, Reroll, Sum
 
 
-def depth(chance: float, digits: int) -> int:
-    """How many explosions to follow, so that less than 10 ** -digits is left."""
-    return max(1, math.ceil(digits / -math.log10(chance))) if chance else 0
-
-
 def extra_rolls(node: Explode, chance: float, digits: int) -> int:
-    return depth(chance, digits) if node.times is None else node.times
+    return explosions_to_follow(chance, digits) if node.times is None else node.times
 
 
 def face_values(die: Faces) -> Array:

@@ -9,8 +9,8 @@ import numpy as np
 
 from probkit.base.errors import InputError, unknown
 from probkit.engine.arrays import Array
-from probkit.engine.dice.cost import choose_depth
-from probkit.engine.dice.exact import pmf_of
+from probkit.engine.dice.cost import odds_of
+from probkit.engine.dice.depth import DICE_DEPTH
 from probkit.engine.dice.nodes import Cut, Known, Node, Pmf
 from probkit.engine.results.arithmetic import Arithmetic
 from probkit.engine.results.cases import Cases, check_tail, check_total, merged, no_fractions, tail_error
@@ -21,9 +21,8 @@ from probkit.engine.results.result import Names, Result
 if TYPE_CHECKING:
     import pandas as pd
 
-__all__ = ["DIGITS", "Distribution", "Names", "Result", "Sample", "distribution_of", "result_of"]
+__all__ = ["Distribution", "Names", "Result", "Sample", "distribution_of", "result_of"]
 
-DIGITS = 30  # explosions are followed this far, so that even a chance of 1e-15 has all its digits
 _UNSEEN = 1e-15  # a cut-off below this does not show in a float
 
 
@@ -158,8 +157,8 @@ class Sample(Result[Estimate]):
 
 
 def distribution_of(node: Node, fractions: bool) -> Distribution:
-    digits, cost = choose_depth(node, DIGITS, fractions)
-    return Distribution(pmf_of(node, digits, fractions), None, cost.cut)
+    odds, cut = odds_of(node, DICE_DEPTH, fractions)
+    return Distribution(odds, None, cut)
 
 
 def result_of(

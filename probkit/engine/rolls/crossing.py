@@ -12,20 +12,22 @@ from probkit.base import limits
 from probkit.base.progress import progress
 from probkit.engine.arrays import Array, Columns, histogram, stack
 from probkit.engine.dice import order_statistics, pmf, sampling
+from probkit.engine.dice.caches import dice_cache, forget_dice  # noqa: F401
 from probkit.engine.dice.changes import Change, Count, changed
-from probkit.engine.dice.cost import choose_depth, cost_of
+from probkit.engine.dice.cost import choose_depth, cost_of, odds_of
+from probkit.engine.dice.depth import RULE_DEPTH
 from probkit.engine.dice.exact import pmf_of
-from probkit.engine.dice.nodes import Changed, Keep, Node, Pmf, Product, formulas_in
+from probkit.engine.dice.nodes import Changed, Cut, Keep, Node, Pmf, Product, formulas_in
 from probkit.engine.programs.steps import Program
 from probkit.engine.results.cases import Cases, check_total, gather_into, gathered, merged, no_fractions
 from probkit.engine.running.threads import one_thread
 
-DIGITS = 17  # less than 1e-15 is left even when dozens of exploding dice meet
 BLOCK = 2**18  # rows at a time: small enough for the cache, large enough to hide Python's overhead
 _SHORT = 1000  # rows; up to so many, the number of NumPy calls costs more than their length
 _SMALLEST = 1e-300  # below this, floats lose digits
 _FEW_FALLS = 100_000  # so many can be counted just to check a simulation
 _LARGE_POOL = 100
+_CACHED_VALUES = 2000
 _LITTLE_WORK = 10**8  # in steps of a convolution
 _ADVICE = "Add, keep or count dice before the rule sees them, or clamp exploding ones; or use .simulate(...)."
 
@@ -56,22 +58,17 @@ def _is_truth(node: Node | Program) -> bool:
     return False
 
 
-@functools.lru_cache(maxsize=1024)
-def _small_pmf(node: Node, fractions: bool) -> tuple[Pmf, float] | None:
-    digits, cost = choose_depth(node, DIGITS, fractions)
-    return (pmf_of(node, digits, fractions), cost.cut.chance if cost.cut else 0.0) if cost.size <= 2000 else None
-
-
 def pmf_and_cutoff(node: Node, fractions: bool) -> tuple[Pmf, float]:
-    if found := _small_pmf(node, fractions):
-        return found
-    digits, cost = choose_depth(node, DIGITS, fractions)
-    return pmf_of(node, digits, fractions), cost.cut.chance if cost.cut else 0.0
+    """The distribution of dice that a rule reads, and the chance that is cut off."""
+    odds, cut = _small_odds(node, fractions) or odds_of(node, RULE_DEPTH, fractions)
+    return odds, cut.chance if cut else 0.0
 
 
-def forget_dice() -> None:
-    """Empty the only cache in the engine, for timing a cold start."""
-    _small_pmf.cache_clear()
+@dice_cache(1024)
+def _small_odds(node: Node, fractions: bool) -> tuple[Pmf, Cut | None] | None:
+    """Nothing for a distribution that is too large to keep."""
+    digits, cost = choose_depth(node, RULE_DEPTH, fractions)
+    return (pmf_of(node, digits, fractions), cost.cut) if cost.size <= _CACHED_VALUES else None
 
 
 class Falls(NamedTuple):
@@ -123,7 +120,7 @@ def falls_of(inputs: Inputs, fractions: bool) -> Falls:
         if isinstance(die, Program):
             from probkit.engine.programs import pool_programs
 
-            found[name], cut = pool_programs.falls(die, DIGITS, fractions)
+            found[name], cut = pool_programs.falls(die, RULE_DEPTH, fractions)
             cutoff += cut
             continue
         odds, cut = pmf_and_cutoff(die, fractions)
@@ -218,7 +215,7 @@ class Throw:
             die, count = dice if isinstance(dice, Sorted) else (dice, 1)
             if isinstance(die, Program) or not all(formula.glance for formula in formulas_in(die)):
                 return None
-            cost = cost_of(die, DIGITS)
+            cost = cost_of(die, RULE_DEPTH)
             if cost.steps + cost.sorts > _LITTLE_WORK or cost.size > _FEW_FALLS or count > _LARGE_POOL:
                 return None
             falls *= math.comb(math.ceil(cost.size) + count - 1, count)
