@@ -7,6 +7,10 @@ import importlib
 from typing import TYPE_CHECKING
 
 from probkit.base import VERSION as __version__
+from probkit.base import registry as _registry
+from probkit.games import REGISTRY as _GAMES
+
+_registry.register(_GAMES)
 
 if TYPE_CHECKING:
     from probkit import herz, qin
@@ -67,7 +71,7 @@ else:
     }
 
     def __getattr__(name: str) -> object:
-        if name in importlib.import_module("probkit.games").BUILT_IN:
+        if name in _registry.built_in_names():
             return importlib.import_module(f"probkit.{name}")
         for home, names in _HOMES.items():
             if name in names.split():

@@ -1,7 +1,7 @@
 """What is searched for in a game, and how cases become findings.
 
-A table's probes give a search by themselves. A game's folder may hold a module ``balancing``, whose ``SEARCHES`` take
-the place of that for the tables that they name.
+A table's probes give a search by themselves. A game's own ``searches`` take the place of that for the tables that
+they name.
 """
 
 import functools
@@ -49,8 +49,7 @@ class Search:
 
 
 def searches_of(game: Declaration) -> list[Search]:
-    module = game.module("balancing")
-    declared: list[Search] = list(module.SEARCHES) if module else []
+    declared: list[Search] = list(game.searches())
     covered = {search.table for search in declared}
     return declared + [_usual_search(table) for table in game.tables if table.probes and table.name not in covered]
 

@@ -7,7 +7,6 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.axes import Axes
 
-from probkit.base import plugins
 from probkit.base.errors import InputError, unknown
 from probkit.base.files import PathLike, kind_of, write_files
 from probkit.base.readers import fold
@@ -17,6 +16,7 @@ from probkit.charts.data import Data
 from probkit.charts.fonts import fallback_fonts
 from probkit.charts.varied import varied
 from probkit.language import Words, read_language
+from probkit.study.games import built_in
 from probkit.tables.frames import AnyTable, about_of, checked, rows_of
 
 Chart = Callable[[Canvas, Data], list[Axes]]
@@ -56,7 +56,8 @@ def _chart(game: str, name: str) -> Chart:
     """The function of that name among the game's own charts, or else among ours."""
     if name == "varied":
         return varied
-    chart: Chart = getattr(plugins.module_of(game, "charts"), name, None) or getattr(general, name)
+    own = {one.name: one.charts for one in built_in()}.get(game, dict)()
+    chart: Chart = own.get(name) or getattr(general, name)
     return chart
 
 

@@ -5,8 +5,9 @@ import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from probkit.base import VERSION, plugins
+from probkit.base import VERSION
 from probkit.base.errors import InputError, unknown
+from probkit.base.registry import registered
 from probkit.cli.running import guarded
 
 if TYPE_CHECKING:
@@ -38,9 +39,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def summaries(loaded: "Study | None" = None) -> dict[str, str]:
     """Every command, with its line in the help."""
     lines = {
-        f"{game} {command}": summary
-        for game in plugins.built_in_names()
-        for command, summary in plugins.package_of(game).SUMMARIES.items()
+        f"{game.name} {command}": summary for game in registered().games for command, summary in game.commands.items()
     }
     for own in loaded.games if loaded else ():
         lines |= {table.name: table.summary for table in own.tables}

@@ -1,7 +1,6 @@
 """The commands that follow from a declaration: one for each table, and each game's ``solve``."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import pandas as pd
 
@@ -9,7 +8,7 @@ from probkit.base.errors import InputError, listed, warn
 from probkit.base.readers import fold
 from probkit.cli.output import deliver
 from probkit.cli.parsing import Parser
-from probkit.study.games import Declaration
+from probkit.study.games import Declaration, Solver
 from probkit.study.tables import Table
 from probkit.tables.asking import ask
 from probkit.tables.expressions import DICE
@@ -21,8 +20,7 @@ def game_command(parser: Parser, arguments: Sequence[str]) -> int:
     if command != "solve":
         return _table(next(table for table in game.tables if table.name == parser.command), parser, arguments)
     parser.option("chance", "CHANCE", "the chance wanted, such as 70% or 0.7", required=True)
-    solving = game.module("solving")
-    found = _own_solve(solving, parser, arguments) if solving else _usual_solve(game, parser, arguments)
+    found = _own_solve(game.solver(), parser, arguments) if game.solver else _usual_solve(game, parser, arguments)
     return int("limit" in set(found["match"]))
 
 
@@ -50,14 +48,14 @@ def _table(table: Table, parser: Parser, arguments: Sequence[str]) -> int:
     return 0
 
 
-def _own_solve(solving: Any, parser: Parser, arguments: Sequence[str]) -> pd.DataFrame:
-    for name, help in solving.INPUTS.items():
+def _own_solve(solver: Solver, parser: Parser, arguments: Sequence[str]) -> pd.DataFrame:
+    for name, help in solver.inputs.items():
         parser.option(name, name.upper(), help)
     parser.study()
     parser.output()
     given = vars(options := parser.read(arguments))
-    chosen = {name: given[name] for name in (*solving.INPUTS, "chance")}
-    return deliver(options, lambda: solving.solve(**chosen, study=parser.study_from(options.study), rules=options.rule))
+    chosen = {name: given[name] for name in (*solver.inputs, "chance")}
+    return deliver(options, lambda: solver.solve(**chosen, study=parser.study_from(options.study), rules=options.rule))
 
 
 def _usual_solve(game: Declaration, parser: Parser, arguments: Sequence[str]) -> pd.DataFrame:

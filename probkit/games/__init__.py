@@ -1,3 +1,40 @@
-"""The games that come with probkit. Each is one folder, and the toolkit finds it through this list alone."""
+"""The games that come with probkit, one folder each. The toolkit knows them through this list alone."""
 
-BUILT_IN = ("qin", "herz")
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from probkit.base.registry import BuiltInGame, Registry
+from probkit.games import herz, qin
+
+if TYPE_CHECKING:
+    from probkit.study.games import Declaration
+
+_HERE = Path(__file__).parent
+
+
+def _qin() -> "Declaration":
+    from probkit.games.qin.declaration import GAME
+
+    return GAME
+
+
+def _herz() -> "Declaration":
+    from probkit.games.herz.declaration import GAME
+
+    return GAME
+
+
+def _read_written_game(name: object, keys: object) -> "Declaration":
+    from probkit.games.written.declaration import read_game
+
+    return read_game(name, keys)
+
+
+REGISTRY = Registry(
+    games=(
+        BuiltInGame("qin", _HERE / "qin", qin.SUMMARIES, _qin),
+        BuiltInGame("herz", _HERE / "herz", herz.SUMMARIES, _herz),
+    ),
+    read_written_game=_read_written_game,
+    written_starters=_HERE / "written" / "starters",
+)

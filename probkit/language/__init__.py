@@ -5,11 +5,10 @@ import math
 import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass
-from importlib import resources
-from importlib.resources.abc import Traversable
+from pathlib import Path
 
-from probkit.base import plugins
 from probkit.base.readers import keyword
+from probkit.base.registry import registered
 
 LANGUAGES = ("en", "de", "th")
 read_language = keyword("language", *LANGUAGES)
@@ -21,14 +20,14 @@ def catalog(lang: str) -> dict[str, str]:
     return {key: phrase for file in phrase_files(lang) for key, phrase in phrases_in(file).items()}
 
 
-def phrase_files(lang: str) -> list[Traversable]:
+def phrase_files(lang: str) -> list[Path]:
     """The files called LANG.toml or TOPIC.LANG.toml, here and in each game's phrases folder."""
-    games = [resources.files(plugins.package_of(name)) / "phrases" for name in plugins.built_in_names()]
-    files = [file for folder in (resources.files(__name__), *games) for file in folder.iterdir()]
+    games = [game.folder / "phrases" for game in registered().games]
+    files = [file for folder in (Path(__file__).parent, *games) for file in folder.iterdir()]
     return [file for file in files if file.name.split(".")[-2:] == [lang, "toml"]]
 
 
-def phrases_in(file: Traversable) -> dict[str, str]:
+def phrases_in(file: Path) -> dict[str, str]:
     sections = tomllib.loads(file.read_text(encoding="utf-8"))
     return {f"{section}.{key}": phrase for section, phrases in sections.items() for key, phrase in phrases.items()}
 

@@ -10,10 +10,10 @@ from probkit.base.progress import tracked
 from probkit.base.readers import flag
 from probkit.engine.running.method import Method, Rng, simulation
 from probkit.language import Words, read_language
-from probkit.report import defaults, gm_sheets, method, summary
-from probkit.report.document import Block, Contents, Document, Heading, numbered
-from probkit.report.explorer import explorer
+from probkit.report import gm_sheets, method, summary
+from probkit.report.document import Block, Contents, Document, Explorer, Heading, numbered
 from probkit.report.own import write_both
+from probkit.report.parts import parts_of
 from probkit.report.pdf import as_pdf, read_paper
 from probkit.report.size import check_size
 from probkit.report.study_tables import Material
@@ -65,7 +65,7 @@ def write_report(
 
     def on_screen() -> Document:
         first_page, contents, *rest = whole
-        return Document(title, material.words, [first_page, contents, explorer(material), *rest])
+        return Document(title, material.words, [first_page, contents, _explorer(material), *rest])
 
     on_paper = Document(title, material.words, whole if appendix else whole[: len(body)])
     return write_both(on_paper, on_screen, Path(out), "balance", size)
@@ -140,7 +140,12 @@ def _body(material: Material, title: str, check: Method, arguments: Sequence[str
 
 def _chapters(material: Material) -> Iterator[Block]:
     for game in material.survey.games:
-        yield from defaults.part_of(game, "chapter", defaults.chapter, material)
+        yield from parts_of(game).chapter(material, game)
+
+
+def _explorer(material: Material) -> Explorer:
+    games = [parts_of(game).menus(material, game) for game in material.survey.games]
+    return Explorer(material.words("explorer.title"), [game for game in games if game["panels"]])
 
 
 def _appendix(material: Material) -> list[Block]:

@@ -1,8 +1,7 @@
-"""A game's parts of the report, from its tables alone. A game's folder may replace each: see ``part_of``."""
+"""A game's parts of the report, from its tables alone. A game may replace each: see ``ReportParts``."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from collections.abc import Iterator, Sequence
 
 from probkit.base.errors import InputError
 from probkit.language import capital
@@ -15,16 +14,9 @@ from probkit.report.wording import case_in_words, column_in_words, in_words, is_
 from probkit.study.games import Declaration
 from probkit.study.tables import Options, Row, Table
 
-T = TypeVar("T")
 _SHEET_ROWS, _SHEET_COLUMNS = 60, 16  # with more, a table would shrink its page to small print
 _MOST_PANELS = 6
 _MOST_ADVICE, _ADVICE_ON_SHEET = 8, 3  # cases
-
-
-def part_of(game: Declaration, module: str, default: Callable[[Material, Declaration], T], material: Material) -> T:
-    """The function of the same name as ``default`` in that module of the game's folder; or else the default."""
-    own: Any = getattr(game.module(module), default.__name__, None)
-    return own(material) if own else default(material, game)
 
 
 def worked_out(material: Material, game: Declaration) -> Iterator[tuple[Table, Found]]:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from probkit.report import defaults
-from probkit.report.document import Explorer
 from probkit.report.grids import cell
 from probkit.report.study_tables import Found, Material
 from probkit.report.wording import column_in_words
@@ -15,11 +14,6 @@ from probkit.tables.phrases import key_text
 
 Data = dict[str, Any]
 _MOST_CASES = 5_000  # for one table of a game that has no explorer of its own; more would bloat the page
-
-
-def explorer(material: Material) -> Explorer:
-    games = [defaults.part_of(game, "explorer", menus, material) for game in material.survey.games]
-    return Explorer(material.words("explorer.title"), [game for game in games if game["panels"]])
 
 
 def menus(material: Material, game: Declaration) -> Data:

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from probkit.language import Words
-from probkit.report import defaults
 from probkit.report.document import Beside, Block, Heading, Items, Page, Tabulation, Text
 from probkit.report.grids import Grid
+from probkit.report.parts import parts_of
 from probkit.report.study_tables import Material
 from probkit.report.wording import changes_in_words
 
@@ -21,7 +21,7 @@ def pages(material: Material) -> Iterator[Page]:
         title = Heading(words("sheet.title", game=game.title_in(words)), 1)
         changes = changes_in_words(material, game)
         page: list[Block] = [title, *changes]
-        for part in _parts(defaults.part_of(game, "gm_sheet", defaults.sheet, material)):
+        for part in _parts(parts_of(game).sheet(material, game)):
             if len(page) > 1 + len(changes) and _lines(page) + _lines(part) > _LINES:
                 yield Page(page, grey=True)
                 page = [replace(title, level=3), *changes]

@@ -8,9 +8,9 @@ from probkit.base import VERSION
 from probkit.base.errors import InputError
 from probkit.engine.results.estimates import Estimate
 from probkit.engine.running.method import Method
-from probkit.report import defaults
 from probkit.report.document import Block, Heading, Tabulation, Text
 from probkit.report.grids import Grid
+from probkit.report.parts import parts_of
 from probkit.report.study_tables import Material, found_in
 from probkit.report.wording import case_in_words, column_in_words, reading_in_words
 from probkit.study.overrides import changed_records, changed_settings, name_in
@@ -57,7 +57,7 @@ def _quoted(word: str) -> str:
 def _agreement(material: Material, method: Method) -> Iterator[Block]:
     words, inside, shown = material.words, list[bool](), []
     for game in material.survey.games:
-        if not (checked := defaults.part_of(game, "chapter", defaults.checked, material)):
+        if not (checked := parts_of(game).checked(material, game)):
             continue
         name, columns, printed = checked
         options = printed if len(material(name).rows) > _MOST_CHECKED else {}

@@ -13,6 +13,7 @@ from probkit.language import Words, capital
 from probkit.report import defaults
 from probkit.report.document import Block, Finding, Heading, Items, Link, Page, Tabulation, Text, Title
 from probkit.report.grids import Grid, cell
+from probkit.report.parts import parts_of
 from probkit.report.study_tables import Material, found_in
 from probkit.report.wording import reading_in_words
 from probkit.study.tables import Row
@@ -69,7 +70,7 @@ def first_page(material: Material, verdict: Verdict, title: str) -> Page:
     strengths = [
         (_of_game(material, game.name), line)
         for game in material.survey.games
-        for line in defaults.part_of(game, "chapter", defaults.strengths, material)
+        for line in parts_of(game).strengths(material, game)
     ]
     if strengths:
         blocks += [Heading(words("report.works"), 3), Items(strengths)]

@@ -30,9 +30,10 @@ class Address(NamedTuple):
         return self.spelt_out(at(study.section(self.game), self.paths[0]), self.paths[0], study)
 
     def spelt_out(self, value: object, path: Path, study: Study) -> Any:
-        """Where an entry is meant, the game's module ``addresses`` may spell out those that go without saying."""
-        if self.entry is not None and self.in_records and (module := study.game(self.game).module("addresses")):
-            return module.spelt_out(study.section(self.game), path, value, self.entry)
+        """Where an entry is meant, the game may spell out those that go without saying."""
+        spell_out = study.game(self.game).spell_out
+        if self.entry is not None and self.in_records and spell_out:
+            return spell_out(study.section(self.game), path, value, self.entry)
         return value
 
 

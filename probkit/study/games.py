@@ -1,15 +1,14 @@
 """What a game declares. Commands, its section of a study, the balancing tools and the report all follow from this."""
 
 import functools
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from types import ModuleType
 from typing import Any, Self
 
-from probkit.base import plugins
 from probkit.base.errors import InputError, shown
 from probkit.base.readers import Reader, fold, text
 from probkit.base.records import Record, record
+from probkit.base.registry import built_in_names, registered
 from probkit.language import Words
 from probkit.study.settings import Setting, rules_reader, section_reader, settings_of
 from probkit.study.tables import Table
@@ -29,6 +28,14 @@ TAKEN = {
 }
 
 
+@dataclass(frozen=True)
+class Solver:
+    """A game's own command ``solve``."""
+
+    inputs: Mapping[str, str]  # its options, each with its line in the help
+    solve: Callable[..., Any]  # takes the inputs, ``chance``, ``study`` and ``rules``, and gives a DataFrame
+
+
 @dataclass(frozen=True, eq=False)
 class Declaration:
     """A game. Its section of a study is frozen data with ``rules``, which has an attribute for each setting."""
@@ -42,6 +49,17 @@ class Declaration:
     about: str = ""
     written: Record | None = None  # what the study file says, if the game is written there
 
+    # What a game has in place of the toolkit's defaults. Each is a function, so that it is loaded only when needed.
+    # Its result's type, named beside it, belongs to the tool that asks for it.
+    roster: Callable[[], Any] | None = None  # a Roster: which columns of a spreadsheet make a character
+    searches: Callable[[], Sequence[Any]] = tuple  # each a Search for findings, in place of its table's probes
+    solver: Callable[[], Solver] | None = None
+    report: Callable[[], Any] | None = None  # its ReportParts
+    charts: Callable[[], Mapping[str, Any]] = dict  # each Chart that a table of the game names
+
+    # Given its section, a path in it, the value there and an entry: that value with the entries that go without saying.
+    spell_out: Callable[[Any, tuple[str | int, ...], object, str], object] | None = None
+
     @property
     def rules_path(self) -> tuple[str, ...]:
         """Where its rules stand in a study file."""
@@ -50,16 +68,12 @@ class Declaration:
     @property
     def own(self) -> bool:
         """Whether it is a designer's, whose words are never translated."""
-        return self.name not in plugins.built_in_names()
+        return self.name not in built_in_names()
 
     @functools.cached_property
     def blank(self) -> Any:
         """Its section in a study that says nothing of it."""
         return self.read_section({})
-
-    def module(self, name: str) -> ModuleType | None:
-        """What its folder has in place of the toolkit's default, such as "charts" or "chapter"."""
-        return plugins.module_of(self.name, name)
 
     def title_in(self, words: Words) -> str:
         return self.title or self.name if self.own else words(f"report.{self.name}")
@@ -104,8 +118,7 @@ def with_settings(
 
 @functools.cache
 def built_in() -> tuple[Declaration, ...]:
-    modules: list[Any] = [plugins.module_of(name, "declaration") for name in plugins.built_in_names()]
-    return tuple(module.GAME for module in modules)
+    return tuple(game.load() for game in registered().games)
 
 
 def free_name(what: str) -> Callable[[object], str]:
@@ -117,7 +130,7 @@ def free_name(what: str) -> Callable[[object], str]:
             raise InputError(
                 f"{shown(value)} cannot name a {what}. Start with a letter, and use letters, digits and _."
             )
-        if name in TAKEN[what] or (what == "game" and name in plugins.built_in_names()):
+        if name in TAKEN[what] or (what == "game" and name in built_in_names()):
             raise InputError(f"probkit uses the name {shown(name)} itself. Call the {what} {name}_1, or anything else.")
         return name
 

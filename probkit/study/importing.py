@@ -37,7 +37,7 @@ def with_roster(content: bytes, file_name: str, text: str) -> Imported:
 
     ``file_name`` is for messages; the content tells the kind of file. The caller checks the result as a study.
     """
-    rosters: dict[str, Roster] = {game.name: module.ROSTER for game in built_in() if (module := game.module("roster"))}
+    rosters: dict[str, Roster] = {game.name: game.roster() for game in built_in() if game.roster}
     with located(file_name):
         reading = read_roster(content, rosters)
         _refuse(reading.problems)

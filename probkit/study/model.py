@@ -5,12 +5,12 @@ import inspect
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from types import MappingProxyType
-from typing import Any
+from typing import Any, Protocol
 
-from probkit.base import plugins
 from probkit.base.errors import InputError, shown
 from probkit.base.readers import entries, fold, keyword, list_of, mapping_of, number, optional, text
 from probkit.base.records import Entry, Record, entries_of, entry, partly, read_entries, records
+from probkit.base.registry import built_in_names, registered
 from probkit.study.games import Declaration, built_in
 
 FORMAT = 1
@@ -64,6 +64,13 @@ class Target(Record):
     where: tuple[tuple[str, object], ...] = entry(mapping_of(_name, _frozen, "{ bonus = 4 }"), ())
 
 
+class PythonGame(Protocol):
+    """A ``Game``, as a study sees it."""
+
+    @property
+    def _declaration(self) -> Declaration: ...
+
+
 def _games(value: object) -> tuple[Declaration, ...]:
     """Games from Python, and mappings of written games by name, as in a file."""
     games, problems = list[Declaration](), list[str]()
@@ -75,7 +82,7 @@ def _games(value: object) -> tuple[Declaration, ...]:
             problems.append(f"games: write each game under [games.NAME], or make it with Game(...); not {shown(item)}.")
         for name, written in item.items() if isinstance(item, Mapping) else ():
             try:
-                games.append(plugins.written().read_game(name, written))
+                games.append(registered().read_written_game(name, written))
             except InputError as error:
                 games += filter(None, [getattr(error, "value", None)])
                 problems += error.problems
@@ -195,14 +202,14 @@ class _BuiltInSection:
         return (study or Study()).section(self.game)
 
 
-for _game in plugins.built_in_names():
+for _game in built_in_names():
     setattr(Study, _game, _BuiltInSection(_game))
 Study.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
     [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default)
         for name, default in (
             *((name, known.default) for name, known in entries_of(Study).items()),
-            *((name, MappingProxyType({})) for name in plugins.built_in_names()),
+            *((name, MappingProxyType({})) for name in built_in_names()),
         )
     ]
 )

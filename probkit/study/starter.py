@@ -1,10 +1,9 @@
 """Studies to start from. The built-in one is the starter of each built-in game, under one heading."""
 
-from importlib import resources
-from importlib.resources.abc import Traversable
+from pathlib import Path
 
-from probkit.base import plugins
 from probkit.base.readers import keyword
+from probkit.base.registry import registered
 from probkit.language import Words
 from probkit.study.games import built_in
 
@@ -22,15 +21,10 @@ def starter_title(words: Words) -> str:
     return words.join(game.title_in(words) for game in built_in())
 
 
-def _files() -> dict[str, Traversable]:
+def _files() -> dict[str, Path]:
     """The named starters: each file in the starters folder of a game, or of the written games."""
-    folders = [
-        resources.files(plugins.package_of(name)) / "starters" for name in ("written", *plugins.built_in_names())
-    ]
-    files = [
-        file for folder in folders if folder.is_dir() for file in sorted(folder.iterdir(), key=lambda file: file.name)
-    ]
-    return {file.name.removesuffix(".toml"): file for file in files}
+    folders = [registered().written_starters, *(game.folder / "starters" for game in registered().games)]
+    return {file.stem: file for folder in folders for file in sorted(folder.glob("*.toml"))}
 
 
 def starters() -> dict[str, str]:
@@ -42,6 +36,6 @@ def starter_text(name: str | None = None) -> str:
     if name is not None:
         files = _files()
         return files[keyword("starter", *files)(name)].read_text(encoding="utf-8")
-    folders = [resources.files(plugins.package_of(name)) for name in sorted(plugins.built_in_names())]
-    parts = [folder.joinpath("starter.toml").read_text(encoding="utf-8") for folder in folders]
+    folders = sorted(game.folder for game in registered().games)
+    parts = [(folder / "starter.toml").read_text(encoding="utf-8") for folder in folders]
     return "\n".join([_HEAD.format(title=starter_title(Words())), *parts])

@@ -3,25 +3,21 @@
 import functools
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING
 
 from probkit.base.errors import InputError, shown, unknown
 from probkit.base.files import PathLike
 from probkit.base.readers import entries, fold
 from probkit.base.records import place_of
 from probkit.study import files
-from probkit.study.model import Study
+from probkit.study.model import PythonGame, Study
 from probkit.study.overrides import RuleChanges, with_rules
 from probkit.study.starter import starter_text
 from probkit.tables.selection import select
 
-if TYPE_CHECKING:
-    from probkit.tables.game import Game
-
 StudyLike = Study | PathLike | None
 
 
-def load_study(file: PathLike | None = None, *, games: "Iterable[Game]" = ()) -> Study:
+def load_study(file: PathLike | None = None, *, games: Iterable[PythonGame] = ()) -> Study:
     """Read a study file, and report all its mistakes at once. Reading one never runs code.
 
     Args:

@@ -16,9 +16,9 @@ from probkit.app.model.starters import beginnings
 from probkit.app.model.suggestions import table_moved_by
 from probkit.app.model.values import value_of
 from probkit.app.model.variables import variables
-from probkit.base import plugins
 from probkit.base.progress import progress, reported, tracked
 from probkit.base.readers import Takes
+from probkit.base.registry import built_in_names
 from probkit.language import Words
 from probkit.study.editing import value_at
 from probkit.study.model import games_in
@@ -44,7 +44,7 @@ def controls_of(text, good=None):
 def test_the_app_names_no_built_in_game():
     files = [file for file in (ROOT / "probkit" / "app").rglob("*") if file.suffix in (".py", ".js", ".css")]
     assert len(files) > 20
-    names = "|".join(plugins.built_in_names())
+    names = "|".join(built_in_names())
     assert [file.name for file in files if re.search(rf"\b({names})\b", file.read_text("utf-8"), re.I)] == []
 
 

@@ -12,8 +12,8 @@ import sys
 import pytest
 
 import probkit as pk
+from probkit.base.registry import built_in_names
 from probkit.cli import TOOLS
-from probkit.games import BUILT_IN
 from probkit.report.method import _quoted
 from probkit.study.games import TAKEN
 from probkit.study.model import games_in
@@ -21,11 +21,12 @@ from probkit.study.tables import Query
 from tests.support.running import ROOT, TABLES, probkit, study_with
 
 
-@pytest.mark.parametrize(("gone", "left"), [BUILT_IN, BUILT_IN[::-1]])
+@pytest.mark.parametrize(("gone", "left"), [built_in_names(), built_in_names()[::-1]])
 def test_either_game_works_without_the_other(gone, left, tmp_path):
     shutil.copytree(ROOT / "probkit", tmp_path / "probkit", ignore=shutil.ignore_patterns(gone))
     listing = tmp_path / "probkit" / "games" / "__init__.py"
-    listing.write_text(listing.read_text().replace(f'"{gone}", ', "").replace(f', "{gone}"', ",").replace('")', '",)'))
+    without_its_line = re.sub(rf'.*BuiltInGame\("{gone}".*\n', "", listing.read_text())
+    listing.write_text(without_its_line.replace("import herz, qin", f"import {left}"))
     lines = [
         [name] if name == "--help" else name.split() for name in ("--help", *TABLES) if name.startswith(("-", left))
     ]

@@ -1,197 +1,68 @@
-"""Herz as the toolkit sees it: its section of a study, and its tables."""
+"""Herz as the toolkit sees it: its section of a study, its tables, and what it has in place of the defaults."""
 
-import itertools
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from probkit.games.herz import SUMMARIES
-from probkit.games.herz.rules.records import Adventure, Character, Game, Scene
-from probkit.games.herz.rules.settings import (
-    ATTRIBUTE_DICE,
-    BANDS,
-    Pair,
-    Rules,
-    read_herz,
-    read_pair,
-    read_total,
-    read_trait_die,
+from probkit.games.herz.addresses import spelt_out
+from probkit.games.herz.rules.records import Game
+from probkit.games.herz.rules.settings import Rules
+from probkit.games.herz.tables.declarations import TABLES
+from probkit.study.games import Solver, with_records
+
+if TYPE_CHECKING:
+    from probkit.balance.searches import Search
+    from probkit.charts import Chart
+    from probkit.report.parts import ReportParts
+    from probkit.study.rosters import Roster
+
+
+def _roster() -> "Roster":
+    from probkit.games.herz.roster import ROSTER
+
+    return ROSTER
+
+
+def _searches() -> Sequence["Search"]:
+    from probkit.games.herz.balancing import SEARCHES
+
+    return SEARCHES
+
+
+def _solver() -> Solver:
+    from probkit.games.herz.solving import INPUTS, solve
+
+    return Solver(INPUTS, solve)
+
+
+def _report() -> "ReportParts":
+    from probkit.games.herz.report import chapter, explorer, gm_sheet
+    from probkit.report.parts import ReportParts
+
+    return ReportParts(chapter.chapter, chapter.strengths, chapter.checked, explorer.menus, gm_sheet.sheet)
+
+
+def _charts() -> dict[str, "Chart"]:
+    from probkit.games.herz.report import charts
+
+    return {
+        "bands": charts.bands,
+        "help": charts.help,
+        "spending": charts.spending,
+        "rerolls": charts.rerolls,
+        "contests": charts.contests,
+        "avoiding": charts.avoiding,
+        "scenes": charts.scenes,
+        "adventures": charts.adventures,
+    }
+
+
+GAME = replace(
+    with_records("herz", Rules, Game, TABLES),
+    roster=_roster,
+    searches=_searches,
+    solver=_solver,
+    report=_report,
+    charts=_charts,
+    spell_out=spelt_out,
 )
-from probkit.games.herz.tables.adventure_table import adventures, rows_in
-from probkit.games.herz.tables.scene_table import CAUSES, MEANS, scenes
-from probkit.games.herz.tables.single_rolls import CONTEST, SPENDS, assist, avoid, contest, odds, reroll, strength
-from probkit.study.games import with_records
-from probkit.study.model import Study
-from probkit.study.named import by_name
-from probkit.study.tables import Kind, Probe, Table, many, switch
-
-_BAND_COLUMNS: dict[str, Kind] = dict.fromkeys(BANDS, "chance")
-_REACHED = ("partial_or_better", "success_or_better", "outstanding")
-
-
-# The settings that every table of checks reads.
-_CHECK = ("explode", "bands", "emotion_dice", "die_roll", "hurt_roll", "check_result")
-_REROLL = (*_CHECK, "first_double_one", "reroll_cost")
-_NOT_IN_PLAY = ("refused_help", "refused_result", "lone_one", "contest_tie")  # help is accepted, and a tie stands
-_PLAY = tuple(name for name in Rules.__dataclass_fields__ if name not in _NOT_IN_PLAY)
-
-
-def usual_pairs(study: Study) -> list[Pair]:
-    return [Pair(*dice) for dice in itertools.product(ATTRIBUTE_DICE, sorted(set(study.herz.rules.emotion_dice)))]
-
-
-def band_marks(study: Study) -> dict[str, str]:
-    partial, success, outstanding = study.herz.rules.bands
-    spans = {"failure": (2, partial - 1), "partial": (partial, success - 1), "success": (success, outstanding - 1)}
-    marks = {name: f"{low}–{high}" if low < high else str(low) for name, (low, high) in spans.items() if low <= high}
-    return marks | {name: f"{cut}+" for name, cut in zip(_REACHED, study.herz.rules.bands, strict=True)}
-
-
-DICE = many(
-    "dice", read_pair, usual_pairs, "attribute/emotion, such as d8/d6; d8*/d6 has a condition (default: all usual)"
-)
-AGAINST = many("against", read_pair, usual_pairs, "the opponent's dice (default: all usual)")
-HELPER = many("helper", read_trait_die, lambda _: ATTRIBUTE_DICE, "the helper's die (default: d4..d12)")
-HERZ = many("herz", read_herz, lambda _: range(4), "Herz in hand (default: 0..3)")
-HERZ_TO_AVOID = many(
-    "herz",
-    read_herz,
-    lambda study: range(max(3, *study.herz.rules.avoid_costs) + 1),
-    "Herz in hand (default: 0..3, or up to the highest cost)",
-)
-GOAL = many("goal", read_total, lambda study: study.herz.rules.bands, "the result wanted (default: where bands begin)")
-
-
-def _along_dice(*columns: str) -> tuple[Probe, ...]:
-    return tuple(Probe("steps", "dice", columns, part=part) for part in (0, 1))
-
-
-ODDS = Table(
-    "herz odds",
-    SUMMARIES["odds"],
-    odds,
-    (DICE,),
-    ("dice",),
-    _BAND_COLUMNS | dict.fromkeys(("failure_or_worse", *_REACHED[:2]), "chance"),
-    chart="bands",
-    reads=_CHECK,
-    dice=("dice",),
-    unlisted=("failure_or_worse",),
-    marks=band_marks,
-    probes=(
-        *_along_dice(*_REACHED),
-        Probe("setback", "dice", ("failure_or_worse",), then=lambda pair: pair.replace("/", "*/")),
-    ),
-)
-
-HELP = Table(
-    "herz assist",
-    SUMMARIES["assist"],
-    assist,
-    (DICE, HELPER),
-    ("dice", "helper", "help"),
-    {**_BAND_COLUMNS, **dict.fromkeys((*_REACHED[:2], "alone"), "chance"), "change": "change"},
-    chart="help",
-    reads=(*_CHECK, "refused_help", "lone_one", "helped_double_one", "accepted_result", "refused_result"),
-    dice=("dice", "helper"),
-    asides=("alone",),
-    marks=band_marks,
-    probes=(Probe("choice", "help", _REACHED, values=("accepted", "refused")),),
-)
-
-REROLLS = Table(
-    "herz reroll",
-    SUMMARIES["reroll"],
-    reroll,
-    (DICE, HERZ, GOAL),
-    ("dice", "herz", "goal"),
-    _BAND_COLUMNS | {"reach_goal": "chance", "mean_herz_spent": "mean", "gain": "change", "added_disaster": "change"},
-    chart="rerolls",
-    reads=_REROLL,
-    dice=("dice",),
-    marks=band_marks,
-    probes=(Probe("spend", "herz", ("disaster",), sign=-1, buys="reach_goal"),),
-)
-
-CONTESTS = Table(
-    "herz contest",
-    SUMMARIES["contest"],
-    contest,
-    (DICE, AGAINST),
-    ("dice", "against"),
-    dict.fromkeys(CONTEST, "chance"),
-    chart="contests",
-    reads=(*_CHECK, "contest_tie", "close_gap"),
-    dice=("dice", "against"),
-    probes=_along_dice("win"),
-)
-
-AVOIDING = Table(
-    "herz avoid",
-    SUMMARIES["avoid"],
-    avoid,
-    (DICE, HERZ_TO_AVOID),
-    ("dice", "herz"),
-    {"mean_cost": "mean", "out": "chance"},
-    chart="avoiding",
-    reads=(*_CHECK, "avoid_costs"),
-    dice=("dice",),
-)
-
-SPENDING = Table(
-    "herz strength",
-    SUMMARIES["strength"],
-    strength,
-    (DICE, GOAL),
-    ("dice", "goal", "spend"),
-    {"reach_goal": "chance", "disaster": "chance"},
-    chart="spending",
-    reads=(*_REROLL, "strength", "strength_cost"),
-    dice=("dice",),
-    probes=(
-        Probe("choice", "spend", ("reach_goal",), values=SPENDS[1:], idle=SPENDS[0], exceptions=0.1),
-        Probe("spend", "spend", ("reach_goal",)),
-    ),
-)
-
-SCENES = Table(
-    "herz scene",
-    SUMMARIES["scene"],
-    scenes,
-    (
-        by_name("scene", Scene, lambda study: study.herz.scenes),
-        by_name("character", Character, lambda study: study.herz.characters),
-        switch("best", "best play, beside the scene's own policy"),
-        switch("by_step", "the figures after each step"),
-    ),
-    ("scene", "character", "step"),
-    {
-        **dict.fromkeys(("win", "out", *CAUSES, "can_win", "policy_win", "unspent_win"), "chance"),
-        **dict.fromkeys(MEANS, "mean"),
-        "gain": "change",
-        "advice": "text",
-        "assumes": "text",
-    },
-    chart="scenes",
-    reads=tuple(name for name in _PLAY if name != "helper_stress"),
-    topics={"step": "steps", "gain": "best"},
-    remarks={"advice": ("scene", "character"), "assumes": ("scene",)},
-    size=lambda study: len(study.herz.characters) * sum(len(scene.steps) for scene in study.herz.scenes),
-    needs=dict.fromkeys(("step", *CAUSES, "can_win"), "by_step") | dict.fromkeys(("policy_win", "gain"), "best"),
-    asides=("unspent_win",),
-    cases=lambda study: [{"scene": scene.name} for scene in study.herz.scenes if study.herz.characters],
-)
-
-ADVENTURES = Table(
-    "herz adventure",
-    SUMMARIES["adventure"],
-    adventures,
-    (by_name("adventure", Adventure, lambda study: study.herz.adventures),),
-    ("adventure", "scene", "character"),
-    {**dict.fromkeys(("win", "win_all", "out"), "chance"), **dict.fromkeys(MEANS, "mean"), "assumes": "text"},
-    chart="adventures",
-    simulated=True,
-    reads=_PLAY,
-    remarks={"assumes": ("adventure", "scene")},
-    size=lambda study: rows_in(study.herz),
-    cases=lambda study: [{"adventure": adventure.name} for adventure in study.herz.adventures],
-)
-
-GAME = with_records("herz", Rules, Game, (ODDS, HELP, REROLLS, CONTESTS, AVOIDING, SPENDING, SCENES, ADVENTURES))

@@ -6,9 +6,9 @@ import pandas as pd
 
 from probkit.balance.solving import picked, read_aim
 from probkit.base.errors import InputError, located
-from probkit.games.herz.declaration import CONTESTS, REROLLS
 from probkit.games.herz.rules.rolls import explodes_without_end
 from probkit.games.herz.rules.settings import ATTRIBUTE_DICE, HERZ_LIMIT, Pair, read_pair, read_trait_die
+from probkit.games.herz.tables.declarations import CONTESTS, REROLLS
 from probkit.study.overrides import RuleChanges
 from probkit.study.tables import Query
 from probkit.tables.studies import StudyLike, study_of

@@ -9,17 +9,18 @@ from probkit.games.qin.records import COMPLETED
 from probkit.report.document import Block, Heading, Text
 from probkit.report.study_tables import Material
 from probkit.report.wording import changes_in_words
+from probkit.study.games import Declaration
 from probkit.study.tables import Options
 
 _CLEAR = 0.1  # a change in a chance that is worth a mention on the first page
 _KEYS = ("chain", "character", "ending")
 
 
-def checked(material: Material) -> tuple[str, Sequence[str], Options]:
+def checked(material: Material, game: Declaration) -> tuple[str, Sequence[str], Options]:
     return "qin odds", ["success"], {"bonus": USUAL_BONUS}
 
 
-def chapter(material: Material) -> Iterator[Block]:
+def chapter(material: Material, game: Declaration) -> Iterator[Block]:
     words, study = material.words, material.survey.study
     phrase = "report.qin_formula" if material.is_changed("qin", "roll_value") else "report.qin_difference"
     yield Heading(words("report.qin"), 1, new_page=True)
@@ -97,7 +98,7 @@ def _chains(material: Material) -> Iterator[Block]:
         yield from material.placed(chains.long(), words("caption.endings"))
 
 
-def strengths(material: Material) -> Iterator[str]:
+def strengths(material: Material, game: Declaration) -> Iterator[str]:
     """What works, as far as the figures bear it out."""
     odds, words = material("qin odds"), material.words
     columns = {st: [row["success"] for row in odds.rows if row["st"] == st] for st in {row["st"] for row in odds.rows}}

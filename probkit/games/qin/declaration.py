@@ -1,14 +1,25 @@
 """Qin as the toolkit sees it: its section of a study, and its tables."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
 from probkit.base import limits
 from probkit.base.readers import whole
 from probkit.games.qin import SUMMARIES
+from probkit.games.qin.addresses import spelt_out
 from probkit.games.qin.records import Chain, Character, Game
 from probkit.games.qin.rules import Rules, read_number, read_threshold
 from probkit.games.qin.tables import chains, chi, margin, odds
-from probkit.study.games import with_records
+from probkit.study.games import Solver, with_records
 from probkit.study.named import by_name
 from probkit.study.tables import Option, Probe, Table, many
+
+if TYPE_CHECKING:
+    from probkit.balance.searches import Search
+    from probkit.charts import Chart
+    from probkit.report.parts import ReportParts
+    from probkit.study.rosters import Roster
 
 CHI_POOL = 12
 BONUS = many("bonus", read_number, lambda _: range(12), "Aspect + Skill, such as 4, 3,6 or -2..5 (default: 0..11)")
@@ -78,4 +89,49 @@ TABLES = (
     ),
 )
 
-GAME = with_records("qin", Rules, Game, TABLES)
+
+def _roster() -> "Roster":
+    from probkit.games.qin.roster import ROSTER
+
+    return ROSTER
+
+
+def _searches() -> Sequence["Search"]:
+    from probkit.games.qin.balancing import SEARCHES
+
+    return SEARCHES
+
+
+def _solver() -> Solver:
+    from probkit.games.qin.solving import INPUTS, solve
+
+    return Solver(INPUTS, solve)
+
+
+def _report() -> "ReportParts":
+    from probkit.games.qin import chapter, explorer, gm_sheet
+    from probkit.report.parts import ReportParts
+
+    return ReportParts(chapter.chapter, chapter.strengths, chapter.checked, explorer.menus, gm_sheet.sheet)
+
+
+def _charts() -> dict[str, "Chart"]:
+    from probkit.games.qin import charts
+
+    return {
+        "ladder": charts.ladder,
+        "margins": charts.margins,
+        "pool": charts.pool,
+        "endings": charts.endings,
+    }
+
+
+GAME = replace(
+    with_records("qin", Rules, Game, TABLES),
+    roster=_roster,
+    searches=_searches,
+    solver=_solver,
+    report=_report,
+    charts=_charts,
+    spell_out=spelt_out,
+)

@@ -3,9 +3,10 @@
 from probkit.games.qin.examples import USUAL_BONUS, usual_st
 from probkit.report.explorer import Data, control, index, panel
 from probkit.report.study_tables import Material
+from probkit.study.games import Declaration
 
 
-def menus(material: Material) -> Data:
+def menus(material: Material, game: Declaration) -> Data:
     words, named = material.words, [st for _, st in material.survey.study.qin.rules.ladder]
     odds = material("qin odds", st=sorted({*named, *range(named[0], min(named[-1], named[0] + 30))}))
     controls = [

@@ -8,11 +8,12 @@ from probkit.games.qin.rolls import values
 from probkit.report.document import Block, Heading, Tabulation, Text
 from probkit.report.gm_sheets import part
 from probkit.report.study_tables import Material
+from probkit.study.games import Declaration
 
 _AIMS = (0.9, 0.75, 0.5, 0.25)
 
 
-def sheet(material: Material) -> Iterator[Block]:
+def sheet(material: Material, game: Declaration) -> Iterator[Block]:
     odds, words, rules = material("qin odds"), material.words, material.survey.study.qin.rules
     yield from _characters(material)
     yield Heading(words("sheet.difficulty"), 3)

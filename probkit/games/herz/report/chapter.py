@@ -21,6 +21,7 @@ from probkit.report.document import Block, Heading, Text
 from probkit.report.grids import Grid
 from probkit.report.study_tables import Found, Material
 from probkit.report.wording import changes_in_words
+from probkit.study.games import Declaration
 from probkit.study.tables import Options, Row
 
 _HELPER = "d6"
@@ -28,11 +29,11 @@ _FELT, _CLEAR = 0.05, 0.1  # changes in a chance that are worth a mention on the
 _REACHED = ("partial_or_better", "success_or_better", "outstanding")
 
 
-def checked(material: Material) -> tuple[str, Sequence[str], Options]:
+def checked(material: Material, game: Declaration) -> tuple[str, Sequence[str], Options]:
     return "herz odds", BANDS, {"dice": usual_dice(material)}
 
 
-def chapter(material: Material) -> Iterator[Block]:
+def chapter(material: Material, game: Declaration) -> Iterator[Block]:
     words, rules = material.words, rules_of(material)
     result = words(
         "report.formula_counts" if material.is_changed("herz", "check_result") else "report.higher_counts",
@@ -170,7 +171,7 @@ def is_worth_the_risk(reroll: Row) -> bool:
     return bool(reroll["gain"] > 2 * max(reroll["added_disaster"], 0))
 
 
-def strengths(material: Material) -> Iterator[str]:
+def strengths(material: Material, game: Declaration) -> Iterator[str]:
     """What works, as far as the figures bear it out."""
     odds, words = material("herz odds", dice=shown_pairs(material)), material.words
     weak, strong = odds.rows[0], odds.rows[-1]

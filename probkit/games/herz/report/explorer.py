@@ -6,13 +6,14 @@ from probkit.games.herz.report.examples import dice_text, usual_dice
 from probkit.games.herz.rules.settings import ATTRIBUTE_DICE, BANDS, CONDITION, Hurt, die_name
 from probkit.report.explorer import Data, control, index, panel
 from probkit.report.study_tables import Found, Material
+from probkit.study.games import Declaration
 from probkit.study.tables import Row
 from probkit.tables.phrases import key_text
 
 _NOBODY = "none"
 
 
-def menus(material: Material) -> Data:
+def menus(material: Material, game: Declaration) -> Data:
     words, rules, about = material.words, material.survey.study.herz.rules, material("herz odds").about
 
     def menu(dice: Sequence[int]) -> dict[str, str]:

@@ -19,13 +19,14 @@ from probkit.games.herz.rules.state import Ahead, Sheet
 from probkit.report.document import Beside, Block, Items
 from probkit.report.gm_sheets import part
 from probkit.report.study_tables import Material
+from probkit.study.games import Declaration
 from probkit.study.tables import Row
 
 _REACHED = ("partial_or_better", "success_or_better", "outstanding")
 _MOST_HERZ = 4  # amounts in hand, in the table of the risk of avoiding
 
 
-def sheet(material: Material) -> Iterator[Block]:
+def sheet(material: Material, game: Declaration) -> Iterator[Block]:
     yield from _characters(material)
     yield from _checks(material)
     yield Beside(_wheel(material), _avoiding(material))
