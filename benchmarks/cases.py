@@ -1,112 +1,253 @@
-"""What is compared with what, and the target for each."""
+"""What is compared with what, and the target for each. Each section is one table of docs/speed.md."""
 
+import csv
 import functools
-import importlib
-from collections.abc import Callable
-from dataclasses import dataclass
+from pathlib import Path
 
-from benchmarks import with_icepool
-from benchmarks.sides import command
+from benchmarks import fights, with_app, with_icepool, with_numpy, with_probkit
+from benchmarks.scenes import HERO, SIX_HARSH_STEPS, SIX_STEPS, TWELVE_HARSH_STEPS, TWENTY_STEPS, VETERAN
+from benchmarks.sides import IMPORT_PANDAS, Case, call, call_on, icepool, python
 
-Side = Callable[[], Callable[[], object]]  # empties the caches, and returns the work to time
-
-
-@dataclass(frozen=True)
-class Case:
-    """A case has one of three targets for its time: ``faster`` than the baseline, a ``share`` of it, or ``seconds``."""
-
-    work: str
-    ours: Side
-    against: str
-    baseline: Side
-    faster: float | None = None
-    share: float | None = None
-    seconds: float | None = None
-    megabytes: float | None = None
-    growth: float | None = None  # the most memory, as a multiple of the baseline's
-    batch: int = 1  # runs of the baseline to average, so that it meets as much noise as our longer side
-    tolerance: float = 1e-12  # between the two sides' figures
+_FORMULAS = Path(__file__).parents[1] / "tests" / "data" / "reference" / "formulas.csv"
+_MILL = "The drowned mill"
+_FORD = "The ford"
+_HIT_POINTS = (24, 30)  # of the hero and the ogre
+_FIGHT = "A fight of {} against {} hit points".format(*_HIT_POINTS)
 
 
-def probkit(name, *arguments, **options):
-    """A function of ``with_probkit``. Imports wait until here, so that each process holds only what it times."""
-
-    def prepare():
-        importlib.import_module("probkit.engine.rolls.crossing").forget_dice()
-        return functools.partial(getattr(module("with_probkit"), name), *arguments, **options)
-
-    return prepare
-
-
-def icepool(model, *arguments):
-    return lambda: functools.partial(model, with_icepool.cold(), *arguments)
-
-
-def numpy(name, trials):
-    return lambda: functools.partial(getattr(module("with_numpy"), name), trials)
-
-
-def module(name):
-    return importlib.import_module(f"benchmarks.{name}")
-
-
-def _pool(text, model, values):
-    return Case(f"`{text}`, exact", probkit("expression", text, values), "icepool", icepool(model, values), faster=50)
-
-
-def _command(words, share, *more):
-    ours, pandas = command("-m", "probkit", *words.split(), *more), command("-c", "import pandas")
-    return Case(f"`probkit {words}`", ours, "`import pandas`", pandas, share=share)
-
-
-def tenfold(what, side, count, **options):
-    larger, smaller = f"{10 * count:,} {what}", f"{count:,} {what}"
-    return Case(larger, side(10 * count), smaller, side(count), share=13, growth=1.25, batch=10, **options)
-
-
-def noise(trials, sd=0.5):
+def _noise(trials, sd=0.5):
     """Five standard errors of the difference between two simulations."""
     return 5 * sd * (2 / trials) ** 0.5
 
 
-CASES = {
+def _dice(text, model, values, faster):
+    ours = call(with_probkit.chances, text, values)
+    return Case(f"`{text}`, exact", ours, "icepool", icepool(model, values), faster=faster)
+
+
+def _everyday_formulas():
+    rows = list(csv.DictReader(_FORMULAS.read_text(encoding="utf-8").splitlines()))
+    return {
+        f"formula-{row['case']}": Case(
+            f"The slowest of {len(rows)} everyday formulas",
+            call(with_probkit.mean_and_at_least, row["formula"], int(row["value"])),
+            known_figures=[float(row["mean"]), float(row["at_least"])],
+            tolerance=1e-10,
+            seconds=0.05,
+            megabytes=150,
+        )
+        for row in rows
+    }
+
+
+def _scene(story, character, *, scenes=1, characters=1, **options):
+    study = functools.partial(with_probkit.study, story, character, scenes=scenes, characters=characters)
+    return call_on(study, with_probkit.scene, **options)
+
+
+def _adventure(name, *, repeats=1, **options):
+    return call_on(functools.partial(with_probkit.evenings, repeats), with_probkit.adventure, name, **options)
+
+
+def _exact_scene(work, story, character, **targets):
+    chain = icepool(with_icepool.scene, story, character)
+    return Case(work, _scene(story, character), "icepool's Markov chain", chain, **targets)
+
+
+def _formula_duel(hero, ogre, **targets):
+    return Case(
+        f"Embers' duel in formulas at {hero} against {ogre} hit points, both rows, with best play",
+        call(with_probkit.embers_duel, hero, ogre, "habit_goal", best=True),
+        "by habit",
+        call(with_probkit.embers_duel, hero, ogre, "goal"),
+        **targets,
+    )
+
+
+def _python_duel(hero, ogre, **targets):
+    return Case(
+        f"A duel of {hero} against {ogre} hit points in Python, with best play",
+        call(fights.duel, hero, ogre, best=True),
+        "by habit",
+        call(fights.duel, hero, ogre, best=False),
+        **targets,
+    )
+
+
+def _sampled(work, ours, in_numpy, trials, faster):
+    baseline = call(in_numpy, trials)
+    return Case(work, call(ours, trials), "plain NumPy", baseline, faster=faster, tolerance=_noise(trials))
+
+
+def _command(words, *more, share):
+    ours = python("-m", "probkit", *words.split(), *more)
+    return Case(f"`probkit {words}`", ours, "`import pandas`", IMPORT_PANDAS, share=share)
+
+
+def _tenfold(what, side, count, **options):
+    larger = f"{10 * count:,} {what}"
+    smaller = f"{count:,} {what}"
+    return Case(larger, side(10 * count), smaller, side(count), share=13, growth=1.25, batch=10, **options)
+
+
+_EXACT_DICE = {
     "contests": Case(
-        "The 225 default contests, exact", probkit("contests"), "icepool", icepool(with_icepool.contests), faster=100
+        "The 225 default contests, exact",
+        call(with_probkit.contests),
+        "icepool",
+        icepool(with_icepool.contests),
+        faster=100,
     ),
-    "20d10": _pool("20d10!!kh10", with_icepool.exploding_pool, range(10, 400)),
-    "50d20": _pool("50d20kh25", with_icepool.kept_pool, range(25, 501)),
-    "100d20": _pool("100d20", with_icepool.long_sum, range(100, 2001)),
-    "checks": Case(
-        "10 million d8/d6 checks",
-        probkit("checks", 10**7),
-        "plain NumPy",
-        numpy("checks", 10**7),
-        faster=4,
-        tolerance=noise(10**7),
+    "20d10": _dice("20d10!!kh10", with_icepool.exploding_pool, range(10, 400), faster=50),
+    "50d20": _dice("50d20kh25", with_icepool.kept_pool, range(25, 501), faster=50),
+    "100d20": _dice("100d20", with_icepool.long_sum, range(100, 2001), faster=50),
+    "largest-set": _dice("largest_set(60d12)", with_icepool.largest_set, range(5, 61), faster=10),
+    "set-and-straight": _dice(
+        "p = 30d12; largest_set(p) + straight(p)", with_icepool.set_and_straight, range(4, 32), faster=10
     ),
-    "own-rule": Case(
-        "10 million rolls of a designer's own rule",
-        probkit("own_rule", 10**7),
+    "cancel": _dice("highest(cancel(14d6, 14d6))", with_icepool.cancel, range(7), faster=10),
+    **_everyday_formulas(),
+}
+
+_EXACT_PROCESSES = {
+    "scene": _exact_scene("A mild six-step scene, exact", SIX_STEPS, HERO, faster=8),
+    "harsh-scene": _exact_scene("A harsh six-step scene, exact", SIX_HARSH_STEPS, VETERAN, faster=8),
+    "long-scene": _exact_scene(
+        "A harsh 12-step scene, exact", TWELVE_HARSH_STEPS, VETERAN, faster=100, slow_baseline=True
+    ),
+    "best-play": Case(
+        "A 20-step scene, exact with best play",
+        _scene(TWENTY_STEPS, VETERAN, figures=["policy_win", "unspent_win"], best=True),
+        "without best play",
+        _scene(TWENTY_STEPS, VETERAN, figures=["win", "unspent_win"]),
+        seconds=2,
+        megabytes=200,
+    ),
+    "ford": Case(
+        f'"{_FORD}", exact',
+        _adventure(_FORD),
+        "a million evenings",
+        _adventure(_FORD, simulate=10**6, rng=1),
+        seconds=0.5,
+        tolerance=_noise(10**6),
+    ),
+    "numpy-fight": Case(
+        f"{_FIGHT}, as a NumPy rule over four dice",
+        call(fights.numpy_rule, *_HIT_POINTS),
+        "icepool, with misses rerolled",
+        icepool(fights.icepool_bounded, *_HIT_POINTS),
+        seconds=3,
+    ),
+    "formula-fight": Case(
+        f"{_FIGHT}, in formulas",
+        call(fights.in_formulas, *_HIT_POINTS),
+        "icepool's Markov chain",
+        icepool(fights.icepool_chain, *_HIT_POINTS),
+        faster=100,
+        slow_baseline=True,
+    ),
+    "formula-fight-tuned": Case(
+        f"{_FIGHT}, in formulas",
+        call(fights.in_formulas, *_HIT_POINTS),
+        "icepool, with misses rerolled",
+        icepool(fights.icepool_bounded, *_HIT_POINTS),
+        seconds=0.4,
+    ),
+    "duel": _formula_duel(14, 18, seconds=0.5),
+    "long-duel": _formula_duel(100, 100, seconds=10, megabytes=500),
+    "python-duel": _python_duel(14, 18, seconds=0.5),
+    "long-python-duel": _python_duel(100, 100, seconds=10, megabytes=500),
+}
+
+_SIMULATION = {
+    "checks": _sampled("10 million d8/d6 checks", with_probkit.checks, with_numpy.checks, 10**7, faster=4),
+    "own-rule": _sampled(
+        "10 million rolls of a designer's own rule", with_probkit.own_rule, with_numpy.own_rule, 10**7, faster=4
+    ),
+    "push": _sampled("2 million pushed pools of 6d6", with_probkit.pushed, with_numpy.pushed, 2 * 10**6, faster=2),
+    "sampled-scene": Case(
+        "A million six-step scenes",
+        _scene(SIX_STEPS, HERO, simulate=10**6, rng=1),
         "plain NumPy",
-        numpy("own_rule", 10**7),
+        call(with_numpy.scene, 10**6),
         faster=4,
-        tolerance=noise(10**7),
+        tolerance=_noise(10**6, sd=1.5),
+    ),
+    "mill": Case(
+        f'A million evenings of "{_MILL}"',
+        _adventure(_MILL, simulate=10**6, rng=1),
+        "its own 200,000",
+        _adventure(_MILL),
+        seconds=5,
+        megabytes=300,
+        tolerance=_noise(200_000),
     ),
     "workers": Case(
         "200 million checks, two workers",
-        probkit("checks", 2 * 10**8, workers=2),
+        call(with_probkit.checks, 2 * 10**8, workers=2),
         "two separate runs of half that, at once",
-        probkit("two_runs_at_once", 10**8),
+        call(with_probkit.two_runs_at_once, 10**8),
         faster=0.8,
-        tolerance=noise(2 * 10**8),
+        tolerance=_noise(2 * 10**8),
     ),
-    "help": _command("--help", 0.6),
-    "odds": _command("herz odds", 2),
-    "report": _command("report", 20, "--out", "report"),
     "billion": Case(
-        "A billion checks", probkit("checks", 10**9), "exact", probkit("checks"), megabytes=300, tolerance=noise(10**9)
+        "A billion checks",
+        call(with_probkit.checks, 10**9),
+        "exact",
+        call(with_probkit.checks),
+        megabytes=300,
+        tolerance=_noise(10**9),
     ),
-    "tune": Case("1,000 `tune` combinations", probkit("tune", 10), "one contest", probkit("tuned_contest"), seconds=5),
-    "trials": tenfold("trials", lambda count: probkit("checks", count), 10**7, tolerance=noise(10**7)),
-    "rows": tenfold("rows", lambda count: probkit("assist_rows", count // 10), 400),
 }
+
+_COMMANDS = {
+    "help": _command("--help", share=0.6),
+    "odds": _command("herz odds", share=2),
+    "findings": _command("findings", share=8),
+    "report": _command("report", "--out", "report", share=20),
+    "tune": Case(
+        "1,000 `tune` combinations",
+        call(with_probkit.tune, 10),
+        "one contest",
+        call(with_probkit.tuned_contest),
+        seconds=5,
+    ),
+    "app-start": Case(
+        "`probkit app`, until the first chart and table show",
+        with_app.first_figures,
+        "importing NiceGUI and pandas",
+        python("-c", "import nicegui.ui, pandas"),
+        seconds=5,
+        shows_memory=False,
+    ),
+    "app-redraw": Case(
+        "The app redraws Herz's checks after a changed setting",
+        with_app.redraw,
+        "the table alone",
+        call(with_probkit.changed_checks),
+        seconds=0.2,
+        shows_memory=False,
+    ),
+}
+
+_TENFOLD = {
+    "trials": _tenfold("trials", lambda count: call(with_probkit.checks, count), 10**7, tolerance=_noise(10**7)),
+    "rows": _tenfold("rows", lambda count: call(with_probkit.assist_rows, count // 10), 400),
+    "characters": _tenfold("characters", lambda count: _scene(SIX_STEPS, HERO, characters=count), 10),
+    "scenes": _tenfold("scenes", lambda count: _scene(SIX_STEPS, HERO, scenes=count), 10),
+    "evenings": _tenfold(
+        "evenings", lambda count: _adventure(_MILL, simulate=count, rng=1), 100_000, tolerance=_noise(100_000)
+    ),
+    "evening-scenes": _tenfold(
+        "scenes in an evening", lambda count: _adventure(_MILL, repeats=count // 3, simulate=65_000, rng=1), 6
+    ),
+}
+
+SECTIONS = {
+    "Exact dice and formulas": _EXACT_DICE,
+    "Exact scenes and processes": _EXACT_PROCESSES,
+    "Simulation": _SIMULATION,
+    "Commands and the app": _COMMANDS,
+    "Ten times the work": _TENFOLD,
+}
+CASES = {name: case for cases in SECTIONS.values() for name, case in cases.items()}

@@ -7,6 +7,8 @@ import functools
 
 import numpy as np
 
+import probkit
+
 HERO_HITS_FROM, HERO_BONUS = 8, 2  # on a d20; added to a d8
 OGRE_HITS_FROM, OGRE_BONUS = 11, 1
 
@@ -23,12 +25,27 @@ def _round(hero, ogre, attack, sword, swing, club):
 
 def numpy_rule(hero, ogre):
     """The round as one rule over its four dice."""
-    from probkit import Process, d
-
-    dice = {"attack": d(20), "sword": d(8), "swing": d(20), "club": d(8)}
+    dice = {"attack": probkit.d(20), "sword": probkit.d(8), "swing": probkit.d(20), "club": probkit.d(8)}
     start = {"hero": hero, "ogre": ogre}
-    end = Process(_round, start=start, dice=dice, until=lambda hero, ogre: (hero == 0) | (ogre == 0)).exact()
+    end = probkit.Process(_round, start=start, dice=dice, until=lambda hero, ogre: (hero == 0) | (ogre == 0)).exact()
     return [end.chance(ogre=0), end["hero"].mean()]
+
+
+def in_formulas(hero, ogre):
+    """The round as a process of a study. Reading the game is timed too."""
+    blow = "blow(low, damage) = (roll = d20; if roll == 20 then 2 * damage else if roll >= low then damage else 0)"
+    fight = {
+        "start": {"hero": hero, "ogre": ogre},
+        "until": "hero == 0 or ogre == 0",
+        "step": f"""
+            ogre = max(ogre - blow({HERO_HITS_FROM}, d8 + {HERO_BONUS}), 0)
+            if ogre > 0 then hero = max(hero - blow({OGRE_HITS_FROM}, d8 + {OGRE_BONUS}), 0)
+        """,
+        "goal": "ogre == 0",
+        "show": {"health": "hero"},
+    }
+    study = probkit.Study(games={"bench": {"define": blow, "processes": {"fight": fight}}})
+    return probkit.table("bench fight", study).loc[0, ["goal", "health"]].tolist()
 
 
 def icepool_chain(icepool, hero, ogre):
@@ -73,7 +90,6 @@ def _attack(hits_from, bonus):
 
 def duel(hero, ogre, best):
     """The hero may also lunge, or drink one potion. There is no figure that both ways of playing share."""
-    from probkit import Process, d
 
     def ogre_strikes(hero, ogre, swing, club):
         return {"hero": hero - np.where(ogre > 0, _blow(swing, OGRE_HITS_FROM, club + OGRE_BONUS), 0)}
@@ -81,10 +97,16 @@ def duel(hero, ogre, best):
     def drink(hero, potions, healing, most=hero):
         return {"hero": np.minimum(hero + healing, most), "potions": potions - 1}
 
-    process = Process(
+    process = probkit.Process(
         ogre_strikes,
         start={"hero": hero, "ogre": ogre, "potions": 1},
-        dice={"attack": d(20), "sword": d(8), "swing": d(20), "club": d(8), "healing": d("2d4 + 4")},
+        dice={
+            "attack": probkit.d(20),
+            "sword": probkit.d(8),
+            "swing": probkit.d(20),
+            "club": probkit.d(8),
+            "healing": probkit.d("2d4 + 4"),
+        },
         until=lambda hero, ogre: (hero <= 0) | (ogre <= 0),
         choices={"strike": _attack(10, 2), "lunge": _attack(14, 6), "drink": drink},
         when={"drink": lambda potions: potions > 0},

@@ -1,83 +1,64 @@
-"""One side of a comparison, timed in a process of its own: ``python -m benchmarks.sides CASE ours|baseline``."""
+"""What a case is: probkit's side, a baseline's side and a target."""
 
-import json
-import resource
+import contextlib
+import functools
 import subprocess
 import sys
 import tempfile
-import time
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
-_ROOT = Path(__file__).parent.parent
-_ROUNDS = 2  # the sides take turns, so that a busy spell on the machine does not fall on one alone
-_SECONDS = 0.8  # each turn repeats its work for this long
-_MOST = 50  # runs in a turn
+from benchmarks import with_icepool
 
-
-class Measured(NamedTuple):
-    seconds: float
-    megabytes: float
-    figures: list[float]
+# A side is entered anew for each run. It gives the work to time, and the work returns the figures to compare.
+Side = Callable[[], contextlib.AbstractContextManager[Callable[[], object]]]
+YARDSTICK_SECONDS = 0.4  # targets in seconds are stated for a machine on which the yardstick takes this long
 
 
-def measure(case):
-    """Our side and the baseline, each with its best time and its highest peak of memory."""
-    rounds = [[_turn(case, side) for side in ("ours", "baseline")] for _ in range(_ROUNDS)]
-    return [
-        Measured(min(turn.seconds for turn in turns), max(turn.megabytes for turn in turns), turns[0].figures)
-        for turns in zip(*rounds, strict=True)
-    ]
+def call(work, *arguments, **options):
+    """A side that calls a function."""
+    return lambda: contextlib.nullcontext(functools.partial(work, *arguments, **options))
 
 
-def _turn(case, side):
-    return Measured(*json.loads(_python("-m", "benchmarks.sides", case, side, folder=_ROOT)))
+def call_on(prepare, work, *arguments, **options):
+    """A side that calls a function, first of all with what ``prepare`` returns. Preparing is not timed."""
+    return lambda: contextlib.nullcontext(functools.partial(work, prepare(), *arguments, **options))
 
 
-def _python(*arguments, folder):
-    done = subprocess.run([sys.executable, *arguments], cwd=folder, capture_output=True, encoding="utf-8")
-    if done.returncode:
-        sys.exit(f"python {' '.join(arguments)} failed:\n{done.stderr}")
-    return done.stdout
+def icepool(model, *arguments):
+    return call_on(with_icepool.cold, model, *arguments)
 
 
-def command(*arguments):
+def python(*arguments):
     """A side that starts Python with these arguments, in an empty folder."""
 
     def run():
         with tempfile.TemporaryDirectory() as folder:
-            _python(*arguments, folder=folder)
+            subprocess.run([sys.executable, *arguments], cwd=folder, stdout=subprocess.DEVNULL, check=True)
         return []
 
-    return lambda: run
+    return call(run)
 
 
-def _timed(prepare):
-    """``prepare`` empties the caches and returns the work. Only the work is timed, not the reading of its figures."""
-    work = prepare()
-    started = time.perf_counter()
-    figures = work()
-    return time.perf_counter() - started, figures
+IMPORT_PANDAS = python("-c", "import pandas")
 
 
-def _best_of_several(prepare, batch):
-    """The best mean of ``batch`` runs in a row. A short first run is never the only one, since it pays for imports."""
-    times = []
-    while len(times) < _MOST and batch * sum(times) < _SECONDS * (3 if len(times) == 1 else 1):
-        seconds, figures = zip(*(_timed(prepare) for _ in range(batch)), strict=True)
-        times.append(sum(seconds) / batch)
-    return min(times), [float(figure) for figure in figures[0]]
+@dataclass(frozen=True)
+class Case:
+    """Cases next to each other with the same ``work`` and ``baseline_name`` share a row, which shows the slowest."""
 
-
-def _peak_megabytes():
-    """Of this process or of its largest finished child."""
-    peak = max(resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
-    return peak / 1e6 * (1 if sys.platform == "darwin" else 1024)
-
-
-if __name__ == "__main__":
-    from benchmarks.listing import CASES
-
-    case, side = CASES[sys.argv[1]], sys.argv[2]
-    seconds, figures = _best_of_several(getattr(case, side), case.batch if side == "baseline" else 1)
-    print(json.dumps(Measured(seconds, _peak_megabytes(), figures)))
+    work: str
+    ours: Side
+    baseline_name: str = ""
+    baseline: Side | None = None
+    faster: float | None = None  # target: at least so many times as fast as the baseline
+    share: float | None = None  # target: at most so many times the baseline's time
+    seconds: float | None = None  # target: at most so long, where the yardstick takes YARDSTICK_SECONDS
+    megabytes: float | None = None  # target: the most memory
+    growth: float | None = None  # target: the most memory, as a multiple of the baseline's
+    known_figures: Sequence[float] | None = None  # the right answer, for a case without a baseline
+    tolerance: float = 1e-12  # between our figures and the right ones
+    batch: int = 1  # runs of the baseline to average, so that it meets as much noise as our longer side
+    slow_baseline: bool = False  # --quick leaves it out
+    shows_memory: bool = True
+    yardstick: Side = IMPORT_PANDAS

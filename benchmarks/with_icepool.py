@@ -49,6 +49,30 @@ def long_sum(icepool, values):
     return _chances(100 @ icepool.d(20), values)
 
 
+def largest_set(icepool, values):
+    return _chances(icepool.d12.pool(60).largest_count(), values)
+
+
+def set_and_straight(icepool, values):
+    class Both(icepool.MultisetEvaluator):  # faster than icepool's two built-in readings in a multiset_function
+        def initial_state(self, *_):
+            return 0, 0, 0
+
+        def next_state(self, state, order, face, count):
+            largest, longest, run = state
+            run = run + 1 if count else 0
+            return max(largest, count), max(longest, run), run
+
+        def final_outcome(self, state, *_):
+            return state[0] + state[1]
+
+    return _chances(Both()(icepool.d12.pool(30)), values)
+
+
+def cancel(icepool, values):
+    return _chances((icepool.d6.pool(14) - icepool.d6.pool(14)).highest(1).sum(), values)
+
+
 def scene(icepool, story, hero):
     """A Markov chain by ``Die.map``. Checks are reduced to bands first, and each is worked out once."""
 

@@ -39,6 +39,13 @@ def own_rule(trials):
     return np.bincount(hits(exploding(rng, 6, trials), *rng.integers(1, 11, (2, trials)))) / trials
 
 
+def pushed(trials):
+    rng = np.random.default_rng(1)
+    first = rng.integers(1, 7, (trials, 6))
+    dice = np.where((first == 1) | (first == 6), first, rng.integers(1, 7, (trials, 6)))
+    return np.bincount((dice == 6).sum(axis=1), minlength=7) / trials
+
+
 def scene(trials):
     rng = np.random.default_rng(1)
     return [*_play(rng, trials, spending=True), _play(rng, trials, spending=False)[0]]
