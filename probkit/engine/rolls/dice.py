@@ -9,7 +9,7 @@ from probkit.base.errors import InputError, located
 from probkit.base.readers import entries, whole
 from probkit.engine.dice import nodes
 from probkit.engine.dice.nodes import Faces, Node
-from probkit.engine.python_rules.calling import RESULT, check_outside_rule
+from probkit.engine.python_rules import RESULT, check_outside_rule
 from probkit.engine.results.arithmetic import Arithmetic, read_value
 from probkit.engine.results.distribution import Distribution, Sample, distribution_of, result_of
 from probkit.engine.results.rare import Foresight

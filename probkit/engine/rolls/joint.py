@@ -8,10 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from probkit.base.errors import InputError, listed, shown, unknown
+from probkit.engine import python_rules
 from probkit.engine.arrays import Array, Columns
-from probkit.engine.python_rules import calling
-from probkit.engine.python_rules.counting import NUMBER_AND_WORD
-from probkit.engine.python_rules.rebinding import Rebound
 from probkit.engine.results.cases import Cases
 from probkit.engine.results.distribution import Distribution, Names, Sample, result_of
 from probkit.engine.results.estimates import wilson
@@ -77,9 +75,11 @@ class Joint:
         """One row for each combination of results, with its chance."""
         import pandas as pd
 
-        if taken := {"chance", "chance_low", "chance_high"}.intersection(self.results):
+        taken = {"chance", "chance_low", "chance_high"}.intersection(self.results)
+        if taken:
             raise InputError(f"the table needs the column {min(taken)} for itself. Give that result another name.")
-        weights, total = self._cases.weights, self._cases.weights.sum()
+        weights = self._cases.weights
+        total = weights.sum()
         frame = pd.DataFrame({name: self._worded(name) for name in self.results})
         if not self._cases.sampled:
             return frame.assign(chance=weights / (Fraction(total) if weights.dtype == object else total))
@@ -107,30 +107,20 @@ class Joint:
                 self[result].chance(str(value))  # refuses a word that is no outcome
             passing &= (self._worded(result) if isinstance(value, str) else self._cases[result]) == value
         if test is not None:
-            columns = {name: self._cases[name] for name in calling.wanted(test, self.results)}
-            self._check_words(test, columns)
-            passing &= _passes(test, columns, len(passing))
+            columns = {name: self._cases[name] for name in python_rules.wanted(test, self.results)}
+            passing &= python_rules.call_test(test, columns, len(passing), self._unseen_words(columns))
         return passing
 
-    def _check_words(self, test: Test, columns: Columns) -> None:
-        """A test gets a named result as its number, which equals no name."""
-        if self._names.keys().isdisjoint(columns):
-            return
-        words = Rebound(test, one_roll=True).code.words - set(columns)
-        spoken = [name for name, column in columns.items() if column.dtype.kind == "U"]
-        words = words.difference(*(self[name].outcomes for name in spoken))
-        if any(words.intersection(self._names[name].words) for name in columns if name in self._names):
-            raise InputError(NUMBER_AND_WORD)
+    def _unseen_words(self, columns: Columns) -> set[str]:
+        """The names of outcomes that a test of these columns never meets, because it gets their numbers."""
+        words = {word for name in columns if name in self._names for word in self._names[name].words}
+        for name, column in columns.items():
+            if words and column.dtype.kind == "U":
+                words.difference_update(self[name].outcomes)
+        return words - set(columns)
 
     def __repr__(self) -> str:
         return f"Joint results: {listed(self.results)}\n{self.to_frame()}"
 
     def _repr_html_(self) -> str:
         return self.to_frame().to_html(index=False, max_rows=20)
-
-
-def _passes(test: Test, columns: Columns, size: int) -> Array:
-    verdict = calling.call(test, columns, size).get(calling.RESULT)
-    if verdict is None or verdict.dtype.kind == "U":
-        raise InputError("a test returns a comparison, as in lambda hits: hits >= 1.")
-    return verdict.astype(bool)

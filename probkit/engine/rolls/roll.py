@@ -3,14 +3,13 @@
 import copy
 import functools
 from collections import deque
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, Self
 
 from probkit.base.errors import InputError, listed
 from probkit.base.readers import list_of, text
-from probkit.engine.arrays import Columns
-from probkit.engine.python_rules import calling
-from probkit.engine.python_rules.returned import ONE_OR_DICT
+from probkit.engine import python_rules
+from probkit.engine.python_rules import RESULT
 from probkit.engine.results.cases import Cases
 from probkit.engine.results.distribution import Distribution, Names, Sample
 from probkit.engine.results.rare import Foresight
@@ -40,7 +39,9 @@ class Mechanic:
         Fraction(1, 3)
         """
         named = copy.copy(self)
-        for result, words in {**({calling.RESULT: names} if names else {}), **names_by_result}.items():
+        if names:
+            names_by_result = {RESULT: names} | names_by_result
+        for result, words in names_by_result.items():
             clean = list_of(text)(words)
             if len(set(clean)) < len(clean):
                 raise InputError(f"each outcome needs its own name, unlike {listed(clean)}.")
@@ -56,20 +57,18 @@ class Mechanic:
 
         ``rng`` is a seed or a NumPy Generator. ``workers`` is a number of processes or an Executor.
         """
-        calling.check_outside_rule()
+        python_rules.check_outside_rule()
         method = simulation(trials, rng, workers)
         return self._result(method.run_one(self._experiment)[0], method)
 
     def _result(self, cases: Cases, method: Method) -> Distribution | Sample | Joint:
-        throw = self._experiment
-        joint = Joint(
-            cases, self._names, method.seed, Foresight(throw.solve_if_small) if isinstance(throw, Throw) else None
-        )
+        foresight = Foresight(self._experiment.solve_if_small) if isinstance(self._experiment, Throw) else None
+        joint = Joint(cases, self._names, method.seed, foresight)
         for result in self._names:
-            if result == calling.RESULT and result not in joint.results:
+            if result == RESULT and result not in joint.results:
                 raise InputError(f"say which result the names are for, as in named({joint.results[0]}=[...]).")
             joint[result]  # refuses names that do not fit
-        return joint[calling.RESULT] if joint.results == (calling.RESULT,) else joint
+        return joint[RESULT] if joint.results == (RESULT,) else joint
 
 
 def simulated(made: Iterable[tuple[object, Dice | Mechanic]], count: int, method: Method) -> Iterator[Any]:
@@ -115,17 +114,10 @@ class Roll(Mechanic):
     """
 
     def __init__(self, rule: Callable[..., object], /, **dice: object) -> None:
-        calling.check_arguments(rule, dice)
+        python_rules.check_arguments(rule, dice)
         inputs, fixed = split_inputs(dice)
         if not inputs:
             raise InputError('a roll needs dice, as in Roll(rule, first=d(6), second=d("2d8")).')
-        self._experiment = Throw(
-            functools.partial(_read, functools.partial(rule, **fixed), truths_among(inputs)), inputs
-        )
-
-
-def _read(rule: Callable[..., object], truths: Collection[str], dice: Columns, size: int) -> Columns:
-    dice = {name: column.astype(bool) if name in truths else column for name, column in dice.items()}
-    if not (results := calling.call(rule, dice, size, unchanged={})):
-        raise InputError(ONE_OR_DICT)
-    return results
+        with_settings = functools.partial(rule, **fixed)
+        on_columns = functools.partial(python_rules.call_on_dice, with_settings, truths_among(inputs))
+        self._experiment = Throw(on_columns, inputs)

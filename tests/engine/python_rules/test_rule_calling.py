@@ -16,7 +16,7 @@ import pytest
 from numpy import sort
 
 from probkit import InputError, ProbkitWarning, Process, Roll, d, highest, pool
-from probkit.engine.python_rules import calling
+from probkit.engine import python_rules
 
 TABLE = np.array([0, 2, 5, 7, 9, 10, 12])
 TABLES = {"harm": TABLE}
@@ -358,7 +358,7 @@ def test_a_plain_rule_is_called_once_for_each_distinct_roll():
         calls[int(a)] += 1
         return a
 
-    found = calling.call(rule, {"a": np.arange(100_000) % 1000}, 100_000)
+    found = python_rules.call(rule, {"a": np.arange(100_000) % 1000}, 100_000)
     assert (found["value"] == np.arange(100_000) % 1000).all()
     assert len(calls) == 1000
     assert calls.total() < 1050
@@ -370,7 +370,7 @@ def test_a_step_may_return_only_what_changes():
         return {"hp": hp - die} if alive and die > 3 else {}
 
     state = {"hp": np.array([9, 8, 7]), "alive": np.array([True, True, False]), "die": np.array([4, 1, 6])}
-    assert calling.call(step, state, 3)["hp"].tolist() == [5, 8, 7]
+    assert python_rules.call(step, state, 3)["hp"].tolist() == [5, 8, 7]
 
 
 def test_the_functions_of_a_process_are_guarded_too():

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from probkit.engine.arrays import Array, Columns, take
-from probkit.engine.python_rules.guarded import Guarded, Rolls, bare
-from probkit.engine.python_rules.plain import LOST_SUM, each_result
-from probkit.engine.python_rules.rebinding import Rebound
-from probkit.engine.python_rules.returned import RESULT, array_column, by_name
-from probkit.engine.python_rules.watch import WATCH, Refusal, Seen
+from probkit.engine.python_rules.guarded_arrays import Guarded, Rolls, bare
+from probkit.engine.python_rules.guarded_function import GuardedFunction
+from probkit.engine.python_rules.observations import OBSERVED, Refusal, Seen
+from probkit.engine.python_rules.return_values import RESULT, array_column, by_name
+from probkit.engine.python_rules.single_calls import LOST_SUM, each_result
 
 _GOLDEN = 0.618034  # its multiples scatter rows out of their order, which shows up a sort or a running sum
 _BATCH = 48  # rolls that are tried a second time
@@ -25,33 +25,35 @@ class Attempt(NamedTuple):
     error: Exception | None = None
 
 
-class Bulk(NamedTuple):
+class ArrayCall(NamedTuple):
     """A ``rule`` and ``size`` rolls for it. The ``settings`` change what the arrays do, to learn if that matters."""
 
-    rule: Rebound
+    rule: GuardedFunction
     columns: Columns
     size: int
     settings: frozenset[Seen] = frozenset()
 
-    def in_place(self) -> "Bulk":
+    def in_place(self) -> "ArrayCall":
         return self._replace(settings=self.settings | {Seen.CHANGE_ARRAYS})
 
-    def other_quotient(self) -> "Bulk":
+    def other_quotient(self) -> "ArrayCall":
         return self._replace(settings=self.settings | {Seen.OTHER_QUOTIENT})
 
     def attempt(self, rows: Array | None = None) -> Attempt:
         """The call for these rows, or all. A rule that cannot work with truth values gets them as 0 and 1."""
-        columns, size = (self.columns, self.size) if rows is None else (take(self.columns, rows), len(rows))
+        columns = self.columns if rows is None else take(self.columns, rows)
+        size = self.size if rows is None else len(rows)
         first = self._attempt(columns, size)
         if Seen.TRUTHS in first.seen or (first.error and (Seen.NUMPY in first.seen or self.rule.names_numpy)):
             truths = {name: column.astype(np.int64) for name, column in columns.items() if column.dtype == bool}
-            if truths and not (second := self._attempt(columns | truths, size)).error:
-                return second
+            if truths:
+                second = self._attempt(columns | truths, size)
+                return first if second.error else second
         return first
 
     def _attempt(self, columns: Columns, size: int) -> Attempt:
         seen = set(self.settings)
-        token = WATCH.set(seen)
+        token = OBSERVED.set(seen)
         try:
             with np.errstate(all="ignore"):
                 returned = self.rule.function(**{name: column.copy().view(Rolls) for name, column in columns.items()})
@@ -62,7 +64,7 @@ class Bulk(NamedTuple):
         except Exception as error:
             return Attempt({}, seen, error)
         finally:
-            WATCH.reset(token)
+            OBSERVED.reset(token)
 
     def _column(self, value: object, size: int, seen: set[Seen]) -> Array:
         column = array_column(bare(value), size)

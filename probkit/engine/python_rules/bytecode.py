@@ -16,7 +16,7 @@ _GENERATORS = {"default_rng", "RandomState", "SystemRandom", "urandom"}
 _RUNNING_TEXT = {"eval", "exec", "globals", "__import__"}
 
 
-class Code(NamedTuple):
+class CodeFacts(NamedTuple):
     """What one function shows, or several do together."""
 
     names: frozenset[str] = frozenset()
@@ -30,19 +30,19 @@ class Code(NamedTuple):
     makes_chance: bool = False  # starts a source of random numbers of its own
     imports: bool = False  # can reach code that none of its names stands for
 
-    def joined(self, other: "Code") -> "Code":
-        return Code._make(map(operator.or_, self, other))
+    def joined(self, other: "CodeFacts") -> "CodeFacts":
+        return CodeFacts._make(map(operator.or_, self, other))
 
 
 @functools.lru_cache(maxsize=512)
-def read_code(code: CodeType) -> Code:
+def read_code(code: CodeType) -> CodeFacts:
     bodies = list(_bodies(code))
     steps = [step for body in bodies for step in dis.get_instructions(body)]
     pairs = list(itertools.pairwise(steps))
     names = frozenset(name for body in bodies for name in body.co_names)
     constants = [constant for body in bodies for constant in body.co_consts]
     constants += [item for group in constants if isinstance(group, tuple | frozenset) for item in group]
-    return Code(
+    return CodeFacts(
         names=names,
         words=frozenset(constant for constant in constants if isinstance(constant, str)),
         inverts=any(step.opname == "UNARY_INVERT" for step in steps),

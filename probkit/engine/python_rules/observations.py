@@ -33,13 +33,14 @@ class Seen(enum.StrEnum):
 
 
 MIXING = {Seen.WHOLE_POOL, Seen.WRONG_AXIS, Seen.ACROSS}
-WATCH: ContextVar[set[Seen] | None] = ContextVar("watch", default=None)  # None while a rule reads a single roll
+OBSERVED: ContextVar[set[Seen] | None] = ContextVar("observed", default=None)  # None while a rule reads a single roll
 
 
 def note(*seen: Seen) -> None:
-    if (watch := WATCH.get()) is not None:
-        watch.update(seen)
+    observed = OBSERVED.get()
+    if observed is not None:
+        observed.update(seen)
 
 
 def noted(seen: Seen) -> bool:
-    return seen in (WATCH.get() or ())
+    return seen in (OBSERVED.get() or ())

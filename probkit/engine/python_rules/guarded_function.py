@@ -18,9 +18,9 @@ from typing import Any, NoReturn
 import numpy as np
 
 from probkit.base.errors import warn
-from probkit.engine.python_rules.guarded import Guarded, run_function, run_ufunc
-from probkit.engine.python_rules.instructions import Code, read_code
-from probkit.engine.python_rules.watch import Refusal, Seen, note
+from probkit.engine.python_rules.bytecode import CodeFacts, read_code
+from probkit.engine.python_rules.guarded_arrays import Guarded, run_function, run_ufunc
+from probkit.engine.python_rules.observations import Refusal, Seen, note
 
 OWN_CHANCE = (
     "the rule draws random numbers of its own, so its odds cannot be counted. Leave them out, and pass every die in as "
@@ -30,10 +30,10 @@ _LIBRARIES = {"numpy", "scipy", "pandas", "probkit", *sys.stdlib_module_names}
 _RANDOM = {"random", "secrets", "numpy.random"}
 _ATOMS = {int, bool, float, str, type(None), range}
 _DEEPEST = 40  # functions and containers inside one another
-_CALLED = Code(names=frozenset({"__call__"}))
+_CALLED = CodeFacts(names=frozenset({"__call__"}))
 
 
-class Rebound:
+class GuardedFunction:
     """The copy of a ``function``, and the ``code`` of all that it calls.
 
     With ``one_roll``, the single numbers of NumPy and pandas become Python's. The function is ``sealed`` if all that it
@@ -42,14 +42,17 @@ class Rebound:
 
     def __init__(self, function: Callable[..., object], one_roll: bool) -> None:
         self.code = _CALLED
-        self.names_numpy, self.sealed = False, True
-        self._original, self._one_roll, self._has_foreign_numbers = function, one_roll, False
+        self.names_numpy = False
+        self.sealed = True
+        self._original = function
+        self._one_roll = one_roll
+        self._has_foreign_numbers = False
         self._functions: dict[FunctionType, FunctionType] = {}
         self._open: set[int] = set()
         self.function: Callable[..., object] = self._stand_in(function)
 
-    def for_one_roll(self) -> "Rebound":
-        return Rebound(self._original, one_roll=True) if self._has_foreign_numbers else self
+    def for_one_roll(self) -> "GuardedFunction":
+        return GuardedFunction(self._original, one_roll=True) if self._has_foreign_numbers else self
 
     def _stand_in(self, value: Any) -> Any:
         """The value itself, unless something in it needs guarding."""
@@ -68,11 +71,10 @@ class Rebound:
         if type(value) in (list, tuple, dict):
             return self._container(value)
         if type(value) is functools.partial:
-            function, args, keywords = found = [
-                self._stand_in(part) for part in (value.func, value.args, value.keywords)
-            ]
-            same = all(map(operator.is_, found, (value.func, value.args, value.keywords)))
-            return value if same else functools.partial(function, *args, **keywords)
+            parts = (value.func, value.args, value.keywords)
+            found = self._container(parts)
+            function, args, keywords = found
+            return value if found is parts else functools.partial(function, *args, **keywords)
         if value is np or type(value) is np.ndarray:
             self.names_numpy = True
             return _NUMPY if value is np else value.view(Guarded)
@@ -80,7 +82,8 @@ class Rebound:
         if isinstance(value, FunctionType) and home.partition(".")[0] not in _LIBRARIES:
             if value not in self._functions:
                 code = read_code(value.__code__)
-                self.code, self.sealed = self.code.joined(code), self.sealed and not code.imports
+                self.code = self.code.joined(code)
+                self.sealed = self.sealed and not code.imports
                 self._functions[value] = self._function(value, code.names)
             return self._functions[value]
         self.sealed = False
@@ -102,7 +105,8 @@ class Rebound:
             return self._function(value, ())  # ours, around one of the designer's
         if isinstance(value, tuple) and hasattr(value, "_fields"):
             fields = tuple(value)
-            return value if (found := self._container(fields)) is fields else tuple.__new__(type(value), found)
+            found = self._container(fields)
+            return value if found is fields else tuple.__new__(type(value), found)
         if library in _LIBRARIES and type(value) is not SimpleNamespace:
             return value
         if isinstance(value, MethodType):
@@ -127,24 +131,34 @@ class Rebound:
             function.__defaults__,
             function.__kwdefaults__,
         )
-        if (found := self._container(parts)) is parts:
+        found = self._container(parts)
+        if found is parts:
             return function
         outer, enclosed, defaults, keyword_defaults = found
         closure = (cell if new is _contents(cell) else CellType(new) for cell, new in zip(cells, enclosed, strict=True))
         twin = FunctionType(function.__code__, function.__globals__ | outer, None, defaults, tuple(closure))
-        twin.__kwdefaults__, twin.__dict__ = keyword_defaults, function.__dict__
+        twin.__kwdefaults__ = keyword_defaults
+        twin.__dict__ = function.__dict__
         return twin
 
     def _object(self, value: Any) -> Any:
         """A module or an object of the designer's own, with the attributes and methods that some code names."""
-        own, done = vars(value), set[str]()
-        attributes, methods = dict[str, Any](), dict[str, Any]()
-        while names := self.code.names - done:  # a method can name further attributes
+        own = vars(value)
+        done = frozenset[str]()
+        attributes: dict[str, Any] = {}
+        methods: dict[str, Any] = {}
+        while done != self.code.names:  # a method can name further attributes
+            names = self.code.names - done
             done |= names
             for name in names:
                 old = own[name] if name in own else _inherited(value, name)
-                if (new := self._stand_in(old)) is not old:
-                    (methods if name not in own and callable(new) else attributes)[name] = new
+                new = self._stand_in(old)
+                if new is old:
+                    continue
+                if name not in own and callable(new):
+                    methods[name] = new
+                else:
+                    attributes[name] = new
         if not attributes and not methods:
             return value
         twin = ModuleType(value.__name__) if isinstance(value, ModuleType) else copy.copy(value)
@@ -216,7 +230,8 @@ class _Ufunc:
                 f"np.{name} takes two values, and a third only says where the result goes. For three, write "
                 f"np.{name}(np.{name}(a, b), c); if that was meant, write out=c."
             )
-            inputs, options["out"] = inputs[:2], inputs[2]
+            options["out"] = inputs[2]
+            inputs = inputs[:2]
         if "out" in options and not isinstance(options["out"], tuple):
             options["out"] = (options["out"],)
         return run_ufunc(self._ufunc, "__call__", *inputs, **options)

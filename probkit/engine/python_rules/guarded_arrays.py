@@ -4,25 +4,16 @@ Rolls run along the last axis. ``Rolls`` holds only what is known to keep them a
 """
 
 import functools
+import math
 import operator
 from collections.abc import Callable, Iterator, Set
 from typing import Any
 
 import numpy as np
 
-from probkit.engine.python_rules.counting import (
-    COMPARISONS,
-    COUNTING,
-    by_zero,
-    check_comparison,
-    check_fits,
-    check_size,
-    counted,
-)
-from probkit.engine.python_rules.watch import MIXING, WATCH, NeedsOneRoll, Refusal, Seen, note, noted
+from probkit.engine.python_rules.observations import MIXING, OBSERVED, NeedsOneRoll, Refusal, Seen, note, noted
 
 _SEQUENCES = (list, tuple)
-_DIVISIONS = {np.divide, np.divmod}
 _BITWISE = {np.bitwise_and, np.bitwise_or, np.bitwise_xor}
 _EACH_ROLL = {"where", "select", "choose", "clip", "round", "around", "copy", "zeros_like", "ones_like", "full_like"}
 _LOOK_UPS = {"isin": 0, "digitize": 0, "interp": 0, "searchsorted": 1, "take": 1}  # and which argument holds the rolls
@@ -32,6 +23,19 @@ _AXIS_SECOND = {"sum", "prod", "max", "min", "amax", "amin", "any", "all", "mean
 _AXIS_SECOND |= {"sort", "argsort", "argmax", "argmin", "cumsum", "cumprod", "count_nonzero", "flip", "average"}
 _ALONG_AXIS = _AXIS_SECOND | {"diff", "roll", "partition", "percentile", "quantile", "unique", "bincount"}
 _DEFAULT_AXIS = dict.fromkeys(("sort", "argsort", "partition", "diff"), -1)  # any other takes the whole array
+NUMBER_AND_WORD = (
+    "this compares a number with a word. A function sees each result as the rule returned it; "
+    'for a name from .named(...), write result="name".'
+)
+WORDS_IN_ORDER = 'words have no order here. Write result in ("weak", "strong").'
+_ANY_NUMBER = 7919  # stands for x // 0 to learn whether that matters
+_WHOLE = frozenset("biu")
+_ORDERS = {np.less, np.less_equal, np.greater, np.greater_equal}
+_SUMS = {np.add, np.subtract}
+_GROWING = {np.multiply, np.power, np.square, np.left_shift}
+_DIVISIONS = {np.floor_divide, np.remainder}
+_ARITHMETIC = {np.negative, np.positive, np.right_shift, *_SUMS, *_GROWING, *_DIVISIONS}
+_COMPARISONS = {np.equal, np.not_equal, *_ORDERS}
 
 
 class Guarded(np.ndarray[Any, Any]):
@@ -61,12 +65,13 @@ class Guarded(np.ndarray[Any, Any]):
         return guarded(bare(self)[bare(numbers)], Rolls if apart else Guarded)
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        plain, given = bare(self), bare(value)
+        plain = bare(self)
+        given = bare(value)
         if type(value) in (int, bool, str) and _is_mask(key, self):
             note(Seen.NUMPY)
         elif _holds_rolls((self, key, value)):
             note(Seen.NUMPY, Seen.UNPROVEN)
-        check_fits(plain, given)
+        _check_fits(plain, given)
         plain[bare(key)] = given
 
     def __iter__(self) -> Iterator[Any]:
@@ -75,7 +80,7 @@ class Guarded(np.ndarray[Any, Any]):
             return (line.view(type(self)) for line in plain)
         if isinstance(self, Rolls):
             note(Seen.UNPROVEN)
-        return iter(plain.tolist() if WATCH.get() is None else list(plain))
+        return iter(plain.tolist() if OBSERVED.get() is None else list(plain))
 
 
 def _in_place(apart: Callable[[Any, Any], Any], itself: Callable[[Any, Any], Any]) -> Any:
@@ -158,7 +163,7 @@ def guarded(value: Any, kind: type[Guarded] = Guarded) -> Any:
         return value.view(kind)
     if type(value) is tuple:
         return tuple(guarded(item, kind) for item in value)
-    if isinstance(value, np.ndarray | np.generic) and not value.ndim and WATCH.get() is None:
+    if isinstance(value, np.ndarray | np.generic) and not value.ndim and OBSERVED.get() is None:
         return value.item()
     if isinstance(value, np.generic) and any(map(noted, MIXING)):
         value = np.asarray(value)  # a sum over all rolls stays guarded
@@ -169,19 +174,21 @@ def run_ufunc(ufunc: np.ufunc, method: str, /, *inputs: Any, **options: Any) -> 
     if method != "__call__" or ufunc.signature:
         return _run_whole(ufunc, method, inputs, options)
     kind = _kind_for_each_roll((*inputs, *options.get("out", ()), options.get("where")) if options else inputs)
-    if ufunc in _BITWISE and any(flipped := [type(side) is _Flipped for side in inputs]):
-        kind = kind if ufunc is np.bitwise_and and not all(flipped) else _Flipped
+    if ufunc in _BITWISE and _Flipped in map(type, inputs):
+        if ufunc is not np.bitwise_and or all(type(side) is _Flipped for side in inputs):
+            kind = _Flipped
         inputs = tuple(np.ndarray.view(side, Rolls) if type(side) is _Flipped else side for side in inputs)
-    sides, options = tuple(map(bare, inputs)), options and {name: bare(value) for name, value in options.items()}
+    sides = tuple(map(bare, inputs))
+    options = {name: bare(value) for name, value in options.items()}
     if ufunc is np.invert:
         note(Seen.NUMPY, Seen.INVERT)
         kind = _Flipped if kind is Rolls and sides[0].dtype != bool else kind
-    elif ufunc in COMPARISONS:
-        check_comparison(ufunc, sides)
-    elif ufunc in _DIVISIONS and not np.all(sides[1]):
-        return guarded(by_zero(ufunc(*sides, **options), sides[1]), kind)
-    elif ufunc in COUNTING:
-        return guarded(counted(ufunc, sides, options), kind)
+    elif ufunc in _COMPARISONS:
+        _check_comparison(ufunc, sides)
+    elif ufunc in (np.divide, np.divmod) and not np.all(sides[1]):
+        return guarded(_by_zero(ufunc(*sides, **options), sides[1]), kind)
+    elif ufunc in _ARITHMETIC:
+        return guarded(_python_arithmetic(ufunc, sides, options), kind)
     return guarded(ufunc(*sides, **options), kind)
 
 
@@ -190,7 +197,7 @@ def _run_whole(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], options: d
     if method in ("reduce", "accumulate"):
         kind = _kind_along(inputs[0], options.get("axis", inputs[1] if len(inputs) > 1 else 0))
         if ufunc is np.multiply:
-            check_size(getattr(ufunc, method)(np.asarray(bare(inputs[0]), float), axis=options.get("axis", 0)))
+            _check_size(getattr(ufunc, method)(np.asarray(bare(inputs[0]), float), axis=options.get("axis", 0)))
     else:
         kind = _unproven(inputs)
         note(Seen.TRUTHS)
@@ -206,11 +213,13 @@ def run_function(function: Callable[..., Any], /, *args: Any, **options: Any) ->
     if name in _LOGIC_ON_TRUTHS:
         note(Seen.TRUTHS)
     everything = (*args, *options.values())
-    plain, plain_options = bare(args), {key: bare(value) for key, value in options.items()}
-    if name in ("prod", "cumprod") and args and (factors := np.asarray(plain[0])).dtype.kind == "i":
-        check_size(function(factors.astype(float), args[1] if len(args) > 1 else options.get("axis")))
+    plain = bare(args)
+    plain_options = {key: bare(value) for key, value in options.items()}
+    if name in ("prod", "cumprod") and args and np.asarray(plain[0]).dtype.kind == "i":
+        axis = args[1] if len(args) > 1 else options.get("axis")
+        _check_size(function(np.asarray(plain[0], float), axis))
     if name == "full_like" and len(args) == 2 and "dtype" not in options:
-        check_fits(np.asarray(plain[0]), plain[1])
+        _check_fits(np.asarray(plain[0]), plain[1])
     result = function(*plain, **plain_options)
     if not _holds_rolls(everything):
         return guarded(result)
@@ -275,5 +284,87 @@ def _kind_along(dice: Any, axis: object) -> type[Guarded]:
     depth = 1 + np.ndim(bare(dice[0])) if listed else dice.ndim
     if isinstance(axis, int) and depth > 1 and axis % depth != depth - 1:
         return _kind_for_each_roll(dice if listed else [dice])
-    note(Seen.ACROSS if depth == 1 else Seen.WHOLE_POOL if axis is None else Seen.WRONG_AXIS)
+    if depth == 1:
+        note(Seen.ACROSS)
+    else:
+        note(Seen.WHOLE_POOL if axis is None else Seen.WRONG_AXIS)
     return Guarded
+
+
+def _python_arithmetic(ufunc: np.ufunc, sides: tuple[Any, ...], options: dict[str, Any]) -> Any:
+    """Arithmetic with the results that Python's own numbers give, or none."""
+    arrays = [np.asarray(side) for side in sides]
+    kinds = [array.dtype.kind for array in arrays]
+    if ufunc is np.add and max(arrays[0].ndim, arrays[1].ndim) > 1:
+        _check_join(sides, arrays)
+    if ufunc is np.multiply and "b" in kinds and all(array.dtype in (bool, np.int64) for array in arrays):
+        return ufunc(*sides, **options)  # nothing grows, and two truth values give a truth value
+    if "out" in options and options["out"][0].dtype.itemsize < 8 and options["out"][0].dtype.kind in "biu":
+        del options["out"]
+    if not _WHOLE.issuperset(kinds):
+        return ufunc(*sides, **options)
+    arrays = [array.astype(np.int64, copy=False) for array in arrays]
+    if ufunc in _GROWING or (ufunc in _SUMS and noted(Seen.LARGE)):
+        _check_growth(ufunc, arrays)
+    result = ufunc(*arrays, **options)
+    return _by_zero(result, arrays[1]) if ufunc in _DIVISIONS and not arrays[1].all() else result
+
+
+def _by_zero(result: Any, divisor: Any) -> Any:
+    """NumPy divides by zero without a word. That is harmless only if any other result would have done as well."""
+    if OBSERVED.get() is None:
+        raise ZeroDivisionError("the rule divides by zero")
+    note(Seen.BY_ZERO)
+    if not noted(Seen.OTHER_QUOTIENT):
+        return result
+    other = np.where(np.equal(divisor, 0), np.where(np.equal(result, -np.inf), -_ANY_NUMBER, _ANY_NUMBER), result)
+    return tuple(other) if type(result) is tuple else other
+
+
+def _check_join(sides: tuple[Any, ...], arrays: list[Any]) -> None:
+    """NumPy would take ``dice + (bonus,)`` for the bonus on each die."""
+    lines = {len(array) for array in arrays[:2] if array.ndim}
+    if len(lines) > 1 and any(type(side) in (list, tuple) for side in sides):
+        raise NeedsOneRoll("write [*dice, extra] to put another die into a pool, or dice + extra to add to each die.")
+    if arrays[0].ndim == arrays[1].ndim:
+        note(Seen.ADDS_POOLS if len(lines) == 1 else Seen.SPREADS_POOL)
+
+
+def _check_growth(ufunc: np.ufunc, arrays: list[Any]) -> None:
+    if ufunc is np.multiply:
+        largest = [max(-int(side.min(initial=0)), int(side.max(initial=0))) for side in arrays]
+        if math.prod(largest) <= 2**53:
+            return
+    floats = [array.astype(float) for array in arrays]
+    with np.errstate(all="ignore"):
+        _check_size(floats[0] * 2 ** floats[1] if ufunc is np.left_shift else ufunc(*floats))
+
+
+def _check_size(estimate: Any) -> None:
+    """NumPy's whole numbers would wrap around without a word."""
+    largest = np.abs(estimate).max(initial=0)
+    if not largest < 2**63:
+        raise NeedsOneRoll("a number inside the rule grows past 2**63. Use smaller numbers, or plain Python.")
+    if largest > 2**53:
+        note(Seen.LARGE)
+
+
+def _check_comparison(ufunc: np.ufunc, sides: tuple[Any, ...]) -> None:
+    """NumPy would call a number and a word unequal, and order words by the alphabet."""
+    kinds = [np.asarray(side).dtype.kind for side in sides]
+    if "U" in kinds and set(kinds) - {"U", "O"}:
+        raise Refusal(NUMBER_AND_WORD)
+    if "U" in kinds and ufunc in _ORDERS:
+        raise Refusal(WORDS_IN_ORDER)
+
+
+def _check_fits(array: Any, value: Any) -> None:
+    """NumPy would store 5 as True, and "strong" as "stro"."""
+    if array.dtype.kind not in "bU":
+        return
+    given = np.asarray(value)
+    if given.dtype.kind in "iufU" and (given.astype(array.dtype).astype(given.dtype) != given).any():
+        raise NeedsOneRoll(
+            "this stores a number among truth values, or a word among shorter ones, and NumPy would cut it down. "
+            "Build the result with np.where or np.select."
+        )

@@ -14,6 +14,7 @@ RESULT = "value"  # the column of a rule that returns a single result
 ONE_OR_DICT = 'a rule returns one result, or several in a dict, as in {"hits": hits, "match": a == b}.'
 _KINDS = "a rule's results are whole numbers, truth values or words"
 _LARGEST = 2**53
+_TOO_LARGE = "a rule's results must stay below 2**53. Use smaller numbers."
 
 
 def by_name(result: object) -> Mapping[Any, Any]:
@@ -40,7 +41,7 @@ def array_column(value: object, size: int) -> Array:
     if not whole:
         raise InputError(f"{_KINDS}. Divide with // or round them.")
     if np.maximum.reduce(column, initial=0) > _LARGEST or np.minimum.reduce(column, initial=0) < -_LARGEST:
-        raise InputError("a rule's results must stay below 2**53. Use smaller numbers.")
+        raise InputError(_TOO_LARGE)
     return column.astype(np.int64, copy=False)
 
 
@@ -53,7 +54,7 @@ def listed_column(values: Sequence[Any]) -> Array:
     if str in kinds and len(kinds) > 1:
         raise InputError(WORDS_OR_NUMBERS)
     if int in kinds and max(max(values), -min(values)) > _LARGEST:
-        raise InputError("a rule's results must stay below 2**53. Use smaller numbers.")
+        raise InputError(_TOO_LARGE)
     return np.array(values, np.int64 if int in kinds else None)
 
 

@@ -103,7 +103,6 @@ def unpacked(x, y):
 @pytest.mark.parametrize(
     ("rule", "meaning"),
     [
-        (lambda x, y: (x + y)[0], lambda x, y: x[0] + y[0]),
         (unpacked, lambda x, y: x[0] + y[0] - x[1] - y[1]),
         (lambda x, y: sum(x + y), lambda x, y: sum(x + y)),
         (lambda x, y: len(set(x + y)), lambda x, y: len(set(x + y))),
@@ -130,6 +129,85 @@ def test_a_sum_of_pools_with_two_meanings_says_which_it_has():
     assert odds(fours, x=pool(3, 4), y=pool(2, 4)) == listing(fours, pools(3, 4), pools(2, 4))
     with pytest.raises(InputError, match="two meanings"):
         odds(lambda x, y: max((x + y)[0], 5), **TWO_POOLS)
+
+
+def swapped(dice):
+    dice[0], dice[2] = dice[2], dice[0]
+    return dice[2]
+
+
+def raised_in_a_part(dice):
+    rest = dice[1:]
+    rest[0] = 6
+    return sum(dice)
+
+
+def doubled_in_place(dice):
+    dice *= 2
+    return len(dice)
+
+
+@pytest.mark.parametrize(
+    ("rule", "on_arrays", "warning"),
+    [
+        (lambda dice: (dice[:1] + dice[2:])[0], lambda dice: dice[0] + dice[2], "added die by die"),
+        (lambda dice: (dice[:1] + dice[1:])[-1], lambda dice: dice[0] + dice[2], "added die by die"),
+        (lambda dice: sum((dice + dice)[:2]), lambda dice: 2 * sum(dice[:2]), "added die by die"),
+        (lambda dice: len(dice.copy() + dice), len, "added die by die"),
+        (lambda dice: len(dice * 2), len, "a list"),
+        (lambda dice: (2 * dice)[0], lambda dice: 2 * dice[0], "a list"),
+        (lambda dice: len(dice[:1] * dice[2]), lambda dice: 1, "a list"),
+        (lambda dice: sum(die == 6 for die in dice * 2), lambda dice: dice.count(3), "a list"),
+        (doubled_in_place, len, "a list"),
+        (swapped, min, "a list"),
+        (raised_in_a_part, lambda dice: dice[0] + 6 + dice[2], "a list"),
+    ],
+)
+def test_a_pool_that_is_treated_as_a_list_is_warned_of(rule, on_arrays, warning):
+    with pytest.warns(ProbkitWarning, match=warning):
+        assert odds(rule, dice=pool(3, 6)) == listing(on_arrays, pools(3, 6))
+    with pytest.warns(ProbkitWarning, match=warning):
+        Roll(rule, dice=pool(3, 6)).simulate(1000, rng=1)
+
+
+def test_picking_from_a_sum_of_two_pools_is_warned_of():
+    with pytest.warns(ProbkitWarning, match="added die by die"):
+        found = odds(lambda x, y: (x + y)[0], **TWO_POOLS)
+    assert found == listing(lambda x, y: x[0] + y[0], pools(2, 4), pools(2, 4))
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        lambda dice: (dice[:1] + dice[2:])[0],
+        lambda dice: len(dice * 2),
+        lambda dice: sum(die == 6 for die in dice * 2),
+        doubled_in_place,
+        swapped,
+        raised_in_a_part,
+    ],
+)
+def test_both_rewrites_for_a_list_or_an_array_are_quiet(rule):
+    on_lists = listing(lambda dice: rule(list(dice)), pools(3, 6))
+    assert odds(lambda dice: rule(list(dice)), dice=pool(3, 6)) == on_lists
+    odds(lambda dice: rule(np.array(dice)), dice=pool(3, 6))
+
+
+def test_the_highest_of_two_joined_parts_has_the_mean_of_the_highest_die():
+    assert Roll(lambda dice: [*dice[:1], *dice[2:]][0], dice=pool(3, 6)).exact().mean() == pytest.approx(119 / 24)
+
+
+@pytest.mark.parametrize(
+    ("rule", "meaning"),
+    [
+        (lambda dice: sum(dice * 2), lambda dice: 2 * sum(dice)),
+        (lambda dice: sum(dice * (dice == 6)), lambda dice: 6 * dice.count(6)),
+        (lambda dice: (dice + 1)[0], lambda dice: dice[0] + 1),
+        (lambda dice: np.max(dice * 2, axis=0), lambda dice: 2 * dice[0]),
+    ],
+)
+def test_arithmetic_on_a_pool_with_one_meaning_is_quiet(rule, meaning):
+    assert odds(rule, dice=pool(3, 6)) == listing(meaning, pools(3, 6))
 
 
 @pytest.mark.parametrize(

@@ -9,11 +9,10 @@ import numpy as np
 from probkit.base.errors import InputError, listed, shown
 from probkit.base.progress import progress
 from probkit.engine.arrays import Array, Columns, group, take
-from probkit.engine.python_rules.counting import WORDS_IN_ORDER
-from probkit.engine.python_rules.guarded import Guarded
-from probkit.engine.python_rules.rebinding import OWN_CHANCE, Rebound
-from probkit.engine.python_rules.returned import ONE_OR_DICT, RESULT, listed_column
-from probkit.engine.python_rules.watch import WATCH, Refusal
+from probkit.engine.python_rules.guarded_arrays import WORDS_IN_ORDER, Guarded
+from probkit.engine.python_rules.guarded_function import OWN_CHANCE, GuardedFunction
+from probkit.engine.python_rules.observations import OBSERVED, Refusal
+from probkit.engine.python_rules.return_values import ONE_OR_DICT, RESULT, listed_column
 
 LOST_SUM = (
     "the rule adds up comparisons of numbers from NumPy or pandas, where True + True is True. "
@@ -21,25 +20,29 @@ LOST_SUM = (
 )
 TWO_SUMS = "+ has two meanings for pools. Write [*a, *b] to join them, or np.add(a, b) to add them die by die."
 _AT_A_TIME = 8192  # rolls between two reports of progress
-_REPEATED, _REPEATED_IF_IT_STORES = 16, 4096  # rolls that are read twice
+_REPEATED = 16  # rolls that are read twice
+_REPEATED_IF_IT_STORES = 4096
 
 
 def _comparison(compare: Callable[[Any, Any], Any]) -> Any:
-    def method(self: "Hand", other: object) -> Any:
-        if isinstance(other, int | float | np.ndarray | _NumpyHand):
+    def method(self: "PoolTuple", other: object) -> Any:
+        if isinstance(other, int | float | np.ndarray | _NumpyPool):
             return compare(self.array(), other)
-        return compare(tuple(self), tuple(other) if isinstance(other, Hand | list) else other)
+        return compare(tuple(self), tuple(other) if isinstance(other, PoolTuple | list) else other)
 
     return method
 
 
-class Hand(tuple[int, ...]):
+class PoolTuple(tuple[int, ...]):
     """A pool, from high to low. Where a tuple would say that ``dice == 6`` is false, this compares each die."""
 
     __slots__ = ()
-    __eq__, __ne__ = _comparison(operator.eq), _comparison(operator.ne)
-    __lt__, __le__ = _comparison(operator.lt), _comparison(operator.le)
-    __gt__, __ge__ = _comparison(operator.gt), _comparison(operator.ge)
+    __eq__ = _comparison(operator.eq)
+    __ne__ = _comparison(operator.ne)
+    __lt__ = _comparison(operator.lt)
+    __le__ = _comparison(operator.le)
+    __gt__ = _comparison(operator.gt)
+    __ge__ = _comparison(operator.ge)
     __hash__ = tuple.__hash__
 
     def array(self) -> Array:
@@ -55,7 +58,7 @@ class Hand(tuple[int, ...]):
         return getattr(self.array(), name)
 
     def __add__(self, other: Any) -> Any:
-        if isinstance(other, Hand):
+        if isinstance(other, PoolTuple):
             return _Joined((*self, *other))
         return (*self, *other) if isinstance(other, tuple | list) else NotImplemented
 
@@ -63,7 +66,7 @@ class Hand(tuple[int, ...]):
         return [*other, *self] if isinstance(other, list) else NotImplemented
 
     def __mul__(self, _: object) -> NoReturn:
-        raise TypeError("a pool is a tuple. To multiply each die, write [2 * die for die in dice]")
+        raise TypeError("write [2 * die for die in dice] to multiply each die, or list(dice) * 2 to repeat a pool")
 
     __rmul__ = __mul__
 
@@ -77,7 +80,7 @@ class _Joined(tuple[int, ...]):
         raise InputError(TWO_SUMS)
 
 
-class _NumpyHand(Hand):
+class _NumpyPool(PoolTuple):
     """A pool for a rule that uses NumPy. It does what an array does, and refuses what a tuple would do otherwise."""
 
     __slots__ = ()
@@ -92,6 +95,27 @@ class _NumpyHand(Hand):
         return NotImplemented
 
 
+class _PoolList(list[int]):
+    """A pool that does whatever a list or a tuple does, to learn what a rule would mean if it were written for one."""
+
+    def __getitem__(self, key: Any) -> Any:
+        found = super().__getitem__(key)
+        return _PoolList(found) if type(key) is slice else found
+
+    def __add__(self, other: Any) -> Any:
+        return _PoolList([*self, *other])
+
+    def __radd__(self, other: Any) -> Any:
+        return _PoolList([*other, *self])
+
+    def __eq__(self, other: Any) -> bool:
+        """``dice == 6`` fails, as nobody means it to be false."""
+        return list(self) == list(other)
+
+    def __ne__(self, other: Any) -> bool:
+        return not self == other
+
+
 class _Word(str):
     """A word that refuses to be ranked by the alphabet."""
 
@@ -103,13 +127,14 @@ class _Word(str):
     __le__ = __gt__ = __ge__ = __lt__
 
 
-def one_by_one(rule: Rebound, columns: Columns, size: int, unchanged: Columns | None) -> Columns:
+def one_by_one(rule: GuardedFunction, columns: Columns, size: int, unchanged: Columns | None) -> Columns:
     """The results for every row. A result that a call leaves out is taken from ``unchanged``."""
     if rule.code.inverts:
         raise InputError("in a rule for one roll, ~True is -2, which counts as true. Write `not` in place of ~.")
     lines = [line for column in columns.values() for line in (column if column.ndim > 1 else [column])]
     numbers, examples = group(lines, size)
-    distinct, results = take(columns, examples), []
+    distinct = take(columns, examples)
+    results = []
     with progress("Reading rolls", len(examples)) as advance:
         for start in range(0, len(examples), _AT_A_TIME):
             count = min(_AT_A_TIME, len(examples) - start)
@@ -123,11 +148,19 @@ def one_by_one(rule: Rebound, columns: Columns, size: int, unchanged: Columns | 
     return found
 
 
-def each_result(rule: Rebound, columns: Columns, size: int) -> list[Any]:
+def results_on_lists(rule: GuardedFunction, columns: Columns, size: int) -> Columns:
+    """The results for every row, if the rule gets each pool as a list."""
+    return _columns(rule, each_result(rule, columns, size, _PoolList), np.arange(size), columns)
+
+
+def each_result(rule: GuardedFunction, columns: Columns, size: int, pool_type: type | None = None) -> list[Any]:
     """What the rule returns for each row, unchecked."""
-    names, function, results = list(columns), rule.function, []
-    values = [_values(column, _NumpyHand if rule.names_numpy else Hand) for column in columns.values()]
-    token = WATCH.set(None)
+    pool_type = pool_type or (_NumpyPool if rule.names_numpy else PoolTuple)
+    values = [_values(column, pool_type) for column in columns.values()]
+    names = list(columns)
+    function = rule.function
+    results = []
+    token = OBSERVED.set(None)
     try:
         for row in zip(*values, strict=True) if names else [()] * size:
             roll = dict(zip(names, row))  # noqa: B905  (strict would cost a fifth of the time)
@@ -140,13 +173,13 @@ def each_result(rule: Rebound, columns: Columns, size: int) -> list[Any]:
             error.add_note(f"The rule was reading {_worded(roll)}.")
         raise
     finally:
-        WATCH.reset(token)
+        OBSERVED.reset(token)
     return results
 
 
-def _values(column: Array, hand: type[Hand]) -> Iterable[object]:
+def _values(column: Array, pool_type: type) -> Iterable[object]:
     if column.ndim > 1:
-        return map(hand, column.T.tolist())
+        return map(pool_type, column.T.tolist())
     return map(_Word, column.tolist()) if column.dtype.kind == "U" else column.tolist()
 
 
@@ -154,7 +187,7 @@ def _worded(roll: Mapping[str, object]) -> str:
     return listed(f"{name}={shown(value)}" for name, value in roll.items()) or "any roll"
 
 
-def _columns(rule: Rebound, results: list[Any], numbers: Array, unchanged: Columns | None) -> Columns:
+def _columns(rule: GuardedFunction, results: list[Any], numbers: Array, unchanged: Columns | None) -> Columns:
     """``numbers`` tells which of the results belongs to each row."""
     dicts = [issubclass(kind, Mapping) for kind in set(map(type, results))]
     if not any(dicts):
@@ -176,7 +209,7 @@ def _columns(rule: Rebound, results: list[Any], numbers: Array, unchanged: Colum
     return columns
 
 
-def _column(rule: Rebound, values: list[Any]) -> Array:
+def _column(rule: GuardedFunction, values: list[Any]) -> Array:
     if rule.code.adds_comparisons and np.bool_ in set(map(type, values)):
         raise Refusal(LOST_SUM)
     return listed_column(values)
