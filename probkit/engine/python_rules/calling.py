@@ -284,9 +284,8 @@ def _after_mixing(arrays: ArrayCall, attempt: Attempt, singly: SingleCalls) -> C
                 "Give np.sum, np.max, .any() and the like axis=0, or leave them out."
             )
             return attempt.results
-        if all(
-            arrays.agrees(attempt.results, row) for row in tracked("Checking rolls", np.arange(arrays.size)[:, None])
-        ):
+        each_alone = np.arange(arrays.size)[:, None]
+        if all(arrays.agrees(attempt.results, row) for row in tracked("Checking rolls", each_alone)):
             return attempt.results
     if Seen.ACROSS in attempt.seen or Seen.INVERT in attempt.seen:
         raise InputError(_MIXES)
