@@ -9,7 +9,7 @@ import pandas as pd
 
 from probkit.balance.detectors import NOISE
 from probkit.balance.survey import Survey, Variant, where_of
-from probkit.base.errors import InputError, warn
+from probkit.base.errors import InputError, gathered_warnings, warn
 from probkit.base.progress import tracked
 from probkit.base.readers import keyword
 from probkit.engine.results.estimates import Estimate, Figure, difference
@@ -66,6 +66,7 @@ def _differ(first: Figure, second: Figure) -> bool:
     return max(one.low - two.high, two.low - one.high) > NOISE
 
 
+@gathered_warnings()
 def compare(
     before: StudyLike = None,
     after: StudyLike = None,
@@ -140,6 +141,7 @@ def renamed_keys(table: Table, before: Study, after: Study) -> Renames:
     return renames
 
 
+@gathered_warnings()
 def rulings(
     study: StudyLike = None, *, rules: RuleChanges = None, simulate: int | None = None, rng: Rng = None
 ) -> pd.DataFrame:

@@ -13,7 +13,7 @@ from probkit.balance.frame_search import cases_in
 from probkit.balance.searches import Search, by_id, searches_of
 from probkit.balance.sentences import Telling, phrase_for, setting_in_words, told
 from probkit.balance.survey import Survey, games_covered
-from probkit.base.errors import InputError, hint, shown, warn
+from probkit.base.errors import InputError, gathered_warnings, hint, shown, warn
 from probkit.base.progress import tracked
 from probkit.engine.running.method import Rng
 from probkit.language import Words, capital, read_language
@@ -43,6 +43,7 @@ class _Listed(NamedTuple):
     row: Row
 
 
+@gathered_warnings()
 def findings(
     study: StudyLike | pd.DataFrame = None,
     *,

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from probkit.base.errors import LimitError, warn
+from probkit.base.errors import LimitError, gathered_warnings, warn
 from probkit.engine.running.method import Method
 from probkit.language import Words
 from probkit.study.games import Declaration
@@ -81,7 +81,8 @@ class Survey:
         A table that the change makes too large raises LimitError, as its missing rows could pass for a cure.
         """
         if change not in self._trials:
-            study = with_rules(self.study, change.text_in(self.study))
+            with gathered_warnings(pass_on=False):  # the designer has not asked for this rule
+                study = with_rules(self.study, change.text_in(self.study))
             self._trials[change] = replace(self, study=study, _changes=(*self._changes, change), _trials={})
         return self._trials[change]
 
@@ -123,7 +124,9 @@ class Survey:
             return []
         key = (*unchanged, *(change for change in self._changes if change.touches(table, self.study)))
         if key not in self._found:
-            self._found[key] = table.compute(Query(self.study, table.method_in_tools(self.method), self.words), options)
+            query = Query(self.study, table.method_in_tools(self.method), self.words)
+            with gathered_warnings(pass_on=key == unchanged):
+                self._found[key] = table.compute(query, options)
         return self._found[key]
 
 

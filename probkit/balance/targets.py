@@ -9,7 +9,7 @@ import pandas as pd
 from probkit.balance.detectors import NOISE
 from probkit.balance.findings import findings_in
 from probkit.balance.survey import Survey, where_of
-from probkit.base.errors import InputError, shown, warn
+from probkit.base.errors import InputError, gathered_warnings, shown, warn
 from probkit.engine.results.estimates import Estimate, Figure
 from probkit.engine.running.method import Method, Rng
 from probkit.study.model import Study, Target
@@ -29,6 +29,7 @@ _KINDS: dict[str, Kind] = {
 }
 
 
+@gathered_warnings()
 def targets(
     study: StudyLike = None, *, rules: RuleChanges = None, simulate: int | None = None, rng: Rng = None
 ) -> pd.DataFrame:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from probkit.balance.targets import measure, miss, selections, undecided
 from probkit.base import limits
-from probkit.base.errors import InputError, LimitError, warn
+from probkit.base.errors import InputError, LimitError, gathered_warnings, warn
 from probkit.base.progress import progress
 from probkit.engine.running.method import Method, Rng
 from probkit.engine.running.workers import Workers, read_workers, run_tasks
@@ -19,7 +19,7 @@ from probkit.study.addresses import Address, at
 from probkit.study.model import Study
 from probkit.study.overrides import RuleChanges, with_changes
 from probkit.study.tables import Kind, Row
-from probkit.study.variation import Axis, Vary, axes_of, label_of
+from probkit.study.variation import Axis, Vary, axes_of, label_of, warn_of_overridden_rules
 from probkit.tables.asking import tools_method
 from probkit.tables.frames import About, frame_of
 from probkit.tables.studies import StudyLike, study_of
@@ -32,6 +32,7 @@ class Trial(NamedTuple):
     values: tuple[object, ...]
     order: tuple[int, float]  # how many entries change, and by how much in all
     results: list[Row]
+    warnings: list[str]
 
     @property
     def met(self) -> bool:
@@ -46,6 +47,7 @@ class Trial(NamedTuple):
         return sum(max(0, miss(result["value"], result["low"], result["high"])) for result in self.results)
 
 
+@gathered_warnings()
 def tune(
     study: StudyLike = None,
     *,
@@ -78,10 +80,13 @@ def tune(
     >>> tune(Study(games=[game], targets=[hard]), vary="armour=10..20")["armour"].tolist()
     [16, 17]
     """
-    base, executor = study_of(study, rules), read_workers(workers)
+    plain = study_of(study)
+    base = study_of(plain, rules)
+    executor = read_workers(workers)
     selections(base)
     method = tools_method(simulate, rng)
     axes = axes_of(base, vary)
+    warn_of_overridden_rules(axes, plain, base)
     count = math.prod(len(axis.values) for axis in axes)
     limits.COMBINATIONS.check(count, "Vary fewer settings, or give shorter ranges.")
     places, combinations = [axis.place for axis in axes], itertools.product(*(axis.values for axis in axes))
@@ -111,7 +116,11 @@ def tune(
         warn(f"{close:,} more may meet every target: their intervals reach outside. More trials would decide it.")
     if not found:
         warn("no combination meets every target. This is the nearest miss.")
-    return _frame(base, axes, sorted(found, key=lambda trial: trial.order) or nearest, notes)
+    results_shown = sorted(found, key=lambda trial: trial.order) or nearest
+    for trial in results_shown:
+        for message in trial.warnings:
+            warn(message)
+    return _frame(base, axes, results_shown, notes)
 
 
 def _batch_size(study: Study, method: Method, count: int, workers: int) -> int:
@@ -135,8 +144,9 @@ def _try_all(
     selected, results = selections(base), list[Trial | str]()
     for values in batch:
         try:
-            study = with_changes(base, zip(places, values, strict=True))
-            measured = measure(study, selected, method)
+            with gathered_warnings(pass_on=False) as warnings:  # they matter only if this one is shown
+                study = with_changes(base, zip(places, values, strict=True))
+                measured = measure(study, selected, method)
         except LimitError:
             raise
         except InputError as error:
@@ -145,7 +155,7 @@ def _try_all(
         paths = {(place.game, path) for place in places for path in place.paths}
         pairs = [(at(base.section(game), path), at(study.section(game), path)) for game, path in paths]
         gaps = [gap for pair in pairs for gap in _gaps(*pair) if gap]
-        results.append(Trial(values, (len(gaps), sum(gaps)), measured))
+        results.append(Trial(values, (len(gaps), sum(gaps)), measured, warnings))
     return results
 
 

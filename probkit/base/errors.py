@@ -1,6 +1,7 @@
 """Errors that say what is wrong, where, and what would be right."""
 
 import difflib
+import inspect
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -8,6 +9,7 @@ from contextvars import ContextVar
 from typing import Self
 
 _thorough = ContextVar("thorough", default=True)
+_gathered: ContextVar[list[str] | None] = ContextVar("gathered", default=None)
 
 
 class InputError(ValueError):
@@ -59,7 +61,30 @@ def is_thorough() -> bool:
 
 
 def warn(message: str) -> None:
-    warnings.warn(message, ProbkitWarning, stacklevel=3)
+    """Warn at the user's own line, and each time: Python would show a line's warning only once."""
+    gathered = _gathered.get()
+    if gathered is not None:
+        if message not in gathered:
+            gathered.append(message)
+        return
+    frame = inspect.currentframe()
+    while frame and frame.f_back and frame.f_globals.get("__name__", "").split(".")[0] in ("probkit", "contextlib"):
+        frame = frame.f_back
+    file = frame.f_code.co_filename if frame else ""
+    warnings.warn_explicit(message, ProbkitWarning, file, frame.f_lineno if frame else 0)
+
+
+@contextmanager
+def gathered_warnings(pass_on: bool = True) -> Iterator[list[str]]:
+    """Yields the list of the warnings given inside, each once. Unless told not to, it gives them when it ends."""
+    messages: list[str] = []
+    before = _gathered.set(messages)
+    try:
+        yield messages
+    finally:
+        _gathered.reset(before)
+        for message in messages if pass_on else ():
+            warn(message)
 
 
 def shown(value: object) -> str:

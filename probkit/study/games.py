@@ -48,6 +48,7 @@ class Declaration:
     title: str = ""  # a built-in game has its title, and all other words, in its phrases
     about: str = ""
     written: Record | None = None  # what the study file says, if the game is written there
+    warnings: tuple[str, ...] = ()  # of what is doubtful in its formulas
 
     # What a game has in place of the toolkit's defaults. Each is a function, so that it is loaded only when needed.
     # Its result's type, named beside it, belongs to the tool that asks for it.

@@ -52,6 +52,7 @@ def with_changes(study: Study, changes: Iterable[tuple[Address | str, object]]) 
             problems += error.problems
     if problems:
         raise InputError(*problems)
+    study._warn()
     return study
 
 

@@ -141,6 +141,10 @@ def entry_position(current: object, key: str) -> int:
         return whole(1, len(current))(key) - 1
 
 
+def entry_of(current: Any, key: str) -> object:
+    return current[entry_position(current, key)]
+
+
 def with_entry(current: Any, key: str, value: object) -> tuple[object, ...]:
     """A list or map with one entry changed, as in ``NAME.2=9``."""
     position = entry_position(current, key)

@@ -7,12 +7,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from probkit.base import limits
-from probkit.base.errors import InputError, located
+from probkit.base.errors import InputError, located, warn
 from probkit.base.readers import entries, expand, fold, split
-from probkit.study.addresses import Address, address
+from probkit.study.addresses import Address, address, at
 from probkit.study.model import Study
 from probkit.study.overrides import name_and_value, setting_text
-from probkit.study.settings import OutOfOrder, entry_position, typed, with_entry
+from probkit.study.settings import OutOfOrder, entry_of, entry_position, typed, with_entry
 
 Vary = Mapping[str, object] | str | Iterable[str]
 
@@ -45,6 +45,23 @@ def axes_of(study: Study, vary: Vary) -> list[Axis]:
     if not axes:
         raise InputError("say what to vary, as in NAME=0..9.")
     return axes
+
+
+def warn_of_overridden_rules(axes: Iterable[Axis], plain: Study, changed: Study) -> None:
+    """A rule that is changed and also varied takes the varied values."""
+    for axis in axes:
+        if _varied_value(axis.place, plain) != _varied_value(axis.place, changed):
+            warn(f"the rule for {axis.name} has no effect, since {axis.name} is also varied. Leave out one of them.")
+
+
+def _varied_value(place: Address, study: Study) -> list[object]:
+    values = [place.spelt_out(at(study.section(place.game), path), path, study) for path in place.paths]
+    if place.entry is None:
+        return values
+    try:
+        return [entry_of(value, place.entry) for value in values]
+    except InputError:  # the rule itself made the entry
+        return []
 
 
 def _overlap(one: Address, two: Address) -> bool:

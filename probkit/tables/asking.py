@@ -9,7 +9,7 @@ from typing import Any, TypedDict, Unpack
 import pandas as pd
 
 from probkit.base import limits
-from probkit.base.errors import InputError, listed, located, unknown, warn
+from probkit.base.errors import InputError, gathered_warnings, listed, located, unknown, warn
 from probkit.base.progress import tracked
 from probkit.base.readers import fold
 from probkit.engine.running.method import Method, Rng, read_method, simulation
@@ -17,7 +17,7 @@ from probkit.engine.running.workers import Workers, read_workers
 from probkit.language import Words, read_language
 from probkit.study.overrides import RuleChanges, changed_records, changed_settings, with_changes, with_rules
 from probkit.study.tables import Options, Query, Row, Table
-from probkit.study.variation import Axis, Vary, axes_of, label_of
+from probkit.study.variation import Axis, Vary, axes_of, label_of, warn_of_overridden_rules
 from probkit.tables.catalog import FINDINGS, table_named
 from probkit.tables.frames import about_table, frame_of
 from probkit.tables.studies import StudyLike, study_of
@@ -40,6 +40,14 @@ class Common(TypedDict, total=False):
 
 
 def ask(name: str, study: StudyLike, options: Options, common: Mapping[str, Any]) -> pd.DataFrame:
+    """A table, which carries its warnings with it."""
+    with gathered_warnings() as warnings:
+        frame = _worked_out(name, study, options, common)
+    frame.attrs["probkit"]["warnings"] = warnings
+    return frame
+
+
+def _worked_out(name: str, study: StudyLike, options: Options, common: Mapping[str, Any]) -> pd.DataFrame:
     for key in common.keys() - Common.__annotations__.keys():
         advice = " A seed is given as rng=." if key == "seed" else ""
         raise InputError(unknown("keyword", key, [*options, "study", *Common.__annotations__]) + advice)
@@ -57,7 +65,9 @@ def ask(name: str, study: StudyLike, options: Options, common: Mapping[str, Any]
     if table.game != table.name and (changed := changed_records(query.study, table.game, plain)):
         query.notes.append(query.words("note.records", changes=", ".join(changed)))
     if common.get("vary"):
-        return _varied(table, query, options, axes_of(query.study, common["vary"]))
+        axes = axes_of(query.study, common["vary"])
+        warn_of_overridden_rules(axes, plain, query.study)
+        return _varied(table, query, options, axes)
     return framed(table, query, table.compute(query, options))
 
 
@@ -76,16 +86,22 @@ def _varied(table: Table, query: Query, options: Options, axes: Sequence[Axis]) 
         kinds = dict.fromkeys(str(path[0]) for path in axis.place.in_records)
         if kinds and not any(kind.removesuffix("s") in table.keys for kind in kinds):
             warn(f"vary: {axis.name} has no effect on `{table.name}`, which reads none of the study's {listed(kinds)}.")
+        if not kinds and table.reads is not None and axis.place.setting.name not in table.reads:
+            warn(f"vary: {axis.name} has no effect on `{table.name}`, which does not read it.")
         if axis.name in (*table.keys, *table.columns):
             raise InputError(f"vary: the table has a column {axis.name} already. Write {table.game}.{axis.name}.")
-    limits.ROWS.check(math.prod(len(axis.values) for axis in axes), "Vary less.")
+    combinations = math.prod(len(axis.values) for axis in axes)
+    limits.ROWS.check(combinations, "Vary less.")
     rows: list[Row] = []
     marks = table.marks(query.study).items()
     for values in tracked("Varying", list(itertools.product(*(axis.values for axis in axes)))):
         keys = {name: label_of(value) for name, value in zip(names, values, strict=True)}
         with located(", ".join(f"{name}={value}" for name, value in keys.items())):
             study = with_changes(query.study, zip((axis.place for axis in axes), values, strict=True))
-            rows += (keys | row for row in table.compute(replace(query, study=study), options))
+            found = table.compute(replace(query, study=study), options)
+        if not rows:  # the first combination tells how large the table will be
+            limits.ROWS.check(len(found) * combinations, "Vary less, or choose fewer rows.")
+        rows += (keys | row for row in found)
         limits.ROWS.check(len(rows), "Vary less, or choose fewer rows.")
         marks = {name: mark for name, mark in marks if table.marks(study).get(name) == mark}.items()
     shown = replace(
@@ -113,6 +129,7 @@ def framed(table: Table, query: Query, rows: Sequence[Row]) -> pd.DataFrame:
     return frame_of(rows, replace(about, notes=notes), query.method)
 
 
+@gathered_warnings()
 def table(name: str, study: StudyLike = None, /, **options: Any) -> pd.DataFrame:
     """Any table of a study, by the name of its command. This is how to get those of a game in the study file.
 

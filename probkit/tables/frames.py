@@ -37,6 +37,7 @@ class About:
     marks: Mapping[str, str] = field(default_factory=dict)
     ranked: Sequence[str] = ()  # a designer's named outcomes, from worst to best
     notes: Sequence[str] = ()
+    warnings: Sequence[str] = ()  # those that were given as it was worked out
     trials: int = 0
     seed: int = 0
     own: bool = False  # its columns are named by a designer, and stay as they are

@@ -4,7 +4,7 @@ import functools
 import os
 from collections.abc import Iterable, Iterator, Mapping
 
-from probkit.base.errors import InputError, shown, unknown
+from probkit.base.errors import InputError, gathered_warnings, shown, unknown, warn
 from probkit.base.files import PathLike
 from probkit.base.readers import entries, fold
 from probkit.base.records import place_of
@@ -39,10 +39,19 @@ def _built_in() -> Study:
     return files.read_text(starter_text(), lambda _: ())
 
 
+@gathered_warnings()
 def study_of(study: StudyLike, rules: RuleChanges = None) -> Study:
+    """The study that a tool works on. Its warnings go with every result, so they are given again here."""
     if not isinstance(study, Study | str | os.PathLike | None):
         raise InputError(f"expected a Study or the name of a study file, not {shown(study)}.{_advice(study)}")
-    return with_rules(study if isinstance(study, Study) else load_study(study), rules)
+    chosen = with_rules(study if isinstance(study, Study) else load_study(study), rules)
+    chosen._warn()
+    for game in chosen.games:
+        for message in game.warnings:
+            warn(message)
+        if game.written:
+            game.read_rules(chosen.section(game.name).rules)  # a changed rule may be a doubtful formula
+    return chosen
 
 
 def _advice(given: object) -> str:

@@ -5,7 +5,7 @@ import json
 import pytest
 
 import probkit as pk
-from probkit import InputError, Study, herz, qin
+from probkit import InputError, ProbkitWarning, Study, herz, qin
 from tests.support.running import probkit
 
 CHECK = {"attribute": "body", "emotion": "red"}
@@ -89,7 +89,8 @@ def test_a_label_that_holds_for_only_some_rows_is_left_off():
 
 
 def test_simulated_rows_share_their_dice():
-    table = herz.odds("d8/d6", vary="close_gap=1..3", simulate=500, rng=1)
+    with pytest.warns(ProbkitWarning, match="close_gap has no effect"):
+        table = herz.odds("d8/d6", vary="close_gap=1..3", simulate=500, rng=1)
     assert table["disaster"].nunique() == 1
 
 

@@ -16,8 +16,8 @@ from typing import Any, NamedTuple
 import cloudpickle
 
 from probkit.app.figures.starting import CONTEXT
-from probkit.app.model.reading import Games, warnings_caught
-from probkit.base.errors import InputError
+from probkit.app.model.reading import Games
+from probkit.base.errors import InputError, gathered_warnings
 from probkit.base.progress import reported
 
 _GRACE = 0.3  # seconds for which a job that is no longer wanted may run on: ending a process loses its caches
@@ -141,7 +141,7 @@ def _end_with_parent() -> None:
 
 def _answer(job: Job, games: Games, report: Callable[[News], None]) -> Answer:
     try:
-        with warnings_caught() as warned, reported(report):
+        with gathered_warnings(pass_on=False) as warned, reported(report):
             value = job.function(games, *job.arguments)
             if isinstance(steps := value, Iterator):
                 report(FirstLook(next(steps)))

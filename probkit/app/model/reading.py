@@ -3,14 +3,12 @@
 import functools
 import hashlib
 import re
-import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from probkit.base import limits
-from probkit.base.errors import InputError, ProbkitWarning, at_a_glance, shown
+from probkit.base.errors import InputError, at_a_glance, gathered_warnings, shown
 from probkit.base.readers import fold
 from probkit.study.editing import position_of
 from probkit.study.files import read_text
@@ -56,23 +54,13 @@ class Reading:
         return [one for problem in problems[:_MOST_MISTAKES] if (one := _placed(problem, self.text, self.data)).path]
 
 
-@contextmanager
-def warnings_caught() -> Iterator[list[str]]:
-    """Yields a list, which holds probkit's warnings once the block has ended."""
-    messages: list[str] = []
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", ProbkitWarning)
-        yield messages
-    messages += dict.fromkeys(str(one.message) for one in caught if issubclass(one.category, ProbkitWarning))
-
-
 def study_in(text: str, games: Games) -> Study:
     return read_text(text, target_problems, list(games))
 
 
 def read(text: str, games: Games = ()) -> Reading:
     data, study, problems = None, None, tuple[str, ...]()
-    with warnings_caught() as warned, at_a_glance():
+    with gathered_warnings(pass_on=False) as warned, at_a_glance():
         try:
             limits.FILE_BYTES.check(len(text.encode(errors="replace")), "Split it into several studies.")
             data = parsed(text)

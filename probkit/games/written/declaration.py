@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from probkit.base.errors import InputError, LimitError, is_thorough, located, shown
+from probkit.base.errors import InputError, LimitError, gathered_warnings, is_thorough, located, shown
 from probkit.base.readers import Reader, fold
 from probkit.base.records import PartlyRead, partly, record
 from probkit.engine.running.method import Method
@@ -25,6 +25,12 @@ _TRUTHS = dict.fromkeys(("yes", "on", "1"), True) | dict.fromkeys(("no", "off", 
 
 def read_game(typed: object, given: object) -> Declaration:
     """All its mistakes come together. The error then holds as much of the game as could be read."""
+    with gathered_warnings() as warnings:
+        game = _read_game(typed, given)
+    return replace(game, warnings=tuple(warnings))
+
+
+def _read_game(typed: object, given: object) -> Declaration:
     with located("games"):
         name, problems = free_name("game")(typed), list[str]()
     place = f"games: {records.word(typed)}: "

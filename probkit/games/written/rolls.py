@@ -1,11 +1,11 @@
 """A roll of a written game: its columns, and the figures of one row."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from probkit.base.errors import InputError, listed, located
+from probkit.base.errors import InputError, listed, located, warn
 from probkit.base.readers import fold
 from probkit.engine.arrays import Array
 from probkit.engine.results.cases import Cases
@@ -22,23 +22,30 @@ _BAD = {"miss", "fail", "failure", "fumble", "botch", "lose", "fehlschlag", "mis
 
 
 @dataclass(frozen=True)
+class Overlaps:
+    """How the tests of a row's outcomes lie over each other."""
+
+    hidden: dict[str, list[str]] = field(default_factory=dict)  # holds on some rolls, on which these later ones win
+    special_cases: set[tuple[str, str]] = field(default_factory=set)  # the second holds on just a part of the first
+
+
+@dataclass(frozen=True)
 class RollFormulas:
     lines: tuple[Formula, ...]
     outcomes: Mapping[str, Formula]  # from worst to best
     show: Mapping[str, Formula]
     columns: tuple[tuple[str, Kind], ...]
 
-    def row(self, query: Query, scope: Scope, key: object, kinds: Mapping[str, Kind]) -> tuple[Row, set[str]]:
-        """The figures, and the outcomes whose tests ever hold."""
+    def row(self, query: Query, scope: Scope, key: object, kinds: Mapping[str, Kind]) -> tuple[Row, Overlaps]:
         cases: dict[str, Cases] = {}
         for outputs in self._parts(kinds, together=bool(query.method.trials)):
             [found] = query.method.run_one(compile_formulas(scope, self.lines, outputs), key)
             cases |= dict.fromkeys(outputs, found)
-        row, held = self._outcomes(cases[next(iter(self.outcomes))], scope) if self.outcomes else ({}, set())
+        row, overlaps = self._outcomes(cases[next(iter(self.outcomes))], scope) if self.outcomes else ({}, Overlaps())
         for name in self.show:
             with located(f"show: {name}"):
                 row[name] = figure_of(cases[name], cases[name][name], kinds[name])
-        return row, held
+        return row, overlaps
 
     def _parts(self, kinds: Mapping[str, Kind], together: bool) -> list[dict[str, Formula]]:
         """Simulated columns share their rolls. Exact means are worked out apart, which spares crossing their values."""
@@ -46,7 +53,7 @@ class RollFormulas:
         rest = {name: one for name, one in {**self.outcomes, **self.show}.items() if name not in means}
         return [*([rest] if rest else []), *({name: one} for name, one in means.items())]
 
-    def _outcomes(self, cases: Cases, scope: Scope) -> tuple[Row, set[str]]:
+    def _outcomes(self, cases: Cases, scope: Scope) -> tuple[Row, Overlaps]:
         """The last outcome that holds is the result."""
         names = list(self.outcomes)
         result = np.full(len(cases.weights), -1)
@@ -62,7 +69,42 @@ class RollFormulas:
         row |= {
             f"{names[position]}_or_better": cases.chance(result >= position) for position in range(1, len(names) - 1)
         }
-        return row, {name for name in names if cases[name].any()}
+        return row, _overlaps({name: cases[name] != 0 for name in names}, result)
+
+
+def _overlaps(holds: Mapping[str, Array], result: Array) -> Overlaps:
+    names = list(holds)
+    overlaps = Overlaps()
+    for position, name in enumerate(names):
+        own = holds[name]
+        if own.any() and not own.all() and not (result == position).any():
+            overlaps.hidden[name] = [names[later] for later in np.unique(result[own])]
+        for later in names[position + 1 :]:
+            if holds[later].any() and (own >= holds[later]).all() and (own > holds[later]).any():
+                overlaps.special_cases.add((name, later))
+    return overlaps
+
+
+def warn_of_hidden_outcomes(place: str, worst: str, by_case: Mapping[str, Overlaps]) -> None:
+    """A hidden outcome gives a table that looks plausible.
+
+    A critical hit may hide a hit that only a 20 can make. That is no mistake if other rows show it as a kind of hit.
+    """
+    special_cases = {pair for overlaps in by_case.values() for pair in overlaps.special_cases}
+    hidden_in: dict[str, list[str]] = {}
+    hidden_by: dict[str, list[str]] = {}
+    for case, overlaps in by_case.items():
+        for name, later in overlaps.hidden.items():
+            if name == worst or any((name, other) not in special_cases for other in later):
+                hidden_in.setdefault(name, []).append(case)
+                hidden_by.setdefault(name, []).extend(later)
+    for name, cases in hidden_in.items():
+        where = f" with {listed(cases, 1)}" if len(cases) < len(by_case) else ""
+        hiders = " or ".join(dict.fromkeys(hidden_by[name]))
+        warn(
+            f"{place}: outcomes: {name} never happens{where}, since {hiders} hides it: the last outcome that holds is "
+            f"the result. List outcomes from worst to best, and leave the rolls of {name} out of the later tests."
+        )
 
 
 def figure_of(cases: Cases, values: Array, kind: Kind) -> Figure:

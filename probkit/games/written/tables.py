@@ -8,12 +8,13 @@ from typing import Any
 
 from probkit.base import limits
 from probkit.base.errors import located, warn
+from probkit.base.progress import tracked
 from probkit.base.readers import fold
 from probkit.games.written.checking import Checker
 from probkit.games.written.process_reading import read_process
 from probkit.games.written.processes import ProcessFormulas
 from probkit.games.written.records import Value, WrittenProcess, WrittenRoll
-from probkit.games.written.rolls import RollFormulas, read_roll
+from probkit.games.written.rolls import Overlaps, RollFormulas, read_roll, warn_of_hidden_outcomes
 from probkit.language import capital
 from probkit.notation.formulas import Scope
 from probkit.study.inputs import input_option
@@ -36,39 +37,35 @@ class Rows:
     def __call__(self, query: Query, /, best: bool = False, **labels: Sequence[object]) -> list[Row]:
         limits.ROWS.check(math.prod(map(len, labels.values())), "Choose fewer values.")
         rules = vars(query.study.section(self.game).rules)
-        rows = list(self.worked_out(query, rules, labels, best))
-        if rules == self.scope.given and all(tuple(self.inputs[name]) == own for name, own in labels.items()):
-            self._warn_of_hidden_outcomes(rows)
-            if isinstance(self.formulas, ProcessFormulas) and not any(float(row["mean_rounds"]) for row, _ in rows):
+        found = list(self.worked_out(query, rules, labels, best))
+        rows = [row for row, _ in found]
+        if isinstance(self.formulas, ProcessFormulas):
+            if not any(float(row["mean_rounds"]) for row in rows):
                 warn(f"{self.place}: no round is ever played. until says when it ends, not how long it goes on.")
-        return [row for row, _ in rows]
+        elif self.formulas.outcomes:
+            by_case = {_case({name: row[name] for name in labels}): overlaps for row, overlaps in found}
+            warn_of_hidden_outcomes(self.place, next(iter(self.formulas.outcomes)), by_case)
+        return rows
 
     def worked_out(
         self, query: Query, rules: Mapping[str, Any], labels: Mapping[str, Sequence[Any]], best: bool = False
-    ) -> Iterator[tuple[Row, set[str]]]:
+    ) -> Iterator[tuple[Row, Overlaps]]:
         kinds = dict(self.formulas.columns)
-        for combination in itertools.product(*labels.values()):
+        for combination in tracked("Working out rows", list(itertools.product(*labels.values()))):
             keys = dict(zip(labels, combination, strict=True))
             values = {name: self.inputs[name].get(label, label) for name, label in keys.items()}
             scope = replace(self.scope, given={**rules, **values})
-            case = ", ".join(f"{name}={label}" for name, label in keys.items())
-            with located(f"{self.place} ({case})" if case else self.place):
+            with located(f"{self.place} ({_case(keys)})" if keys else self.place):
                 if isinstance(self.formulas, RollFormulas):
-                    figures, held = self.formulas.row(query, scope, combination, kinds)
+                    figures, overlaps = self.formulas.row(query, scope, combination, kinds)
                 else:
-                    figures, held = self.formulas.row(query, scope, combination, kinds, best), set()
-            yield keys | figures, held
+                    figures = self.formulas.row(query, scope, combination, kinds, best)
+                    overlaps = Overlaps()
+            yield keys | figures, overlaps
 
-    def _warn_of_hidden_outcomes(self, rows: Sequence[tuple[Row, set[str]]]) -> None:
-        """Outcomes listed from best to worst give such a table, and it would look plausible."""
-        outcomes = self.formulas.outcomes if isinstance(self.formulas, RollFormulas) else {}
-        for name, test in outcomes.items():
-            ever_holds, ever_happens = any(name in held for _, held in rows), any(float(row[name]) for row, _ in rows)
-            if ever_holds and not ever_happens and test.text != "true":
-                warn(
-                    f"{self.place}: outcomes: {name} never happens, since a later outcome holds whenever it does. "
-                    "List outcomes from worst to best."
-                )
+
+def _case(keys: Mapping[str, object]) -> str:
+    return ", ".join(f"{name}={label}" for name, label in keys.items())
 
 
 def table_of(game: str, name: str, written: WrittenRoll | WrittenProcess, scope: Scope, check: Checker) -> Table:

@@ -89,7 +89,8 @@ def test_a_skill_that_no_one_has_is_a_warning_from_python_too():
     chain = qin.Chain("Wall", steps=[{"aspect": "water", "skill": "climbng", "st": 6}])
     with pytest.warns(ProbkitWarning, match="climbng.*Climbing"):
         study = Study(qin={"characters": [WEN], "chains": [chain]})
-    assert qin.chain(study, rules="critical_chi_loss=1").chance[0] == pytest.approx(0.65)
+    with pytest.warns(ProbkitWarning, match="climbng"):
+        assert qin.chain(study, rules="critical_chi_loss=1").chance[0] == pytest.approx(0.65)
     with pytest.warns(ProbkitWarning, match="climbng"):
         qin.chain(chain=chain, character=WEN)
 
