@@ -7,17 +7,16 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sized
-from contextlib import ExitStack, contextmanager
+from contextlib import closing, contextmanager
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, ClassVar, TypeVar
 
 if TYPE_CHECKING:
-    from rich.progress import Progress
+    from rich.progress import Progress, TaskID
 
 T = TypeVar("T")
 _PATIENCE = 0.5  # seconds
-_on_screen: list["Progress"] = []  # nested work shares one display
-_screen = threading.Lock()
+_REFRESH = 0.05
 _listener: ContextVar[Callable[[float], None] | None] = ContextVar("listener", default=None)
 
 
@@ -48,9 +47,10 @@ def _heard_by(listener: Callable[[float], None]) -> Iterator[None]:
 
 @contextmanager
 def progress(label: str, total: float | None) -> Iterator[Callable[[float], None]]:
-    """Yields a function to call with each amount of work done."""
-    started, done = time.monotonic(), 0.0
-    if hear := _listener.get():
+    """Yields a function to call with each amount of work done. Without a ``total``, the bar only shows activity."""
+    hear = _listener.get()
+    if hear:
+        done = 0.0
 
         def report(amount: float) -> None:
             nonlocal done
@@ -60,42 +60,66 @@ def progress(label: str, total: float | None) -> Iterator[Callable[[float], None
 
         with _heard_by(lambda share: None):  # the work inside this one is a part of it
             yield report
-        return
-    if sys.stderr is None or not sys.stderr.isatty():
+    elif sys.stderr is not None and sys.stderr.isatty():
+        with closing(_Bar(label, total)) as bar:
+            yield bar.advance
+    else:
         yield lambda amount: None
-        return
-    show: Callable[[float], None] | None = None
-    with ExitStack() as stack:
-
-        def advance(amount: float) -> None:
-            nonlocal done, show
-            done += amount
-            if show is None and time.monotonic() - started > _PATIENCE:
-                show = stack.enter_context(_bar(label, total))
-            if show:
-                show(done)
-
-        yield advance
 
 
-@contextmanager
-def _bar(label: str, total: float | None) -> Iterator[Callable[[float], None]]:
-    from rich.console import Console
-    from rich.progress import Progress
+class _Bar:
+    """One line of the display, which all work shares.
 
-    with _screen:
-        if not _on_screen:
-            _on_screen.append(Progress(console=Console(stderr=True), transient=True, redirect_stdout=False))
-            _on_screen[0].start()
-        display = _on_screen[0]
-        task = display.add_task(label, total=total)
-    try:
-        yield lambda done: display.update(task, completed=done)
-    finally:
-        with _screen:
-            display.remove_task(task)
-            if not display.tasks:
-                _on_screen.pop().stop()
+    The outermost bar appears on a timer, so that one long step shows too. A bar inside it appears when it advances.
+    """
+
+    _lock = threading.Lock()
+    _open: ClassVar[set["_Bar"]] = set()
+    _display: ClassVar["Progress | None"] = None
+
+    def __init__(self, label: str, total: float | None) -> None:
+        self._label = label
+        self._total = total
+        self._done = 0.0
+        self._due = time.monotonic() + _PATIENCE
+        self._task: TaskID | None = None
+        self._timer = None if self._open else threading.Timer(_PATIENCE, self._show)
+        self._open.add(self)
+        if self._timer:
+            self._timer.daemon = True
+            self._timer.start()
+
+    def advance(self, amount: float) -> None:
+        self._done += amount
+        if time.monotonic() > self._due:
+            self._due = time.monotonic() + _REFRESH
+            self._show()
+
+    def _show(self) -> None:
+        from rich.console import Console
+        from rich.progress import Progress
+
+        with self._lock:
+            if self not in self._open:
+                return
+            if _Bar._display is None:
+                _Bar._display = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
+                _Bar._display.start()
+            if self._task is None:
+                self._task = _Bar._display.add_task(self._label, total=self._total)
+            _Bar._display.update(self._task, completed=self._done)
+
+    def close(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        with self._lock:
+            self._open.remove(self)
+            if _Bar._display is None or self._task is None:
+                return
+            _Bar._display.remove_task(self._task)
+            if not _Bar._display.tasks:
+                _Bar._display.stop()
+                _Bar._display = None
 
 
 def tracked(label: str, items: Iterable[T]) -> Iterator[T]:

@@ -23,15 +23,19 @@ def stack(tables: Sequence[Mapping[str, Array]]) -> Columns:
 
 def group(columns: Sequence[Array], size: int) -> tuple[Array, Array]:
     """Number the distinct rows in sorted order. Returns each row's number, and one row for each number."""
-    if 0 < size <= _SHORT and len(columns) > 1 and (table := np.array(columns)).dtype == np.int64:
-        return group_lines(table)
+    if 0 < size <= _SHORT and len(columns) > 1:
+        table = np.array(columns)
+        if table.dtype == np.int64:
+            return group_lines(table)
     return _numbered(*_keys(columns, size))
 
 
 def group_lines(table: Array) -> tuple[Array, Array]:
     """``group`` for columns that are the lines of one int64 array. A short one takes only a few calls."""
     if table.shape[1] <= _SHORT:
-        lows, strides, span = np.minimum.reduce(table, 1), [], 1
+        lows = np.minimum.reduce(table, 1)
+        strides = []
+        span = 1
         for reach in (np.maximum.reduce(table, 1) - lows).tolist()[::-1]:
             strides.append(span)
             span *= reach + 1
@@ -42,7 +46,8 @@ def group_lines(table: Array) -> tuple[Array, Array]:
 
 def _keys(columns: Sequence[Array], size: int) -> tuple[Array, int]:
     """One number for each row, in the rows' order, and a bound on those numbers."""
-    key, span = np.zeros(size, np.int64), 1
+    key = np.zeros(size, np.int64)
+    span = 1
     for column in columns if size else ():
         if column.dtype.kind not in "ib":
             column = np.unique(column, return_inverse=True)[1]
@@ -51,7 +56,9 @@ def _keys(columns: Sequence[Array], size: int) -> tuple[Array, int]:
             continue
         if span * (high - low + 1) >= 2**62:
             key, column = (np.unique(part, return_inverse=True)[1] for part in (key, column))
-            span, low, high = size, 0, size
+            span = size
+            low = 0
+            high = size
         key *= high - low + 1
         key += column.astype(np.int64, copy=False) - low if low else column
         span *= high - low + 1
@@ -62,17 +69,20 @@ def _numbered(key: Array, span: int) -> tuple[Array, Array]:
     size = len(key)
     if span > 16 * size + 4096:
         order = key.argsort()
-        ordered, new = key[order], np.empty(size, bool)
+        ordered = key[order]
+        new = np.empty(size, bool)
         np.not_equal(ordered[1:], ordered[:-1], out=new[1:])
         new[0] = True
         numbers = np.empty(size, np.intp)
         numbers[order] = new.cumsum() - 1
         return numbers, order[new]
-    seen, slots = np.zeros(span, bool), np.empty(span, np.int32)
+    seen = np.zeros(span, bool)
+    slots = np.empty(span, np.int32)
     seen[key] = True
     used = seen.nonzero()[0]
     slots[used] = np.arange(len(used), dtype=np.int32)
-    numbers, examples = slots[key].astype(np.intp), np.empty(len(used), np.intp)
+    numbers = slots[key].astype(np.intp)
+    examples = np.empty(len(used), np.intp)
     examples[numbers] = np.arange(size)
     return numbers, examples
 
@@ -104,7 +114,8 @@ def histogram(lines: Sequence[Array], size: int) -> tuple[list[Array], Array]:
         return [line.astype(np.int64) for line in lines], np.ones(size, np.int64)
     # Unsigned arithmetic wraps, and the final key fits its type, so steps on the way may overflow.
     kind = np.min_scalar_type(cells)
-    key, offset = lines[0].astype(kind), lows[0]
+    key = lines[0].astype(kind)
+    offset = lows[0]
     for line, low, span in zip(lines[1:], lows[1:], spans[1:], strict=True):
         key *= kind.type(span)
         key += line.astype(kind)

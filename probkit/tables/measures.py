@@ -20,18 +20,18 @@ _QUESTIONS: Mapping[str, Kind] = {
 _NARROWINGS = ("given", "__getitem__", "_wrap")  # these give a further result; the last serves all arithmetic
 
 
-def watched(result: Any, answers: Answers) -> Any:
+def recording(result: Any, answers: Answers) -> Any:
     """A copy of the result that adds to ``answers`` each figure that it gives. Anything else comes back as it is."""
     if not isinstance(result, Result | Joint) or hasattr(result, "_answers"):
         return result
     plain: type = type(result)
-    copy = _watching(plain)(**{part.name: getattr(result, part.name) for part in fields(result)})
+    copy = _recording_type(plain)(**{part.name: getattr(result, part.name) for part in fields(result)})
     vars(copy)["_answers"] = answers
     return copy
 
 
 @functools.cache
-def _watching(plain: type) -> type:
+def _recording_type(plain: type) -> type:
     """A subclass, since the measure may do with it all that it could do with the result."""
 
     def noting(name: str) -> Callable[..., object]:
@@ -42,7 +42,7 @@ def _watching(plain: type) -> type:
                 answers.append((_QUESTIONS[name], answer))
             if name == "mean" and isinstance(self, Result) and set(self.outcomes) <= {0, 1}:
                 answers.append(("chance", answer))
-            return watched(answer, answers)
+            return recording(answer, answers)
 
         return method
 

@@ -2,7 +2,8 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from fractions import Fraction
 from numbers import Real
 from typing import Any, NamedTuple
@@ -12,11 +13,11 @@ import pandas as pd
 
 from probkit.base import limits
 from probkit.base.errors import InputError, listed, located, shown, warn
+from probkit.base.progress import progress
 from probkit.base.readers import entries
 from probkit.engine.python_rules import check_arguments
-from probkit.engine.results.distribution import Distribution, Result, Sample
+from probkit.engine.results.distribution import Distribution, Result, Sample, names_of, never
 from probkit.engine.results.estimates import Estimate, Figure
-from probkit.engine.results.result import names_of, never
 from probkit.engine.rolls.dice import Dice, label_of
 from probkit.engine.rolls.pools import Pool
 from probkit.engine.rolls.roll import Joint, Mechanic, simulated
@@ -24,7 +25,7 @@ from probkit.engine.running.method import Method, Rng, read_method
 from probkit.engine.running.workers import Workers
 from probkit.study.tables import Kind, Row
 from probkit.tables.frames import About, frame_of
-from probkit.tables.measures import Answers, measured_kind, watched
+from probkit.tables.measures import Answers, measured_kind, recording
 
 Measure = Callable[[Any], Figure | str | Mapping[str, Figure | str]]
 
@@ -66,7 +67,8 @@ def sweep(
         name: labelled(name, [values] if isinstance(values, str) else entries(values))
         for name, values in parameters.items()
     }
-    if empty := [name for name, values in axes.items() if not values]:
+    empty = [name for name, values in axes.items() if not values]
+    if empty:
         raise InputError(f"{listed(empty)} has no values. Give at least one.")
     found = swept(mechanic, axes, method, measure, {})
     about = About("sweep", list(axes), found.kinds, ranked=found.ranked, own=True, guessed=found.guessed)
@@ -92,16 +94,20 @@ def swept(
     limits.ROWS.check(math.prod(map(len, axes.values())), "Choose fewer values.")
     keys = _grid({name: [label for label, _ in axis] for name, axis in axes.items()})
     arguments = _grid({name: [value for _, value in axis] for name, axis in axes.items()})
-    results, answers = [], [Answers() for _ in keys]
-    for result, own in zip(_results(mechanic, keys, arguments, method, bool(measure)), answers, strict=True):
-        results.append(measure(watched(result, own)) if measure else result)
-    ranked, guessed = list[str](), list[str]()
+    answers = [Answers() for _ in keys]
+    results = []
+    with closing(_results(mechanic, keys, arguments, method, bool(measure))) as row_results:
+        for result, own in zip(row_results, answers, strict=True):
+            results.append(measure(recording(result, own)) if measure else result)
+    ranked: list[str] = []
+    guessed: list[str] = []
     if measure is None and any(isinstance(result, Result | Joint) for result in results):
         _check_alike(results)
         figures, kinds = _usual_figures(results, ranked, declared)
     else:
         figures, kinds, guessed = _measured([_figures(result) for result in results], answers, declared)
-    if shared := set(kinds) & set(axes):
+    shared = set(kinds) & set(axes)
+    if shared:
         raise InputError(f"{listed(shared)} names both a parameter and a result. Rename one.")
     if declared and kinds.keys() != declared.keys():
         raise InputError(
@@ -129,14 +135,16 @@ def _label(name: str, position: int, value: object) -> object:
 
 def _results(
     mechanic: Callable[..., object], keys: Sequence[Row], arguments: Sequence[Row], method: Method, measured: bool
-) -> Iterator[Any]:
+) -> Generator[Any, None, None]:
     """Each row is worked out before the mechanic is called for the next, as it may set values that its rule reads."""
     made = ((key, _workable(mechanic(**given), method)) for key, given in zip(keys, arguments, strict=True))
     if not method.trials:
-        for key, one in made:
-            with located(", ".join(f"{name}={value}" for name, value in key.items())):
-                result = one.exact(fractions=method.fractions) if isinstance(one, Dice | Mechanic) else one
-            yield result
+        with progress("Calculating", len(keys)) as advance:
+            for key, one in made:
+                with located(", ".join(f"{name}={value}" for name, value in key.items())):
+                    result = one.exact(fractions=method.fractions) if isinstance(one, Dice | Mechanic) else one
+                yield result
+                advance(1)
     elif measured and method.workers != 1:
         # Workers run ahead of the measure, so the mechanic sets each row's values once more.
         for result, given in zip(list(simulated(_keyed(made), len(keys), method)), arguments, strict=True):
@@ -172,9 +180,11 @@ def _measured(
     }
     if is_lone:
         name = next(iter(declared), "chance" if found["value"] in ("chance", None) else "value")
-        rows, found = [{name: row["value"]} for row in rows], {name: found["value"]}
+        rows = [{name: row["value"]} for row in rows]
+        found = {name: found["value"]}
     guessed = [name for name, kind in found.items() if kind is None]
-    if doubtful := [name for name in guessed if declared.get(name) == "chance"]:
+    doubtful = [name for name in guessed if declared.get(name) == "chance"]
+    if doubtful:
         warn(
             f"these figures lie from 0 to 1, so they are taken for chances: {listed(doubtful)}. To say what they are, "
             'return a dict whose names hold the word "chance" or "mean".'
@@ -201,7 +211,8 @@ def _check_alike(results: Sequence[object]) -> None:
             "For a roll that is sure to give 0, write d([0])."
         )
     names = [result.results for result in results if isinstance(result, Joint)]
-    if extra := sorted({name for own in names for name in own if name not in names[0]}):
+    extra = sorted({name for own in names for name in own if name not in names[0]})
+    if extra:
         warn(f"the first row has no result {listed(extra)}, so the table leaves it out. Return it for every row.")
 
 
@@ -222,7 +233,8 @@ def _usual_figures(
     for result in results[0].results if isinstance(results[0], Joint) else [None]:
         parts = [one[result] if result else one for one in results]
         outcomes = list(dict.fromkeys(outcome for part in parts for outcome in part.outcomes))
-        if names := names_of(parts[0]):
+        names = names_of(parts[0])
+        if names:
             for word in outcomes:  # a word that one row never gives has the chance of nothing
                 add(word, "chance", [p.chance(word) if word in p.outcomes else never(p) for p in parts])
             for word in outcomes[1:-1] if names.ranked else ():

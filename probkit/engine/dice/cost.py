@@ -7,7 +7,7 @@ from probkit.base import limits
 from probkit.base.errors import InputError, LimitError
 from probkit.base.progress import progress
 from probkit.engine.dice import cost_model
-from probkit.engine.dice.changes import changed, matches
+from probkit.engine.dice.changes import Negate, changed, matches
 from probkit.engine.dice.cost_model import Cost
 from probkit.engine.dice.depth import POOL_DEPTH, RULE_DEPTH
 from probkit.engine.dice.exact import extra_rolls, pmf_of
@@ -45,10 +45,15 @@ _STEPS_IN_A_MOMENT = 10**7  # less work than this needs no progress bar
 def odds_of(node: Node, digits: int, whole: bool) -> tuple[Pmf, Cut | None]:
     """The distribution of dice, and what its cut-off could touch. Too much work is refused before any is done."""
     digits, cost = choose_depth(node, digits, whole)
+    return work_out(node, digits, whole, cost), cost.cut
+
+
+def work_out(node: Node, digits: int, whole: bool, cost: Cost) -> Pmf:
+    """``pmf_of``, with a progress bar where the ``cost`` calls for one."""
     if _steps(cost, whole) < _STEPS_IN_A_MOMENT:
-        return pmf_of(node, digits, whole), cost.cut
+        return pmf_of(node, digits, whole)
     with progress("Working out dice", None):
-        return pmf_of(node, digits, whole), cost.cut
+        return pmf_of(node, digits, whole)
 
 
 def cost_of(node: Node, digits: int, whole: bool = False) -> Cost:
@@ -106,6 +111,20 @@ def choose_depth(node: Node, digits: int, whole: bool) -> tuple[int, Cost]:
             cost = cost_of(node, digits, whole)
     check_cost(cost, whole)
     return digits, cost
+
+
+def fewest_values(node: Node) -> int:
+    """So many values are sure to have a chance that a float holds. A ``Cost`` tells only how many there are at most."""
+    match node:
+        case Faces(range() as faces):
+            return len(faces)
+        case Changed(inner, Negate()):
+            return fewest_values(inner)
+        case Sum(parts):
+            return max(map(fewest_values, parts))
+        case Keep([(Faces(range() as faces), count)], _, keep, ()) if keep == count:
+            return cost_model.fewest_sums(count, len(faces))
+    return 1
 
 
 def finite_pmf(die: Node, cost: Cost | None = None) -> Pmf:

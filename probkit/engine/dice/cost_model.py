@@ -26,6 +26,11 @@ _FLOAT_REACH_IN_WIDTHS = 11
 _FEW_FACES = 20  # below this, counting the ways to pick faces is a useful bound on the number of sums
 _LEAST_FLOAT = math.ulp(0.0)  # the chance of a cut-off never rounds to 0
 
+# In the middle 85 % of a sum's range, the logarithm of a chance falls at most 1.5 times as fast as a normal curve's.
+_SURE_DIGITS = 280
+_SURE_SHARE_OF_WIDTH = 0.85
+_SURE_SPREADS = 56  # both sides together
+
 # Keeping dice, for each face (see order_statistics.py).
 _STEPS_PER_STATE = 3000  # a Python loop shifts each state's row
 _STEPS_PER_TRANSITION = 100  # each entry of the transition matrix takes an exponential
@@ -58,7 +63,9 @@ class Cost(NamedTuple):
 
 
 def of_faces(faces: Sequence[int]) -> Cost:
-    low, high, count = faces[0], faces[-1], len(faces)
+    low = faces[0]
+    high = faces[-1]
+    count = len(faces)
     return Cost(low, high, count, (high - low) / 2, int(count > 1), math.log2(count), sorts=count / _LISTED_PER_SORT)
 
 
@@ -84,7 +91,8 @@ def exploded(node: Explode, die: Cost, scores: Array, again: Array, chance: floa
     rolls = min(times + 1, 1 / (1 - chance) if chance < 1 else math.inf)
     size = min(high - low + 1, die.size * (times + 1) if down == up else math.inf)
     if down == up:  # every explosion adds the same, so all results are listed at once
-        steps, sorts = 0.0, size
+        steps = 0.0
+        sorts = size
     else:  # one convolution for each extra roll, on average half as long as the last
         steps = times * size * (up - down + 1) / 2
         sorts = times * (size / _PASSED_PER_SORT + _STEPS_PER_CALL / STEPS_PER_SORT)
@@ -143,6 +151,15 @@ def repeated(die: Cost, count: int, whole: bool) -> Cost:
     return pmf.power((die, 1), count, join)[0]
 
 
+def fewest_sums(count: int, sides: int) -> int:
+    """How many totals of so many numbered dice are sure to have a chance above 1e-280."""
+    width = count * (sides - 1) + 1
+    if count * math.log10(sides) < _SURE_DIGITS:
+        return width
+    spread = math.sqrt(count * (sides**2 - 1) / 12)
+    return int(min(_SURE_SHARE_OF_WIDTH * width, _SURE_SPREADS * spread))
+
+
 def multiplied(one: Cost, two: Cost) -> Cost:
     def span(first: Span, second: Span) -> Span:
         corners = [a * b if a and b else 0 for a in first for b in second]
@@ -158,22 +175,27 @@ def kept(node: Keep, parts: Sequence[tuple[Cost, int]]) -> Cost:
     low, high, cut = _kept_range(node, parts)
     width = max(cost.high for cost in costs) - min(cost.low for cost in costs) + 1
     faces = min(width, sum(cost.size for cost in costs))
-    steps, sorts = sum(cost.steps for cost in costs), sum(cost.sorts for cost in costs)
+    steps = sum(cost.steps for cost in costs)
+    sorts = sum(cost.sorts for cost in costs)
     peak = max(cost.peak for cost in costs)
     reach = min(node.skip + node.keep, node.count - node.skip)  # dice to place, from the nearer end of the pool
     for change in node.each:
         least, most = change.span(min(cost.span[0] for cost in costs), max(cost.span[1] for cost in costs))
-        low, high, width = node.keep * least, node.keep * most, _SCORE_MARGIN * (most - least + 1)
+        low = node.keep * least
+        high = node.keep * most
+        width = _SCORE_MARGIN * (most - least + 1)
         doubts = [change.span(*cost.cut[1:]) for cost in costs if cost.cut]
         cut = Cut(cut.chance, low, high) if cut and any(first < last for first, last in doubts) else None
     if reach == 1 and not node.each:  # the highest or lowest alone: at most two passes for each doubling of the pool
         passes = sum(2 * count.bit_length() for _, count in parts)
-        size, sorts = faces, sorts + faces * passes / _PASSED_PER_SORT
+        size = faces
+        sorts += faces * passes / _PASSED_PER_SORT
     else:
         limits.GROUP.check(len(parts), "Keep only the highest or the lowest, or use fewer parts.")
         targets = math.prod(count + 1 for _, count in parts)
         sources = math.prod(min(count + 1, reach) for _, count in parts)
-        states, size = (reach if len(parts) == 1 else sources), node.keep * width
+        states = reach if len(parts) == 1 else sources
+        size = node.keep * width
         steps += faces * states * states * size / _MATRIX_GAIN
         overhead_per_face = (
             _STEPS_PER_CALL * len(parts)
@@ -193,9 +215,11 @@ def _kept_range(node: Keep, parts: Sequence[tuple[Cost, int]]) -> tuple[float, f
 
     def ranked(ends: Sequence[float]) -> list[tuple[float, int]]:
         """The kept values, as (value, how many), if each part showed its end."""
-        found, passed = [], 0
+        found = []
+        passed = 0
         for end, (_, count) in sorted(zip(ends, parts, strict=True), key=lambda pair: -pair[0]):
-            if (inside := min(passed + count, node.skip + node.keep) - max(passed, node.skip)) > 0:
+            inside = min(passed + count, node.skip + node.keep) - max(passed, node.skip)
+            if inside > 0:
                 found.append((end, inside))
             passed += count
         return found
@@ -205,8 +229,11 @@ def _kept_range(node: Keep, parts: Sequence[tuple[Cost, int]]) -> tuple[float, f
     high = sum(end * count for end, count in ranked([cost.high for cost in costs]))
     cut = _hull([cost.cut._replace(chance=cost.cut.chance * count) for cost, count in parts if cost.cut])
     if cut:  # the sum is in doubt only where a kept die is
-        least, most = ranked([cost.span[0] for cost in costs])[-1][0], ranked([cost.span[1] for cost in costs])[0][0]
-        first, last, others = max(cut.low, least), min(cut.high, most), node.keep - 1
+        least = ranked([cost.span[0] for cost in costs])[-1][0]
+        most = ranked([cost.span[1] for cost in costs])[0][0]
+        first = max(cut.low, least)
+        last = min(cut.high, most)
+        others = node.keep - 1
         doubt = (first + others * least, last + others * most) if others else (first, last)
         cut = Cut(cut.chance, *doubt) if first < last else None
     return low, high, cut

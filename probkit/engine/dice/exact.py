@@ -52,7 +52,8 @@ def pmf_of(node: Node, digits: int, whole: bool) -> Pmf:
 
 def _rerolled(node: Reroll, die: Pmf) -> Pmf:
     again = matches(node.on, die.values)
-    stays, whole = pmf.select(die, ~again), die.weights.dtype == object
+    stays = pmf.select(die, ~again)
+    whole = die.weights.dtype == object
     if node.once:
         first = pmf.scaled(stays, die.weights.sum() if whole else 1)
         return pmf.mix(first, pmf.scaled(die, die.weights[again].sum()))

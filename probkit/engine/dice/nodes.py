@@ -1,4 +1,4 @@
-"""Dice as plain data. ``exact``, ``sampling`` and ``shape`` each walk this tree."""
+"""Dice as plain data. ``exact``, ``sampling`` and ``cost`` each walk this tree."""
 
 import math
 from dataclasses import dataclass
@@ -147,15 +147,16 @@ def children(node: Node) -> tuple[Node, ...]:
 
 
 def formulas_in(node: Node) -> list[Formula]:
-    return (
-        [node.formula]
-        if isinstance(node, Planned)
-        else [found for part in children(node) for found in formulas_in(part)]
-    )
+    if isinstance(node, Planned):
+        return [node.formula]
+    return [found for part in children(node) for found in formulas_in(part)]
 
 
 def nesting(node: Node) -> int:
-    depth, level = 0, [node]
-    while level := list({id(child): child for parent in level for child in children(parent)}.values()):
+    depth = 0
+    level = list(children(node))
+    while level:
         depth += 1
+        below = {id(child): child for parent in level for child in children(parent)}  # a shared part counts once
+        level = list(below.values())
     return depth

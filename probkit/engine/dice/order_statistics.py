@@ -24,7 +24,8 @@ def keep(parts: Parts, skip: int, count: int, each: tuple[Change, ...] = ()) -> 
     dice = sum(copies for _, copies in parts)
     if count == dice and not each:
         return functools.reduce(pmf.add, (pmf.power(odds, copies, pmf.add) for odds, copies in parts))
-    if (below := dice - skip - count) < skip:  # fewer states from the other end
+    below = dice - skip - count
+    if below < skip:  # fewer states from the other end
         flipped = [(pmf.negate(odds), copies) for odds, copies in parts]
         return keep(flipped, below, count, (Negate(), *each)) if each else pmf.negate(keep(flipped, below, count))
     if skip + count == 1 and not each:
@@ -40,34 +41,41 @@ def _face_by_face(parts: Parts, skip: int, count: int, each: tuple[Change, ...])
     # A state says how many dice of each part are placed. It is open until the last kept die is among them.
     placed = functools.reduce(np.add.outer, [np.arange(copies + 1) for _, copies in parts]).ravel()
     sources = functools.reduce(np.add.outer, [np.arange(min(n + 1, skip + count)) for _, n in parts]).ravel()
-    (is_open,), (is_closed,) = (placed < skip + count).nonzero(), (placed >= skip + count).nonzero()
-    (from_open,) = (sources < skip + count).nonzero()
+    is_open = np.flatnonzero(placed < skip + count)
+    is_closed = np.flatnonzero(placed >= skip + count)
+    from_open = np.flatnonzero(sources < skip + count)
     kept = np.maximum(placed[is_open] - skip, 0).tolist()
-    movers = [_mover(pmf.spread_over(odds, faces), copies, skip + count) for odds, copies in parts]
+    transitions = [_transition(pmf.spread_over(odds, faces), copies, skip + count) for odds, copies in parts]
     kind = parts[0][0].weights.dtype
     margin = 0 if not each else (count - 1) * int(np.abs(np.diff(heights)).sum())  # scores need not rise with faces
     totals = np.zeros(count * max(heights) + 1 + 2 * margin, kind)
-    state, origin = np.zeros((len(kept), 1), kind), margin
+    origin = margin
+    state = np.zeros((len(kept), 1), kind)
     state[0, 0] = 1
     for face in reversed(range(len(faces))):
-        moves, rests = zip(*(mover(face) for mover in movers), strict=True)
+        moves, rests = zip(*(transition(face) for transition in transitions), strict=True)
         move = functools.reduce(np.kron, moves).take(from_open, 1)
         closing = functools.reduce(np.kron, rests)[is_closed] @ move.take(is_closed, 0)
-        start, width = origin + count * heights[face], state.shape[1]
+        start = origin + count * heights[face]
+        width = state.shape[1]
         totals[start : start + width] += closing @ state
         if face:
-            moved, gap = move.take(is_open, 0) @ state, heights[face] - heights[face - 1]
+            moved = move.take(is_open, 0) @ state
+            gap = heights[face] - heights[face - 1]
             back = max(0, -gap * (count - 1))
-            state, origin = np.zeros((len(kept), width + abs(gap) * (count - 1)), kind), origin - back
+            origin -= back
+            state = np.zeros((len(kept), width + abs(gap) * (count - 1)), kind)
             for row, dice in enumerate(kept):
                 state[row, back + gap * dice : back + gap * dice + width] = moved[row]
     return pmf.trimmed((np.arange(len(totals)) - margin) * stride + count * scores.min(), totals)
 
 
-def _mover(weights: Array, dice: int, most: int) -> Callable[[int], tuple[Array, Array]]:
+def _transition(weights: Array, dice: int, most: int) -> Callable[[int], tuple[Array, Array]]:
     """For a face: the weights [placed after, placed before], and the weight of the unplaced dice all being lower."""
-    after, before = np.arange(dice + 1)[:, None], np.arange(min(dice + 1, most))
-    showing, left = np.maximum(after - before, 0), dice - after
+    after = np.arange(dice + 1)[:, None]
+    before = np.arange(min(dice + 1, most))
+    showing = np.maximum(after - before, 0)
+    left = dice - after
     up_to = np.concatenate([np.zeros(1, weights.dtype), weights.cumsum()])
     if weights.dtype == object:
         ways = np.frompyfunc(math.comb, 2, 1)(dice - before, showing) * (after >= before).astype(object)
@@ -75,7 +83,7 @@ def _mover(weights: Array, dice: int, most: int) -> Callable[[int], tuple[Array,
         return lambda face: (ways * weights[face] ** showing, up_to[face] ** left[:, 0])
 
     # Floats take chances given "this face or lower", in logarithms, since the ways overflow in a large pool.
-    log_factorial = np.array([math.lgamma(n + 1) for n in range(dice + 1)])
+    log_factorial = _log_factorials(dice)
     log_ways = log_factorial[dice - before] - log_factorial[showing] - log_factorial[left]
     log_ways[after < before] = -np.inf
     ones = np.ones(dice + 1)
@@ -85,7 +93,8 @@ def _mover(weights: Array, dice: int, most: int) -> Callable[[int], tuple[Array,
             return (after == before) * 1.0, ones
         if up_to[face] == 0:
             return (left + 0 * before == 0) * 1.0, ones
-        here, lower = math.log(weights[face] / up_to[face + 1]), math.log(up_to[face] / up_to[face + 1])
+        here = math.log(weights[face] / up_to[face + 1])
+        lower = math.log(up_to[face] / up_to[face + 1])
         chances = np.exp(log_ways + showing * here + left * lower)
         return chances / chances.sum(axis=0), ones
 
@@ -97,9 +106,26 @@ def sorted_rolls(odds: Pmf, dice: int) -> tuple[Array, Array]:
     count = math.comb(len(odds.values) + dice - 1, dice)
     falls = itertools.combinations_with_replacement(range(len(odds.values) - 1, -1, -1), dice)
     picks = np.fromiter(itertools.chain.from_iterable(falls), np.int32, count * dice).reshape(count, dice).T
-    weights, run = odds.weights[picks[0]], np.ones(count, np.int64)
+    if odds.weights.dtype != object and odds.weights.min() ** dice <= pmf.SMALLEST:
+        return odds.values[picks], _chances_by_logarithms(odds.weights, picks)
+    weights = odds.weights[picks[0]]
+    run = np.ones(count, np.int64)
     for position in range(1, dice):  # the multinomial coefficient, one die at a time
         run = np.where(picks[position] == picks[position - 1], run + 1, 1)
         weights = weights * odds.weights[picks[position]] * (position + 1)
         weights = weights // run.astype(object) if weights.dtype == object else weights / run
     return odds.values[picks], weights
+
+
+def _chances_by_logarithms(chances: Array, picks: Array) -> Array:
+    """For a pool so large that a product of chances can fall below the smallest float on its way."""
+    log_factorial = _log_factorials(len(picks))
+    logs = np.full(picks.shape[1], log_factorial[-1])
+    for face, chance in enumerate(chances):
+        showing = (picks == face).sum(axis=0)
+        logs += showing * math.log(chance) - log_factorial[showing]
+    return np.asarray(np.exp(logs))
+
+
+def _log_factorials(most: int) -> Array:
+    return np.array([math.lgamma(number + 1) for number in range(most + 1)])

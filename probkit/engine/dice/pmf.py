@@ -4,18 +4,22 @@ Every function works on float chances and on Python integers. Weights are only a
 subtracted or sent through an FFT, so the smallest tail keeps its relative accuracy and no chance turns negative.
 """
 
+import itertools
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 import numpy as np
 
 from probkit.base import limits
+from probkit.base.progress import tracked
 from probkit.engine.arrays import Array, add_up, group
 from probkit.engine.dice.nodes import Pmf
 
 T = TypeVar("T")
+SMALLEST = 1e-300  # below this, floats lose digits
 DENSE_GAIN = 400  # how many steps of a float convolution cost as much as one sorted pair
-_PIECE = 2048
+_PIECE = 2048  # values of the shorter side in one convolution
+_STRETCH = 2**16  # and of the longer side
 
 
 def collect(values: Array, weights: Array) -> Pmf:
@@ -23,7 +27,8 @@ def collect(values: Array, weights: Array) -> Pmf:
     values = values.astype(np.int64, copy=False)
     if not (values[1:] > values[:-1]).all():
         numbers, examples = group([values], len(values))
-        values, weights = values[examples], add_up(numbers, weights, len(examples))
+        values = values[examples]
+        weights = add_up(numbers, weights, len(examples))
     return trimmed(values, weights)
 
 
@@ -75,12 +80,16 @@ def add(first: Pmf, second: Pmf) -> Pmf:
 
 
 def _convolved(first: Array, second: Array) -> Array:
-    """In pieces, since BLAS shares each longer product among threads, which stall when the cores are busy."""
-    if min(len(first), len(second)) <= _PIECE:
+    """In pieces: Ctrl-C waits for each, and BLAS shares a longer product among threads, which stall on busy cores."""
+    longer, shorter = sorted((first, second), key=len, reverse=True)
+    stretch = _PIECE if longer.dtype == object else _STRETCH
+    if len(longer) <= stretch and len(shorter) <= _PIECE:
         return np.convolve(first, second)
     weights = np.zeros(len(first) + len(second) - 1, first.dtype)
-    for start in range(0, len(second), _PIECE):
-        part = np.convolve(first, second[start : start + _PIECE])
+    starts = itertools.product(range(0, len(shorter), _PIECE), range(0, len(longer), stretch))
+    for short_start, long_start in tracked("Adding dice", list(starts)):
+        part = np.convolve(longer[long_start : long_start + stretch], shorter[short_start : short_start + _PIECE])
+        start = long_start + short_start
         weights[start : start + len(part)] += part
     return weights
 
@@ -119,7 +128,8 @@ def explode(rests: Pmf, goes_on: Pmf, last: Pmf, times: int) -> Pmf:
     """A roll either ``rests`` or ``goes_on`` to another. After ``times`` extra rolls, the ``last`` always rests."""
     whole = last.weights.sum() if last.weights.dtype == object else 1.0
     if len(goes_on.values) == 1:
-        step, weight = goes_on.values[0], goes_on.weights[0]
+        step = goes_on.values[0]
+        weight = goes_on.weights[0]
         runs = np.arange(times)
         shares = np.array([weight**run * whole ** (times - run) for run in range(times)], last.weights.dtype)
         return collect(

@@ -58,8 +58,10 @@ def uniform(sides: int, size: int, rng: Generator) -> Array:
     words = rng.bit_generator.random_raw(-(-size * width // 8)).view(f"u{width}")[:size]
     words //= 256**width // sides
     values: Array = words.view(f"i{width}")
-    if 256**width % sides and len(spare := (values >= sides).nonzero()[0]):
-        values[spare] = uniform(sides, len(spare), rng)
+    if 256**width % sides:
+        spare = (values >= sides).nonzero()[0]
+        if len(spare):
+            values[spare] = uniform(sides, len(spare), rng)
     return values
 
 
@@ -103,14 +105,16 @@ def _exploded(node: Explode, size: int, rng: Generator) -> Array:
     rounds: list[tuple[Array, Array]] = []
     while True:
         faces = roll(node.die, size, rng)
-        total, again = changed(node.each, faces), matches(node.on, faces).nonzero()[0]
+        total = changed(node.each, faces)
+        again = matches(node.on, faces).nonzero()[0]
         if not len(again) or len(rounds) == node.times:
             break
         rounds.append((total, again))
         size = len(again)
     for scores, again in reversed(rounds):
         kind = _holding(_reach(scores) + _reach(total) + node.penalty)
-        extra, total = total.astype(kind, copy=False), scores.astype(kind, copy=False)
+        extra = total.astype(kind, copy=False)
+        total = scores.astype(kind, copy=False)
         extra += total.take(again)
         total[again] = extra - node.penalty if node.penalty else extra
     return total

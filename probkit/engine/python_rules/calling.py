@@ -22,7 +22,8 @@ from probkit.engine.python_rules.array_calls import ArrayCall, Attempt, same, sa
 from probkit.engine.python_rules.guarded_arrays import NUMBER_AND_WORD
 from probkit.engine.python_rules.guarded_function import OWN_CHANCE, GuardedFunction
 from probkit.engine.python_rules.observations import MIXING, Refusal, Seen
-from probkit.engine.python_rules.return_values import ONE_OR_DICT, RESULT
+from probkit.engine.python_rules.return_values import ONE_OR_DICT
+from probkit.engine.python_rules.return_values import RESULT as RESULT
 from probkit.engine.python_rules.single_calls import LOST_SUM, TWO_SUMS, one_by_one, results_on_lists
 
 _IN_RULE = ContextVar("in_rule", default=False)

@@ -125,15 +125,18 @@ class Arithmetic:
         if isinstance(other, Arithmetic):
             same = self._identity() == other._identity()
         elif isinstance(other, numbers.Real | np.bool_) and float(other).is_integer():
-            other, same = int(float(other)), False
+            other = int(float(other))
+            same = False
         elif isinstance(other, str | list | tuple | range | set | np.ndarray):
             return _Verdict(sign == "!=")
         else:
             return NotImplemented
         try:
             result = self._compared(sign, other)
-            if isinstance(other, int) and (span := cost_of(self._node, 1).span)[0] <= other <= span[1]:
-                same = None  # `if d(20) == 20` asks about a roll, and `if bonus == 0` about the object
+            if isinstance(other, int):
+                low, high = cost_of(self._node, 1).span
+                if low <= other <= high:
+                    same = None  # `if d(20) == 20` asks about a roll, and `if bonus == 0` about the object
         except InputError as error:
             return _Verdict(None if isinstance(other, int) else same == (sign == "="), str(error))
         object.__setattr__(result, "_truth", None if same is None else same == (sign == "="))
@@ -199,11 +202,15 @@ class Arithmetic:
     def _faces(self, on: object) -> Match:
         faces = sorted(set(list_of(read_value)(on)))
         values = finite_pmf(self._node).values
-        if missing := set(faces) - set(values.tolist()):
+        missing = set(faces) - set(values.tolist())
+        if missing:
             raise InputError(f"{min(missing)} never comes up. These dice show {values[0]} to {values[-1]}.")
         runs: list[tuple[float, float]] = []
         for face in faces:
-            runs.append((runs.pop()[0] if runs and runs[-1][1] == face - 1 else face, face))
+            if runs and runs[-1][1] == face - 1:
+                runs[-1] = (runs[-1][0], face)
+            else:
+                runs.append((face, face))
         return tuple(runs)
 
 

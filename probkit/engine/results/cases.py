@@ -16,7 +16,8 @@ from probkit.engine.results import estimates
 from probkit.engine.results.estimates import Figure
 
 _ROUNDING = 1e-9  # far more than floats lose in the longest calculation allowed
-_EXACT, _USELESS = 1e-10, 1e-6  # shares of a mean beyond the cut-off, from which it warns and is refused
+_EXACT = 1e-10  # if more than this share of a mean lies beyond the cut-off, there is a warning
+_USELESS = 1e-6  # and if more than this, the mean is refused
 _NEAR = 1e6  # a result up to so many times as likely as the cut-off stands for those beyond it
 _STEADY = 1000  # a result up to so many times the mean is no runaway
 WORDS_OR_NUMBERS = "the rule returns words for some rolls and numbers for others. Keep to one kind."
@@ -49,7 +50,8 @@ def tail_error(sizes: Array, shares: Array, cutoff: float) -> float:
 
 
 def check_tail(sizes: Array, shares: Array, cutoff: float, what: str = "mean") -> None:
-    if not (error := tail_error(sizes, shares, cutoff)):
+    error = tail_error(sizes, shares, cutoff)
+    if not error:
         return
     cause = f"this number grows so fast that even the rarest runs change its {what}, and those cannot all be followed."
     cure = "Cap it with min or max, or limit the rounds or the explosions."
@@ -82,7 +84,8 @@ class Cases:
         return np.add.reduce(self.weights)
 
     def chance(self, which: Array) -> Figure:
-        part, total = np.add.reduce(self.weights[which]), self._total
+        part = np.add.reduce(self.weights[which])
+        total = self._total
         if self.sampled:
             return estimates.wilson(int(part), int(total))
         return Fraction(part, total) if self.weights.dtype == object else min(float(part / total), 1.0)
@@ -93,7 +96,8 @@ class Cases:
             return estimates.Estimate(math.nan, math.nan, math.nan) if self.sampled else math.nan
         if self.weights.dtype == object:
             return Fraction((self.weights * values.astype(object)).sum(), self.weights.sum())
-        shares, base = self.weights / self.weights.sum(), int(values[self.weights.argmax()])
+        shares = self.weights / self.weights.sum()
+        base = int(values[self.weights.argmax()])
         if self.cutoff:
             check_tail(np.abs(values.astype(float)), shares, self.cutoff)
         mean = base + float(shares @ (values.astype(np.int64) - base))

@@ -45,7 +45,8 @@ Figure = float | Fraction | Estimate
 def wilson(hits: int, trials: int) -> Estimate:
     if not trials:
         return Estimate(math.nan, 0.0, 1.0)
-    share, pad = hits / trials, _Z**2 / trials
+    share = hits / trials
+    pad = _Z**2 / trials
     middle = (share + pad / 2) / (1 + pad)
     half = math.sqrt(share * (1 - share) * pad + pad**2 / 4) / (1 + pad)
     return Estimate(share, middle - half if hits else 0.0, middle + half if hits < trials else 1.0)

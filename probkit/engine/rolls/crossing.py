@@ -12,11 +12,10 @@ from probkit.base import limits
 from probkit.base.progress import progress
 from probkit.engine.arrays import Array, Columns, histogram, stack
 from probkit.engine.dice import order_statistics, pmf, sampling
-from probkit.engine.dice.caches import dice_cache, forget_dice  # noqa: F401
+from probkit.engine.dice.caches import dice_cache
 from probkit.engine.dice.changes import Change, Count, changed
-from probkit.engine.dice.cost import choose_depth, cost_of, odds_of
+from probkit.engine.dice.cost import choose_depth, cost_of, fewest_values, odds_of, work_out
 from probkit.engine.dice.depth import RULE_DEPTH
-from probkit.engine.dice.exact import pmf_of
 from probkit.engine.dice.nodes import Changed, Cut, Keep, Node, Pmf, Product, formulas_in
 from probkit.engine.programs.steps import Program
 from probkit.engine.results.cases import Cases, check_total, gather_into, gathered, merged, no_fractions
@@ -24,7 +23,8 @@ from probkit.engine.running.threads import one_thread
 
 BLOCK = 2**18  # rows at a time: small enough for the cache, large enough to hide Python's overhead
 _SHORT = 1000  # rows; up to so many, the number of NumPy calls costs more than their length
-_SMALLEST = 1e-300  # below this, floats lose digits
+_FRACTION_COST = 10  # a fall with fractions counts as so many
+_POOL_COST = 4  # and listing a fall of a pool as so many for each die
 _FEW_FALLS = 100_000  # so many can be counted just to check a simulation
 _LARGE_POOL = 100
 _CACHED_VALUES = 2000
@@ -42,9 +42,13 @@ class Sorted(NamedTuple):
 Inputs = Mapping[str, Node | Sorted]
 
 
+def _die_and_count(dice: Node | Sorted) -> tuple[Node | Program, int]:
+    return dice if isinstance(dice, Sorted) else (dice, 1)
+
+
 def truths_among(inputs: Inputs) -> list[str]:
     """The inputs that a rule gets as truth values, such as ``d(20) >= 11``."""
-    return [name for name, dice in inputs.items() if _is_truth(dice.die if isinstance(dice, Sorted) else dice)]
+    return [name for name, dice in inputs.items() if _is_truth(_die_and_count(dice)[0])]
 
 
 def _is_truth(node: Node | Program) -> bool:
@@ -68,7 +72,7 @@ def pmf_and_cutoff(node: Node, fractions: bool) -> tuple[Pmf, float]:
 def _small_odds(node: Node, fractions: bool) -> tuple[Pmf, Cut | None] | None:
     """Nothing for a distribution that is too large to keep."""
     digits, cost = choose_depth(node, RULE_DEPTH, fractions)
-    return (pmf_of(node, digits, fractions), cost.cut) if cost.size <= _CACHED_VALUES else None
+    return (work_out(node, digits, fractions, cost), cost.cut) if cost.size <= _CACHED_VALUES else None
 
 
 class Falls(NamedTuple):
@@ -87,7 +91,9 @@ class Falls(NamedTuple):
         if len(self.inputs) == 1:
             [(name, (values, own))] = self.inputs.items()
             return {name: values[..., start:stop].copy()}, own[start:stop].copy()
-        columns, weights, run = {}, np.ones(stop - start, object if self.fractions else float), 1
+        columns = {}
+        weights = np.ones(stop - start, object if self.fractions else float)
+        run = 1
         for name, (values, own) in self.inputs.items():
             columns[name] = _stretch(values, run, start, stop)
             weights *= _stretch(own, run, start, stop)
@@ -97,13 +103,15 @@ class Falls(NamedTuple):
 
 def _stretch(items: Array, run: int, start: int, stop: int) -> Array:
     """Part of an endless row in which each item comes ``run`` times, and the first follows the last."""
-    first, last, count = start // run, (stop - 1) // run, items.shape[-1]
+    first, last = start // run, (stop - 1) // run
+    count = items.shape[-1]
     if stop - start <= _SHORT:
         return np.asarray(items.take(np.arange(start, stop) // run % count, axis=-1))
     if last - first < count:
         each: Array = items.take(np.arange(first, last + 1) % count, axis=-1)
     else:
-        skipped, length = first % count, last + 1 - first
+        skipped = first % count
+        length = last + 1 - first
         each = np.tile(items, (skipped + length) // count + 1)[..., skipped : skipped + length]
     if run == 1:
         return each
@@ -114,39 +122,42 @@ def _stretch(items: Array, run: int, start: int, stop: int) -> Array:
 
 
 def falls_of(inputs: Inputs, fractions: bool) -> Falls:
-    found, cutoff = {}, 0.0
+    cost_per_fall = _FRACTION_COST if fractions else 1
+    limits.CASES.check(cost_per_fall * math.prod(map(_fewest_falls, inputs.values())), _ADVICE)
+    falls = Falls({}, 0.0, fractions)
     for name, dice in inputs.items():
-        die, count = dice if isinstance(dice, Sorted) else (dice, 1)
-        if isinstance(die, Program):
-            from probkit.engine.programs import pool_programs
-
-            found[name], cut = pool_programs.falls(die, RULE_DEPTH, fractions)
-            cutoff += cut
-            continue
-        odds, cut = pmf_and_cutoff(die, fractions)
-        if isinstance(dice, Sorted):
-            limits.CASES.check(4 * count * math.comb(len(odds.values) + count - 1, count), _ADVICE)
-        found[name] = _pool_falls(odds, count) if isinstance(dice, Sorted) else (odds.values, odds.weights)
-        check_total(found[name][1], cut * count)
-        cutoff += cut * count
-    if fractions and cutoff:
-        raise no_fractions("this result")
-    falls = Falls(found, cutoff, fractions)
-    limits.CASES.check(falls.size * (10 if fractions else 1), _ADVICE)
+        values_and_weights, cutoff = _falls_of_one(dice, fractions)
+        if fractions and cutoff:
+            raise no_fractions("this result")
+        falls = Falls(falls.inputs | {name: values_and_weights}, falls.cutoff + cutoff, fractions)
+        limits.CASES.check(cost_per_fall * falls.size, _ADVICE)
     return falls
 
 
-def _pool_falls(odds: Pmf, count: int) -> tuple[Array, Array]:
-    """In a very large pool a chance can fall below the smallest float on its way, so it is found from logarithms."""
-    lines, weights = order_statistics.sorted_rolls(odds, count)
-    if weights.dtype == object or odds.weights.min() ** count > _SMALLEST:
-        return lines, weights
-    log_factorials = np.array([math.lgamma(number + 1) for number in range(count + 1)])
-    logs = np.full(len(weights), log_factorials[count])
-    for value, chance in zip(*odds, strict=True):
-        showing = (lines == value).sum(axis=0)
-        logs += showing * math.log(chance) - log_factorials[showing]
-    return lines, np.exp(logs)
+def _fewest_falls(dice: Node | Sorted) -> int:
+    die, count = _die_and_count(dice)
+    return 1 if isinstance(die, Program) else _ways_to_fall(fewest_values(die), count)
+
+
+def _ways_to_fall(values: int, count: int) -> int:
+    """For so many like dice, sorted."""
+    return math.comb(values + count - 1, count)
+
+
+def _falls_of_one(dice: Node | Sorted, fractions: bool) -> tuple[tuple[Array, Array], float]:
+    """The values of one input with their weights, and the chance that is cut off."""
+    die, count = _die_and_count(dice)
+    if isinstance(die, Program):
+        from probkit.engine.programs import pool_programs
+
+        return pool_programs.falls(die, RULE_DEPTH, fractions)
+    odds, cutoff = pmf_and_cutoff(die, fractions)
+    values, weights = odds
+    if isinstance(dice, Sorted):
+        limits.CASES.check(_POOL_COST * count * _ways_to_fall(len(values), count), _ADVICE)
+        values, weights = order_statistics.sorted_rolls(odds, count)
+    check_total(weights, cutoff * count)
+    return (values, weights), cutoff * count
 
 
 def rolled(inputs: Inputs, size: int, rng: sampling.Generator) -> Columns:
@@ -166,7 +177,7 @@ def _rolled_pool(pool: Sorted, size: int, rng: sampling.Generator) -> Array:
 
 
 def _dice_rolled(dice: Node | Sorted) -> float:
-    die, count = dice if isinstance(dice, Sorted) else (dice, 1)
+    die, count = _die_and_count(dice)
     if isinstance(die, Program):
         from probkit.engine.programs.as_dice import dice_in
 
@@ -200,7 +211,8 @@ class Throw:
     inputs: Inputs
 
     def solve(self, fractions: bool) -> list[Cases]:
-        falls, batches = falls_of(self.inputs, fractions), list[Cases]()
+        falls = falls_of(self.inputs, fractions)
+        batches: list[Cases] = []
         with progress("Counting rolls", falls.size) as advance:
             for start in range(0, falls.size, BLOCK):
                 columns, weights = falls.rows(start, min(start + BLOCK, falls.size))
@@ -212,13 +224,13 @@ class Throw:
         """The exact results, where they take no more than a moment."""
         falls = 1
         for dice in self.inputs.values():
-            die, count = dice if isinstance(dice, Sorted) else (dice, 1)
+            die, count = _die_and_count(dice)
             if isinstance(die, Program) or not all(formula.glance for formula in formulas_in(die)):
                 return None
             cost = cost_of(die, RULE_DEPTH)
             if cost.steps + cost.sorts > _LITTLE_WORK or cost.size > _FEW_FALLS or count > _LARGE_POOL:
                 return None
-            falls *= math.comb(math.ceil(cost.size) + count - 1, count)
+            falls *= _ways_to_fall(math.ceil(cost.size), count)
         return self.solve(False)[0] if falls <= _FEW_FALLS else None
 
     @functools.cached_property
@@ -233,7 +245,8 @@ class Throw:
     def sample(self, trials: int, rng: sampling.Generator) -> list[Cases]:
         """Count equal throws first, so that the rule sees each once, in a type that cannot overflow."""
         peeled = {name: _peel(dice) for name, dice in self.inputs.items()}
-        bare, batches = {name: dice for name, (dice, _) in peeled.items()}, list[Cases]()
+        bare = {name: dice for name, (dice, _) in peeled.items()}
+        batches: list[Cases] = []
         for throws, counts in _counted(bare, _sizes(trials, self._block), rng):
             columns = {name: changed(peeled[name][1], column).astype(np.int64) for name, column in throws.items()}
             gather_into(batches, merged(self.rule(columns, len(counts)), counts))

@@ -12,9 +12,9 @@ from probkit.engine.dice.nodes import Faces, Node
 from probkit.engine.python_rules import RESULT, check_outside_rule
 from probkit.engine.results.arithmetic import Arithmetic, read_value
 from probkit.engine.results.distribution import Distribution, Sample, distribution_of, result_of
-from probkit.engine.results.rare import Foresight
+from probkit.engine.results.skewness import ExactSkewness
 from probkit.engine.rolls.crossing import Throw
-from probkit.engine.running.method import Method, Rng, simulation
+from probkit.engine.running.method import Rng, simulation
 from probkit.engine.running.threads import one_thread
 from probkit.engine.running.workers import Workers
 
@@ -52,7 +52,10 @@ class Dice(Arithmetic):
         ``rng`` is a seed or a NumPy Generator. ``workers`` is a number of processes or an Executor.
         """
         check_outside_rule()
-        return sample_of(self._node, simulation(trials, rng, workers))
+        method = simulation(trials, rng, workers)
+        throw = plain_throw(self._node)
+        [cases] = method.run_one(throw)
+        return cast(Sample, result_of(cases, RESULT, None, method.seed, ExactSkewness(throw.solve_if_small)))
 
     if not TYPE_CHECKING:  # which would then allow any name
 
@@ -67,13 +70,6 @@ class Dice(Arithmetic):
 def label_of(dice: Dice) -> str:
     """The notation that the dice were made from, or nothing."""
     return dice._label
-
-
-def sample_of(node: Node, method: Method, key: object = ()) -> Sample:
-    throw = plain_throw(node)
-    return cast(
-        Sample, result_of(method.run_one(throw, key)[0], RESULT, None, method.seed, Foresight(throw.solve_if_small))
-    )
 
 
 def plain_throw(node: Node) -> Throw:

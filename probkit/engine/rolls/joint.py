@@ -13,7 +13,7 @@ from probkit.engine.arrays import Array, Columns
 from probkit.engine.results.cases import Cases
 from probkit.engine.results.distribution import Distribution, Names, Sample, result_of
 from probkit.engine.results.estimates import wilson
-from probkit.engine.results.rare import Foresight
+from probkit.engine.results.skewness import ExactSkewness
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,7 +36,7 @@ class Joint:
     _cases: Cases
     _names: Mapping[str, Names]
     _seed: int
-    _foresight: Foresight | None = None
+    _exact_skewness: ExactSkewness | None = None
 
     @property
     def results(self) -> tuple[str, ...]:
@@ -49,7 +49,7 @@ class Joint:
         return self._cases.cutoff
 
     def __getitem__(self, result: str) -> Distribution | Sample:
-        return result_of(self._cases, self._known(result), self._names.get(result), self._seed, self._foresight)
+        return result_of(self._cases, self._known(result), self._names.get(result), self._seed, self._exact_skewness)
 
     def chance(self, test: Test | None = None, /, **equal: int | str) -> Any:
         """The chance that results ``equal`` the given values, and pass ``test``, a function of any of them by name."""
@@ -69,7 +69,7 @@ class Joint:
             cases = replace(cases, cutoff=cases.cutoff * self._cases.weights.sum() / cases.weights.sum())
             if cases.cutoff > 1e-9:
                 raise InputError("that is too rare to rest an exact answer on. Limit the dice with explode(times=...).")
-        return replace(self, _cases=cases, _foresight=None)
+        return replace(self, _cases=cases, _exact_skewness=None)
 
     def to_frame(self) -> "pd.DataFrame":
         """One row for each combination of results, with its chance."""

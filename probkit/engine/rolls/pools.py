@@ -1,15 +1,20 @@
 """Pools and hands of cards, as a designer builds them."""
 
 import functools
+import inspect
 import math
 import numbers
-from collections.abc import Callable, Hashable
+import threading
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
+
+import numpy as np
 
 from probkit.base import limits
 from probkit.base.errors import InputError, located, shown, unknown
 from probkit.base.readers import fold, whole
+from probkit.engine.arrays import Array, group
 from probkit.engine.dice import nodes
 from probkit.engine.dice.changes import Count
 from probkit.engine.dice.nodes import Node
@@ -20,8 +25,8 @@ from probkit.engine.programs.steps import CARDS, Die, Program
 from probkit.engine.results.arithmetic import read_value
 from probkit.engine.rolls.crossing import Sorted
 from probkit.engine.rolls.dice import Dice
-from probkit.engine.rolls.scanning import PythonScanner
 
+_NUMBERING = threading.Lock()
 _read_size = whole(1, limits.DICE.most)
 _read_size_or_none = whole(0, limits.DICE.most)
 
@@ -108,7 +113,8 @@ class Pool:
         if word is not None:
             if not isinstance(word, str):
                 raise InputError(f"to count a number, write count(at_least={shown(word)}) or add at_most.")
-            if fold(word) not in (words := pool_programs.words_in(self._program)):
+            words = pool_programs.words_in(self._program)
+            if fold(word) not in words:
                 raise InputError(unknown("symbol", word, sorted(words)))
             dice = self if at_least is None and at_most is None else self.only(at_least=at_least, at_most=at_most)
             return dice._read("word", detail=fold(word))
@@ -309,10 +315,72 @@ def pool_of(count: object, die: Die) -> Pool:
 
 
 def hand_of(count: object, deck: Die) -> Pool:
-    builder, size = Builder(), sum(copies for _, copies in deck.cards())
+    builder = Builder()
+    size = sum(copies for _, copies in deck.cards())
     cards = _count(builder, count)
     too_many = builder.add(">", cards, builder.number(size))
     builder.add("check", too_many, detail=f"this can draw more cards than there are. The deck has {size}.")
     CARDS.check(builder.known(cards) or 0, "Draw fewer cards.")
     no_hand = builder.add("pool"), builder.number(0)
     return Pool(builder.program([builder.add("draw", builder.number(1), cards, *no_hand, detail=deck)]))
+
+
+class PythonScanner:
+    """The step function of ``Pool.scan``. The engine's states are whole numbers, so each of the designer's gets one."""
+
+    start = (0,)
+
+    def __init__(
+        self,
+        step: Callable[..., Hashable],
+        start: Hashable,
+        result: Callable[[Any], int] | None,
+        faces: Sequence[int],
+        pools: int,
+    ) -> None:
+        if not callable(step) or not (result is None or callable(result)):
+            raise InputError(
+                "step and result are functions, as in scan(lambda best, face, count: max(best, count), 0)."
+            )
+        try:
+            inspect.signature(step).bind(*range(2 + pools))
+        except TypeError:
+            raise InputError(f"step takes the state, the face, and a count for each of the {pools} pools.") from None
+        self.faces = sorted(faces, reverse=True)
+        self._seen = frozenset(faces)
+        self._step = step
+        self._result = result
+        self._states: list[Hashable] = []
+        self._numbers: dict[Hashable, int] = {}
+        self._number(start)
+
+    def step(self, state: list[Array], face: int, counts: list[Array]) -> list[Array]:
+        if face not in self._seen:  # a face of some other pool
+            return state
+        cases, examples = group([*state, *counts], len(state[0]))
+        rows = zip(*(line[examples].tolist() for line in (*state, *counts)), strict=True)
+        after = [self._number(self._step(self._states[number], face, *shown)) for number, *shown in rows]
+        return [np.array(after)[cases]]
+
+    def result(self, state: list[Array]) -> Array:
+        distinct, cases = np.unique(state[0], return_inverse=True)
+        results = [self._states[number] for number in distinct.tolist()]
+        results = list(map(self._result, results)) if self._result else results
+        for result in results:
+            if not isinstance(result, int | np.integer | np.bool_):
+                raise InputError(
+                    f"a scan ends in a whole number or a truth value, not {shown(result)}. "
+                    "Say which part you want, as in result=lambda state: state[0]."
+                )
+            limits.VALUE.check(abs(int(result)), "Use smaller numbers.")
+        return np.asarray(np.array(results, np.int64)[cases])
+
+    def _number(self, state: Hashable) -> int:
+        if state is None or not isinstance(state, Hashable):
+            raise InputError(f"a state is a number or a tuple, not {shown(state)}. The step must return the next one.")
+        with _NUMBERING:
+            if state not in self._numbers:
+                limits.STATES.check(len(self._states) + 1, "Keep only what the result needs in the state.")
+                self._numbers[state] = len(self._states)
+                self._states.append(state)
+            return self._numbers[state]

@@ -12,7 +12,7 @@ from probkit.engine import python_rules
 from probkit.engine.python_rules import RESULT
 from probkit.engine.results.cases import Cases
 from probkit.engine.results.distribution import Distribution, Names, Sample
-from probkit.engine.results.rare import Foresight
+from probkit.engine.results.skewness import ExactSkewness
 from probkit.engine.rolls.crossing import Inputs, Throw, truths_among
 from probkit.engine.rolls.dice import Dice
 from probkit.engine.rolls.joint import Joint
@@ -62,8 +62,8 @@ class Mechanic:
         return self._result(method.run_one(self._experiment)[0], method)
 
     def _result(self, cases: Cases, method: Method) -> Distribution | Sample | Joint:
-        foresight = Foresight(self._experiment.solve_if_small) if isinstance(self._experiment, Throw) else None
-        joint = Joint(cases, self._names, method.seed, foresight)
+        exact_skewness = ExactSkewness(self._experiment.solve_if_small) if isinstance(self._experiment, Throw) else None
+        joint = Joint(cases, self._names, method.seed, exact_skewness)
         for result in self._names:
             if result == RESULT and result not in joint.results:
                 raise InputError(f"say which result the names are for, as in named({joint.results[0]}=[...]).")

@@ -51,15 +51,18 @@ class Method:
                     advance(1)
                 return
             tasks = itertools.chain.from_iterable(itertools.starmap(self._tasks, experiments))
-            done, batches = 0, list[list[Cases]]()
+            done = 0
+            batches: list[list[Cases]] = []
             for size, results in run_tasks(tasks, self.workers):
                 batches = batches or [[] for _ in results]
                 for own, result in zip(batches, results, strict=True):
                     gather_into(own, result)
                 advance(size)
-                if (done := done + size) == self.trials:
+                done += size
+                if done == self.trials:
                     yield [gathered(own) for own in batches]
-                    done, batches = 0, []
+                    done = 0
+                    batches = []
 
     def run_one(self, experiment: Experiment, key: object = ()) -> list[Cases]:
         [result] = self.run([(key, experiment)], 1)

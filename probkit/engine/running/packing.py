@@ -49,7 +49,8 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
             # With its contents as state, modules that import each other are no endless loop.
             contents = {name: item for name, item in vars(value).items() if not name.startswith("__")}
             return ModuleType, (value.__name__,), contents
-        if isinstance(value, FunctionType | type | _CACHED) and _is_own(module := sys.modules.get(value.__module__)):
+        if isinstance(value, FunctionType | type | _CACHED) and _is_own(sys.modules.get(value.__module__)):
+            module = sys.modules.get(value.__module__)
             if isinstance(value, _CACHED):
                 return _cached, (value.__wrapped__, value.cache_parameters())
             if isinstance(value, FunctionType):

@@ -10,7 +10,7 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from probkit.base import limits
 from probkit.base.errors import ProbkitWarning, located, warn
@@ -39,7 +39,8 @@ def run_tasks(tasks: Iterable[Callable[[], T]], workers: int | Executor) -> Iter
     executor = workers if isinstance(workers, Executor) else _processes(workers)
     most = _IN_FLIGHT if isinstance(workers, Executor) else 4 * workers
     pending: deque[Future[Any]] = deque()
-    waiting, here = iter(tasks), []
+    waiting = iter(tasks)
+    here = []
     try:
         for task in waiting:
             try:
@@ -53,6 +54,11 @@ def run_tasks(tasks: Iterable[Callable[[], T]], workers: int | Executor) -> Iter
         while pending:
             yield _received(pending.popleft())
         yield from (task() for task in itertools.chain(here, waiting))
+    except KeyboardInterrupt:
+        if not isinstance(workers, Executor):  # our own workers would finish their tasks before Python could end
+            pending.clear()
+            cast(Any, executor).shutdown(wait=False, kill_workers=True)
+        raise
     finally:
         for future in pending:
             future.cancel()
@@ -99,7 +105,8 @@ def _end_with(parent: int) -> None:
     """A parent that is killed cannot stop its workers, so each watches for that itself."""
     import multiprocessing
 
-    if os.name == "nt" and (process := multiprocessing.parent_process()):
+    process = multiprocessing.parent_process()
+    if os.name == "nt" and process:
         process.join()  # on Windows an orphan keeps its parent's number
     else:
         while os.getppid() == parent:

@@ -15,17 +15,17 @@ _LOPSIDED = 4  # a skewness that no ordinary die has, exploding or not
 
 
 @dataclass(frozen=True)
-class Foresight:
-    """The exact results behind a simulation, if they are cheap. They are worked out only when a mean is asked for."""
+class ExactSkewness:
+    """From the exact results behind a simulation, if those are cheap. They are worked out when a mean is asked for."""
 
     solve: Callable[[], Cases | None] | None = None
     column: str = ""
     _solved: list[Cases | None] = field(default_factory=list)
 
-    def of(self, column: str) -> "Foresight":
+    def of(self, column: str) -> "ExactSkewness":
         return replace(self, column=column)
 
-    def skewness(self) -> float:
+    def value(self) -> float:
         if not self._solved:
             try:
                 self._solved.append(self.solve() if self.solve else None)
@@ -38,11 +38,11 @@ class Foresight:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A saved result leaves its rule behind."""
-        return Foresight, ()
+        return ExactSkewness, ()
 
 
-def check_mean(values: Array, counts: Array, foresight: Foresight | None) -> None:
-    skewness = max(_skewness(values, counts), foresight.skewness() if foresight else 0.0)
+def check_mean(values: Array, counts: Array, exact_skewness: ExactSkewness | None) -> None:
+    skewness = max(_skewness(values, counts), exact_skewness.value() if exact_skewness else 0.0)
     needed = _TRIALS_PER_SKEW * skewness**2
     if skewness > _LOPSIDED and counts.sum() < needed:
         step = 10 ** math.floor(math.log10(needed))
@@ -56,7 +56,8 @@ def check_mean(values: Array, counts: Array, foresight: Foresight | None) -> Non
 
 def _skewness(values: Array, weights: Array) -> float:
     """Without its sign."""
-    shares, numbers = weights / weights.sum(), values.astype(float)
+    shares = weights / weights.sum()
+    numbers = values.astype(float)
     numbers -= numbers[shares.argmax()]
     gaps = numbers - (shares * numbers).sum()
     variance = (shares * gaps**2).sum()
