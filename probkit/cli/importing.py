@@ -19,7 +19,8 @@ def roster(parser: Parser, arguments: Sequence[str]) -> int:
     rows = changes.fillna("").to_dict("records")
     for (game, name, change), values in itertools.groupby(rows, lambda r: (r["game"], r["character"], r["change"])):
         said = ", ".join(_said(value["key"], value["before"], value["after"]) for value in values if value["key"])
-        print(f"{change:11}{name} ({game}){': ' * bool(said)}{said}")
+        line = f"{change:11}{name} ({game})"
+        print(f"{line}: {said}" if said else line)
     written = any(row["change"] != "unchanged" for row in rows)
     print(f"Wrote {options.study}." if written else f"{options.study} is up to date.")
     return 0

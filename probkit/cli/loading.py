@@ -27,7 +27,9 @@ def with_written_games(arguments: Sequence[str], loaded: Study | None) -> Study 
 
 def files_among(arguments: Sequence[str]) -> tuple[list[Path], list[str]]:
     """The files to load, and the other arguments. ``--load`` may stand anywhere, as it adds commands."""
-    files, others, words = [], [], iter(arguments)
+    files = []
+    others = []
+    words = iter(arguments)
     for word in words:
         flag, sign, value = word.partition("=")
         if flag != "--load":

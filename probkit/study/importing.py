@@ -1,6 +1,5 @@
 """Bringing a roster's characters into the text of a study."""
 
-import copy
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -9,7 +8,7 @@ from probkit.base.readers import fold
 from probkit.study.editing import set_value, value_at
 from probkit.study.games import built_in
 from probkit.study.model import FORMAT
-from probkit.study.rosters import Column, Entry, Reading, Roster, read_roster
+from probkit.study.rosters import Column, Entry, Roster, RosterContents, read_roster
 from probkit.study.syntax import parsed
 
 _MOST_PROBLEMS = 20
@@ -39,35 +38,39 @@ def with_roster(content: bytes, file_name: str, text: str) -> Imported:
     """
     rosters: dict[str, Roster] = {game.name: game.roster() for game in built_in() if game.roster}
     with located(file_name):
-        reading = read_roster(content, rosters)
-        _refuse(reading.problems)
+        found = read_roster(content, rosters)
+        _refuse(found.problems)
     if not parsed(text):
         text = set_value(text, ["format"], FORMAT)
     changes = []
-    for game in dict.fromkeys(entry.game for entry in reading.entries):
+    for game in dict.fromkeys(entry.game for entry in found.entries):
         characters = _characters(text, game)
         by_name = {fold(_get(character, ("name",))): character for character in characters}
-        for entry in (entry for entry in reading.entries if entry.game == game):
-            if character := by_name.get(fold(entry.name.text)):
-                changes += _update(character, entry, reading)
+        for entry in (entry for entry in found.entries if entry.game == game):
+            character = by_name.get(fold(entry.name.text))
+            if character:
+                changes += _update(character, entry, found)
             else:
                 characters.append({"name": entry.name.text})
-                changes += _fill(characters[-1], entry, rosters[game], reading)
+                changes += _fill(characters[-1], entry, rosters[game], found)
         text = set_value(text, [game, "characters"], characters)
     with located(file_name):
-        _refuse(reading.problems)
-    return Imported(text, changes, [f"{file_name}: {note}" for note in reading.notes])
+        _refuse(found.problems)
+    return Imported(text, changes, [f"{file_name}: {note}" for note in found.notes])
 
 
 def _refuse(problems: list[str]) -> None:
+    if len(problems) > _MOST_PROBLEMS:
+        raise InputError(*problems[:_MOST_PROBLEMS], f"and {len(problems) - _MOST_PROBLEMS:,} more.")
     if problems:
-        more = len(problems) - _MOST_PROBLEMS
-        raise InputError(*problems[:_MOST_PROBLEMS], *([f"and {more:,} more."] if more > 0 else []))
+        raise InputError(*problems)
 
 
 def _characters(text: str, game: str) -> list[Any]:
-    found = value_at(text, [game, "characters"])
-    return [] if found is None else copy.deepcopy(found if isinstance(found, list) else [found])
+    characters = value_at(text, [game, "characters"])
+    if characters is None:
+        return []
+    return characters if isinstance(characters, list) else [characters]
 
 
 def _get(table: object, keys: tuple[str, ...]) -> object:
@@ -83,9 +86,10 @@ def _spelling(table: Mapping[str, object], key: str) -> str:
 def _put(character: dict[str, Any], keys: tuple[str, ...], value: object) -> None:
     table = character
     for key in keys[:-1]:
-        if not isinstance(table.get(key := _spelling(table, key)), dict):
-            table[key] = {}
-        table = table[key]
+        typed = _spelling(table, key)
+        if not isinstance(table.get(typed), dict):
+            table[typed] = {}
+        table = table[typed]
     table[_spelling(table, keys[-1])] = value
 
 
@@ -97,12 +101,13 @@ def _is_same(column: Column, typed: object, value: object) -> bool:
         return False
 
 
-def _update(character: dict[str, Any], entry: Entry, reading: Reading) -> list[Change]:
-    name, changes = str(_get(character, ("name",))), []
+def _update(character: dict[str, Any], entry: Entry, found: RosterContents) -> list[Change]:
+    name = str(_get(character, ("name",)))
+    changes = []
     for column, cell, value in entry.values:
         before = _get(character, column.keys)
         if value is None and before is not None:
-            reading.notes.append(f"{cell.address}: this is empty, so {shown(name)} keeps {column.keys[-1]} {before}.")
+            found.notes.append(f"{cell.address}: this is empty, so {shown(name)} keeps {column.keys[-1]} {before}.")
         elif value is not None and not _is_same(column, before, value):
             _put(character, column.keys, value)
             was = None if before is None else str(before)
@@ -110,18 +115,20 @@ def _update(character: dict[str, Any], entry: Entry, reading: Reading) -> list[C
     return changes or [Change(entry.game, name, "unchanged")]
 
 
-def _fill(character: dict[str, Any], entry: Entry, roster: Roster, reading: Reading) -> list[Change]:
-    name, changes = entry.name.text, []
+def _fill(character: dict[str, Any], entry: Entry, roster: Roster, found: RosterContents) -> list[Change]:
+    name = entry.name.text
+    changes = []
     for column, _, value in entry.values:
         if value is not None:
             _put(character, column.keys, value)
             changes.append(Change(entry.game, name, "added", ".".join(column.keys), None, str(value)))
     for column, cell, value in entry.values:
         if value is None and column in roster.columns.values():
-            reading.notes.append(f"{cell.address}: this is empty, so {shown(name)} is given no {column.keys[-1]}.")
+            found.notes.append(f"{cell.address}: this is empty, so {shown(name)} is given no {column.keys[-1]}.")
     cells = {column.keys[0]: cell for column, cell, _ in reversed(entry.values)}
     for key in dict.fromkeys(column.keys[0] for column in roster.columns.values() if column.needed):
         if key not in character:
-            cell, advice = (cells[key], "Fill it in") if key in cells else (entry.name, "Add a column for it")
-            reading.problems.append(f"{cell.address}: {shown(name)} is not in the study, and needs {key}. {advice}.")
+            cell = cells.get(key, entry.name)
+            advice = "Fill it in" if key in cells else "Add a column for it"
+            found.problems.append(f"{cell.address}: {shown(name)} is not in the study, and needs {key}. {advice}.")
     return changes

@@ -1,4 +1,4 @@
-"""Characters from the rows of a sheet. A game's ``roster`` module says what its columns mean, as ``ROSTER``."""
+"""What the rows of a spreadsheet mean as characters. Each game says what its columns hold, in a ``Roster``."""
 
 import difflib
 import re
@@ -6,12 +6,16 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from probkit.base import limits
 from probkit.base.errors import InputError, shown
-from probkit.base.limits import Limit
 from probkit.base.readers import Reader, fold, text
-from probkit.study.spreadsheets import ONLY_THE_ROSTER, SHEET_BYTES, Cell, Row, Sheet, read_csv
+from probkit.study.cells import Cell, Row, SizeLimits, plain_number
+from probkit.study.files import SPLIT_THE_STUDY
+from probkit.study.spreadsheets import SheetTable, read_spreadsheet
 
-ROSTER_ROWS = Limit(1_000, "characters in a roster")
+ROSTER_SIZE = SizeLimits(
+    limits.ROSTER_BYTES, limits.ROSTER_UNPACKED_BYTES, limits.ROSTER_CELLS, "Copy the characters alone to a new file."
+)
 
 _NAME_HEADINGS = ("name", "character_name", "character", "charakter", "figur", fold("ชื่อ"), fold("ตัวละคร"))  # best first
 _ROW_NUMBERS = re.compile(r"#|id|no\.?|nr\.?|index|unnamed:_\d+")
@@ -46,77 +50,65 @@ class Entry(NamedTuple):
 
 
 @dataclass
-class Reading:
+class RosterContents:
     entries: list[Entry] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # of all that was left out or assumed
     problems: list[str] = field(default_factory=list)
 
 
-def read_roster(content: bytes, rosters: Mapping[str, Roster]) -> Reading:
+def read_roster(content: bytes, rosters: Mapping[str, Roster]) -> RosterContents:
     """Every character in a CSV or xlsx file. ``rosters`` holds each game's columns under its name."""
-    SHEET_BYTES.check(len(content), ONLY_THE_ROSTER)
-    known = {*_NAME_HEADINGS, *(heading for roster in rosters.values() for heading in roster.columns)}
-    if content.startswith(b"PK\x03\x04"):
-        from probkit.study.workbooks import read_workbook
-
-        sheets = read_workbook(content)
-    else:
-        sheets = [read_csv(content, lambda heading: _folded(heading) in known)]
-    reading, has_header = Reading(), False
-    for sheet in sheets:
-        reading.notes += sheet.notes
-        headers = [number for number, row in enumerate(sheet.rows) if _is_header(row, rosters)]
-        if headers and not sheet.hidden:
-            has_header = True
-            _read_sheet(sheet, headers, rosters, reading)
-        elif sheet.rows:
-            why = "is hidden" if sheet.hidden else "has no header of a roster"
-            reading.notes.append(f"the sheet {shown(sheet.name)} {why}, and is left out.")
-    if not has_header:
+    spreadsheet = read_spreadsheet(content, ROSTER_SIZE, lambda texts: _is_header(texts, rosters))
+    if not spreadsheet.tables:
         examples = "; or ".join(roster.example for roster in rosters.values())
         raise InputError(
             "no row has both the heading name and a heading of a game. "
             f"Give each character a row, under headings such as: {examples}."
         )
-    ROSTER_ROWS.check(len(reading.entries), "Split it into several studies.")
-    reading.problems += _repeated_names(reading.entries)
-    if not reading.entries and not reading.problems:
+    found = RosterContents(notes=spreadsheet.notes)
+    for table in spreadsheet.tables:
+        _read_table(table, rosters, found)
+    limits.ROSTER_CHARACTERS.check(len(found.entries), SPLIT_THE_STUDY)
+    found.problems += _repeated_names(found.entries)
+    if not found.entries and not found.problems:
         raise InputError("there is no character under the header. Give each a row, with its name and values.")
-    return reading
+    return found
 
 
 def _folded(heading: str) -> str:
     return fold(heading.strip("#*: ")) or fold(heading)
 
 
-def _name_column(header: Row) -> int | None:
-    columns = {_folded(cell.text): cell.column for cell in reversed(header.cells.values())}
-    return next((columns[heading] for heading in _NAME_HEADINGS if heading in columns), None)
+def _is_header(texts: Sequence[str], rosters: Mapping[str, Roster]) -> bool:
+    headings = set(map(_folded, texts))
+    if headings.isdisjoint(_NAME_HEADINGS):
+        return False
+    return any(headings & roster.columns.keys() for roster in rosters.values())
+
+
+def _name_column(header: Row) -> int:
+    headings = [_folded(heading) for heading in header.texts]
+    best = next(heading for heading in _NAME_HEADINGS if heading in headings)
+    return headings.index(best) + 1
 
 
 def _headings_known(header: Row, roster: Roster) -> int:
-    return sum(_folded(cell.text) in roster.columns for cell in header.cells.values())
+    return sum(_folded(heading) in roster.columns for heading in header.texts)
 
 
-def _is_header(row: Row, rosters: Mapping[str, Roster]) -> bool:
-    return _name_column(row) is not None and any(_headings_known(row, roster) for roster in rosters.values())
-
-
-def _read_sheet(sheet: Sheet, headers: list[int], rosters: Mapping[str, Roster], reading: Reading) -> None:
-    """Each header begins a table, so a sheet may repeat its header, or hold one table for each game."""
-    for number, end in zip(headers, [*headers[1:], len(sheet.rows)], strict=True):
-        header = sheet.rows[number]
-        game, *others = sorted(rosters, key=lambda game: -_headings_known(header, rosters[game]))
-        if mixed := [other for other in others if _is_mixed(header, rosters[game], rosters[other])]:
-            reading.problems.append(
-                f"{header.first.address}: this header has columns of both {game} and {mixed[0]}. "
-                "Give each game a table of its own."
-            )
-            continue
-        table = _Table(game, rosters[game], header, reading)
-        table.read(sheet.rows[number + 1 : end])
-        if number == headers[0]:
-            table.check_above(sheet.rows[:number])
+def _read_table(table: SheetTable, rosters: Mapping[str, Roster], found: RosterContents) -> None:
+    header = table.header
+    game, *others = sorted(rosters, key=lambda game: -_headings_known(header, rosters[game]))
+    mixed = [other for other in others if _is_mixed(header, rosters[game], rosters[other])]
+    if mixed:
+        found.problems.append(
+            f"{header.first.address}: this header has columns of both {game} and {mixed[0]}. "
+            "Give each game a table of its own."
+        )
+        return
+    reader = _TableReader(game, rosters[game], header, found)
+    reader.read(table.rows)
+    reader.check_above(table.above)
 
 
 def _is_mixed(header: Row, likeliest: Roster, other: Roster) -> bool:
@@ -124,32 +116,40 @@ def _is_mixed(header: Row, likeliest: Roster, other: Roster) -> bool:
     return _headings_known(header, other) >= min(2, _headings_known(header, likeliest))
 
 
-class _Table:
-    """A header and the rows under it."""
+class _TableReader:
+    """Reads the rows under one header as characters of one game."""
 
-    def __init__(self, game: str, roster: Roster, header: Row, reading: Reading) -> None:
-        self.game, self.roster, self.header, self.reading = game, roster, header, reading
-        self.name_column = _name_column(header) or 0
+    def __init__(self, game: str, roster: Roster, header: Row, found: RosterContents) -> None:
+        self.game = game
+        self.roster = roster
+        self.header = header
+        self.found = found
+        self.name_column = _name_column(header)
         self.columns: dict[int, Column] = {}
 
     def note(self, cell: Cell, message: str) -> None:
-        self.reading.notes.append(f"{cell.address}: {message}")
+        self.found.notes.append(f"{cell.address}: {message}")
 
     def problem(self, cell: Cell, message: str) -> None:
-        self.reading.problems.append(f"{cell.address}: {message}")
+        self.found.problems.append(f"{cell.address}: {message}")
 
     def read(self, rows: list[Row]) -> None:
+        rows = [row.unmerged(self.name_column) for row in rows]
         rows = [row for row in rows if self._is_character(row)]
-        for number in sorted({*self.header.cells, *(number for row in rows for number in row.cells)}):
+        cells_by_column: dict[int, list[Cell]] = {number: [] for number in self.header.cells}
+        for row in rows:
+            for cell in row.cells.values():
+                cells_by_column.setdefault(cell.column, []).append(cell)
+        for number, cells in sorted(cells_by_column.items()):
             if number != self.name_column:
-                self._add_column(self.header.cell(number), [row.cells[number] for row in rows if number in row.cells])
+                self._add_column(self.header.cell(number), cells)
         for row in rows:
             self._read_row(row)
 
     def check_above(self, rows: list[Row]) -> None:
         """Sorting a sheet can move its header down among the characters."""
         for row in rows:
-            values = sum(self._holds_a_value(row, number) for number in self.columns)
+            values = sum(self._holds_a_value(row.unmerged(self.name_column), number) for number in self.columns)
             if self.name_column in row.cells and 2 * values > len(self.columns):
                 self.problem(row.first, "this row looks like a character, and stands above the header. Move it.")
 
@@ -179,14 +179,22 @@ class _Table:
             self.problem(heading, str(error))
             return
         if column is None:
-            if cells and heading.text:
-                self.note(heading, f"the column {shown(heading.text)} is left out.")
-            elif cells:
-                self.note(cells[0], "this column has no heading, and is left out.")
-        elif twins := [n for n, other in self.columns.items() if _same_place(other, column)]:
+            self._leave_out(heading, cells)
+            return
+        twins = [number for number, other in self.columns.items() if _same_place(other, column)]
+        if twins:
             self.problem(heading, f"{shown(heading.text)} also heads {self.header.cell(twins[0]).address}. Keep one.")
         else:
             self.columns[heading.column] = column
+
+    def _leave_out(self, heading: Cell, cells: list[Cell]) -> None:
+        values = [cell for cell in cells if cell.text not in _NO_VALUE]
+        if heading.text and values and all(cell.has_no_result for cell in values):  # it may be meant to hold a trait
+            self.problem(values[0], f"{values[0].fault} Or delete the column {shown(heading.text)}.")
+        elif heading.text and cells:
+            self.note(heading, f"the column {shown(heading.text)} is left out.")
+        elif cells:
+            self.note(cells[0], "this column has no heading, and is left out.")
 
     def _meaning(self, heading: Cell, cells: list[str]) -> Column | None:
         if heading.fault:
@@ -229,7 +237,7 @@ class _Table:
             self.note(name, f"{shown(name.text)} is in a hidden row, and is brought in too.")
         if 0 < row.width < max(self.columns, default=0):
             self.note(name, "this row has fewer cells than the header. Its last ones are taken to be empty.")
-        self.reading.entries.append(Entry(self.game, name, values))
+        self.found.entries.append(Entry(self.game, name, values))
 
 
 def _same_place(one: Column, other: Column) -> bool:
@@ -241,18 +249,12 @@ def _value(column: Column, cell: Cell) -> int | str | None:
         raise InputError(cell.fault)
     if not cell.text or cell.text in _NO_VALUE:
         return None
-    return column.read(_plain_number(cell.text))
-
-
-def _plain_number(typed: str) -> str:
-    """3 for 3.0, 3,00 and 3.00E+00. In 3.000 the mark may stand between thousands, so that is left as it is."""
-    if re.fullmatch(r"[-+]?\d(?:[.,]\d{1,20})?[eE]\+?\d{1,2}", typed):
-        typed = f"{float(typed.replace(',', '.')):f}"
-    return re.sub(r"(?<=\d)[.,](?:00?|0{4,})$", "", typed)
+    return column.read(plain_number(cell.text))
 
 
 def _repeated_names(entries: list[Entry]) -> Iterator[str]:
     first: dict[tuple[str, str], Cell] = {}
     for game, name, _ in entries:
-        if (earlier := first.setdefault((game, fold(name.text)), name)) is not name:
+        earlier = first.setdefault((game, fold(name.text)), name)
+        if earlier is not name:
             yield f"{name.address}: {shown(name.text)} is also in {earlier.address}. Give each its own name."

@@ -1,132 +1,171 @@
-"""A CSV or xlsx file as cells of clean text, each with the address that a spreadsheet shows."""
+"""The one reader of CSV, TSV and xlsx files. It gives headers and the rows under them, whatever these mean."""
 
 import csv
+import functools
 import io
+import itertools
 import re
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from probkit.base.errors import InputError
-from probkit.base.limits import Limit
-from probkit.base.readers import tidy
-from probkit.study.files import MARKS, OTHER_FILES
+from probkit.base.errors import InputError, shown
+from probkit.base.files import UNICODE, document_kind, encoding_of
+from probkit.study.cells import GARBLED, NO_FAULTS, SAVE_AS, Row, Sheet, SizeLimits, clean_text, fault_in
 
-SHEET_BYTES = Limit(5_000_000, "bytes in a roster file")
-SHEET_CELLS = Limit(200_000, "cells in a roster")
-ONLY_THE_ROSTER = "Copy the characters alone to a new file."
-SAVE_AS = 'Save it as .xlsx or as "CSV UTF-8".'
+IsHeader = Callable[[Sequence[str]], bool]
 
 _SEPARATORS = ",;\t|"
-_ROWS_TO_FIND_THE_SEPARATOR = 100
-_THAI_RUN = "(?:[เ-ไ]?[ก-ฮ][ะ-ู็-์ๆฯ]{0,3}){2,}|[เ-ไ][ก-ฮ]|[เ-ไ]?[ก-ฮ][ะ-ู็-์]+"  # consonants, each with its vowels and tones
-# A file does not say which code page it is in. One is taken only if all that is not ASCII looks right in it.
-_PUNCTUATION = "\xa0–—‘’“”…"
+_TOP_LINES = 100  # in which the separator is looked for
 _CODE_PAGES = {
-    "cp1252": ("Western European", re.compile(rf"[äöüÄÖÜßéèêëáàâçíóôúñÉ„{_PUNCTUATION}]{{1,3}}")),
-    "cp874": ("Thai", re.compile(f"{_THAI_RUN}|[{_PUNCTUATION}]+")),
+    "cp1252": "Western European",
+    "cp1254": "Western European or Turkish",  # without it, chardet takes some short lists of Western names for Thai
+    "cp874": "Thai",
 }
-# What is left of letters that were lost, or of UTF-8 that was read as a Western code page and saved again.
-_GARBLED = re.compile(r"[\ufffd\udc80-\udcff]|[ÃÂ][\x80-\xbfŸœ–„]|à[¸¹]|^\?{2,}[? ]*$")
+# Signs that the file is in another code page than the one in which it was read: Mac umlauts, or another script.
+_MISREAD = re.compile(r"[a-zA-Z][šŠŸŽ†‡ˆ§][a-z]|[\xa1-\xff]{4}|[\xa1-\xaa\xac-\xba\xbc-\xbe][\xa1-\xff]|[a-zA-Z][ะ-ู็-์]")
+_OTHER_TEXTS = {
+    "JSON": re.compile(r'\A\s*(?:\[\s*)*(?:\{\s*"|\[\s*["\d])'),
+    "HTML or XML": re.compile(r"\A\s*<[?!a-zA-Z]"),
+    "TOML, as a study is": re.compile(r"""\A(?:\s*(?:#.*|\[.*)\n)*+\s*[\w."' -]+= *["'\[{\w]"""),
+}
 
 
-class Cell(NamedTuple):
-    row: int  # from 1
-    column: int  # from 1
-    text: str
-    sheet: str = ""
-    fault: str = ""  # why the text cannot be trusted
+class SheetTable(NamedTuple):
+    """A header, and the rows down to the next header or the end of the sheet."""
 
-    @property
-    def address(self) -> str:
-        letters, rest = "", self.column
-        while rest:
-            rest, letter = divmod(rest - 1, 26)
-            letters = chr(ord("A") + letter) + letters
-        return f"{self.sheet}{'!' * bool(self.sheet)}{letters}{self.row}"
+    header: Row
+    rows: list[Row]
+    above: list[Row]  # what stands over a sheet's first header, such as a title
 
 
-class Row(NamedTuple):
-    cells: dict[int, Cell]  # by column, without the empty ones
-    width: int = 0  # in a text file, how many cells the line has, empty ones included
-    hidden: bool = False
-
-    @property
-    def first(self) -> Cell:
-        return next(iter(self.cells.values()))
-
-    def cell(self, column: int) -> Cell:
-        return self.cells.get(column) or self.first._replace(column=column, text="", fault="")
+class Spreadsheet(NamedTuple):
+    tables: list[SheetTable]
+    notes: list[str]  # of all that was left out or assumed
 
 
-class Sheet(NamedTuple):
-    name: str
-    rows: list[Row]  # without the empty ones
-    hidden: bool = False
-    notes: tuple[str, ...] = ()
+def read_spreadsheet(content: bytes, size: SizeLimits, is_header: IsHeader | None = None) -> Spreadsheet:
+    """The tables in a file, whose kind is told by its content.
+
+    Each row whose texts pass ``is_header`` begins a table. Without that test a sheet has one table, which begins at
+    the first row that is more than half as full as the fullest.
+    """
+    size.file_bytes.check(len(content), size.advice)
+    if content.startswith(b"PK\x03\x04"):
+        from probkit.study.workbooks import read_workbook
+
+        return _tables_in(read_workbook(content, size), is_header)
+    return _read_csv(content, size, is_header)
 
 
-def clean_cell(row: int, column: int, typed: str, sheet: str = "") -> Cell:
-    text = " ".join(typed.strip("\ufeff\u200b").split()) if tidy(typed) else ""
-    fault = f"some letters here are garbled. Type them again if need be. {SAVE_AS}" if _GARBLED.search(typed) else ""
-    return Cell(row, column, text.encode(errors="replace").decode(), sheet, fault)
+def _tables_in(sheets: list[Sheet], is_header: IsHeader | None) -> Spreadsheet:
+    found = Spreadsheet([], [])
+    for sheet in sheets:
+        rows = sheet.rows
+        starts = [] if sheet.hidden else _header_positions(rows, is_header)
+        for start, end in itertools.pairwise([*starts, len(rows)]):
+            above = rows[:start] if start == starts[0] else []
+            found.tables.append(SheetTable(rows[start], rows[start + 1 : end], above))
+        if rows and not starts:
+            why = "is hidden" if sheet.hidden else "has no header"
+            found.notes.append(f"the sheet {shown(sheet.name)} {why}, and is left out.")
+    return found
 
 
-def read_csv(content: bytes, is_heading: Callable[[str], bool]) -> Sheet:
-    """The separator is the one that gives a row with the most cells for which ``is_heading`` holds."""
-    for start, kind in OTHER_FILES.items():
-        if content.startswith(start):
-            raise InputError(f"this is {kind}, which cannot be read. {SAVE_AS} Set no password.")
-    text, notes = _decoded(content)
-    text = re.sub(r"\r*\n|\r", "\n", text).lstrip("\ufeff").rstrip("\x1a\0")
+def _header_positions(rows: list[Row], is_header: IsHeader | None) -> list[int]:
+    if is_header:
+        return [position for position, row in enumerate(rows) if is_header(row.texts)]
+    filled = [len(row.cells) for row in rows[:_TOP_LINES]]
+    full_rows = [position for position, count in enumerate(filled) if 2 * count > max(filled)]
+    return full_rows[:1]
+
+
+def _read_csv(content: bytes, size: SizeLimits, is_header: IsHeader | None) -> Spreadsheet:
+    kind = document_kind(content)
+    if kind:
+        raise InputError(f"this is {kind}, which cannot be read. {SAVE_AS} Set no password.")
+    encoding = encoding_of(content, [*UNICODE, *_CODE_PAGES])
+    script = _CODE_PAGES.get(encoding)
+    text = _plain_lines(content.decode(encoding, "replace"))
+    separator = _separator(text, is_header)
+    size.cells.check(text.count(separator) + text.count("\n"), size.advice)
+    try:
+        rows = _csv_rows(text, separator, is_guessed=bool(script))
+    except InputError:
+        _refuse_other_text(text)
+        raise
+    found = _tables_in([Sheet("", rows)], is_header)
+    if not found.tables or not is_header:
+        _refuse_other_text(text)
+    if script:
+        found.notes.append(f"the file is not Unicode, and was read as {script} text. Check the names.")
+    return found
+
+
+def _plain_lines(text: str) -> str:
+    text = re.sub(r"\r+\n?", "\n", text)
+    text = text.lstrip("\ufeff").rstrip("\x1a\0")
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise InputError(f"line {line} holds a zero byte, so this is not a table in plain text. {SAVE_AS}")
-    text = re.sub(r'\A"?sep=.*\n', "", text, flags=re.IGNORECASE)  # Excel obeys this line, and does not show it
-    top = text.split("\n", _ROWS_TO_FIND_THE_SEPARATOR)[:_ROWS_TO_FIND_THE_SEPARATOR]
-
-    def most_headings(separator: str) -> int:
-        lines = (line[: csv.field_size_limit()].split(separator) for line in top)
-        return max(sum(is_heading(cell.strip(' "')) for cell in line) for line in lines)
-
-    separator = max(_SEPARATORS, key=most_headings)
-    SHEET_CELLS.check(text.count(separator) + text.count("\n"), ONLY_THE_ROSTER)
-    return Sheet("", _rows(text, separator), notes=notes)
+    return re.sub(r'\A"?sep=.*\n', "", text, flags=re.IGNORECASE)  # Excel obeys this line, and does not show it
 
 
-def _decoded(content: bytes) -> tuple[str, tuple[str, ...]]:
-    encoding = next((name for mark, name in MARKS.items() if content.startswith(mark)), None)
-    if not encoding and b"\0" in content[:2]:
-        encoding = "utf-16-be" if content[0] == 0 else "utf-16-le"
-    if encoding:
-        return content.decode(encoding, "replace"), ()
-    text = content.decode("utf-8", "surrogateescape")
-    unread = len(re.findall("[\udc80-\udcff]", text))
-    if 2 * unread > len(re.findall(r"[^\0-\x7f]", text)):  # with fewer, it is UTF-8 that has been damaged
-        for page, (script, plausible) in _CODE_PAGES.items():
-            guess = content.decode(page, "replace")
-            if all(plausible.fullmatch(run) for run in re.findall(r"[^\0-\x7f]+", guess)):
-                return guess, (f"the file is not Unicode, and was read as {script} text. Check the names.",)
-    return text, ()
+def _refuse_other_text(text: str) -> None:
+    for kind, beginning in _OTHER_TEXTS.items():
+        if beginning.match(text[:10_000]):
+            raise InputError(f"this looks like {kind}, and a table is needed here. Give a CSV or xlsx file.")
 
 
-def _rows(text: str, separator: str) -> list[Row]:
+def _separator(text: str, is_header: IsHeader | None) -> str:
+    """The one that gives the widest header, or else that stands most often in lines of one width."""
+    top = [line[: csv.field_size_limit()] for line in text.split("\n", _TOP_LINES)[:_TOP_LINES]]
+
+    def fit(separator: str) -> int:
+        lines = [line.split(separator) for line in top if separator in line]
+        if not is_header:
+            lines_of_width = Counter(map(len, lines))
+            return max((count * (width - 1) for width, count in lines_of_width.items()), default=0)
+        headers = [line for line in lines if is_header([_unguarded(cell).strip(' "') for cell in line])]
+        return max(map(len, headers), default=0)
+
+    return max(_SEPARATORS, key=fit)
+
+
+def _csv_rows(text: str, separator: str, is_guessed: bool) -> list[Row]:
+    faults: dict[str, str] = {}  # by text
+
+    @functools.cache  # a long file repeats the same few texts
+    def cleaned(typed: str) -> str:
+        clean = clean_text(_unguarded(typed))
+        fault = GARBLED if is_guessed and _MISREAD.search(clean) else fault_in(clean)
+        if fault:
+            faults[clean] = fault
+        return clean
+
     text = re.sub(rf'" +(?=[{re.escape(separator)}\n]|$)', '"', text)  # spaces that line up the columns
-    rows, number = [], 0
+    lines = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
+    rows = []
+    number = 0
     try:
-        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
-        for number, line in enumerate(reader, 1):
-            cells = [clean_cell(number, column, _unguarded(typed)) for column, typed in enumerate(line, 1)]
-            if filled := {cell.column: cell for cell in cells if cell.text}:
-                rows.append(Row(filled, len(line)))
+        for number, line in enumerate(lines, 1):
+            texts = tuple(map(cleaned, line))
+            if any(texts):
+                rows.append(Row(number, texts, NO_FAULTS, width=len(line)))
     except csv.Error:
         raise InputError(
             f'row {number + 1}: a cell opens with a quote (") and does not end with one, or is far too long. '
             "Put the whole cell in quotes, and write a quote inside it twice."
         ) from None
+    if faults:
+        for row in rows:
+            row.faults = {column: faults[clean] for column, clean in enumerate(row.texts, 1) if clean in faults}
     return rows
 
 
 def _unguarded(typed: str) -> str:
     """Some programs write ="3" or '3 to keep a spreadsheet from changing a cell."""
-    found = re.fullmatch(r"""="([^"]*)"|'([-+]?\d+)""", typed)
-    return (found[1] or found[2] or "") if found else typed
+    guarded = re.fullmatch(r"""="([^"]*)"|'([-+]?\d+)""", typed)
+    if not guarded:
+        return typed
+    return guarded[1] or guarded[2] or ""

@@ -2,25 +2,23 @@
 
 import os
 from collections.abc import Iterable
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from probkit.base import limits
-from probkit.base.errors import InputError, hint, located, shown, warn
-from probkit.base.files import PathLike, write_files
+from probkit.base.errors import InputError, located, warn
+from probkit.base.files import UNICODE, PathLike, encoding_of, path_of, read_bytes, write_files
 from probkit.base.readers import entries
 from probkit.study import files
 from probkit.study.importing import Change, with_roster
-from probkit.study.spreadsheets import ONLY_THE_ROSTER, SHEET_BYTES
+from probkit.study.rosters import ROSTER_SIZE
 from probkit.study.syntax import parsed
 from probkit.tables.studies import target_problems
 
 if TYPE_CHECKING:
     from probkit.tables.game import Game
 
-_UNICODE = ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
 _SHEET_ENDINGS = (".csv", ".tsv", ".xlsx", ".xlsm")
 
 
@@ -48,48 +46,29 @@ def import_roster(file: PathLike, study: PathLike, *, games: "Iterable[Game]" = 
     >>> changes[["character", "change", "key", "after"]].values.tolist()
     [['Ada', 'added', 'body', 'd8'], ['Ada', 'added', 'psyche', 'd6']]
     """
-    roster_path, study_path = path_of(file), path_of(study)
+    roster_path = path_of(file)
+    study_path = path_of(study)
     if study_path.suffix.lower() in _SHEET_ENDINGS:
         raise InputError(f"{study} is named like a table. Give the roster first, and then a study such as study.toml.")
     with located(str(file)):
-        content = _roster_content(roster_path)
+        content = read_bytes(
+            roster_path,
+            ROSTER_SIZE.file_bytes,
+            endings=_SHEET_ENDINGS,
+            if_missing="Give a CSV or xlsx file.",
+            if_large=ROSTER_SIZE.advice,
+        )
     with located(str(study)):
         saved = files.content_of(study_path) if os.path.lexists(study_path) else b""
         text = files.decoded(saved)
         parsed(text)
     imported = with_roster(content, str(file), text)
     with located(f"{study} is left as it was, since it would not be valid"):
-        edited = _encoded_like(saved, text, imported.text)
-        limits.FILE_BYTES.check(len(edited), "Split it into several studies.")
+        edited = imported.text.encode(encoding_of(saved, UNICODE))
+        limits.FILE_BYTES.check(len(edited), files.SPLIT_THE_STUDY)
         files.read_text(imported.text, target_problems, entries(games))
     for note in imported.notes:
         warn(note)
-    if edited != saved:
+    if imported.text != text:
         write_files({study_path: edited})
     return pd.DataFrame(imported.changes, columns=list(Change._fields))
-
-
-def path_of(file: PathLike) -> Path:
-    if not isinstance(file, str | os.PathLike) or not str(file).strip():
-        raise InputError(f"expected the name of a file, not {shown(file)}.")
-    return files.path_of(file)
-
-
-def _roster_content(path: Path) -> bytes:
-    try:
-        with path.open("rb") as stream:
-            SHEET_BYTES.check(os.fstat(stream.fileno()).st_size, ONLY_THE_ROSTER)
-            return stream.read(SHEET_BYTES.most + 1)
-    except FileNotFoundError:
-        near = hint(path.name, [other.name for other in path.parent.glob("*") if other.suffix in _SHEET_ENDINGS])
-        raise InputError(f"there is no such file. {near}Give a CSV or xlsx file.") from None
-    except OSError as error:
-        raise InputError(f"the file cannot be read: {error.strerror}. Give a CSV or xlsx file.") from None
-
-
-def _encoded_like(saved: bytes, text: str, edited: str) -> bytes:
-    """The ``edited`` text in the encoding in which ``text`` was ``saved``, with its byte-order mark if it had one."""
-    mark, encoding = next(
-        (mark, encoding) for encoding in _UNICODE for mark in ("", "\ufeff") if (mark + text).encode(encoding) == saved
-    )
-    return (mark + edited).encode(encoding)

@@ -1,12 +1,10 @@
 """Importing a roster: however it was saved, it gives the clean result or a message that names the cell."""
 
 import datetime
-import io
+import json
 import re
 import tomllib
-import zipfile
 
-import openpyxl
 import pytest
 
 from probkit import InputError, LimitError, ProbkitWarning, load_study
@@ -15,6 +13,7 @@ from probkit.study.importing import with_roster
 from probkit.study.starter import starter_text
 from probkit.tables.importing import import_roster
 from tests.support.running import ROOT
+from tests.support.workbooks import repacked, workbook
 
 CSV = "name,body,psyche,herz,agility (physical)\nJördis,d8,d6,3,d10\nBo,d10,d4,2,\n"
 ROWS = [line.split(",") for line in CSV.splitlines()]
@@ -36,21 +35,31 @@ tie = "fails"
 """
 
 
-def workbook(rows, change=lambda sheet: None):
-    book, stream = openpyxl.Workbook(), io.BytesIO()
-    for row in rows:
-        book.active.append([cell or None for cell in row])
-    change(book.active)
-    book.save(stream)
-    return stream.getvalue()
-
-
 def read(content, text="", game="herz"):
     imported = with_roster(content.encode() if isinstance(content, str) else content, "party", text)
     return tomllib.loads(imported.text)[game]["characters"], "\n".join(imported.notes)
 
 
+def with_formula(stored, settings, formula="<f>1+2</f>"):
+    """The party with a formula for Jördis's Herz and a plain 0 for Bo's. ``settings`` are those for calculating."""
+    plain = workbook([ROWS[0], ["Jördis", "d8", "d6", 77], ["Bo", "d10", "d4", 88]])
+
+    def change(xml):
+        xml = xml.replace(b"<v>77</v>", f"{formula}<v>{stored}</v>".encode()).replace(b"<v>88</v>", b"<v>0</v>")
+        return re.sub(rb"<calcPr[^>]*>", f"<calcPr {settings}/>".encode(), xml)
+
+    return repacked(plain, change, parts="")
+
+
 CLEAN = {
+    "rounding errors": CSV.replace(",3,", ",3.0000000000000004,").replace(",2,", ",1.9999999999999998,"),
+    "xlsx rounding errors": repacked(
+        workbook([ROWS[0], ["Jördis", 8, 6, 3, 10], ["Bo", 10, 4, 2]]),
+        lambda xml: xml.replace(b"<v>3</v>", b"<v>3.0000000000000004</v>"),
+    ),
+    "escaped line ends": CSV.replace("Bo", "Bo_x000D_"),
+    "xlsx escaped line ends": workbook([[f"{cell}_x000D_\n" if cell else "" for cell in row] for row in ROWS]),
+    "a title in brackets": "[Party]\nevening = 3\n" + CSV,
     "plain": CSV,
     "semicolons": "\ufeff" + CSV.replace(",", ";").replace("\n", "\r\n").replace(";3;", ";3,0;"),
     "tabs in UTF-16": CSV.replace(",", "\t").encode("utf-16"),
@@ -76,6 +85,7 @@ def test_a_roster_as_people_save_it(saved):
     ("content", "note"),
     [
         (CSV.encode("cp1252"), "read as Western European"),
+        (workbook([*ROWS, [2]], lambda sheet: sheet.merge_cells("A4:E4")), "A4: '2' stands alone"),
         (CSV + "Total,,,5,\n", "A4: the row 'Total'"),
         (CSV + "\nSaved in May\n", "A5: 'Saved in May' stands alone"),
         (CSV.replace("\n", ",player\n"), "F1: the column 'player' is left out"),
@@ -94,6 +104,30 @@ def test_what_is_left_out_or_assumed_is_said(content, note):
 def test_a_merged_cell_holds_for_each_of_its_rows():
     characters, _ = read(workbook(ROWS, lambda sheet: sheet.merge_cells("D2:D3")))
     assert [one["herz"] for one in characters] == [3, 3]
+
+
+@pytest.mark.parametrize(("stored", "settings"), [(0, 'calcId="191029"'), (3, 'fullCalcOnLoad="1"')])
+def test_a_formula_counts_as_its_saved_result(stored, settings):
+    characters, _ = read(with_formula(stored, settings))
+    assert [one["herz"] for one in characters] == [stored, 0]
+
+
+def test_a_merged_value_holds_for_each_of_its_columns():
+    characters, _ = read(workbook([ROWS[0], ["R2", "d8"]], lambda sheet: sheet.merge_cells("B2:C2")))
+    assert characters == [{"name": "R2", "body": "d8", "psyche": "d8"}]
+
+
+WESTERN = ["Jördis", "Weiß", "Özlem", "Søren", "Åse", "João", "Inês", "Conceição", "Zoë", "Núñez", "O’Neil"]
+THAI = ["สมชาย", "น้ำฝน", "มด", "มา"]
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
+def test_even_a_single_name_is_read_as_it_was_typed(encoding, separator):
+    for name in WESTERN if encoding == "cp1252" else WESTERN + THAI:
+        characters, notes = read(f"name,body,psyche\r\n{name},d8,d6\r\n".replace(",", separator).encode(encoding))
+        assert characters[0]["name"] == name
+        assert ("read as Western European" in notes) == (encoding == "cp1252")
 
 
 def test_qin_skills_are_the_other_columns_of_numbers():
@@ -115,6 +149,19 @@ def test_one_file_may_hold_both_games():
 @pytest.mark.parametrize(
     ("content", "message"),
     [
+        (with_formula(0, 'fullCalcOnLoad="1"'), "Sheet!D2: .* no saved result"),
+        (with_formula(0, 'calcMode="manual" calcOnSave="0"'), "Sheet!D2: .* no saved result"),
+        (with_formula(0, 'fullCalcOnLoad="1"', '<f t="array" ref="D2:D3">X</f>'), "Sheet!D3: .* no saved result"),
+        (workbook([["name", "water", "climbing"], ["Wen", 1, "#REF!"]]), "Sheet!C2: this cell shows the error #REF!"),
+        (workbook([["name", "water", "climbing"], ["Wen", 1, "=B2"]]), "Sheet!C2: .* no saved result"),
+        ("name,water,climbing\nWen,1,#BEZUG!\nLi,1,-", "C2: this cell shows the error.*delete the column 'climbing'"),
+        (CSV.replace("Bo", "#N/A"), "A3: this cell shows the error"),
+        (CSV.replace(",3,", ",3.0001,"), "D2: herz"),
+        (json.dumps(PARTY), "looks like JSON"),
+        (json.dumps({"party": PARTY}, indent=2), "looks like JSON"),
+        (STUDY, "looks like TOML"),
+        (starter_text(), "looks like TOML"),
+        ("<html><table><tr><td>name</td><td>body</td></tr></table>", "looks like HTML"),
         (CSV.replace("d4", "d4+1"), "C3: psyche of 'Bo'"),
         (CSV.replace(",3,", ",3.5,"), "D2: herz"),
         (CSV.replace(",3,", ",3.000,"), "D2: herz"),
@@ -151,22 +198,14 @@ def test_a_doubtful_roster_is_refused(content, message):
         read(content)
 
 
-def repacked(change):
-    stream = io.BytesIO()
-    with zipfile.ZipFile(io.BytesIO(workbook(ROWS))) as old, zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as new:
-        for name in old.namelist():
-            new.writestr(name, change(old.read(name)) if "worksheets/" in name else old.read(name))
-    return stream.getvalue()
-
-
 def test_limits():
     everything = b'</sheetData><mergeCells><mergeCell ref="A9:XFD1048576"/></mergeCells>'
     for content, limit in [
         (b"x" * 5_000_001, "bytes in a roster"),
         (CSV + "," * 200_001, "cells"),
         (CSV + "".join(f"n{number},4,4,0,\n" for number in range(999)), "characters"),
-        (repacked(lambda xml: xml + b" " * 20_000_000), "unpacked"),
-        (repacked(lambda xml: xml.replace(b"</sheetData>", everything)), "cells"),
+        (repacked(workbook(ROWS), lambda xml: xml + b" " * 20_000_000), "unpacked"),
+        (repacked(workbook(ROWS), lambda xml: xml.replace(b"</sheetData>", everything)), "cells"),
     ]:
         with pytest.raises(LimitError, match=limit):
             read(content)
@@ -235,6 +274,15 @@ def test_a_failed_import_touches_nothing(folder, capsys, arguments, study, messa
     assert main(["import", *arguments]) == 2
     assert message in capsys.readouterr().err
     assert {path.name: path.read_text("utf-8") for path in folder.iterdir()} == {"party.csv": CSV, "study.toml": study}
+
+
+def test_a_read_only_study_is_not_replaced(folder, capsys):
+    study = folder / "study.toml"
+    study.write_text(STUDY, "utf-8")
+    study.chmod(0o444)
+    assert main(["import", "party.csv", "study.toml"]) == 2
+    assert "study.toml: it is read-only" in capsys.readouterr().err
+    assert {path.name: path.read_text("utf-8") for path in folder.iterdir()} == {"party.csv": CSV, "study.toml": STUDY}
 
 
 def test_the_manuals_example(folder, capsys):

@@ -10,8 +10,8 @@ from typing import NamedTuple, Self
 from probkit.app.model.reading import Games, Reading, read
 from probkit.base import limits
 from probkit.base.errors import InputError, located, shown
-from probkit.base.files import write_files
-from probkit.study.files import content_of, decoded, path_of
+from probkit.base.files import path_of, write_files
+from probkit.study.files import SPLIT_THE_STUDY, content_of, decoded
 
 _PAUSE = 1.5  # seconds without a keystroke that end one step of undo
 _MOST_STEPS = 500
@@ -37,7 +37,7 @@ class Version(NamedTuple):
 
 def text_of(content: bytes) -> str:
     """A study's bytes as text with plain line ends."""
-    limits.FILE_BYTES.check(len(content), "Split it into several studies.")
+    limits.FILE_BYTES.check(len(content), SPLIT_THE_STUDY)
     return decoded(content).replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff")
 
 
@@ -60,10 +60,12 @@ class Draft:
     def open(cls, name: str, starter: str, games: Games = ()) -> Self:
         """The file's text, mistakes and all. If there is no such file yet, the starter, which Save writes there."""
         file = path_of(name).absolute()
-        if (content := _bytes_in(file)) is None:
+        content = _bytes_in(file)
+        if content is None:
             return cls(starter, games, Home(starter, file))
         with located(name):
-            return cls(text := text_of(content), games, Home(text, file, content))
+            text = text_of(content)
+            return cls(text, games, Home(text, file, content))
 
     @property
     def text(self) -> str:
@@ -130,23 +132,31 @@ class Draft:
         encoding = "utf-8-sig" if (home.on_disk or b"").startswith(codecs.BOM_UTF8) else "utf-8"
         content = (self.text.replace("\n", "\r\n") if windows else self.text).encode(encoding, errors="replace")
         write_files({home.file: content})
-        home.kept, home.on_disk, self._typing = self.text, content, (None, 0.0)
+        home.kept = self.text
+        home.on_disk = content
+        self._typing = (None, 0.0)
 
     def save_as(self, name: str) -> None:
         """Save a study that has no file yet, in the folder where the app was started."""
         name = name.strip() if name.strip().lower().endswith(".toml") else f"{name.strip()}.toml"
         if name.startswith((".", "~")) or not name.isprintable() or set(name) & set('/\\:*?"<>|'):
             raise InputError(f"give a plain file name, such as study.toml; not {shown(name)}.")
-        if os.path.lexists(file := Path(name).absolute()):
+        file = Path(name).absolute()
+        if os.path.lexists(file):
             raise InputError(f"{name} exists already. Choose another name.")
-        write_files({file: (content := self.text.encode(errors="replace"))})
-        self.home.file, self.home.kept, self.home.on_disk = file, self.text, content
+        content = self.text.encode(errors="replace")
+        write_files({file: content})
+        self.home.file = file
+        self.home.kept = self.text
+        self.home.on_disk = content
 
     def load_from_disk(self) -> None:
         """Take up the file as it is. Undo brings the unsaved text back."""
         home = self.home
-        if home.file and (content := _bytes_in(home.file)) is not None:
-            home.kept, home.on_disk = text_of(content), content
+        content = _bytes_in(home.file) if home.file else None
+        if content is not None:
+            home.kept = text_of(content)
+            home.on_disk = content
             self.change(home.kept)
 
     def _step(self, version: Version) -> None:

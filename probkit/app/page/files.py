@@ -20,7 +20,6 @@ from probkit.base.errors import InputError, located
 from probkit.language import capital
 from probkit.report.exports import FILE_KINDS
 from probkit.study.importing import with_roster
-from probkit.study.spreadsheets import SHEET_BYTES
 
 _DOCUMENTS = {"balance.html": "report_html", "balance.pdf": "report_pdf", "sheet.pdf": "sheet"}
 
@@ -35,7 +34,7 @@ class Files:
     def draw_menus(self) -> None:
         words = self._session.words
         study = self._uploader("study", limits.FILE_BYTES, self._open_study)
-        roster = self._uploader("roster", SHEET_BYTES, self._import_roster)
+        roster = self._uploader("roster", limits.ROSTER_BYTES, self._import_roster)
         with _menu(words("app.open"), "folder_open"):
             ui.item_label(words("app.starters")).props("header")
             for line, text in beginnings(words).items():

@@ -18,7 +18,8 @@ _ASPECTS = {
 
 def _skill(heading: str, cells: Sequence[str]) -> Column | None:
     """A column with any number in it is a skill, so that a slip in one of its cells is reported."""
-    if marked := re.fullmatch(r"(.+?)\s*\(skill\)", heading, re.IGNORECASE):
+    marked = re.fullmatch(r"(.+?)\s*\(skill\)", heading, re.IGNORECASE)
+    if marked:
         return Column(("skills", marked[1]), read_number)
     if any(re.fullmatch(r"[-+]?[\d.,]*\d(e[-+]?\d+)?", tidy(cell).lower()) for cell in cells):
         return Column(("skills", heading), read_number)
