@@ -48,12 +48,14 @@ def moves(table: Table, before: Sequence[Row], after: Sequence[Row], renames: Re
     columns = [name for name, kind in table.columns.items() if kind != "text"]
     groups = [{key[:-1] for key in rows} for rows in (olds, news)]
     for key in dict.fromkeys([*olds, *news]):
-        old, new = olds.get(key, {}), news.get(key, {})
+        old = olds.get(key, {})
+        new = news.get(key, {})
         # Where the last key lists outcomes, such as margins or endings, one that is not listed has no chance.
         absent = 0.0 if columns == ["chance"] and all(key[:-1] in group for group in groups) else math.nan
         row = (old or new) | {k: f"{old[k]}→{new[k]}" for k in renames if old and new and old[k] != new[k]}
         for column in columns:
-            first, second = old.get(column, absent), new.get(column, absent)
+            first = old.get(column, absent)
+            second = new.get(column, absent)
             if _differ(first, second):
                 yield Shift(table, row, column, first, second)
 
@@ -99,7 +101,8 @@ def compare(
     """
     if after is None and not rules:
         raise InputError("there is nothing to compare with. Give a second study, or a rule, as in --rule NAME=VALUE.")
-    first, method = study_of(before), tools_method(simulate, rng)
+    first = study_of(before)
+    method = tools_method(simulate, rng)
     one, two = (Survey(study, study.known_games, method=method) for study in (first, study_of(after or first, rules)))
     old, new = ({table.name: table for table in survey.tables()} for survey in (one, two))
     wanted = keyword("game", *dict.fromkeys(table.game for table in (old | new).values()))(game) if game else None
@@ -135,7 +138,8 @@ def renamed_keys(table: Table, before: Study, after: Study) -> Renames:
     """A default key that the rules move, such as a threshold, is the same row under a new number."""
     renames = {}
     for option in () if table.own else table.options:
-        old, new = option.default(before), option.default(after)
+        old = option.default(before)
+        new = option.default(after)
         if option.form == "many" and len(old) == len(new) and all(type(value) is int for value in old):
             renames[option.name] = dict(zip(new, old, strict=True))
     return renames

@@ -48,7 +48,8 @@ def best_cure(survey: Survey, search: Search, found: Findings, id: str) -> Outco
     """Of the changes that do most against one of the ``found`` problems, the one with the least side effect."""
     outcomes = sorted(_helpful(survey, search, found, id), key=lambda outcome: outcome.merit)
     for _, equals in itertools.groupby(outcomes, lambda outcome: outcome.merit):
-        if best := _gentlest(survey, list(equals), search.table, found[id]):
+        best = _gentlest(survey, list(equals), search.table, found[id])
+        if best:
             return best
     return None
 
@@ -98,7 +99,8 @@ def _rows_to_cure(case: Case) -> Sequence[Row]:
 
 def _side_effects(survey: Survey, cure: Cure, home: str, cases: Sequence[Case]) -> Iterator[float]:
     """For each table, the largest change in a chance, outside the rows that the finding itself compares."""
-    trial, keys = survey.under(cure.change), survey.table(home).keys
+    trial = survey.under(cure.change)
+    keys = survey.table(home).keys
 
     def place(row: Row) -> tuple[str, ...]:
         return tuple(str(row.get(key)).partition("→")[0] for key in keys)  # a moved key reads "6→7"
@@ -115,7 +117,8 @@ def _side_effects(survey: Survey, cure: Cure, home: str, cases: Sequence[Case]) 
 
 def remedy(survey: Survey, case: Case, is_chance: bool, outcome: Outcome) -> str:
     """A cure in words: what to do, what it does to the problem, and what it does to the rest."""
-    words, change = survey.words, outcome.cure.change
+    words = survey.words
+    change = outcome.cure.change
     advice = outcome.cure.advice or _advice(survey, change)
     if outcome.gone:
         result = words("remedy.gone")
@@ -134,10 +137,12 @@ def remedy(survey: Survey, case: Case, is_chance: bool, outcome: Outcome) -> str
 
 
 def _advice(survey: Survey, change: Change) -> str:
-    game, words = survey.study.game(change.game), survey.words
+    game = survey.study.game(change.game)
+    words = survey.words
     label = setting_in_words(game, change.setting, words, named=False)
     current = getattr(survey.study.section(game.name).rules, change.setting)
-    if position := change.name.partition(".")[2]:
+    position = change.name.partition(".")[2]
+    if position:
         entry = current[int(position) - 1]
         old = entry[1] if isinstance(entry, tuple) else entry
         return words("remedy.entry", label=label, position=position, old=old, new=change.value)

@@ -57,15 +57,18 @@ def lines_along(key: str, rows: Sequence[Row], keys: Sequence[str], part: int | 
 
 def interval(row: Row, column: str) -> tuple[float, float] | None:
     """The ends of a simulated figure, which a DataFrame has in columns of their own."""
-    if isinstance(figure := row[column], Estimate):
+    figure = row[column]
+    if isinstance(figure, Estimate):
         return figure.low, figure.high
-    low, high = row.get(f"{column}_low"), row.get(f"{column}_high")
+    low = row.get(f"{column}_low")
+    high = row.get(f"{column}_high")
     return None if low is None or high is None else (low, high)
 
 
 def gap(before: Row, after: Row, column: str) -> float:
     """The change in a figure. In a simulated table, only one that the intervals do not cover."""
-    first, second = interval(before, column), interval(after, column)
+    first = interval(before, column)
+    second = interval(after, column)
     if first and second and first[0] <= second[1] and second[0] <= first[1]:
         return 0.0
     change = float(after[column]) - float(before[column])
@@ -148,11 +151,13 @@ def _spirals(probe: Probe, rows: Sequence[Row], set_back: list[Row]) -> Iterator
     after = {row[probe.key]: row for row in set_back}
     for column, row in itertools.product(probe.columns, rows):
         pair = row, after[probe.then(row[probe.key])]
-        if (rise := gap(*pair, column)) >= SPIRAL:
+        rise = gap(*pair, column)
+        if rise >= SPIRAL:
             yield Case("spiral", None, rise, probe.key, column, pair)
 
 
 def _drift(probe: Probe, lines: list[list[Row]]) -> Iterator[Case]:
     for column, line in itertools.product(probe.columns, lines):
-        if len(line) > 1 and (share := abs(gap(line[0], line[1], column)) / probe.then(line[0])) >= DRIFT:
+        share = abs(gap(line[0], line[1], column)) / probe.then(line[0]) if len(line) > 1 else 0
+        if share >= DRIFT:
             yield Case("drift", None, share, probe.key, column, (line[0], line[1]))

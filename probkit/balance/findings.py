@@ -108,7 +108,8 @@ def findings_in(survey: Survey, every: bool = False, cures: bool = True, only: S
         wanted = [id for id in found if id not in survey.study.intended]
         readings = _under_other_readings(survey, search) if wanted and cures else []
         for id in wanted:
-            table, lead = survey.table(search.table), found[id][0]
+            table = survey.table(search.table)
+            lead = found[id][0]
             rulings, remark = _rulings(survey, table.game, id, lead, readings)
             shared: Row = {"game": table.game, "table": table.name, "id": id, "rests_on": ", ".join(rulings)}
             shared |= _cure(survey, search, found, id) if cures else _NO_CURE
@@ -142,13 +143,15 @@ def _rulings(
     """The rulings that remove a finding or, if none does, those that move its size; and a sentence on them."""
     gone = [name for name, found in readings if id not in found]
     moved = [name for name, found in readings if id in found and abs(found[id][0].size - lead.size) >= _FELT]
-    names, words = list(dict.fromkeys(gone or moved)), survey.words
+    names = list(dict.fromkeys(gone or moved))
+    words = survey.words
     labels = [setting_in_words(survey.study.game(game), name, words) for name in names]
     return names, words("detail.rests" if gone else "detail.depends", rulings=words.join(labels)) if names else ""
 
 
 def _cure(survey: Survey, search: Search, found: Findings, id: str) -> Row:
-    if not (best := best_cure(survey, search, found, id)):
+    best = best_cure(survey, search, found, id)
+    if not best:
         return dict(_NO_CURE)
     lead = found[id][0]
     return {
@@ -179,7 +182,8 @@ def _in_frame(frame: pd.DataFrame, column: str | None, every: bool, words: Words
 
 
 def _row(case: Case, telling: Telling, remark: str, count: int) -> Row:
-    headline, detail = telling.headline, f"{telling.detail} {remark}".strip()
+    headline = telling.headline
+    detail = f"{telling.detail} {remark}".strip()
     texts = {"message": f"{headline}: {detail}", "headline": headline, "detail": capital(detail)}
     return {"kind": case.kind, "size": case.size, "cases": count, **texts}
 

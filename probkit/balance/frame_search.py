@@ -43,7 +43,8 @@ def _check_intervals(rows: list[Row], chances: Sequence[str]) -> None:
 
 def _rows_for(probe: Probe, rows: list[Row], about: About) -> list[Row]:
     """One row for each combination of the keys, and none with a figure missing."""
-    read, found = [name for name in (*probe.columns, probe.buys) if name], dict[tuple[str, ...], Row]()
+    read = [name for name in (*probe.columns, probe.buys) if name]
+    found = dict[tuple[str, ...], Row]()
     for row in rows:
         if all(_is_number(row[name]) for name in read):
             twin = found.setdefault(tuple(str(row[key]) for key in about.keys), row)
@@ -70,8 +71,8 @@ def _probes(about: About, rows: list[Row], column: str | None) -> Iterator[Probe
     inputs = {key: tuple(dict.fromkeys(row[key] for row in rows)) for key in about.keys}
     if about.game and about.own and column is None:
         yield from usual_probes(inputs, about.kinds, about.ranked, about.lower_is_better, about.player_chooses)
-    elif about.name in (built_in := tables_of(Study())) and column is None:
-        for probe in built_in[about.name].probes:
+    elif about.name in tables_of(Study()) and column is None:
+        for probe in tables_of(Study())[about.name].probes:
             if probe.looks_for in _WITHIN_A_TABLE and probe.key in inputs and _still_fits(probe, about, inputs):
                 yield probe
     else:

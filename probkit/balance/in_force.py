@@ -27,7 +27,8 @@ def rules_in_force(
     >>> sorted(set(rules_in_force()["kind"]))
     ['as written', 'ruling']
     """
-    chosen, words = study_of(study, rules), Words(read_language(lang))
+    chosen = study_of(study, rules)
+    words = Words(read_language(lang))
     rows = [
         {
             "game": one.name,

@@ -16,7 +16,8 @@ _NUMBER = re.compile(r"(?<![\w.])(\d*d)?(\d+)(?![\d.])")  # in dice such as "2d8
 
 def nearby(study: Study, game: str, names: Iterable[str]) -> Iterator[Change]:
     """Some of these may be no valid values. Trying them tells."""
-    settings, rules = study.game(game).settings, study.section(game).rules
+    settings = study.game(game).settings
+    rules = study.section(game).rules
     each = [_changes(game, settings[name], getattr(rules, name)) for name in names]
     in_turn = (change for round in itertools.zip_longest(*each) for change in round if change)
     return itertools.islice(in_turn, MOST)
@@ -48,5 +49,6 @@ def _near(value: object) -> Iterator[object]:
     elif isinstance(value, str):
         for match, sign in itertools.product(_NUMBER.finditer(value), (-1, 1)):
             step, least = (2, 2) if match[1] else (1, 0)  # dice come in even sizes
-            if (other := int(match[2]) + sign * step) >= least:
+            other = int(match[2]) + sign * step
+            if other >= least:
                 yield f"{value[: match.start(2)]}{other}{value[match.end(2) :]}"

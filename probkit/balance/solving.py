@@ -37,13 +37,15 @@ def solve(
     0      4   hit
     """
     frame = checked(table)
-    about, aim = about_of(frame), read_aim(chance)
+    about = about_of(frame)
+    aim = read_aim(chance)
     chances = about.of_kind("chance")
     if column is None and len(chances) != 1:
         raise InputError(
             f"say which chance is meant, with column= (or --column). The table has: {listed(chances) or 'none'}."
         )
-    if (column := column or chances[0]) not in chances:
+    column = column or chances[0]
+    if column not in chances:
         raise InputError(unknown("chance column", column, chances))
     if along is not None and along not in about.keys:
         raise InputError(unknown("key", along, about.keys))
@@ -71,7 +73,8 @@ def _nearest(rows: Sequence[Row], column: str, aim: float, sought: str) -> list[
     if abs(closest - aim) <= _HIT * min(aim, 1 - aim) + 1e-15:
         picks = {first(closest): "hit"}
     elif min(figures) < aim < max(figures):
-        above, below = min(f for f in figures if f > aim), max(f for f in figures if f < aim)
+        above = min(f for f in figures if f > aim)
+        below = max(f for f in figures if f < aim)
         picks = {first(above): "above", first(below): "below"}
     else:
         low, high, wanted = (Words().percent(figure) for figure in (min(figures), max(figures), aim))

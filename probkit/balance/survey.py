@@ -88,7 +88,8 @@ class Survey:
 
     def with_records(self, game: str, **records: Hashable) -> "Survey":
         """The survey with other characters, say. It shares no table with this one."""
-        if (key := (game, *records.items())) not in self._trials:
+        key = (game, *records.items())
+        if key not in self._trials:
             study = self.study.replace(**{game: self.study.section(game).replace(**records)})
             self._trials[key] = replace(self, study=study, _found={}, _trials={})
         return self._trials[key]

@@ -75,7 +75,8 @@ def selections(study: Study) -> list[tuple[Target, Selection]]:
 
 def _for_each(wanted: Sequence[Target], work: Callable[[int], T]) -> list[T]:
     """The results for each target's position, or the problems of all of them together."""
-    results, errors = [], []
+    results = []
+    errors = []
     for position, target in enumerate(wanted):
         try:
             results.append(work(position))

@@ -89,11 +89,13 @@ def tune(
     warn_of_overridden_rules(axes, plain, base)
     count = math.prod(len(axis.values) for axis in axes)
     limits.COMBINATIONS.check(count, "Vary fewer settings, or give shorter ranges.")
-    places, combinations = [axis.place for axis in axes], itertools.product(*(axis.values for axis in axes))
+    places = [axis.place for axis in axes]
+    combinations = itertools.product(*(axis.values for axis in axes))
     found: list[Trial] = []
     nearest: list[Trial] = []
     close = 0
-    refusals, reason = 0, ""
+    refusals = 0
+    reason = ""
     with progress("Tuning", count) as advance:
         size = _batch_size(base, method, count, executor if isinstance(executor, int) else limits.WORKERS.most)
         batches = iter(lambda: list(itertools.islice(combinations, size)), [])
@@ -141,7 +143,8 @@ def _try_all(
     base: Study, method: Method, places: Sequence[Address], batch: Sequence[tuple[object, ...]]
 ) -> list[Trial | str]:
     """Each combination's results, or why it makes no valid rules."""
-    selected, results = selections(base), list[Trial | str]()
+    selected = selections(base)
+    results = list[Trial | str]()
     for values in batch:
         try:
             with gathered_warnings(pass_on=False) as warnings:  # they matter only if this one is shown

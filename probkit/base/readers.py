@@ -87,7 +87,8 @@ def whole(low: int = -(10**9), high: int = 10**9) -> Reader[int]:
     def read(value: object) -> int:
         number: int | None = None
         if isinstance(value, str):
-            if _WHOLE.fullmatch(typed := tidy(value).lower()):
+            typed = tidy(value).lower()
+            if _WHOLE.fullmatch(typed):
                 number = int(Decimal(typed))
         elif _is_number(value):
             number = int(value) if int(value) == value else None
@@ -127,7 +128,8 @@ def text(value: object) -> str:
 def flag(value: object) -> bool:
     if isinstance(value, bool):
         return value
-    if (word := fold(value)) in ("true", "yes", "false", "no"):
+    word = fold(value)
+    if word in ("true", "yes", "false", "no"):
         return word in ("true", "yes")
     raise InputError(f"expected true or false, not {shown(value)}.")
 
@@ -136,9 +138,11 @@ def number(value: object) -> float:
     """Any finite number: 0.6, "0,6", "60,5 %" or "3/5"."""
     if isinstance(value, str):
         typed = tidy(value).replace(",", ".")
-        if match := re.fullmatch(r"([+-]?(?:\d{1,30}\.?\d{0,30}|\.\d{1,30})(?:e-?\d{1,2})?)\s*(%?)", typed):
+        match = re.fullmatch(r"([+-]?(?:\d{1,30}\.?\d{0,30}|\.\d{1,30})(?:e-?\d{1,2})?)\s*(%?)", typed)
+        if match:
             return float(Decimal(match[1]) / (100 if match[2] else 1))
-        if (match := re.fullmatch(r"(\d{1,30})\s*/\s*(\d{1,30})", typed)) and int(match[2]):
+        match = re.fullmatch(r"(\d{1,30})\s*/\s*(\d{1,30})", typed)
+        if match and int(match[2]):
             return int(match[1]) / int(match[2])
     elif _is_number(value):
         return float(value)
@@ -160,7 +164,8 @@ def optional(read: Reader[T]) -> Reader[T | None]:
 
 def split(typed: str) -> list[str]:
     """Split at the commas that stand outside brackets."""
-    parts, depth = [""], 0
+    parts = [""]
+    depth = 0
     for letter in typed:
         depth += (letter in "[{(") - (letter in "]})")
         if letter == "," and depth == 0:
@@ -230,7 +235,8 @@ def expand(typed: str) -> list[object]:
     match = re.fullmatch(r"([dw]?)([+-]?\d{1,40})\s*\.{2,3}\s*[dw]?([+-]?\d{1,40})", tidy(typed).lower())
     if not match:
         return [typed]
-    first, last = int(match[2]), int(match[3])
+    first = int(match[2])
+    last = int(match[3])
     if first > last:
         raise InputError(f"the range {typed} runs backwards. Write {match[1]}{last}..{match[1]}{first}.")
     limits.ROWS.check(last - first + 1, f"Choose a range shorter than {typed}.")

@@ -34,7 +34,7 @@ class Entry(NamedTuple):
     placed: bool = False
 
 
-class Reading(NamedTuple):
+class EntriesRead(NamedTuple):
     values: dict[str, Any]  # for every entry; None where it could not be read
     stated: set[str]  # those not left at their default
     problems: list[str]
@@ -72,13 +72,15 @@ class Record:
         if len(name) > ("name" in self.__dataclass_fields__):
             raise InputError(f"give each value with its keyword, from: {', '.join(entries_of(type(self)))}.")
         named = [("name", value) for value in name]
-        if problems := self._fill([*named, *given.items()]):
+        problems = self._fill([*named, *given.items()])
+        if problems:
             raise InputError(*problems)
 
     def replace(self, **changes: object) -> Self:
         """A copy with some fields changed."""
         made = type(self).__new__(type(self))
-        if problems := made._fill({**vars(self), **changes}.items()):
+        problems = made._fill({**vars(self), **changes}.items())
+        if problems:
             raise InputError(*problems)
         return made
 
@@ -122,10 +124,12 @@ def read_entries(
     items: Iterable[tuple[object, object]],
     what: str = "key",
     home_of: Callable[[str], str | None] = lambda _: None,
-) -> Reading:
+) -> EntriesRead:
     """Read each item by its entry. ``home_of`` gives the section that a stray key belongs in, if there is one."""
     found: dict[str, object] = {}
-    problems, misspelt, broken = list[str](), set[str](), set[str]()
+    problems = list[str]()
+    misspelt = set[str]()
+    broken = set[str]()
     for key, value in items:
         name = fold(key)
         if name in found:
@@ -137,8 +141,8 @@ def read_entries(
                 broken.add(name)
                 found[name] = error.value if isinstance(error, PartlyRead) else None
                 problems += error.problems if entries[name].placed else error.at(name).problems
-        elif home := home_of(name):
-            problems.append(f"{name} belongs under {home}.")
+        elif home_of(name):
+            problems.append(f"{name} belongs under {home_of(name)}.")
         else:
             problems.append(unknown(what, key, entries))
             misspelt.update(filter(None, [nearest(key, entries)]))
@@ -149,7 +153,7 @@ def read_entries(
             problems.append(f"{name} is missing.")
         values[name] = found.get(name, None if required else known.default)
     stated = {name for name, value in found.items() if value != entries[name].default} | misspelt | broken
-    return Reading(values, stated, problems)
+    return EntriesRead(values, stated, problems)
 
 
 def record(cls: type[R]) -> Reader[R]:
@@ -163,7 +167,8 @@ def record(cls: type[R]) -> Reader[R]:
             keys = ", ".join(entries_of(cls))
             raise InputError(f"expected a section with keys from {keys}; not {shown(value)}.")
         made = cls.__new__(cls)
-        if problems := made._fill(value.items()):
+        problems = made._fill(value.items())
+        if problems:
             raise partly(made, problems)
         return made
 
@@ -186,7 +191,8 @@ def records(cls: type[R], what: str, limit: Limit | None = None) -> Reader[tuple
             limit.check(len(items))
             if not items:
                 raise InputError(f"there is no {what}. Give at least one.")
-        made, problems = [], list[str]()
+        made = []
+        problems = list[str]()
         for position, item in enumerate(items, 1):
             try:
                 made.append(read_one(item))
@@ -194,7 +200,7 @@ def records(cls: type[R], what: str, limit: Limit | None = None) -> Reader[tuple
                 partial = error.value if isinstance(error, PartlyRead) else None
                 made.append(partial if isinstance(partial, cls) else _blank(cls))
                 problems += error.at(place_of(what, partial, position)).problems
-        names = [name for item in made if (name := getattr(item, "name", None))]
+        names = list(filter(None, (getattr(item, "name", None) for item in made)))
         counts = Counter(fold(name) for name in names)
         for name in {fold(name): name for name in reversed(names) if counts[fold(name)] > 1}.values():
             problems.append(f"more than one {what} is named {shown(name)}. Give each its own name.")

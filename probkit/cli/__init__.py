@@ -65,14 +65,16 @@ def _run(arguments: list[str], loaded: "Study | None") -> int:
     if arguments and arguments[0] not in _HELP and _word(arguments[0]) not in {name.split()[0] for name in commands}:
         from probkit.cli.loading import with_written_games
 
-        commands = summaries(loaded := with_written_games(arguments[1:], loaded))
+        loaded = with_written_games(arguments[1:], loaded)
+        commands = summaries(loaded)
     games = {name.split()[0] for name in commands if " " in name}
     game = f"{_word(arguments.pop(0))} " if arguments and _word(arguments[0]) in games else ""
     known = {name: summary for name, summary in commands.items() if name.startswith(game)}
     if not arguments or arguments[0] in _HELP:
         _print_help(known)
         return 0
-    if (name := game + _word(arguments[0])) not in known:
+    name = game + _word(arguments[0])
+    if name not in known:
         advice = "" if game else " For a game of your own, name its study: probkit GAME TABLE STUDY."
         raise InputError(unknown("command", game + arguments[0], known) + advice)
     from probkit.cli.parsing import HelpShown, Parser

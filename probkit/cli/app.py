@@ -41,7 +41,8 @@ def app(parser: Parser, arguments: Sequence[str]) -> int:
 
         draft = first_draft(options.study, parser.loaded.games if parser.loaded else ())
         token = secrets.token_hex(16)
-        print(address := f"http://{_HOST}:{listener.getsockname()[1]}/?token={token}", flush=True)
+        address = f"http://{_HOST}:{listener.getsockname()[1]}/?token={token}"
+        print(address, flush=True)
         if draft.home.file and draft.home.on_disk is None:
             print(f"There is no {options.study} yet. Save will make it.", file=sys.stderr)
         print("The workbench is at this address. Ctrl-C stops it.", file=sys.stderr)

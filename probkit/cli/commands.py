@@ -24,7 +24,8 @@ def init(parser: Parser, arguments: Arguments) -> int:
     if options.list:
         print("\n".join(f"{name:7}{about}" for name, about in starters().items()))
         return 0
-    file, text = Path(options.file), starter_text(options.starter)
+    file = Path(options.file)
+    text = starter_text(options.starter)
     if os.path.lexists(file.expanduser()):
         raise InputError(f"{file} exists, and init never overwrites. Give another name, as in: probkit init other.toml")
     write_files({file: text.encode()})
@@ -82,7 +83,8 @@ def compare(parser: Parser, arguments: Arguments) -> int:
     parser.trials()
     parser.output()
     o = parser.read(arguments)
-    before, after = parser.study_from(o.before), o.after and parser.study_from(o.after)
+    before = parser.study_from(o.before)
+    after = o.after and parser.study_from(o.after)
     deliver(o, lambda: comparing.compare(before, after, game=o.game, **_shared(o)))
     return 0
 

@@ -27,7 +27,8 @@ class Parser(argparse.ArgumentParser):
     def __init__(self, command: str, summary: str, loaded: Study | None) -> None:
         description = f"{capital(summary).rstrip('.')}.".replace("%(", "% (")
         super().__init__(f"probkit {command}", description=description, allow_abbrev=False)
-        self.command, self.loaded = command, loaded
+        self.command = command
+        self.loaded = loaded
 
     def game_named(self, name: str) -> Declaration:
         return (self.loaded or Study()).game(name)
@@ -104,10 +105,12 @@ class Parser(argparse.ArgumentParser):
     def read(self, arguments: Sequence[str]) -> argparse.Namespace:
         flags, others = self._sorted(arguments)
         options, extra = self.parse_known_args([*flags, "--", *others] if others else flags)
-        if extra := [word for word in extra if word != "--"]:
+        extra = [word for word in extra if word != "--"]
+        if extra:
             self.error(f"unexpected {shown(extra[0])}. Repeat an option for each value, or join them with commas")
         values = vars(options)
-        if (named := values.pop("named_study", None)) is not None:
+        named = values.pop("named_study", None)
+        if named is not None:
             if values["study"] is not None:
                 self.error("two studies are given, and this command takes one")
             values["study"] = named
@@ -117,7 +120,9 @@ class Parser(argparse.ArgumentParser):
     def _sorted(self, arguments: Sequence[str]) -> tuple[list[str], list[str]]:
         """The options, each joined to its value, and the other words. Apart, argparse would take -2 for an option."""
         takes_value = {flag: action.nargs != 0 for action in self._actions for flag in action.option_strings}
-        flags, others, waiting = list[str](), list[str](), list(arguments)
+        flags = list[str]()
+        others = list[str]()
+        waiting = list(arguments)
         while waiting:
             word = waiting.pop(0)
             flag, sign, value = word.partition("=")

@@ -14,7 +14,8 @@ from probkit.base.errors import InputError
 
 def guarded(command: Callable[[], int]) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our matrices are small, and threads only slow them
-    out, err = cast(TextIO, _Outlet(sys.stdout, must_arrive=True)), cast(TextIO, _Outlet(sys.stderr, must_arrive=False))
+    out = cast(TextIO, _Outlet(sys.stdout, must_arrive=True))
+    err = cast(TextIO, _Outlet(sys.stderr, must_arrive=False))
     with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
         return _status_of(command)
 
@@ -54,7 +55,8 @@ class _Outlet:
     def __init__(self, stream: TextIO | None, must_arrive: bool) -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-        self._stream, self._must_arrive = stream or _Closed(), must_arrive
+        self._stream = stream or _Closed()
+        self._must_arrive = must_arrive
 
     def write(self, text: str) -> int:
         with self._watched():

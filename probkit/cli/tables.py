@@ -39,7 +39,8 @@ def _table(table: Table, parser: Parser, arguments: Sequence[str]) -> int:
         parser.vary()
     parser.output()
     parser.method()
-    given = vars(options := parser.read(arguments))
+    options = parser.read(arguments)
+    given = vars(options)
     if options.seed is not None and options.simulate is None and not table.simulated:
         warn("--seed has no effect without --simulate: these figures are exact.")
     common = {key: given[key] for key in ("simulate", "workers", "fractions", "lang")}
@@ -53,7 +54,8 @@ def _own_solve(solver: Solver, parser: Parser, arguments: Sequence[str]) -> pd.D
         parser.option(name, name.upper(), help)
     parser.study()
     parser.output()
-    given = vars(options := parser.read(arguments))
+    options = parser.read(arguments)
+    given = vars(options)
     chosen = {name: given[name] for name in (*solver.inputs, "chance")}
     return deliver(options, lambda: solver.solve(**chosen, study=parser.study_from(options.study), rules=options.rule))
 
@@ -73,7 +75,9 @@ def _usual_solve(game: Declaration, parser: Parser, arguments: Sequence[str]) ->
     if name not in tables:
         raise InputError(f"say which table to search, with --table. Choose from: {listed(tables)}.")
     rows = {key: value for key, value in options.rows.items() if value}
-    column, along, options.column = options.column and fold(options.column), options.along and fold(options.along), None
+    column = options.column and fold(options.column)
+    along = options.along and fold(options.along)
+    options.column = None
 
     def search() -> pd.DataFrame:
         table = ask(tables[name].name, parser.study_from(options.study), rows, {"rules": options.rule})

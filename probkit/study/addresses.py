@@ -62,9 +62,11 @@ def address(name: str, study: Study) -> Address:
             raise InputError(f"more than one game has the setting {shown(first)}. Write {ways}.")
         if owners:
             return Address(owners[0].name, owners[0].settings[fold(first)], ".".join(rest) if rest else None)
-    if owners := [game for game in likely if fold(first) in _lists_of(game)]:
+    owners = [game for game in likely if fold(first) in _lists_of(game)]
+    if owners:
         return _in_records(study, owners, name, fold(first), rest)
-    if in_full := _in_full(study, likely, first, rest):
+    in_full = _in_full(study, likely, first, rest)
+    if in_full:
         raise InputError(f"{shown(first)} is no setting. Name it in full, as in {in_full}.")
     lists = dict.fromkeys(known for game in likely for known in _lists_of(game)) if rest else ()
     raise InputError(unknown("setting", first, [*lists, *(known for game in likely for known in game.settings)]))
@@ -93,15 +95,18 @@ def _in_records(study: Study, games: Sequence[Declaration], typed: str, kind: st
     every = [(game.name, *found) for game in games for found in _records(study.section(game.name), kind, ())]
     meant = [found for found in every if fold(found[2].name) == fold(parts[0])]
     meant = meant or [found for found in every if fold(parts[0]) in _translations(found[2].name)]
-    if not (meant := meant or (every if fold(parts[0]) == "all" else [])):
+    meant = meant or (every if fold(parts[0]) == "all" else [])
+    if not meant:
         raise InputError(f"{kind}: {unknown('name', parts[0], dict.fromkeys(one.name for _, _, one in every))}")
     having = [found for found in meant if fold(parts[1]) in entries_of(type(found[2]))]
     if not having or fold(parts[1]) == "name":
         keys = dict.fromkeys(key for _, _, one in meant for key in entries_of(type(one)) if key != "name")
         raise InputError(f"{kind}.{parts[0]}: {unknown('key', parts[1], keys)}")
-    if len(owners := list(dict.fromkeys(game for game, _, _ in having))) > 1:
+    owners = list(dict.fromkeys(game for game, _, _ in having))
+    if len(owners) > 1:
         raise InputError(f"this fits {listed(owners)}. Put the game first, as in {owners[0]}.{typed}.")
-    places, errors = list[Address](), list[InputError]()
+    places = list[Address]()
+    errors = list[InputError]()
     for game, path, one in having:
         try:
             places.append(_in_record(study, game, one, path, parts[1:]))
@@ -141,8 +146,10 @@ def _holds_records(value: object) -> bool:
 
 def _descend(record: Record, path: Path, parts: Sequence[str]) -> tuple[Path, Setting, str | None]:
     """Follow the parts through records inside records, as in ``steps.2.KEY``."""
-    known, (key, *rest) = entries_of(type(record)), parts
-    if (key := fold(key)) not in known:
+    known = entries_of(type(record))
+    (key, *rest) = parts
+    key = fold(key)
+    if key not in known:
         raise InputError(unknown("key", key, known))
     value = getattr(record, key)
     if isinstance(value, Record) and rest:

@@ -17,7 +17,8 @@ FORMAT = 1
 
 
 def _between(value: object) -> tuple[float, float]:
-    if len(ends := entries(value)) != 2:
+    ends = entries(value)
+    if len(ends) != 2:
         raise InputError(f'expected a low and a high end, such as ["40%", "55%"]; not {shown(value)}.')
     low, high = map(number, ends)
     if low > 1 and "%" not in str(ends[0]) and "%" in str(ends[1]):
@@ -28,7 +29,8 @@ def _between(value: object) -> tuple[float, float]:
 
 
 def _format(value: object) -> int:
-    if (version := number(value)) != FORMAT:
+    version = number(value)
+    if version != FORMAT:
         raise InputError(f"there is no format {version:g}. Write format = {FORMAT}, or leave it out.")
     return FORMAT
 
@@ -73,7 +75,8 @@ class PythonGame(Protocol):
 
 def _games(value: object) -> tuple[Declaration, ...]:
     """Games from Python, and mappings of written games by name, as in a file."""
-    games, problems = list[Declaration](), list[str]()
+    games = list[Declaration]()
+    problems = list[str]()
     given: list[Any] = entries(value)
     for item in given:
         if isinstance(item, Declaration) or hasattr(type(item), "_declaration"):

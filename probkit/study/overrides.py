@@ -110,11 +110,13 @@ def with_rules(study: Study, rules: RuleChanges) -> Study:
 
 def setting_text(setting: Setting, value: Any) -> str:
     """A setting's value as it is typed after ``--rule NAME=``, by its short name if it has one."""
-    if named := [reading for reading in setting.readings if setting.read(reading) == value]:
+    named = [reading for reading in setting.readings if setting.read(reading) == value]
+    if named:
         return str(named[0])
     if isinstance(value, tuple) and all(isinstance(item, tuple) for item in value):
         with contextlib.suppress(InputError):  # a map whose names go without saying
-            if setting.read(bare := tuple(dict(value).values())) == value:
+            bare = tuple(dict(value).values())
+            if setting.read(bare) == value:
                 return typed(bare)
     return typed(value)
 
@@ -128,7 +130,8 @@ def name_in(study: Study, game: str, setting: str) -> str:
 def changed_settings(study: Study, game: str, since: Study | None = None) -> list[str]:
     """The settings that differ from their defaults, or from another study's, each as NAME=VALUE."""
     declared = study.game(game)
-    values, earlier = vars(study.section(game).rules), vars((since.section(game) if since else declared.blank).rules)
+    values = vars(study.section(game).rules)
+    earlier = vars((since.section(game) if since else declared.blank).rules)
     return [
         f"{name_in(study, game, name)}={setting_text(setting, values[name])}"
         for name, setting in declared.settings.items()

@@ -35,7 +35,8 @@ class Query:
 
     def run(self, experiment: Callable[..., Experiment], *axes: Sequence[Any]) -> Iterator[tuple[Any, list[Cases]]]:
         """Each combination of the axes' values, with the results of its experiment."""
-        limits.ROWS.check(count := math.prod(map(len, axes)), "Choose fewer values.")
+        count = math.prod(map(len, axes))
+        limits.ROWS.check(count, "Choose fewer values.")
         keys = list(itertools.product(*axes))
         return zip(keys, self.method.run(((key, experiment(*key)) for key in keys), count), strict=True)
 
@@ -130,7 +131,8 @@ class Table:
     def read(self, study: Study, given: Options) -> dict[str, Any]:
         """Every option's value, from those given and the defaults."""
         known = {option.name: option for option in self.options}
-        values, problems = {}, [unknown("option", name, known) for name in given if name not in known]
+        values = {}
+        problems = [unknown("option", name, known) for name in given if name not in known]
         for name, option in known.items():
             try:
                 values[name] = option.default(study) if given.get(name) is None else option.read(given[name])

@@ -34,7 +34,8 @@ def axes_of(study: Study, vary: Vary) -> list[Axis]:
     with located("vary"):
         pairs = vary.items() if isinstance(vary, Mapping) else [name_and_value(one, "NAME=0..9") for one in items]
         for key, values in pairs:
-            place = address(name := str(key), study)
+            name = str(key)
+            place = address(name, study)
             with located(name):
                 if place.entry is not None and not place.in_records:
                     place = place._replace(entry=str(entry_position(place.value_in(study), place.entry) + 1))

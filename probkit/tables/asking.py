@@ -62,7 +62,8 @@ def _worked_out(name: str, study: StudyLike, options: Options, common: Mapping[s
     for game in plain.known_games:
         if game.name != table.game and plain.section(game.name) != query.study.section(game.name):
             warn(f"a rule of {game.title_in(Words())} has no effect on `{name}`.")
-    if table.game != table.name and (changed := changed_records(query.study, table.game, plain)):
+    changed = changed_records(query.study, table.game, plain) if table.game != table.name else []
+    if changed:
         query.notes.append(query.words("note.records", changes=", ".join(changed)))
     if common.get("vary"):
         axes = axes_of(query.study, common["vary"])
@@ -122,9 +123,11 @@ def _telling(rows: Sequence[Row], column: str, keys: tuple[str, ...], varied: Se
 
 
 def framed(table: Table, query: Query, rows: Sequence[Row]) -> pd.DataFrame:
-    notes, query.notes[:] = list(dict.fromkeys(query.notes)), []
+    notes = list(dict.fromkeys(query.notes))
+    query.notes[:] = []
     about = about_table(table, query.study)
-    if about.game and (changed := changed_settings(query.study, about.game)):
+    changed = changed_settings(query.study, about.game) if about.game else []
+    if changed:
         notes.append(query.words("note.rules", rules=", ".join(changed)))
     return frame_of(rows, replace(about, notes=notes), query.method)
 
@@ -146,7 +149,8 @@ def table(name: str, study: StudyLike = None, /, **options: Any) -> pd.DataFrame
     0      3  0.6
     """
     chosen = study_of(options.pop("study", study))
-    if (declared := table_named(name, chosen)) is FINDINGS:
+    declared = table_named(name, chosen)
+    if declared is FINDINGS:
         raise InputError("findings have a function of their own: findings(study).")
     own = {fold(option.name): option.name for option in declared.options}
     rows = dict.fromkeys(own.values()) | {own[fold(key)]: options.pop(key) for key in list(options) if fold(key) in own}

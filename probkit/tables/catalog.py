@@ -23,6 +23,7 @@ def tables_of(study: Study) -> dict[str, Table]:
 
 def table_named(name: str, study: Study) -> Table:
     tables = tables_of(study) | {FINDINGS.name: FINDINGS}
-    if table := tables.get(name) or next((table for table in tables.values() if fold(table.name) == fold(name)), None):
+    table = tables.get(name) or next((table for table in tables.values() if fold(table.name) == fold(name)), None)
+    if table:
         return table
     raise InputError(unknown("table", name, tables))

@@ -48,7 +48,8 @@ def declare_columns(
     given = {"keys": keys, "chances": chances, "means": means}
     named = {argument: _names(argument, value, frame.columns) for argument, value in given.items()}
     every = [name for names in named.values() for name in names]
-    if twice := [name for name in dict.fromkeys(every) if every.count(name) > 1]:
+    twice = [name for name in dict.fromkeys(every) if every.count(name) > 1]
+    if twice:
         raise InputError(f"a column is a key, a chance or a mean. Name each just once: {listed(twice)}.")
     kinds: dict[str, Kind] = dict.fromkeys(named["chances"], "chance")
     kinds.update((name, "mean") for name in named["means"])
@@ -75,7 +76,8 @@ def _names(argument: str, given: Columns, known: Iterable[str]) -> list[str]:
     names = list(
         dict.fromkeys(map(str, given if isinstance(given, Iterable) and not isinstance(given, str) else [given]))
     )
-    if strays := [name for name in names if name not in known]:
+    strays = [name for name in names if name not in known]
+    if strays:
         raise InputError(unknown("column", strays[0], known)).at(argument)
     return names
 

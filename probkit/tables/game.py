@@ -104,7 +104,8 @@ class Game:
                 options |= {key: given.pop(key, None) for key in axes if key not in options}
                 return ask(name, self._in(study), options, given)
 
-            table.__name__, table.__doc__ = function.__name__, function.__doc__
+            table.__name__ = function.__name__
+            table.__doc__ = function.__doc__
             return table
 
         return declare
@@ -174,7 +175,8 @@ class _Mechanic:
                 ("column", self.lower_is_better, found.kinds),
                 ("input", self.player_chooses, labels),
             ):
-                if strays := [name for name in names if name not in known]:
+                strays = [name for name in names if name not in known]
+                if strays:
                     raise InputError(unknown(what, strays[0], known))
         about = " ".join((inspect.getdoc(self.function) or "").split())
         return Table(

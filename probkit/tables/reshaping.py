@@ -38,7 +38,8 @@ def _distinct(names: list[str]) -> list[str]:
     """A name that comes again gets a number."""
     taken: dict[str, None] = {}
     for name in names:
-        free, count = name, 1
+        free = name
+        count = 1
         while free in taken:
             count += 1
             free = f"{name} ({count})"
@@ -48,7 +49,8 @@ def _distinct(names: list[str]) -> list[str]:
 
 def _telling_levels(table: pd.DataFrame) -> range:
     """The levels of the index, less a last one that only numbers the rows."""
-    index, last = table.index, table.index.nlevels - 1
+    index = table.index
+    last = table.index.nlevels - 1
     if index.names[last] is not None or (len(index) and index.get_level_values(last).dtype.kind not in "iu"):
         return range(index.nlevels)
     if last:  # as after concat or stack: the numbers stay if nothing else tells the rows apart

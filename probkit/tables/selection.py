@@ -26,7 +26,8 @@ class Selection(NamedTuple):
         for key, wanted in self.filters.items():
             present = {_label(row[key]): str(row[key]) for row in rows}
             typed = {_label(value): value for value in ([wanted] if _label(wanted) in present else _values(wanted))}
-            if missing := [value for label, value in typed.items() if label not in present]:
+            missing = [value for label, value in typed.items() if label not in present]
+            if missing:
                 raise InputError(f"where: no row matches: {unknown(key, missing[0], filter(None, present.values()))}")
             rows = [row for row in rows if _label(row[key]) in typed]
         return rows
@@ -78,7 +79,8 @@ _values = several(tidy)
 
 def select(target: Target, study: Study) -> Selection:
     """Checks all that can be checked without working the table out. Unreadable fields of the target are None."""
-    table, problems = table_named(target.table, study), []
+    table = table_named(target.table, study)
+    problems = []
     figures = [name for name, kind in table.columns.items() if kind != "text"]
     spelt = {fold(name): name for name in (*table.columns, *table.keys)}  # a designer's may have capitals
     column = spelt.get(target.column, target.column)
@@ -86,7 +88,8 @@ def select(target: Target, study: Study) -> Selection:
         problems.append(unknown("column", column, figures))
     elif column and target.between and table.columns[column] != "mean":
         least = -1 if table.columns[column] == "change" else 0
-        if stray := [end for end in target.between if not least <= end <= 1]:
+        stray = [end for end in target.between if not least <= end <= 1]
+        if stray:
             problems.append(
                 f'between: {column} is a chance from {least} to 1, not {stray[0]:g}. For per cent, write "40%".'
             )

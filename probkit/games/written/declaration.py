@@ -32,13 +32,15 @@ def read_game(typed: object, given: object) -> Declaration:
 
 def _read_game(typed: object, given: object) -> Declaration:
     with located("games"):
-        name, problems = free_name("game")(typed), list[str]()
+        name = free_name("game")(typed)
+        problems = list[str]()
     place = f"games: {records.word(typed)}: "
     try:
         written = record(WrittenGame)(records.one_section(given, f"games.{records.word(typed)}"))
     except PartlyRead as error:
         assert isinstance(error.value, WrittenGame)
-        written, problems = error.value, [place + problem for problem in error.problems]
+        written = error.value
+        problems = [place + problem for problem in error.problems]
     except InputError as error:
         raise InputError(*(place + problem for problem in error.problems)) from None
 
@@ -48,7 +50,8 @@ def _read_game(typed: object, given: object) -> Declaration:
     check = replace(check, doubtful=records.stray_names(given))
     inputs = [key for _, _, table in tables for key, _ in table.inputs or ()]
     definitions, check = check.definitions(written.define, [*rules, *inputs])
-    scope, any_row = Scope(rules, definitions), Scope(dict.fromkeys(inputs) | rules, definitions)
+    scope = Scope(rules, definitions)
+    any_row = Scope(dict.fromkeys(inputs) | rules, definitions)
     check = replace(check, doubtful=check.at("rules").values(rules.items(), any_row).doubtful)
     made = [table_of(name, key, table, scope, check.at(kind).at(key)) for kind, key, table in tables]
 
@@ -79,13 +82,15 @@ def _truth(given: object) -> Value:
     """A rule that is true or false may become a formula, such as "d6 == 6", but no other number."""
     if fold(given) in _TRUTHS:
         return _TRUTHS[fold(given)]
-    if type(found := records.value(given)) is int:
+    found = records.value(given)
+    if type(found) is int:
         raise InputError(f"expected true or false, not {shown(given)}.")
     return found
 
 
 def _checked_rules(read: Reader[Any], scope: Scope, given: object) -> Any:
-    rules, check = read(given), Checker("")
+    rules = read(given)
+    check = Checker("")
     changed = [(name, value) for name, value in vars(rules).items() if value != scope.given[name]]
     check.values(changed, replace(scope, given={**scope.given, **vars(rules)}))
     if check.problems:
@@ -100,7 +105,8 @@ def _rows_of(table: Table) -> Rows:
 
 def _all_faults_or_rows(table: Table, tables: Sequence[Table], query: Query, /, **options: Any) -> list[Row]:
     """Some mistakes show only when the dice are rolled. Once one has, those of the other tables are sought too."""
-    own, rules = _rows_of(table), vars(query.study.section(table.game).rules)
+    own = _rows_of(table)
+    rules = vars(query.study.section(table.game).rules)
     try:
         return own(query, **options)
     except InputError as error:

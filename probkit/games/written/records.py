@@ -68,7 +68,8 @@ def _name(what: str) -> Callable[[object], str]:
     """A reader for a name that formulas read."""
 
     def read(given: object) -> str:
-        if problem := name_problem(word(given)):
+        problem = name_problem(word(given))
+        if problem:
             raise InputError(problem)
         free_name(what)(given)
         return word(given)

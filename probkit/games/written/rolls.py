@@ -149,12 +149,14 @@ def _read_outcomes(
     outcomes = readable(
         {name: check.at(name).test("true" if _always(text) else text, scope, instead, after) for name, text in tests}
     )
-    if len(rolling := [name for name, test in outcomes.items() if test.rolls_anew]) > 1:
+    rolling = [name for name, test in outcomes.items() if test.rolls_anew]
+    if len(rolling) > 1:
         check.report(
             f"{listed(rolling)} each roll dice of their own, so they would not describe one roll. Roll once, as in "
             'formula = "result = 2d6", and test that name.'
         )
-    if doubt := _wrong_order(tests):
+    doubt = _wrong_order(tests)
+    if doubt:
         check.warn(f"{doubt} List outcomes from worst to best.")
     return outcomes
 
