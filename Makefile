@@ -1,5 +1,11 @@
 # Each target makes its own virtual environment, and needs only Python 3.11+ and make.
 PYTHON ?= python3
+# Most of what is installed is never imported. So pip compiles nothing, and Python keeps the bytecode of what it imports.
+INSTALL = -m pip install -q --no-compile
+unexport PYTHONDONTWRITEBYTECODE
+# Each process takes whole files, in the order of their names. By default, files of a few slow tests would come last.
+PYTEST = -m pytest -n 2 --dist loadfile --no-loadscope-reorder
+
 .PHONY: report app test lint lab notebooks bench wheel oldest
 
 report: .venv-report/ready
@@ -9,7 +15,7 @@ app: .venv-app/ready
 	.venv-app/bin/probkit app $(STUDY)
 
 test: .venv-test/ready
-	.venv-test/bin/python -m pytest -n 2 --dist loadfile
+	.venv-test/bin/python $(PYTEST)
 
 lint: .venv-lint/ready
 	.venv-lint/bin/ruff check .
@@ -33,10 +39,10 @@ wheel:
 # The tests, on the oldest version of each dependency that pyproject.toml allows.
 oldest:
 	$(PYTHON) -m venv --clear .venv-oldest
-	.venv-oldest/bin/python -m pip install -q -e ".[test]" $$($(PYTHON) .ci/oldest.py)
-	.venv-oldest/bin/python -m pytest -n 2 --dist loadfile
+	.venv-oldest/bin/python $(INSTALL) -e ".[test]" $$($(PYTHON) .ci/oldest.py)
+	.venv-oldest/bin/python $(PYTEST)
 
 .venv-%/ready: pyproject.toml
 	$(PYTHON) -m venv .venv-$*
-	.venv-$*/bin/python -m pip install -q -e ".$(if $(filter report,$*),,[$*])"
+	.venv-$*/bin/python $(INSTALL) -e ".$(if $(filter report,$*),,[$*])"
 	touch $@

@@ -41,10 +41,12 @@ class Timer:
         self._installation = installation
 
     def __enter__(self):
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join([self._installation, str(ROOT)])}
+        environment.pop("PYTHONDONTWRITEBYTECODE", None)  # or the libraries might be compiled at every import
         self._errors = tempfile.TemporaryFile("w+", encoding="utf-8")
         self._process = subprocess.Popen(
             [sys.executable, "-P", *self._arguments],  # without -P, the current folder's probkit would come first
-            env=os.environ | {"PYTHONPATH": os.pathsep.join([self._installation, str(ROOT)])},
+            env=environment,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._errors,

@@ -11,7 +11,6 @@ from tests.support.browsing import (
     GOAL,
     STUDY,
     app_in,
-    chromium,
     control,
     enter,
     expect_text,
@@ -49,9 +48,8 @@ def app(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def opened(app):
-    with chromium() as browser:
-        yield watched_page(browser, app.address)
+def opened(browser, app):
+    return watched_page(browser, app.address)
 
 
 @pytest.fixture

@@ -18,7 +18,6 @@ from tests.support.browsing import (
     PATIENCE,
     STUDY,
     app_in,
-    chromium,
     control,
     enter,
     expect_text,
@@ -39,12 +38,6 @@ SOCKET = {
     "Sec-WebSocket-Version": "13",
     "Sec-WebSocket-Key": "cHJvYmtpdCB0ZXN0IGtleQ==",
 }
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as running:
-        yield running
 
 
 @pytest.fixture(scope="module")
