@@ -15,9 +15,9 @@ from typing import Any, NamedTuple
 from probkit.base.errors import InputError, shown
 from probkit.base.readers import fold
 from probkit.study import splices
-from probkit.study.layout import Layout, Path, folded, layout_of
 from probkit.study.splices import Splice, spliced
-from probkit.study.syntax import parsed
+from probkit.study.syntax import key_as_typed, parsed, value_in
+from probkit.study.text_positions import KeyPath, Layout, folded, layout_of
 
 Steps = Sequence[str | int]
 Value = str | int | float | bool | Sequence["Value"] | Mapping[str, "Value"]
@@ -37,7 +37,7 @@ def value_at(text: str, path: Steps) -> Any:
     >>> value_at('[Duel.rules]\\nExplode = True', ["duel", "rules", "explode"])
     True
     """
-    return _find(parsed(text), path)
+    return value_in(parsed(text), path)
 
 
 def set_value(text: str, path: Steps, value: Value) -> str:
@@ -48,7 +48,7 @@ def set_value(text: str, path: Steps, value: Value) -> str:
     'need = 3  # of three'
     """
     before = parsed(text)
-    after = _with(before, path, _plain(value))
+    after = _with_value(before, path, _plain(value))
     return _checked(text, _rewritten(text, before, after), after, path)
 
 
@@ -59,17 +59,17 @@ def remove_value(text: str, path: Steps) -> str:
         raise InputError("name the key or list entry to remove.")
     if isinstance(path[-1], int):
         _list_at(data, path[:-1], path[-1])
-    elif _find(data, path) is None:
+    elif value_in(data, path) is None:
         return text
-    parent = _find(data, path[:-1])
-    del parent[path[-1] if isinstance(path[-1], int) else _spelling(parent, path[-1])]
+    parent = value_in(data, path[:-1])
+    del parent[path[-1] if isinstance(path[-1], int) else key_as_typed(parent, path[-1])]
     return _checked(text, _without(text, folded(tuple(path))), data, path)
 
 
 def append_entry(text: str, path: Steps, value: Value) -> str:
     """The text with ``value`` at the end of the list at ``path``, which is made if it is missing."""
     data = parsed(text)
-    entries = [] if _find(data, path) is None else _list_at(data, path)
+    entries = [] if value_in(data, path) is None else _list_at(data, path)
     return set_value(text, path, [*entries, value])
 
 
@@ -79,10 +79,11 @@ def move_entry(text: str, path: Steps, source: int, target: int) -> str:
     entries = _list_at(before, path, source, target)
     order = list(range(len(entries)))
     order.insert(target, order.pop(source))
-    after = _with(before, path, [entries[position] for position in order])
+    after = _with_value(before, path, [entries[position] for position in order])
     layout = layout_of(text)
     moves = splices.reorder(layout, folded(tuple(path)), order)
-    return _checked(text, _rewritten(text, before, after) if moves is None else spliced(layout, moves), after, path)
+    edited = _rewritten(text, before, after) if moves is None else spliced(layout, moves)
+    return _checked(text, edited, after, path)
 
 
 def position_of(text: str, path: Steps) -> Position:
@@ -93,7 +94,8 @@ def position_of(text: str, path: Steps) -> Position:
     Position(line=2, column=11)
     """
     parsed(text)
-    layout, steps = layout_of(text), folded(tuple(path))
+    layout = layout_of(text)
+    steps = folded(tuple(path))
     while steps and not layout.under(steps):
         steps = steps[:-1]
     if not steps:
@@ -102,38 +104,23 @@ def position_of(text: str, path: Steps) -> Position:
     return Position(layout.line_number(start), start - layout.line_start(start) + 1)
 
 
-def _named(path: Steps) -> str:
+def _path_in_words(path: Steps) -> str:
     return ": ".join(f"entry {step + 1}" if isinstance(step, int) else step for step in path) or "the study"
 
 
-def _spelling(table: dict[str, Any], key: str) -> str:
-    """The key as the table has it."""
-    found = [typed for typed in table if fold(typed) == fold(key)]
-    if len(found) > 1:
-        raise InputError(f"{key} is given twice. Keep one.")
-    return found[0] if found else key
-
-
-def _find(data: Any, path: Steps) -> Any:
-    for step in path:
-        if isinstance(step, int):
-            data = data[step] if isinstance(data, list) and 0 <= step < len(data) else None
-        else:
-            data = data.get(_spelling(data, step)) if isinstance(data, dict) else None
-    return data
-
-
 def _list_at(data: object, path: Steps, *positions: int) -> list[Any]:
-    entries = _find(data, path)
+    entries = value_in(data, path)
     if not isinstance(entries, list):
-        raise InputError(f"{_named(path)} is not a list. Write it in [ ], or open each entry with double brackets.")
+        raise InputError(
+            f"{_path_in_words(path)} is not a list. Write it in [ ], or open each entry with double brackets."
+        )
     for position in positions:
         if not 0 <= position < len(entries):
-            raise InputError(f"{_named(path)} has no entry {position + 1}: it has {len(entries)}.")
+            raise InputError(f"{_path_in_words(path)} has no entry {position + 1}: it has {len(entries)}.")
     return entries
 
 
-def _with(data: dict[str, Any], path: Steps, value: object) -> dict[str, Any]:
+def _with_value(data: dict[str, Any], path: Steps, value: object) -> dict[str, Any]:
     """A copy of the data with the value set."""
     if not path:
         raise InputError("name the key or list entry to set.")
@@ -143,10 +130,10 @@ def _with(data: dict[str, Any], path: Steps, value: object) -> dict[str, Any]:
         if isinstance(step, int):
             _list_at(changed, path[:depth], step)
         elif isinstance(parent, dict):
-            step = _spelling(parent, step)
+            step = key_as_typed(parent, step)
             parent.setdefault(step, {})
         else:
-            raise InputError(f"{_named(path[:depth])} is not a table, so it cannot hold {shown(step)}.")
+            raise InputError(f"{_path_in_words(path[:depth])} is not a table, so it cannot hold {shown(step)}.")
         if depth == len(path) - 1:
             parent[step] = value
         parent = parent[step]
@@ -167,10 +154,13 @@ def _plain(value: object) -> object:
 
 
 def _rewritten(text: str, before: dict[str, Any], after: dict[str, Any]) -> str:
-    layout, changes, removals = layout_of(text), list[Splice](), list[Path]()
-    reshaped = list[Path]()
+    """The text, which holds ``before``, with the fewest changes that make it hold ``after``."""
+    layout = layout_of(text)
+    changes: list[Splice] = []
+    removals: list[KeyPath] = []
+    reshaped: list[KeyPath] = []
 
-    def compare(path: Path, old: object, new: object) -> None:
+    def compare(path: KeyPath, old: object, new: object) -> None:
         if repr(old) == repr(new):
             return
         if isinstance(old, dict) and isinstance(new, dict):
@@ -178,7 +168,8 @@ def _rewritten(text: str, before: dict[str, Any], after: dict[str, Any]) -> str:
             for key, value in new.items():
                 if fold(key) in known:
                     compare((*path, fold(key)), known[fold(key)], value)
-            if added := {key: value for key, value in new.items() if fold(key) not in known}:
+            added = {key: value for key, value in new.items() if fold(key) not in known}
+            if added:
                 changes.extend(splices.add_keys(layout, path, added))
             removals.extend((*path, key) for key in known.keys() - set(map(fold, new)))
         elif isinstance(old, list) and isinstance(new, list) and _fits(layout, path, new):
@@ -187,8 +178,8 @@ def _rewritten(text: str, before: dict[str, Any], after: dict[str, Any]) -> str:
             if len(new) > len(old):
                 changes.extend(splices.add_entries(layout, path, len(old), new[len(old) :]))
             removals.extend((*path, position) for position in reversed(range(len(new), len(old))))
-        elif (items := layout.at(path)) and items[0].kind != "header":
-            changes.extend(splices.replace(layout, items[0], new))
+        elif layout.at(path) and layout.at(path)[0].kind != "header":
+            changes.extend(splices.replace(layout, layout.at(path)[0], new))
         else:
             reshaped.append(path)
 
@@ -202,12 +193,12 @@ def _rewritten(text: str, before: dict[str, Any], after: dict[str, Any]) -> str:
     return text
 
 
-def _fits(layout: Layout, path: Path, entries: list[Any]) -> bool:
+def _fits(layout: Layout, path: KeyPath, entries: list[Any]) -> bool:
     """Whether the list can hold these entries as it is written: sections can only be tables."""
     return bool(layout.at(path)) or (bool(entries) and all(isinstance(entry, dict) for entry in entries))
 
 
-def _without(text: str, path: Path) -> str:
+def _without(text: str, path: KeyPath) -> str:
     while True:
         layout = layout_of(text)
         outermost = [item for item in layout.under(path) if item.kind in ("header", "pair") or item.depth < len(path)]
@@ -235,4 +226,4 @@ def _checked(text: str, edited: str, intended: dict[str, Any], path: Steps) -> s
             return edited
     except InputError:
         pass
-    raise InputError(f"{_named(path)} cannot be changed safely as it is written. Change it in the text itself.")
+    raise InputError(f"{_path_in_words(path)} cannot be changed safely as it is written. Change it in the text itself.")

@@ -1,6 +1,5 @@
 """Bringing a roster's characters into the text of a study."""
 
-from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from probkit.base.errors import InputError, located, shown
@@ -9,7 +8,7 @@ from probkit.study.editing import set_value, value_at
 from probkit.study.games import built_in
 from probkit.study.model import FORMAT
 from probkit.study.rosters import Column, Entry, Roster, RosterContents, read_roster
-from probkit.study.syntax import parsed
+from probkit.study.syntax import key_as_typed, parsed, value_in
 
 _MOST_PROBLEMS = 20
 
@@ -45,7 +44,7 @@ def with_roster(content: bytes, file_name: str, text: str) -> Imported:
     changes = []
     for game in dict.fromkeys(entry.game for entry in found.entries):
         characters = _characters(text, game)
-        by_name = {fold(_get(character, ("name",))): character for character in characters}
+        by_name = {fold(value_in(character, ("name",))): character for character in characters}
         for entry in (entry for entry in found.entries if entry.game == game):
             character = by_name.get(fold(entry.name.text))
             if character:
@@ -73,24 +72,14 @@ def _characters(text: str, game: str) -> list[Any]:
     return characters if isinstance(characters, list) else [characters]
 
 
-def _get(table: object, keys: tuple[str, ...]) -> object:
-    for key in keys:
-        table = table.get(_spelling(table, key)) if isinstance(table, dict) else None
-    return table
-
-
-def _spelling(table: Mapping[str, object], key: str) -> str:
-    return next((typed for typed in table if fold(typed) == fold(key)), key)
-
-
 def _put(character: dict[str, Any], keys: tuple[str, ...], value: object) -> None:
     table = character
     for key in keys[:-1]:
-        typed = _spelling(table, key)
+        typed = key_as_typed(table, key)
         if not isinstance(table.get(typed), dict):
             table[typed] = {}
         table = table[typed]
-    table[_spelling(table, keys[-1])] = value
+    table[key_as_typed(table, keys[-1])] = value
 
 
 def _is_same(column: Column, typed: object, value: object) -> bool:
@@ -102,10 +91,10 @@ def _is_same(column: Column, typed: object, value: object) -> bool:
 
 
 def _update(character: dict[str, Any], entry: Entry, found: RosterContents) -> list[Change]:
-    name = str(_get(character, ("name",)))
+    name = str(value_in(character, ("name",)))
     changes = []
     for column, cell, value in entry.values:
-        before = _get(character, column.keys)
+        before = value_in(character, column.keys)
         if value is None and before is not None:
             found.notes.append(f"{cell.address}: this is empty, so {shown(name)} keeps {column.keys[-1]} {before}.")
         elif value is not None and not _is_same(column, before, value):

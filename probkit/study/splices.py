@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import tomlkit
 
-from probkit.study.layout import Item, Layout, Path
+from probkit.study.text_positions import Item, KeyPath, Layout
 
 _INDENT = "  "
 
@@ -19,7 +19,8 @@ class Splice(NamedTuple):
 
 
 def spliced(layout: Layout, splices: Iterable[Splice]) -> str:
-    text, position = "", 0
+    text = ""
+    position = 0
     for splice in sorted(splices, key=lambda splice: (splice.start, splice.end, splice.is_section)):
         text += layout.text[position : splice.start]
         addition = re.sub(r"(?<!\r)\n", layout.newline, splice.text)
@@ -32,8 +33,10 @@ def spliced(layout: Layout, splices: Iterable[Splice]) -> str:
 
 
 def inline(value: object) -> str:
+    """The value as TOML on one line, spaced as the starter studies are."""
     if isinstance(value, dict):
-        return f"{{ {', '.join(f'{_key([key])} = {inline(item)}' for key, item in value.items())} }}" if value else "{}"
+        members = ", ".join(f"{_key([key])} = {inline(item)}" for key, item in value.items())
+        return f"{{ {members} }}" if members else "{}"
     if isinstance(value, list):
         return f"[{', '.join(map(inline, value))}]"
     scalar: Any = value
@@ -48,7 +51,7 @@ def _is_table_list(value: object) -> bool:
     return isinstance(value, list) and bool(value) and all(isinstance(entry, dict) for entry in value)
 
 
-def _pairs(values: Mapping[str, Any], prefix: Path = (), indent: str = "") -> str:
+def _pairs(values: Mapping[str, Any], prefix: KeyPath = (), indent: str = "") -> str:
     """A line for each key, and one for each entry of a list of tables."""
     lines = []
     for key, value in values.items():
@@ -60,16 +63,16 @@ def _pairs(values: Mapping[str, Any], prefix: Path = (), indent: str = "") -> st
     return "".join(lines)
 
 
-def _split(values: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+def _lines_and_sections(values: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """The values that stand on a line, and those that get sections of their own."""
     large = {key: value for key, value in values.items() if isinstance(value, dict) or _is_table_list(value)}
     return {key: value for key, value in values.items() if key not in large}, large
 
 
-def _sections(spelling: Path, value: Any) -> str:
+def _sections(spelling: KeyPath, value: Any) -> str:
     if isinstance(value, list):
         return "".join(f"\n[[{_key(spelling)}]]\n{_pairs(entry)}" for entry in value)
-    small, large = _split(value)
+    small, large = _lines_and_sections(value)
     own = f"\n[{_key(spelling)}]\n{_pairs(small)}" if small or not large else ""
     return own + "".join(_sections((*spelling, key), inner) for key, inner in large.items())
 
@@ -80,17 +83,17 @@ def _new_sections(layout: Layout, after: Item | None, text: str) -> Splice:
     return Splice(position, position, text + gap, is_section=True)
 
 
-def _new_lines(layout: Layout, after: Item, values: Mapping[str, Any], prefix: Path = ()) -> Splice:
+def _new_lines(layout: Layout, after: Item, values: Mapping[str, Any], prefix: KeyPath = ()) -> Splice:
     position = layout.next_line(after.end)
     return Splice(position, position, _pairs(values, prefix, layout.indent(after.start) or ""))
 
 
-def _new_members(after: Item, values: Mapping[str, Any], prefix: Path = ()) -> Splice:
+def _new_members(after: Item, values: Mapping[str, Any], prefix: KeyPath = ()) -> Splice:
     members = "".join(f", {_key([*prefix, key])} = {inline(value)}" for key, value in values.items())
     return Splice(after.end, after.end, members)
 
 
-def add_keys(layout: Layout, table: Path, values: Mapping[str, Any]) -> list[Splice]:
+def add_keys(layout: Layout, table: KeyPath, values: Mapping[str, Any]) -> list[Splice]:
     """Add keys to a table, whether it is a section, in braces, made by dotted keys, or only implied."""
     inside = layout.under(table)
     own = next(iter(layout.at(table)), None)
@@ -99,27 +102,37 @@ def add_keys(layout: Layout, table: Path, values: Mapping[str, Any]) -> list[Spl
         return [_new_members(members[-1], values) if members else Splice(own.value_start, own.end, inline(values))]
     dotted = [item for item in inside if item.kind != "header" and item.depth < len(table)]
     if dotted and not own:
-        last, prefix = dotted[-1], dotted[-1].spelling[dotted[-1].depth : len(table)]
+        last = dotted[-1]
+        prefix = last.spelling[last.depth : len(table)]
         return [_new_lines(layout, last, values, prefix) if last.kind == "pair" else _new_members(last, values, prefix)]
+    return _add_to_section(layout, table, values)
 
+
+def _add_to_section(layout: Layout, table: KeyPath, values: Mapping[str, Any]) -> list[Splice]:
+    """The table has a section, or gets one now. The study itself is the table with an empty path."""
+    inside = layout.under(table)
+    own = next(iter(layout.at(table)), None)
     in_a_list = any(isinstance(step, int) for step in table)
-    small, large = (dict(values), {}) if in_a_list else _split(values)
+    small, large = (dict(values), {}) if in_a_list else _lines_and_sections(values)
     spelling = (own or inside[0]).spelling[: len(table)] if table else ()
     pairs = [item for item in inside if item.kind == "pair" and item.spelling[: item.depth] == spelling]
-    splices, sections = [], "".join(_sections((*spelling, key), value) for key, value in large.items())
-    if small and (neighbour := pairs[-1] if pairs else own):
+    neighbour = pairs[-1] if pairs else own
+    sections = "".join(_sections((*spelling, key), value) for key, value in large.items())
+    splices = []
+    if small and neighbour:
         splices.append(_new_lines(layout, neighbour, small))
     elif small and table:
         sections = f"\n[{_key(spelling)}]\n{_pairs(small)}{sections}"
     elif small:  # the first key of the file stands before every section
         position = layout.with_comments_above(inside[0].start) if inside else layout.end
-        splices.append(Splice(position, position, _pairs(small) + "\n" * bool(inside)))
+        gap = "\n" if inside else ""
+        splices.append(Splice(position, position, _pairs(small) + gap))
     if sections:
         splices.append(_new_sections(layout, inside[-1] if table else None, sections))
     return splices
 
 
-def add_entries(layout: Layout, path: Path, length: int, entries: list[Any]) -> list[Splice]:
+def add_entries(layout: Layout, path: KeyPath, length: int, entries: list[Any]) -> list[Splice]:
     """Add entries to a list that has ``length`` of them."""
     if not length:
         opener = layout.at(path)[0]
@@ -130,7 +143,8 @@ def add_entries(layout: Layout, path: Path, length: int, entries: list[Any]) -> 
     last = inside[0]
     if last.kind == "header":
         return [_new_sections(layout, inside[-1], _sections(last.spelling, entries))]
-    texts, indent = list(map(inline, entries)), layout.indent(last.start)
+    texts = list(map(inline, entries))
+    indent = layout.indent(last.start)
     if indent is None or not layout.ends_line(last.end):
         gap = " " if indent is None else f"\n{indent}"
         return [Splice(last.end, last.end, "".join(f",{gap}{text}" for text in texts))]
@@ -153,12 +167,13 @@ def comments_in(layout: Layout, start: int, end: int) -> list[str]:
 
 def replace(layout: Layout, item: Item, value: object) -> list[Splice]:
     """Write another value. Comments inside the one it replaces go above it."""
-    return [*_hoisted(layout, item), Splice(item.value_start, item.end, inline(value))]
+    return [*_comments_moved_above(layout, item), Splice(item.value_start, item.end, inline(value))]
 
 
-def _hoisted(layout: Layout, item: Item) -> list[Splice]:
+def _comments_moved_above(layout: Layout, item: Item) -> list[Splice]:
     """The comments inside an item, written again above the key whose value holds it."""
-    if not (comments := comments_in(layout, item.start, item.end)):
+    comments = comments_in(layout, item.start, item.end)
+    if not comments:
         return []
     pair = next(other for other in reversed(layout.items) if other.kind == "pair" and other.start <= item.start)
     above = layout.line_start(pair.start)
@@ -170,14 +185,18 @@ def cut(layout: Layout, item: Item) -> list[Splice]:
     comma = _comma_after(layout, item) if item.kind in ("member", "element") else None
     indent = layout.indent(item.start)
     if indent is not None and layout.ends_line(item.end):
-        start, end = layout.line_start(item.start), layout.next_line(item.end)
+        start = layout.line_start(item.start)
+        end = layout.next_line(item.end)
         kept = "".join(f"{indent}{comment}\n" for comment in comments_in(layout, start, end))
         if item.kind == "header" and start > layout.start:
             above = layout.line_start(start - 1)
             has_comments = comments_in(layout, start, layout.section_end(item.start))
             start = start if layout.text[above:start].strip() or has_comments else above
-        return [Splice(start, end, kept), *([Splice(comma, comma + 1, "")] if comma and comma >= end else [])]
-    start, splices = item.start, _hoisted(layout, item)
+        if comma and comma >= end:  # it stands on a later line
+            return [Splice(start, end, kept), Splice(comma, comma + 1, "")]
+        return [Splice(start, end, kept)]
+    start = item.start
+    splices = _comments_moved_above(layout, item)
     before = len(layout.bare[: item.start].rstrip()) - 1
     if comma is not None:
         spaces = re.compile(r" *(?=[^\s#])").match(layout.text, comma + 1)
@@ -187,7 +206,7 @@ def cut(layout: Layout, item: Item) -> list[Splice]:
     return [*splices, Splice(start, item.end, "")]
 
 
-def reorder(layout: Layout, path: Path, order: Sequence[int]) -> list[Splice] | None:
+def reorder(layout: Layout, path: KeyPath, order: Sequence[int]) -> list[Splice] | None:
     """Put entry ``order[n]`` in place n, with the comments above and beside it. None for a list in mixed styles."""
     entries = [layout.under((*path, position)) for position in range(len(order))]
     kinds = {entry[0].kind for entry in entries}
@@ -199,7 +218,7 @@ def reorder(layout: Layout, path: Path, order: Sequence[int]) -> list[Splice] | 
             splices += _section_into(layout, entries[source], entries[place], len(path))
         elif place != source:
             own_lines = all(_has_own_line(layout, entry[0]) for entry in entries)
-            parts = (_parts(layout, entries[position][0], own_lines) for position in (source, place))
+            parts = (_movable_spans(layout, entries[position][0], own_lines) for position in (source, place))
             for (first, last), (start, end) in zip(*parts, strict=True):
                 splices.append(Splice(start, end, layout.text[first:last]))
     return splices
@@ -209,7 +228,7 @@ def _has_own_line(layout: Layout, element: Item) -> bool:
     return layout.indent(element.start) is not None and layout.ends_line(element.end)
 
 
-def _parts(layout: Layout, element: Item, own_line: bool) -> list[tuple[int, int]]:
+def _movable_spans(layout: Layout, element: Item, own_line: bool) -> list[tuple[int, int]]:
     """Its value, and if it has a line to itself, the comments above it and the one beside it."""
     if not own_line:
         return [(element.start, element.end)]
@@ -228,7 +247,8 @@ def _section_into(layout: Layout, entry: list[Item], place: list[Item], depth: i
 
     blocks = []
     for header in (item for item in entry if item.kind == "header"):
-        (start, end), title = span(header), layout.text[header.start : header.end]
+        start, end = span(header)
+        title = layout.text[header.start : header.end]
         if header.spelling[:depth] != place[0].spelling[:depth]:
             key = _key(place[0].spelling[:depth] + header.spelling[depth:])
             title = f"[[{key}]]" if title.startswith("[[") else f"[{key}]"

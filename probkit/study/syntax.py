@@ -2,11 +2,15 @@
 
 import re
 import tomllib
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from probkit.base.errors import InputError, shown
 from probkit.base.readers import fold
 
-_STRING_OR_COMMENT = r"""\"\"\"[\s\S]*?\"\"\"|'''[\s\S]*?'''|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|#.*"""
+STRING = r"""\"\"\"(?:[^\\]|\\[\s\S])*?\"{3,5}|'''[\s\S]*?'{3,5}|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'"""
+
+_STRING_OR_COMMENT = rf"{STRING}|#.*"
 _CURLY = "“”„‟‘’‚«»"
 _KEY = rf"""(?<![^\n{{,.])( *+)([^\n"'=#.,:{{}}\[\]\\{_CURLY}]++)(?==)"""
 _MOST_PROBLEMS = 20
@@ -14,7 +18,8 @@ _MOST_PROBLEMS = 20
 
 def parsed(typed: str) -> dict[str, object]:
     typed = re.sub(r"\r+\n?", "\n", typed).lstrip("\ufeff").rstrip("\x1a")
-    if fenced := re.fullmatch(r"(\s*)```\w*(\n.*\n)```\s*", typed, re.DOTALL):  # pasted from a web page
+    fenced = re.fullmatch(r"(\s*)```\w*(\n.*\n)```\s*", typed, re.DOTALL)  # pasted from a web page
+    if fenced:
         typed = fenced[1] + fenced[2]
     plain = re.sub(rf"({_STRING_OR_COMMENT})|[^\S\n]|[\u200b\ufeff]|(?i:\b(true|false)\b)", _plainer, typed)
     plain = re.sub(rf"({_STRING_OR_COMMENT})|{_KEY}", _quoted, plain)
@@ -36,9 +41,28 @@ def _plainer(match: re.Match[str]) -> str:
 
 def _quoted(match: re.Match[str]) -> str:
     """TOML wants quotes round a key with spaces, umlauts or Thai letters."""
-    return match[1] or (
-        match[0] if re.fullmatch(r"[\w-]* *", match[3], re.ASCII) else f'{match[2]}"{match[3].strip()}"'
-    )
+    string_or_comment, indent, key = match.groups()
+    if string_or_comment or re.fullmatch(r"[\w-]* *", key, re.ASCII):
+        return match[0]
+    return f'{indent}"{key.strip()}"'
+
+
+def key_as_typed(table: Mapping[str, object], key: str) -> str:
+    """The key in the spelling that the table has, if it has it."""
+    spellings = [typed for typed in table if fold(typed) == fold(key)]
+    if len(spellings) > 1:
+        raise InputError(f"{key} is given twice. Keep one.")
+    return spellings[0] if spellings else key
+
+
+def value_in(data: Any, path: Sequence[str | int]) -> Any:
+    """The value that a path of keys and list positions leads to, or None."""
+    for step in path:
+        if isinstance(step, int):
+            data = data[step] if isinstance(data, list) and 0 <= step < len(data) else None
+        else:
+            data = data.get(key_as_typed(data, step)) if isinstance(data, dict) else None
+    return data
 
 
 def _merged(data: dict[str, object]) -> dict[str, object]:
@@ -77,12 +101,17 @@ def _curly_quotes(plain: str, lines: list[str]) -> list[str]:
 
 def _syntax_problems(plain: str, lines: list[str]) -> list[str]:
     """TOML stops at the first fault. Where that line stands by itself, it is left out to look for the next."""
-    problems, left = list[str](), plain.split("\n")
-    while len(problems) < _MOST_PROBLEMS and (fault := _fault("\n".join(left))):
+    problems: list[str] = []
+    left = plain.split("\n")
+    while len(problems) < _MOST_PROBLEMS:
+        fault = _fault("\n".join(left))
+        if not fault:
+            break
         place = re.search(r" \(at line (\d+), column \d+\)", fault)
         if not place:
             return [*problems, f"the file ends too soon: {fault}. Close every quote and bracket."]
-        at, reason = int(place[1]) - 1, fault[: place.start()]
+        at = int(place[1]) - 1
+        reason = fault[: place.start()]
         bare = _bare(left[at]).strip()
         problems.append(
             f"line {at + 1} is not valid TOML ({reason}): {shown(lines[at].strip())}. {_advice(reason, bare)}"

@@ -276,6 +276,12 @@ def test_a_failed_import_touches_nothing(folder, capsys, arguments, study, messa
     assert {path.name: path.read_text("utf-8") for path in folder.iterdir()} == {"party.csv": CSV, "study.toml": study}
 
 
+def test_a_study_in_plain_ascii_takes_any_name(folder):
+    (folder / "study.toml").write_text('title = "Our party"\n', "ascii")
+    import_roster("party.csv", "study.toml")
+    assert tomllib.loads((folder / "study.toml").read_text("utf-8"))["herz"]["characters"] == PARTY
+
+
 def test_a_read_only_study_is_not_replaced(folder, capsys):
     study = folder / "study.toml"
     study.write_text(STUDY, "utf-8")

@@ -161,10 +161,13 @@ class Draft:
 
     def _step(self, version: Version) -> None:
         self._past = [*self._past[-_MOST_STEPS:], self._now]
-        self._now, self._future, self._typing = version, [], (None, 0.0)
+        self._now = version
+        self._future = []
+        self._typing = (None, 0.0)
 
     def _travel(self, towards: list[Version], behind: list[Version]) -> None:
         if towards:
             behind.append(self._now)
             self._good = self._good if towards[-1].home is self.home else None
-            self._now, self._typing = towards.pop(), (None, 0.0)
+            self._now = towards.pop()
+            self._typing = (None, 0.0)

@@ -1,6 +1,7 @@
 """Where each section, key and list entry stands in the text of a study.
 
-No TOML library gives positions, or reads all that ``syntax.parsed`` does. This scan takes text that it has accepted.
+No TOML library gives positions. tomlkit edits without them, but it refuses much that ``syntax.parsed`` reads, and it
+parts a comment from the section below when it adds an entry. This scan takes text that ``parsed`` has accepted.
 """
 
 import functools
@@ -11,13 +12,13 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from probkit.base.readers import fold
+from probkit.study.syntax import STRING
 
-Path = tuple[str | int, ...]
+KeyPath = tuple[str | int, ...]
 
-_STRING = r"""\"\"\"(?:[^\\]|\\.)*?\"{3,5}|'''.*?'{3,5}|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'"""
-_STRING_OR_COMMENT = re.compile(rf"({_STRING})|(#[^\n]*)|[^\S\n ]|[\u200b\ufeff]", re.DOTALL)
-_KEY = re.compile(rf" *({_STRING}|[^\n\"'=.\]]+) *", re.DOTALL)
-_SCALAR = re.compile(rf"{_STRING}|[^,\]}}\n]*[^,\]}}\s]", re.DOTALL)
+_STRING_OR_COMMENT = re.compile(rf"({STRING})|(#[^\n]*)|[^\S\n ]|[\u200b\ufeff]")
+_KEY = re.compile(rf" *({STRING}|[^\n\"'=.\]]+) *")
+_SCALAR = re.compile(rf"{STRING}|[^,\]}}\n]*[^,\]}}\s]")
 _GAP = re.compile(r"[\s,]*")
 _LINE_END = re.compile(r"\r*\n|\r")
 
@@ -27,12 +28,12 @@ class Item:
     """A section's ``header``, a ``pair`` on a line of its own, a ``member`` of { }, or an ``element`` of [ ]."""
 
     kind: Literal["header", "pair", "member", "element"]
-    spelling: Path  # its keys as typed
+    spelling: KeyPath  # its keys as typed
     depth: int  # how many steps of its path lead to the section or brackets that it stands in
     start: int
     value_start: int
     end: int = 0
-    path: Path = ()  # its keys folded, and its positions as the study counts them
+    path: KeyPath = ()  # its keys folded, and its positions as the study counts them
 
 
 @dataclass
@@ -43,18 +44,18 @@ class Layout:
     start: int  # of the study itself, after a byte-order mark or a fence
     end: int
     items: list[Item] = field(default_factory=list)  # in the order of the text
-    _under: dict[Path, list[Item]] = field(default_factory=dict)
+    _under: dict[KeyPath, list[Item]] = field(default_factory=dict)
 
     @property
     def newline(self) -> str:
         found = _LINE_END.search(self.text)
         return found[0] if found else "\n"
 
-    def under(self, path: Path) -> list[Item]:
+    def under(self, path: KeyPath) -> list[Item]:
         """The item at ``path``, and all inside it."""
         return self._under.get(path, [])
 
-    def at(self, path: Path) -> list[Item]:
+    def at(self, path: KeyPath) -> list[Item]:
         return [item for item in self.under(path) if item.path == path]
 
     def line_number(self, position: int) -> int:
@@ -82,8 +83,8 @@ class Layout:
     def with_comments_above(self, position: int) -> int:
         """The start of its line, or of the comment lines straight above it."""
         start = self.line_start(position)
-        while start > self.start and self.is_comment(above := self.line_start(start - 1)):
-            start = above
+        while start > self.start and self.is_comment(self.line_start(start - 1)):
+            start = self.line_start(start - 1)
         return start
 
     def section_end(self, position: int) -> int:
@@ -100,9 +101,7 @@ class Layout:
 def layout_of(text: str) -> Layout:
     """The layout is shared, so callers only read it."""
     lines = _LINE_END.sub(lambda end: "\n".rjust(len(end[0])), text)
-    start, end = len(text) - len(text.lstrip("\ufeff")), len(text.rstrip("\x1a"))
-    if fenced := re.fullmatch(r"\s*```\w* *\n(.*\n)?```\s*", lines[start:end], re.DOTALL):
-        start, end = start + lines[start:].index("\n", lines[start:].index("`")) + 1, start + fenced[0].rindex("```")
+    start, end = _study_span(lines, text)
     lines = " " * start + lines[start:end]
     comments = []
 
@@ -113,11 +112,19 @@ def layout_of(text: str) -> Layout:
 
     layout = Layout(text, _STRING_OR_COMMENT.sub(blanked, lines), comments, start, end)
     _scan(layout)
-    _number(layout.items)
+    _assign_paths(layout.items)
     for item in layout.items:
         for depth in range(len(item.path) + 1):
             layout._under.setdefault(item.path[:depth], []).append(item)
     return layout
+
+
+def _study_span(lines: str, text: str) -> tuple[int, int]:
+    """Where the study starts and ends, without a byte-order mark, an end mark, or the fence of a web page."""
+    start = len(text) - len(text.lstrip("\ufeff"))
+    end = len(text.rstrip("\x1a"))
+    fenced = re.compile(r"\s*```\w* *\n((?:.*\n)?)```\s*", re.DOTALL).fullmatch(lines, start, end)
+    return fenced.span(1) if fenced else (start, end)
 
 
 def _skip(bare: str, position: int) -> int:
@@ -126,15 +133,16 @@ def _skip(bare: str, position: int) -> int:
 
 
 def _scan(layout: Layout) -> None:
-    bare, position = layout.bare, 0
-    section: Path = ()
-    lengths = Counter[Path]()  # of each list of sections so far
-    while (position := _skip(bare, position)) < len(bare):
+    bare = layout.bare
+    position = _skip(bare, 0)
+    section: KeyPath = ()
+    lengths = Counter[KeyPath]()  # of each list of sections so far
+    while position < len(bare):
         if bare[position] != "[":
-            position = _pair(layout, "pair", section, position)
+            position = _skip(bare, _scan_pair(layout, "pair", section, position))
             continue
         brackets = 2 if bare.startswith("[[", position) else 1
-        keys, after = _keys(bare, position + brackets)
+        keys, after = _scan_keys(bare, position + brackets)
         section = ()
         for step, key in enumerate(keys, 1):
             section += (key,)
@@ -143,13 +151,15 @@ def _scan(layout: Layout) -> None:
             if section in lengths:
                 section += (lengths[section] - 1,)
         layout.items.append(Item("header", section, 0, position, position, after + brackets))
-        position = after + brackets
+        position = _skip(bare, after + brackets)
 
 
-def _keys(bare: str, position: int) -> tuple[tuple[str, ...], int]:
+def _scan_keys(bare: str, position: int) -> tuple[tuple[str, ...], int]:
     """The parts of a dotted key, and where the = or ] after it stands."""
     keys = []
-    while found := _KEY.match(bare, position):
+    while True:
+        found = _KEY.match(bare, position)
+        assert found, "the text has been read as TOML"
         key = found[1].strip()
         keys.append(tomllib.loads(f"key = {key}")["key"] if key[0] in "\"'" else key)
         position = found.end()
@@ -159,23 +169,29 @@ def _keys(bare: str, position: int) -> tuple[tuple[str, ...], int]:
     return tuple(keys), position
 
 
-def _pair(layout: Layout, kind: Literal["pair", "member"], table: Path, start: int) -> int:
-    keys, equals = _keys(layout.bare, start)
-    return _value(layout, Item(kind, table + keys, len(table), start, _skip(layout.bare, equals + 1)))
+def _scan_pair(layout: Layout, kind: Literal["pair", "member"], table: KeyPath, start: int) -> int:
+    keys, equals = _scan_keys(layout.bare, start)
+    return _scan_value(layout, Item(kind, table + keys, len(table), start, _skip(layout.bare, equals + 1)))
 
 
-def _value(layout: Layout, item: Item) -> int:
+def _scan_value(layout: Layout, item: Item) -> int:
     """Add the item and all inside its value, and say where it ends."""
     layout.items.append(item)
-    bare, position, count = layout.bare, item.value_start, 0
-    if closer := {"[": "]", "{": "}"}.get(bare[position]):
-        position += 1
-        while bare[position := _skip(bare, position)] != closer:
+    bare = layout.bare
+    position = item.value_start
+    closer = {"[": "]", "{": "}"}.get(bare[position])
+    if closer:
+        count = 0
+        position = _skip(bare, position + 1)
+        while bare[position] != closer:
             if closer == "}":
-                position = _pair(layout, "member", item.spelling, position)
+                end = _scan_pair(layout, "member", item.spelling, position)
             else:
-                element = Item("element", (*item.spelling, count), len(item.spelling), position, position)
-                position, count = _value(layout, element), count + 1
+                end = _scan_value(
+                    layout, Item("element", (*item.spelling, count), len(item.spelling), position, position)
+                )
+                count += 1
+            position = _skip(bare, end)
         item.end = position + 1
     else:
         scalar = _SCALAR.match(bare, position)
@@ -184,21 +200,25 @@ def _value(layout: Layout, item: Item) -> int:
     return item.end
 
 
-def folded(path: Path) -> Path:
+def folded(path: KeyPath) -> KeyPath:
     return tuple(step if isinstance(step, int) else fold(step) for step in path)
 
 
-def _number(items: list[Item]) -> None:
+def _assign_paths(items: list[Item]) -> None:
     """Give each item its path. Lists that differ only in spelling are one list, the first spelling's entries first."""
-    first_seen: dict[Path, int] = {}
+    first_seen: dict[KeyPath, int] = {}
     for item in items:
         for depth in range(1, len(item.spelling) + 1):
             first_seen.setdefault(item.spelling[:depth], len(first_seen))
-    paths: dict[Path, Path] = {(): ()}
-    lengths = Counter[Path]()
+    paths: dict[KeyPath, KeyPath] = {(): ()}
+    lengths = Counter[KeyPath]()
     for spelling in sorted(first_seen, key=lambda keys: [first_seen[keys[: n + 1]] for n in range(len(keys))]):
-        parent, step = paths[spelling[:-1]], spelling[-1]
-        paths[spelling] = (*parent, lengths[parent] if isinstance(step, int) else fold(step))
-        lengths[parent] += isinstance(step, int)
+        parent = paths[spelling[:-1]]
+        step = spelling[-1]
+        if isinstance(step, int):
+            paths[spelling] = (*parent, lengths[parent])
+            lengths[parent] += 1
+        else:
+            paths[spelling] = (*parent, fold(step))
     for item in items:
         item.path = paths[item.spelling]
