@@ -15,8 +15,12 @@ from tests.support.running import ROOT, probkit
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
-def test_examples_run_and_links_lead_somewhere(page, tmp_path, monkeypatch):
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
+def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert probkit("init").code == 0
     text, names = page.read_text(encoding="utf-8"), {}
@@ -35,9 +39,22 @@ def test_examples_run_and_links_lead_somewhere(page, tmp_path, monkeypatch):
             for line, shown in re.findall(r"^\$ probkit (.*)\n((?:(?!\$ ).*\n)*)", block, re.MULTILINE):
                 ran = probkit(shlex.join(shlex.split(line, comments=True)))
                 assert ran.code == int((re.findall(r"# exit (\d)", line) or [0])[0]), f"{line}\n{ran.err}"
-                assert " ".join(shown.split()) in " ".join((ran.out + ran.err).split())
-    for link in re.findall(r"\]\((?!https?:)([^)#]+)", text):
-        assert (page.parent / link).exists()
+                for passage in shown.split("...\n"):  # three dots stand for lines that the page leaves out
+                    assert " ".join(passage.split()) in " ".join((ran.out + ran.err).split())
+
+
+def anchors(page):
+    prose = re.sub(r"^```.*?^```", "", page.read_text(encoding="utf-8"), flags=re.DOTALL | re.MULTILINE)
+    headings = re.findall(r"^#+ (.*)", prose, re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists()
+        assert not anchor or anchor in anchors(target)
 
 
 def test_the_manual_lists_every_limit():
