@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, cast
 import numpy as np
 
 from probkit.base.errors import InputError, shown, unknown
+from probkit.base.progress import tracked
 from probkit.base.readers import number
 from probkit.engine.arrays import Array
 from probkit.engine.dice.cost import odds_of
@@ -251,7 +252,7 @@ class Distribution(Result[Any], Arithmetic):
         values, weights = self._pmf
         total = weights.sum()
         series = series.astype(object)
-        series[:] = np.array([Fraction(weight, total) for weight in weights])
+        series[:] = np.array([Fraction(weight, total) for weight in tracked("Listing results", weights)])
         return series[(values < self._cut.low) | (values > self._cut.high)] if self._cut else series
 
     def _caption(self) -> str:

@@ -1,12 +1,11 @@
 """A rare, large result makes the interval of a simulated mean too narrow, above all where no trial met it."""
 
 import math
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from probkit.base.errors import ProbkitWarning
+from probkit.base.errors import warn
 from probkit.engine.arrays import Array
 from probkit.engine.results.cases import Cases
 
@@ -46,11 +45,9 @@ def check_mean(values: Array, counts: Array, exact_skewness: ExactSkewness | Non
     needed = _TRIALS_PER_SKEW * skewness**2
     if skewness > _LOPSIDED and counts.sum() < needed:
         step = 10 ** math.floor(math.log10(needed))
-        warnings.warn(
+        warn(
             f"this mean hangs on rare results, so with {counts.sum():,} trials its interval misses more often than 1 "
-            f"time in 20. Use .exact(), or {math.ceil(needed / step) * step:,} trials or more.",
-            ProbkitWarning,
-            stacklevel=3,
+            f"time in 20. Use .exact(), or {math.ceil(needed / step) * step:,} trials or more."
         )
 
 

@@ -123,7 +123,7 @@ def _stretch(items: Array, run: int, start: int, stop: int) -> Array:
 
 def falls_of(inputs: Inputs, fractions: bool) -> Falls:
     cost_per_fall = _FRACTION_COST if fractions else 1
-    limits.CASES.check(cost_per_fall * math.prod(map(_fewest_falls, inputs.values())), _ADVICE)
+    limits.CASES.check(cost_per_fall * math.prod(_fewest_falls(dice, fractions) for dice in inputs.values()), _ADVICE)
     falls = Falls({}, 0.0, fractions)
     for name, dice in inputs.items():
         values_and_weights, cutoff = _falls_of_one(dice, fractions)
@@ -134,9 +134,13 @@ def falls_of(inputs: Inputs, fractions: bool) -> Falls:
     return falls
 
 
-def _fewest_falls(dice: Node | Sorted) -> int:
+def _fewest_falls(dice: Node | Sorted, fractions: bool) -> int:
+    """What is known without working out large dice. Those that are too large on their own are refused here."""
     die, count = _die_and_count(dice)
-    return 1 if isinstance(die, Program) else _ways_to_fall(fewest_values(die), count)
+    if isinstance(die, Program):
+        return 1
+    small = _small_odds(die, fractions)
+    return _ways_to_fall(len(small[0].values) if small else fewest_values(die), count)
 
 
 def _ways_to_fall(values: int, count: int) -> int:

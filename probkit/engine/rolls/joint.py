@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from probkit.base.errors import InputError, listed, shown, unknown
+from probkit.base.progress import tracked
 from probkit.engine import python_rules
 from probkit.engine.arrays import Array, Columns
 from probkit.engine.results.cases import Cases
@@ -83,7 +84,7 @@ class Joint:
         frame = pd.DataFrame({name: self._worded(name) for name in self.results})
         if not self._cases.sampled:
             return frame.assign(chance=weights / (Fraction(total) if weights.dtype == object else total))
-        ends = np.array([astuple(wilson(hits, int(total))) for hits in weights.tolist()])
+        ends = np.array([astuple(wilson(hits, int(total))) for hits in tracked("Listing results", weights.tolist())])
         return frame.assign(chance=ends[:, 0], chance_low=ends[:, 1], chance_high=ends[:, 2])
 
     def _known(self, result: str) -> str:

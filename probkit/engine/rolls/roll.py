@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, Self
 
-from probkit.base.errors import InputError, listed
+from probkit.base.errors import InputError, gathered_warnings, listed
 from probkit.base.readers import list_of, text
 from probkit.engine import python_rules
 from probkit.engine.python_rules import RESULT
@@ -50,7 +50,8 @@ class Mechanic:
 
     def exact(self, *, fractions: bool = False) -> Any:
         """The chance of every result: as floats, or with ``fractions`` as exact Fractions."""
-        return self._result(solved(self._experiment, fractions)[0], Method())
+        with gathered_warnings():  # the rule is called for block after block
+            return self._result(solved(self._experiment, fractions)[0], Method())
 
     def simulate(self, trials: int, *, rng: Rng = None, workers: Workers = None) -> Any:
         """Roll the dice ``trials`` times.
@@ -59,7 +60,8 @@ class Mechanic:
         """
         python_rules.check_outside_rule()
         method = simulation(trials, rng, workers)
-        return self._result(method.run_one(self._experiment)[0], method)
+        with gathered_warnings():
+            return self._result(method.run_one(self._experiment)[0], method)
 
     def _result(self, cases: Cases, method: Method) -> Distribution | Sample | Joint:
         exact_skewness = ExactSkewness(self._experiment.solve_if_small) if isinstance(self._experiment, Throw) else None

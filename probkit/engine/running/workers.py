@@ -6,14 +6,13 @@ import pickle
 import signal
 import threading
 import time
-import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future
 from typing import Any, TypeVar, cast
 
 from probkit.base import limits
-from probkit.base.errors import ProbkitWarning, located, warn
+from probkit.base.errors import gathered_warnings, located, warn
 from probkit.base.readers import whole
 
 T = TypeVar("T")
@@ -44,7 +43,7 @@ def run_tasks(tasks: Iterable[Callable[[], T]], workers: int | Executor) -> Iter
     try:
         for task in waiting:
             try:
-                pending.append(executor.submit(_unpack_and_run, packed(task), os.getpid()))
+                pending.append(executor.submit(_unpack_and_run, packed(task)))
             except CannotTravel as error:
                 warn(f"the workers cannot be given your code as it stands ({error}), so the work is done without them.")
                 here.append(task)
@@ -64,17 +63,10 @@ def run_tasks(tasks: Iterable[Callable[[], T]], workers: int | Executor) -> Iter
             future.cancel()
 
 
-def _unpack_and_run(task: bytes, caller: int) -> tuple[Any, list[str]]:
-    """The result, and our warnings. In another process than the ``caller``, nobody would see those."""
-    if os.getpid() == caller:
-        return pickle.loads(task)(), []
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("default", ProbkitWarning)
-        result = pickle.loads(task)()
-    for other in caught:
-        if other.category is not ProbkitWarning:
-            warnings.showwarning(other.message, other.category, other.filename, other.lineno)
-    return result, [str(own.message) for own in caught if own.category is ProbkitWarning]
+def _unpack_and_run(task: bytes) -> tuple[Any, list[str]]:
+    """The result, and our warnings, which nobody would see in a worker."""
+    with gathered_warnings(pass_on=False) as messages:
+        return pickle.loads(task)(), messages
 
 
 def _received(future: Future[Any]) -> Any:

@@ -170,6 +170,12 @@ def test_a_pool_that_is_treated_as_a_list_is_warned_of(rule, on_arrays, warning)
         Roll(rule, dice=pool(3, 6)).simulate(1000, rng=1)
 
 
+def test_a_rule_that_is_called_for_several_blocks_warns_once():
+    with pytest.warns(ProbkitWarning, match="a list") as caught:
+        Roll(lambda dice, die: len(dice * 2) + die, dice=pool(3, 6), die=d(6000)).exact()
+    assert len(caught) == 1
+
+
 def test_picking_from_a_sum_of_two_pools_is_warned_of():
     with pytest.warns(ProbkitWarning, match="added die by die"):
         found = odds(lambda x, y: (x + y)[0], **TWO_POOLS)

@@ -21,6 +21,7 @@ from probkit.engine.dice.caches import forget_dice
     [
         lambda: Roll(lambda a, b: a + b, a=d("200d1000"), b=d("200d1000") - 5).exact(),
         lambda: Roll(lambda dice: dice[0], dice=pool(3, d("200d1000"))).exact(),
+        lambda: Roll(lambda a, b: a + b, a=d("100d1000!"), b=d("d100!>=2")).exact(),
         lambda: probkit.dice("300d1000"),
         lambda: probkit.dice("2d150000 + 1"),
         lambda: probkit.dice(["100d1000", "100000d1000"], summary=True),
