@@ -15,7 +15,8 @@ from xml.etree import ElementTree
 
 from openpyxl.reader.excel import ExcelReader
 from openpyxl.utils.cell import range_boundaries
-from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
+from openpyxl.worksheet._reader import FORMULA_TAG, INLINE_STRING, WorkSheetParser
+from openpyxl.xml.constants import SHEET_MAIN_NS
 
 from probkit.base.errors import InputError
 from probkit.study.cells import NOT_CALCULATED, SAVE_AS, Row, Sheet, SizeLimits, clean_text, error_fault, fault_in
@@ -23,6 +24,8 @@ from probkit.study.cells import NOT_CALCULATED, SAVE_AS, Row, Sheet, SizeLimits,
 _LAST_COLUMN = 16_384
 _LAST_ROW = 1_048_576
 _MADE_A_DATE = "the spreadsheet has made this a date or a time. Format the cell as text, and type it again."
+_RUN_TAG = f"{{{SHEET_MAIN_NS}}}r"
+_TEXT_TAG = f"{{{SHEET_MAIN_NS}}}t"
 _TRUE = ("1", "true")
 _GAP_PER_CELL = 100  # an empty place in a row costs memory too, though far less than a cell
 
@@ -54,7 +57,13 @@ class _SheetParser(WorkSheetParser):
     """Gives each cell's saved result, and with it the element of its formula."""
 
     def parse_cell(self, element: Any) -> Any:
+        inline = element.find(INLINE_STRING)
+        if inline is not None:  # openpyxl would build objects for its fonts, which is slow
+            element.remove(inline)
         cell: Any = super().parse_cell(element)
+        if inline is not None:
+            pieces = [piece for run in (inline, *inline.findall(_RUN_TAG)) for piece in run.findall(_TEXT_TAG)]
+            cell["value"] = "".join(piece.text or "" for piece in pieces)
         cell["formula"] = element.find(FORMULA_TAG)
         return cell
 

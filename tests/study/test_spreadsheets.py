@@ -5,7 +5,7 @@ import pytest
 from probkit.study.cells import plain_number
 from probkit.study.rosters import ROSTER_SIZE
 from probkit.study.spreadsheets import read_spreadsheet
-from tests.support.workbooks import workbook
+from tests.support.workbooks import repacked, workbook
 
 ROWS = [["Weapons, May"], [], ["weapon", "cost", "weight"], ["Rifle", "5", "0,25"], ["Club", "#REF!", "1,5"]]
 
@@ -21,6 +21,14 @@ def test_a_header_and_rows_with_addresses(separator, is_header):
     assert broken.address == ("Sheet!B5" if separator == "xlsx" else "B5")
     assert [dict(row.faults) for row in table.rows] == [{}, {2: "this cell shows the error #REF!. Mend its formula."}]
     assert not notes
+
+
+def test_text_that_is_stored_in_its_cell_in_several_fonts():
+    runs = b"<r><t>Ri</t></r><r><rPr><b/></rPr><t>fle</t></r><rPh><t>reading aid</t></rPh>"
+    row = b'<row r="2"><c t="inlineStr"><is>' + runs + b'</is></c><c t="inlineStr"><is><t>5</t></is></c></row>'
+    content = repacked(workbook([["weapon", "cost"]]), lambda xml: xml.replace(b"</sheetData>", row + b"</sheetData>"))
+    (table,), _ = read_spreadsheet(content, ROSTER_SIZE)
+    assert table.rows[0].texts == ["Rifle", "5"]
 
 
 def test_one_letter_at_the_end_of_a_long_file_tells_its_encoding():
