@@ -12,12 +12,12 @@ import pandas as pd
 
 from probkit.app.figures.cells import MOST_ROWS, Cells, Pinned, cells, change_text, remarks
 from probkit.app.figures.charts import Chart, chart, first_column
-from probkit.app.model.reading import Games, Source, study_in, warnings_caught
+from probkit.app.model.reading import Games, Source, study_in
 from probkit.balance import comparing, tuning
 from probkit.balance.findings import findings_in
 from probkit.balance.survey import Survey, games_covered
 from probkit.balance.targets import targets as test
-from probkit.base.errors import InputError, warn
+from probkit.base.errors import InputError, gathered_warnings, warn
 from probkit.language import Words, capital
 from probkit.report.exports import table_file
 from probkit.report.grids import cell, notes_of
@@ -50,7 +50,7 @@ class View(NamedTuple):
 
 @functools.lru_cache(maxsize=4)
 def _study(games: Games, source: Source) -> Study:
-    with warnings_caught():  # the page shows these beside the text
+    with gathered_warnings(pass_on=False):  # the page shows these beside the text
         return study_in(source.text, games)
 
 
@@ -63,7 +63,7 @@ def _view(frame: pd.DataFrame, words: Words, pinned: Pinned | None = None) -> Vi
 @functools.lru_cache(maxsize=4)
 def _answered(games: Games, source: Source, question: Question, lang: str) -> tuple[pd.DataFrame, list[str]]:
     common = {"lang": lang, "vary": question.vary or None, "simulate": question.simulate or None, "rng": _SEED}
-    with warnings_caught() as warned:
+    with gathered_warnings(pass_on=False) as warned:
         frame = ask(question.table, _study(games, source), dict(question.options), common)
     return frame, warned
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from probkit.app.model.reading import Games, Path, study_in, warnings_caught
+from probkit.app.model.reading import Games, Path, study_in
 from probkit.app.model.values import plain, value_of
-from probkit.base.errors import InputError, listed
+from probkit.base.errors import InputError, gathered_warnings, listed
 from probkit.base.readers import Takes, fold
 from probkit.study.addresses import address, at
 from probkit.study.editing import append_entry, set_value, value_at
@@ -22,7 +22,7 @@ def with_adopted(text: str, games: Games, changes: Sequence[tuple[str, object]])
     It is read back, and must mean just what they do.
     """
     where: Path = ()
-    with warnings_caught():
+    with gathered_warnings(pass_on=False):
         study = study_in(text, games)
         changed = with_changes(study, changes)
         places = [(address(name, study), value) for name, value in changes]
