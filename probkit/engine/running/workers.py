@@ -56,7 +56,7 @@ def run_tasks(tasks: Iterable[Callable[[], T]], workers: int | Executor) -> Iter
     except KeyboardInterrupt:
         if not isinstance(workers, Executor):  # our own workers would finish their tasks before Python could end
             pending.clear()
-            cast(Any, executor).shutdown(wait=False, kill_workers=True)
+            cast(Any, executor).shutdown(kill_workers=True)
         raise
     finally:
         for future in pending:

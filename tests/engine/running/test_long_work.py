@@ -75,6 +75,12 @@ ENDLESS_RULE = """
 def rule(die, folder=sys.argv[1]):
     pathlib.Path(folder, "begun").touch()
     time.sleep(600)
+
+def with_workers_twice():
+    try:
+        Roll(rule, die=d(6)).simulate(10**9, workers=2)
+    finally:
+        d(6).simulate(10, workers=2)
 """
 
 
@@ -84,7 +90,7 @@ def rule(die, folder=sys.argv[1]):
     [
         ("pathlib.Path(sys.argv[1], 'begun').touch(); d('50d{1,20,3000}xo').exact()", b"Working out dice"),
         ("sweep(rule, die=[1])", b"Calculating"),
-        ("Roll(rule, die=d(6)).simulate(10**9, workers=2)", b"Rolling"),
+        ("with_workers_twice()", b"Rolling"),
     ],
 )
 def test_one_long_step_shows_a_bar_and_ends_on_ctrl_c(work, label, tmp_path):
