@@ -15,7 +15,8 @@ from playwright.sync_api import expect, sync_playwright
 import probkit
 from tests.support.running import ROOT
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+# The headless shell is Chromium without its window and toolbar, which take about as much work as the pages do.
+CHROMIUM = shutil.which("chromium-headless-shell") or shutil.which("chromium") or shutil.which("chromium-browser")
 QUIET = [
     "--disable-gpu",
     "--disable-quic",
@@ -30,7 +31,7 @@ PATIENCE = 60  # seconds, on a busy machine
 
 needs_chromium = pytest.mark.skipif(
     not CHROMIUM and not os.environ.get("PROBKIT_NEEDS_CHROMIUM"),
-    reason="there is no chromium on the PATH; on Debian: apt-get install chromium",
+    reason="there is no chromium on the PATH; on Debian: apt-get install chromium-headless-shell",
 )
 
 
