@@ -1,7 +1,8 @@
-"""The few kinds of mark that all charts are made of."""
+"""One panel of a chart's description, drawn into matplotlib's axes."""
 
+import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -13,49 +14,74 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from probkit.base import limits
 from probkit.base.text import printable
-from probkit.charts.canvas import BAD_TO_GOOD, FAINT, INK, ROW, SERIES, WIDTH, shortened, width_of
-from probkit.charts.labels import Label, Labels
+from probkit.charts.description import COLOURS, FAINT, INK, RUST, Chart, Panel, Series
+from probkit.charts.numerals import Numeral, Numerals
+from probkit.charts.theme import WIDTH, shortened, width_of
 from probkit.engine.arrays import Array
 from probkit.language import Words
+from probkit.study.tables import Kind
 
 _MARKERS = "osD^vP*X"
 _DASHES = ("-", "--", ":", "-.")
+_SHORTEST_SCALE = 0.1  # of bars of chances, so that a tiny risk gets a tiny bar
 
 
-class Series(NamedTuple):
-    name: str
-    values: Array
-    colour: str
-    ends: tuple[Array, Array] | None = None  # of simulated values' intervals
+def draw(ax: Axes, panel: Panel, chart: Chart, words: Words) -> None:
+    if panel.mark == "heat":
+        _heat(ax, panel, _largest(panel, chart), words)
+    elif panel.positions:
+        {"lines": _lines, "bars": _upright_bars, "stacks": _upright_stacks}[panel.mark](ax, panel)
+        _figure_axis(ax.yaxis, panel.kind, words, ticks=2 if panel.mark == "stacks" else 5)
+        _scale_axis(ax, panel, words)
+        if not panel.title:
+            ax.set_ylabel(shortened(panel.figure_axis, 2.8))
+    else:
+        _figure_axis(ax.xaxis, panel.kind, words, ticks=5 if _inches(ax) > 2.6 else 2)
+        {"bars": _bars, "stacks": _stacks, "dots": _dots}[panel.mark](ax, panel, words)
+        is_middle = panel is chart.panels[min(len(chart.panels), 5) // 2]
+        if is_middle and panel.title != panel.figure_axis:
+            ax.set_xlabel(shortened(panel.figure_axis, 4))
 
 
-def colour_at(position: int) -> str:
-    return SERIES[position % len(SERIES)]
+def height_of(panel: Panel, panel_count: int) -> float:
+    """In inches."""
+    if panel.positions:
+        return 2.8 if panel_count == 1 else 1.6
+    rows = len(panel.places)
+    each = 0.2 if rows > 8 or panel.mark == "dots" else 0.28
+    if panel.mark == "bars":
+        each = 0.06 + 0.17 * len(panel.series)
+    if any("\n" in place.full for place in panel.places):
+        each = max(each, 0.36)
+    return max(rows * each, 0.5)
 
 
-def scale_of(count: int, colours: Sequence[str] = BAD_TO_GOOD) -> list[Any]:
-    """``count`` colours along a scale."""
-    return list(LinearSegmentedColormap.from_list("", colours)(np.linspace(0, 1, count) if count > 1 else [0.0]))
+def room_below(panel: Panel, inches: float) -> float:
+    """What a panel this wide needs for its ticks, and for a line that says what they are."""
+    if panel.mark != "heat":
+        return 0.45
+    names = [series.name.short for series in panel.series]
+    if _fit_level(names, inches):
+        return 0.6 if any("\n" in name for name in names) else 0.45
+    return 0.5 + 0.6 * min(_widest(names) + 0.3, 1.1)
 
 
-def rows_height(count: int, each: float = ROW) -> float:
-    limits.CHART_ROWS.check(count, "Chart fewer rows.")
-    return max(count * each, 0.5)
+def legend_key(panel: Panel, series: Series, position: int) -> Artist:
+    if panel.mark == "lines":
+        return Line2D([], [], color=series.colour, linestyle=_dash(position))
+    if panel.mark == "dots" and series.values:
+        return Line2D([], [], **_dot(series, position))
+    return Patch(facecolor=series.colour)
 
 
-def swatches(series: Sequence[Series]) -> list[tuple[Artist, str]]:
-    return [(Patch(facecolor=one.colour), one.name) for one in series]
+def _inches(ax: Axes) -> float:
+    return ax.get_position().width * WIDTH
 
 
-def markers(series: Sequence[Series]) -> list[tuple[Artist, str]]:
-    return [(Line2D([], [], **_dot(one, at)), one.name) for at, one in enumerate(series)]
-
-
-def strokes(series: Sequence[Series]) -> list[tuple[Artist, str]]:
-    limits.CHART_ROWS.check(10 * len(series), "A line counts ten times. Chart fewer rows, or one column=.")
-    return [(Line2D([], [], color=one.colour, linestyle=_dash(at)), one.name) for at, one in enumerate(series)]
+def _figures(panel: Panel) -> Array:
+    """A line for each series that has figures."""
+    return np.array([series.values for series in panel.series if series.values])
 
 
 def _dot(series: Series, position: int) -> dict[str, Any]:
@@ -63,145 +89,197 @@ def _dot(series: Series, position: int) -> dict[str, Any]:
 
 
 def _dash(position: int) -> Any:
-    return _DASHES[(position + position // len(SERIES)) % len(_DASHES)]
-
-
-def scale_axis(
-    axis: Axis, words: Words, label: str = "", *, percent: bool = True, points: bool = False, ticks: int = 5
-) -> None:
-    """With ``points``, the figures are changes in a chance."""
-    unit = "report.short_points" if points else "format.percent"
-
-    def text(value: float, _: int) -> str:
-        shown = round(100 * value if percent else value, 8)
-        number = words.number(shown, len(f"{shown:.8f}".rstrip("0").split(".")[1]))
-        return words(unit, value=number) if percent else number
-
-    axis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 2.5, 5, 10]))
-    axis.set_major_formatter(FuncFormatter(text))
-    axis.grid(True)
-    if label:
-        axis.set_label_text(printable(label))
-
-
-def count_axis(axis: Axis, words: Words, label: str) -> None:
-    scale_axis(axis, words, label, percent=False)
-    axis.set_major_locator(MaxNLocator(8, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
-    axis.grid(False)
+    return _DASHES[(position + position // len(COLOURS)) % len(_DASHES)]
 
 
 def _ink_on(colour: Any) -> str:
     return INK if np.dot(to_rgb(colour), (0.3, 0.59, 0.11)) > 0.56 else "white"
 
 
-def _boxes(ax: Axes, rows: Array, starts: Array, ends: Array, thick: float, colour: Any) -> None:
-    top, bottom = rows - thick / 2, rows + thick / 2
+def _with_unit(number: str, kind: Kind, words: Words) -> str:
+    if kind == "mean":
+        return number
+    return words("report.short_points" if kind == "change" else "format.percent", value=number)
+
+
+def _figure_axis(axis: Axis, kind: Kind, words: Words, ticks: int) -> None:
+    def text(value: float, _: int) -> str:
+        shown = round(value if kind == "mean" else 100 * value, 8)
+        decimals = f"{shown:.8f}".rstrip("0").split(".")[1]
+        return _with_unit(words.number(shown, len(decimals)), kind, words)
+
+    axis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 2.5, 5, 10]))
+    axis.set_major_formatter(FuncFormatter(text))
+    axis.grid(True)
+
+
+def _scale_axis(ax: Axes, panel: Panel, words: Words) -> None:
+    """A few places have a tick each, and dice go by their names. Many numbers get round ticks."""
+    _figure_axis(ax.xaxis, "mean", words, ticks=5)
+    ax.xaxis.grid(False)
+    names = [place.short.partition("\n")[0] for place in panel.places]
+    if names[0][:1].isalpha():
+        every = math.ceil(len(names) / 12)
+        ax.set_xticks(panel.positions[::every], names[::every])
+    elif 1 < len(names) <= 8 and all(type(position) is int for position in panel.positions) and _has_room(ax, panel):
+        ax.set_xticks(panel.positions, [words.number(position, 0) for position in panel.positions])
+    elif all(type(position) is int for position in panel.positions):
+        ticks = 8 if _inches(ax) > 2 else 4
+        ax.xaxis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
+    ax.set_xlabel(shortened(panel.place_axis, _inches(ax) + 0.4))
+
+
+def _has_room(ax: Axes, panel: Panel) -> bool:
+    """For a tick at each place."""
+    closest = np.diff(panel.positions).min() / np.ptp(panel.positions)
+    widest = _widest([f"{position:,}" for position in panel.positions])
+    return bool(0.9 * closest * _inches(ax) > widest + 0.08)
+
+
+def _lines(ax: Axes, panel: Panel) -> None:
+    for position, series in enumerate(panel.series):
+        values = np.array(series.values)
+        known = ~np.isnan(values)
+        at = np.array(panel.positions)[known]
+        marker = "o" if known.sum() <= 30 else ""
+        dash = _dash(position)
+        ax.plot(at, values[known], color=series.colour, linestyle=dash, linewidth=1.5, marker=marker, markersize=2.8)
+        if series.ranges:
+            ax.fill_between(at, *np.array(series.ranges)[known].T, color=series.colour, alpha=0.2, linewidth=0)
+    if not (_figures(panel) < 0).any():
+        ax.set_ylim(bottom=0)
+
+
+def _upright_bars(ax: Axes, panel: Panel) -> None:
+    for series in panel.series:
+        ax.bar(panel.positions, series.values, color=series.colour)
+        if series.ranges:
+            ax.vlines(panel.positions, *np.transpose(series.ranges), color=INK, linewidth=0.8)
+
+
+def _upright_stacks(ax: Axes, panel: Panel) -> None:
+    edges = np.array([*panel.positions, panel.positions[-1] + 1]) - 0.5
+    heights = [[*series.values, 0] for series in panel.series]
+    ax.stackplot(edges, heights, colors=[series.colour for series in panel.series], step="post", linewidth=0)
+    ax.set(xlim=(edges[0], edges[-1]), ylim=(0, 1))
+
+
+def _boxes(ax: Axes, rows: Array, starts: Array, ends: Array, thickness: float, colour: str) -> None:
+    top = rows - thickness / 2
+    bottom = rows + thickness / 2
     corners = np.array([(starts, top), (ends, top), (ends, bottom), (starts, bottom)]).transpose(2, 0, 1)
     ax.add_collection(PolyCollection(list(corners), facecolors=colour, linewidths=0), autolim=False)
 
 
-def stacked(ax: Axes, series: Sequence[Series], words: Words, span: tuple[float, float] | None = None) -> None:
-    """Shares laid end to end in each row. Without a ``span`` they add up to 100 %, and with one they are changes."""
-    low, high = span or (0, 1)
-    rows = np.arange(len(series[0].values))
-    rights, lefts = np.zeros(len(rows)), np.zeros(len(rows))
-    room = 0.2 / (ax.get_position().width * WIDTH) * (high - low)
-    labels: list[Label] = []
-    for one in series:
-        values = np.nan_to_num(one.values)
-        starts = np.where(values >= 0, rights, lefts)
-        _boxes(ax, rows, starts, starts + values, 0.8, one.colour)
-        middles, ink = starts + values / 2, _ink_on(one.colour)
-        labels += [Label(middles[row], row, words.share(values[row], 0), ink) for row in rows[np.abs(values) >= room]]
-        rights, lefts = rights + np.maximum(values, 0), lefts + np.minimum(values, 0)
-    ax.add_artist(Labels(ax, labels, size=7))
-    ax.set_xlim(low, high)
-    scale_axis(ax.xaxis, words, points=span is not None, ticks=4)
+def _stacks(ax: Axes, panel: Panel, words: Words) -> None:
+    rows = np.arange(len(panel.places))
+    starts = np.zeros(len(rows))
+    numerals = []
+    for series in panel.series:
+        shares = np.nan_to_num(series.values)
+        _boxes(ax, rows, starts, starts + shares, 0.8, series.colour)
+        for row in rows[shares >= 0.2 / _inches(ax)]:
+            middle = starts[row] + shares[row] / 2
+            numerals.append(Numeral(middle, row, words.share(shares[row], 0), _ink_on(series.colour)))
+        starts = starts + shares
+    ax.add_artist(Numerals(ax, numerals, size=7))
+    ax.set_xlim(0, 1)
 
 
-def _figure(value: float, words: Words, percent: bool, points: bool) -> str:
-    if points:
-        return words("report.short_points", value=words.number(100 * value, 1))
-    return words.percent(value) if percent else words.number(value)
+def _bars(ax: Axes, panel: Panel, words: Words) -> None:
+    """One bar for each series in each row, with its figure."""
+    thickness = 0.8 / len(panel.series)
+    low = 0.0
+    high = _SHORTEST_SCALE if panel.kind == "chance" else 0.01
+    for position, series in enumerate(panel.series):
+        rows = np.arange(len(panel.places)) - 0.4 + thickness * (position + 0.5)
+        lengths = np.nan_to_num(series.values)
+        _boxes(ax, rows, 0 * rows, lengths, 0.92 * thickness, series.colour)
+        ends = lengths
+        if series.ranges:
+            lows, highs = np.transpose(series.ranges)
+            ax.hlines(rows, lows, highs, color=INK, linewidth=0.8)
+            ends = np.where(np.isfinite(highs), highs, lengths)
+        for row, value, end in zip(rows, series.values, ends, strict=True):
+            if not np.isnan(value):
+                text = _with_unit(_number(value, panel.kind, words, 1), panel.kind, words)
+                ax.text(max(end, 0), row, f"  {text}", va="center_baseline", size=7.5)
+        low = min(low, lengths.min())
+        high = max(high, ends.max())
+    for_figures = min(0.55 / _inches(ax), 0.5)  # their share of the panel
+    ax.set_xlim(low, low + (high - low) / (1 - for_figures))
+    last = ax.get_xlim()[1] if panel.kind == "mean" else min(ax.get_xlim()[1], 1)
+    ax.set_xticks([tick for tick in ax.get_xticks() if low <= tick <= last])
 
 
-def bars(ax: Axes, series: Sequence[Series], words: Words, *, percent: bool = True, points: bool = False) -> None:
-    """One bar per series in each row, with its figure."""
-    thick, known = 0.8 / len(series), np.nan_to_num([one.values for one in series])
-    for position, one in enumerate(series):
-        rows = np.arange(len(one.values)) - 0.4 + thick * (position + 0.5)
-        _boxes(ax, rows, 0 * rows, known[position], 0.92 * thick, one.colour)
-        if one.ends:
-            ax.hlines(rows, *one.ends, color=INK, linewidth=0.8)
-        for row, value, end in zip(rows, one.values, one.ends[1] if one.ends else known[position], strict=True):
-            text = "" if np.isnan(value) else _figure(value, words, percent, points)
-            ax.text(max(end, 0) if np.isfinite(end) else 0, row, f"  {text}", va="center_baseline", size=7.5)
-    low, high = min(known.min(), 0), max(known.max(), 0.01)
-    ax.set_xlim(low, high + 0.16 * (high - low))
-    scale_axis(ax.xaxis, words, percent=percent, points=points)
-    if percent:
-        ax.set_xticks([tick for tick in ax.get_xticks() if low <= tick <= min(1, ax.get_xlim()[1])])
+def _number(value: float, kind: Kind, words: Words, digits: int) -> str:
+    """Without its unit. A mean gets one digit more."""
+    if kind == "chance":
+        return words.share(value, digits)
+    return words.number(100 * value, digits) if kind == "change" else words.number(value, digits + 1)
 
 
-def dots(ax: Axes, series: Sequence[Series], words: Words, *, percent: bool = True, ticks: int = 5) -> None:
-    """One marker per series in each row, joined by a line."""
-    values = np.array([one.values for one in series])
-    rows = np.arange(values.shape[1])
-    ax.hlines(rows, np.fmin.reduce(values), np.fmax.reduce(values), color=FAINT, linewidth=2.5, zorder=1)
-    for position, one in enumerate(series):
-        ax.plot(one.values, rows, clip_on=False, zorder=3, **_dot(one, position))
-        if one.ends:
-            ax.hlines(rows, *one.ends, color=one.colour, linewidth=0.8)
-    if percent:
-        ax.set_xlim(0, 1)
-    scale_axis(ax.xaxis, words, percent=percent, ticks=ticks)
+def _dots(ax: Axes, panel: Panel, _: Words) -> None:
+    """One marker for each series in each row, joined by a line."""
+    figures = _figures(panel)
+    rows = np.arange(len(panel.places))
+    ax.hlines(rows, np.fmin.reduce(figures), np.fmax.reduce(figures), color=FAINT, linewidth=2.5, zorder=1)
+    for position, series in enumerate(panel.series):
+        if series.ranges:
+            thickness = 0.8 if series.values else 12
+            ax.hlines(rows, *np.transpose(series.ranges), color=series.colour, linewidth=thickness)
+        if series.values:
+            ax.plot(series.values, rows, clip_on=False, zorder=3, **_dot(series, position))
+    if panel.kind == "chance":
+        ax.set_xlim(min(np.nan_to_num(figures).min(), 0), 1)
 
 
-def lines(
-    ax: Axes, at: Array, series: Sequence[Series], words: Words, *, percent: bool = True, points: bool = False
-) -> None:
-    for position, one in enumerate(series):
-        known = ~np.isnan(one.values)
-        marker = "o" if known.sum() <= 30 else ""
-        style = {"color": one.colour, "linestyle": _dash(position), "marker": marker, "markersize": 2.8}
-        ax.plot(at[known], one.values[known], linewidth=1.5, **style)
-        if one.ends:
-            ax.fill_between(at[known], one.ends[0][known], one.ends[1][known], color=one.colour, alpha=0.2, linewidth=0)
-    if not any((one.values < 0).any() for one in series):
-        ax.set_ylim(bottom=0)
-    scale_axis(ax.yaxis, words, percent=percent, points=points)
+def _largest(panel: Panel, chart: Chart) -> float:
+    """The figure with the deepest colour. Heat maps of chances share it, and a mean has a scale of its own."""
+    alike = [panel] if panel.kind == "mean" else [other for other in chart.panels if other.kind == panel.kind]
+    return max(float(np.abs(np.nan_to_num(_figures(one))).max()) for one in alike) or 1
 
 
-def heat(ax: Axes, matrix: Array, names: Sequence[str], words: Words, colour: str, top: float = 1) -> None:
-    """A matrix of chances, deeper for higher, with each figure where it fits. ``names`` are the columns'."""
+def _heat(ax: Axes, panel: Panel, largest: float, words: Words) -> None:
+    """Deeper for larger figures, each of which is written where it fits."""
+    matrix = _figures(panel).T
     rows, columns = matrix.shape
-    limits.CHART_ROWS.check(columns, "Chart fewer columns.")
-    shades = LinearSegmentedColormap.from_list("", ["#fbfbf8", colour])
+    colour = panel.series[0].colour
+    shades = LinearSegmentedColormap.from_list("", [COLOURS[0] if colour == RUST else RUST, "#fbfbf8", colour])
     edges = np.arange(columns + 1) - 0.5, np.arange(rows + 1) - 0.5
-    ax.pcolormesh(
-        *edges, np.ma.masked_invalid(matrix), cmap=shades, vmin=0, vmax=top, edgecolors="white", linewidth=0.5
-    )
-    room = ax.get_position().width * WIDTH / columns
-    if room > 0.13 and matrix.size <= 3000:
-        say, colours = words.percent if room > 0.5 else words.share, shades(matrix / top)
-        labels = [
-            Label(column, row, say(value, 0), _ink_on(colours[row, column]))
-            for (row, column), value in np.ndenumerate(matrix)
-            if not np.isnan(value)
-        ]
-        ax.add_artist(Labels(ax, labels, size=7.5 if room > 0.25 else 6))
-    every = int(np.ceil(0.15 / room))
-    if max(map(width_of, sorted(names, key=len)[-3:])) < room * every - 0.015:
-        ax.set_xticks(range(0, columns, every), [printable(name) for name in names[::every]])
+    cells = np.ma.masked_invalid(matrix)
+    ax.pcolormesh(*edges, cells, cmap=shades, vmin=-largest, vmax=largest, edgecolors="white", linewidth=0.5)
+
+    room = _inches(ax) / columns
+    if room > (0.22 if panel.kind == "mean" else 0.13) and matrix.size <= 3000:
+        colours = shades((matrix / largest + 1) / 2)
+        numerals = []
+        for (row, column), value in np.ndenumerate(matrix):
+            if not np.isnan(value):
+                number = _number(value, panel.kind, words, 0)
+                text = _with_unit(number, panel.kind, words) if room > 0.5 else number
+                numerals.append(Numeral(column, row, text, _ink_on(colours[row, column])))
+        ax.add_artist(Numerals(ax, numerals, size=7.5 if room > 0.3 else 6))
+
+    names = [series.name.short for series in panel.series]
+    ticks = range(0, columns, _every(names, _inches(ax)))
+    if _fit_level(names, _inches(ax)):
+        ax.set_xticks(ticks, [printable(names[tick]) for tick in ticks])
     else:
-        slanted = [shortened(name.replace("\n", " "), 1.1) for name in names[::every]]
-        ax.set_xticks(range(0, columns, every), slanted, rotation=35, ha="right", rotation_mode="anchor")
+        slanted = [shortened(names[tick].replace("\n", " "), 1.1) for tick in ticks]
+        ax.set_xticks(ticks, slanted, rotation=35, ha="right", rotation_mode="anchor")
+    ax.set_xlabel(shortened(panel.series_axis, _inches(ax)))
     ax.spines["bottom"].set_visible(False)
 
 
-def room_below(names: Sequence[str], inches: float) -> float:
-    """What ``heat`` needs under a panel this wide for its column names, and for a line that says what they are."""
-    widest = max(map(width_of, sorted(names, key=len)[-3:]))
-    if widest < inches / len(names) - 0.015:
-        return 0.45 + 0.15 * any("\n" in name for name in names)
-    return 0.5 + 0.6 * min(widest + 0.3, 1.1)
+def _every(names: Sequence[str], inches: float) -> int:
+    """Of many narrow columns, only every so many have their name."""
+    return math.ceil(0.15 * len(names) / inches)
+
+
+def _fit_level(names: Sequence[str], inches: float) -> bool:
+    return _widest(names) < inches / len(names) * _every(names, inches) - 0.015
+
+
+def _widest(names: Sequence[str]) -> float:
+    return max(map(width_of, sorted(names, key=len)[-3:]))

@@ -12,46 +12,53 @@ import pandas as pd
 from probkit.base.errors import InputError, located, unknown
 from probkit.base.files import kind_of, write_files
 from probkit.base.readers import fold, keyword
+from probkit.charts import PICTURE_KINDS, standing_alone
 from probkit.cli.parsing import FORMATS
 from probkit.language import Words, read_language
 from probkit.report.exports import FILE_KINDS, as_csv, as_json, as_markdown, table_file
 from probkit.tables.frames import ENDS, about_of
 
-_STUDIES, _WRITTEN = ("study", "before", "after"), ("out", "plot")  # the options that name files
+# The options that name files.
+_STUDIES = ("study", "before", "after")
+_WRITTEN = ("out", "plot")
 
 
 def deliver(options: Namespace, compute: Callable[[], pd.DataFrame]) -> pd.DataFrame:
     """Check where the table is to go, work it out, and only then write or print anything."""
     form = keyword("format", *FORMATS)(options.format or "table")
     words = Words(read_language(options.lang))
-    plot, column = getattr(options, "plot", None), getattr(options, "column", None)
+    plot = getattr(options, "plot", None)
+    column = getattr(options, "column", None)
     with located("--out"):
         table_kind = "" if options.out is None else kind_of(options.out, FILE_KINDS)
     with located("--plot"):
-        chart_kind = "" if plot is None else kind_of(plot, ("png", "svg", "pdf"))
+        chart_kind = "" if plot is None else kind_of(plot, PICTURE_KINDS)
     _spare_the_studies(options)
     whole = compute()
     frame = _with_only(whole, fold(column)) if column and not plot else whole
     files = {Path(options.out): table_file(frame, table_kind, words)} if table_kind else {}
     if plot:
-        from probkit.charts import draw
-        from probkit.charts.canvas import picture
-
-        files[Path(plot)] = picture(draw(frame, Words(words.lang, typeset=True), column and fold(column)), chart_kind)
+        files[Path(plot)] = _chart_file(frame, column or None, chart_kind, Words(words.lang, typeset=True))
     text = _text(frame, form, words) if options.format or not table_kind else ""
     write_files(files)
-    if (about := about_of(frame)).trials and options.seed is None:
+    about = about_of(frame)
+    if about.trials and options.seed is None:
         print(f"Seed: {about.seed}", file=sys.stderr)
     sys.stdout.write(text)
     announce(*files)
     return whole
 
 
+def _chart_file(frame: pd.DataFrame, column: str | None, kind: str, words: Words) -> bytes:
+    from probkit.charts.drawing import draw, picture
+
+    return picture(draw(standing_alone(frame, words, column), words), kind)
+
+
 def _spare_the_studies(options: Namespace) -> None:
     """A study may have any name, so it may look like a table or a chart."""
-    given = {
-        name: Path(value).expanduser() for name in (*_STUDIES, *_WRITTEN) if (value := getattr(options, name, None))
-    }
+    typed = {name: getattr(options, name, None) for name in (*_STUDIES, *_WRITTEN)}
+    given = {name: Path(value).expanduser() for name, value in typed.items() if value}
     found = {name: file for name, file in given.items() if os.path.exists(file)}  # noqa: PTH110 - never raises
     for study, flag in itertools.product(_STUDIES, _WRITTEN):
         if study in found and flag in found and found[study].samefile(found[flag]):
@@ -80,4 +87,6 @@ def _text(frame: pd.DataFrame, form: str, words: Words) -> str:
         from probkit.report.terminal import as_text
 
         return as_text(frame, words)
-    return as_markdown(frame, words) if form == "markdown" else as_csv(frame) if form == "csv" else as_json(frame)
+    if form == "markdown":
+        return as_markdown(frame, words)
+    return as_csv(frame) if form == "csv" else as_json(frame)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from probkit.balance.survey import Survey
+from probkit.base import limits
 from probkit.base.errors import located, warn
 from probkit.base.files import PathLike, write_files
 from probkit.base.progress import tracked
@@ -11,12 +12,11 @@ from probkit.base.readers import flag
 from probkit.engine.running.method import Method, Rng, simulation
 from probkit.language import Words, read_language
 from probkit.report import gm_sheets, method, summary
-from probkit.report.document import Block, Contents, Document, Explorer, Heading, numbered
+from probkit.report.building import Report
+from probkit.report.document import Block, Contents, Document, Explorer, Heading, Link, Text, numbered
 from probkit.report.own import write_both
 from probkit.report.parts import parts_of
 from probkit.report.pdf import as_pdf, read_paper
-from probkit.report.size import check_size
-from probkit.report.study_tables import Material
 from probkit.study.model import Study, games_in
 from probkit.study.overrides import RuleChanges, changed_settings, with_rules
 from probkit.tables.starter import study_for
@@ -54,21 +54,26 @@ def write_report(
     >>> [file.name for file in write_report(Study(games=[game]), out="duel")]
     ['balance.html', 'balance.pdf']
     """
-    material, size, check = _material(study, rules, game, lang), read_paper(paper), simulation(method.TRIALS, rng, 1)
+    report = _report(study, rules, game, lang)
+    words = report.words
+    size = read_paper(paper)
+    check = simulation(method.TRIALS, rng, 1)
     with located("appendix"):
         appendix = flag(appendix)
-    check_size(material.survey.study, material.survey.games, appendix)
-    games = material.words.join(one.title_in(material.words) for one in material.survey.games)
-    title = games if study is None else material.survey.study.title or games  # the built-in title names every game
-    body = _body(material, title, check, [*_sources(study), *(["--appendix"] if appendix else [])])
-    whole = numbered([*body, *_appendix(material)], material.words)
+    _check_size(report, appendix)
+
+    title = words.join(one.title_in(words) for one in report.survey.games)
+    if study is not None:  # the built-in study's title names every game
+        title = report.study.title or title
+    body = _body(report, title, check, [*_sources(study), *(["--appendix"] if appendix else [])])
+    whole = numbered([*body, *_appendix(report)], words)
 
     def on_screen() -> Document:
         first_page, contents, *rest = whole
-        return Document(title, material.words, [first_page, contents, _explorer(material), *rest])
+        return Document(title, words, [first_page, contents, _explorer(report), *rest])
 
-    on_paper = Document(title, material.words, whole if appendix else whole[: len(body)])
-    return write_both(on_paper, on_screen, Path(out), "balance", size)
+    on_paper = whole if appendix else list(_without_appendix(report, whole[: len(body)]))
+    return write_both(Document(title, words, on_paper), on_screen, Path(out), "balance", size)
 
 
 def write_sheet(
@@ -98,14 +103,15 @@ def write_sheet(
     >>> write_sheet(Study(games=[game]), out="duel").name
     'sheet.pdf'
     """
-    material, size = _material(study, rules, game, lang), read_paper(paper)
-    title = material.survey.study.title or material.words("sheet.name")
+    report = _report(study, rules, game, lang)
+    size = read_paper(paper)
+    title = report.study.title or report.words("sheet.name")
     file = Path(out) / "sheet.pdf"
-    write_files({file: as_pdf(Document(title, material.words, list(gm_sheets.pages(material))), size)})
+    write_files({file: as_pdf(Document(title, report.words, list(gm_sheets.pages(report))), size)})
     return file
 
 
-def _material(study: StudyLike, rules: RuleChanges, game: str | None, lang: str) -> Material:
+def _report(study: StudyLike, rules: RuleChanges, game: str | None, lang: str) -> Report:
     words = Words(read_language(lang), typeset=True)
     plain = study_for(study, words)
     games = games_in(plain) if game is None else (plain.game(game),)
@@ -114,40 +120,60 @@ def _material(study: StudyLike, rules: RuleChanges, game: str | None, lang: str)
         if other not in games and changed_settings(changed, other.name, plain):
             title = other.title_in(Words())
             warn(f"a rule of {title} has no effect, since that game is left out. Add --game {other.name} to see it.")
-    return Material(Survey(changed, games, words), plain)
+    return Report(Survey(changed, games, words), plain)
+
+
+def _check_size(report: Report, appendix: bool) -> None:
+    """Refuse a report that would not fit in memory, before any of it is worked out."""
+    rows = {table.name: table.rows_in_report(report.study) for game in report.survey.games for table in game.tables}
+    total = sum(rows.values())
+    largest = max(rows, key=lambda name: rows[name], default="")
+    limits.REPORT_ROWS.check(total, f"`{largest}` has the most. Split the study, or write that table alone with --out.")
+    if appendix:
+        limits.APPENDIX_ROWS.check(total, "Leave out --appendix: the HTML page has the full tables anyway.")
 
 
 def _sources(study: StudyLike) -> list[str]:
     """How a command would name the study."""
     if isinstance(study, Study):
         return ["study.toml", *(["--load", "game.py"] if any(not game.written for game in study.games) else [])]
-    return [Path(study).name] if isinstance(study, str | Path) else [] if study is None else ["study.toml"]
+    if isinstance(study, str | Path):
+        return [Path(study).name]
+    return [] if study is None else ["study.toml"]
 
 
-def _body(material: Material, title: str, check: Method, arguments: Sequence[str]) -> list[Block]:
+def _body(report: Report, title: str, check: Method, arguments: Sequence[str]) -> list[Block]:
     """The games' chapters are written first, since the pages before them link to their sections."""
-    chapters = list(tracked("Writing the report", _chapters(material)))
-    verdict = summary.verdict_of(material, [block for block in chapters if isinstance(block, Heading)])
+    chapters = list(tracked("Writing the report", _chapters(report)))
+    summarised = summary.summary_of(report, [block for block in chapters if isinstance(block, Heading)])
     return [
-        summary.first_page(material, verdict, title),
-        Contents(material.words("report.contents")),
-        *summary.chapter(material, verdict),
+        summary.first_page(report, summarised, title),
+        Contents(report.words("report.contents")),
+        *summary.chapter(report, summarised),
         *chapters,
-        *gm_sheets.pages(material),
-        *method.chapter(material, check, arguments),
+        *gm_sheets.pages(report),
+        *method.chapter(report, check, arguments),
     ]
 
 
-def _chapters(material: Material) -> Iterator[Block]:
-    for game in material.survey.games:
-        yield from parts_of(game).chapter(material, game)
+def _chapters(report: Report) -> Iterator[Block]:
+    for game in report.survey.games:
+        yield from parts_of(game).chapter(report, game)
 
 
-def _explorer(material: Material) -> Explorer:
-    games = [parts_of(game).menus(material, game) for game in material.survey.games]
-    return Explorer(material.words("explorer.title"), [game for game in games if game["panels"]])
+def _explorer(report: Report) -> Explorer:
+    games = [parts_of(game).menus(report, game) for game in report.survey.games]
+    return Explorer(report.words("explorer.title"), [game for game in games if game.panels or game.note])
 
 
-def _appendix(material: Material) -> list[Block]:
-    heading = Heading(material.words("report.appendix"), 1, new_page=True)
-    return [heading, *material.appendix] if material.appendix else []
+def _appendix(report: Report) -> list[Block]:
+    heading = Heading(report.words("report.appendix"), 1, new_page=True)
+    return [heading, *report.appendix] if report.appendix else []
+
+
+def _without_appendix(report: Report, blocks: Sequence[Block]) -> Iterator[Block]:
+    """A link to the appendix becomes a note on where to find it."""
+    anchors = {table.anchor for table in report.appendix}
+    for block in blocks:
+        leads_there = isinstance(block, Link) and block.to in anchors
+        yield Text(report.words("report.in_appendix"), "note") if leads_there else block

@@ -2,105 +2,116 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 from probkit.base.errors import InputError
+from probkit.charts.layouts import default_columns
 from probkit.language import capital
-from probkit.report import document
-from probkit.report.document import Block, Heading, Items, Tabulation, Text
-from probkit.report.grids import cell, wide_grid
-from probkit.report.narrowing import narrowed
-from probkit.report.study_tables import Found, Material
-from probkit.report.wording import case_in_words, column_in_words, in_words, is_process
+from probkit.report.building import Report, ReportTable, is_process
+from probkit.report.document import Block, Heading, Items, TableBlock, Text
+from probkit.report.grids import wide_grid
 from probkit.study.games import Declaration
-from probkit.study.tables import Options, Row, Table
+from probkit.study.tables import Layout, Options, Row, Table
 
-_SHEET_ROWS, _SHEET_COLUMNS = 60, 16  # with more, a table would shrink its page to small print
-_MOST_PANELS = 6
-_MOST_ADVICE, _ADVICE_ON_SHEET = 8, 3  # cases
+_PAGE_ROWS = 60  # of a table. A longer one goes to the appendix, and would shrink a sheet to small print.
+_SHEET_COLUMNS = 16
+_PANELS = 6  # of one figure
+_MOST_ADVICE = 8  # cases
+_ADVICE_ON_SHEET = 3
 
 
-def worked_out(material: Material, game: Declaration) -> Iterator[tuple[Table, Found]]:
+class Check(NamedTuple):
+    """What to simulate, as a check on the exact figures."""
+
+    table: str
+    columns: Sequence[str]
+    printed: Options  # the keys of the rows to print
+
+
+def worked_out(report: Report, game: Declaration) -> Iterator[tuple[Table, ReportTable]]:
     """The game's tables, less any that are too large."""
-    return ((table, found) for table in game.tables if (found := material(table.name)).rows)
+    for declared in game.tables:
+        table = report.table(declared.name)
+        if table.rows:
+            yield declared, table
 
 
-def heading_of(table: Table) -> str:
-    return table.title or capital(table.name.removeprefix(f"{table.game} ").replace("_", " "))
+def heading_of(declared: Table) -> str:
+    return declared.title or capital(declared.name.removeprefix(f"{declared.game} ").replace("_", " "))
 
 
-def _id_of(table: Table) -> str:
+def _id_of(declared: Table) -> str:
     """How the ids of its findings begin."""
-    return ".".join(table.name.split())
+    return ".".join(declared.name.split())
 
 
-def chapter(material: Material, game: Declaration) -> Iterator[Block]:
-    yield Heading(game.title_in(material.words), 1)
+def chapter(report: Report, game: Declaration) -> Iterator[Block]:
+    yield Heading(game.title_in(report.words), 1)
     if game.about:
         yield Text(game.about)
-    for table, found in worked_out(material, game):
-        title = heading_of(table)
-        yield Heading(title, 2, anchor=_id_of(table))
-        if table.text:
-            yield Text(table.text)
-        yield Text(answer := _answer(found), "answer")
-        yield from _charts(found, title, answer)
-        play = _best_play(material, table)
-        caption = material.words("caption.by_habit" if play else "caption.all_figures", table=title)
-        yield from _table(material, found, caption)
+    for declared, table in worked_out(report, game):
+        title = heading_of(declared)
+        yield Heading(title, 2, anchor=_id_of(declared))
+        if declared.text:
+            yield Text(declared.text)
+        yield Text(_answer(table), "answer")
+        yield from _charts(report, table, title)
+        play = _best_play(report, declared)
+        caption = report.words("caption.by_habit" if play else "caption.all_figures", table=title)
+        yield from report.table_or_appendix(table.long(), caption, longest=_PAGE_ROWS)
         if play:
-            yield from _best_section(material, play, title)
-    yield from material.skipped()
+            yield from _best_section(report, play, title)
+    yield from report.skipped()
 
 
-def _lead(found: Found) -> str:
-    """The column that says most: reaching the middle outcome, or else the first."""
-    about = found.about
+def _main_column(table: ReportTable) -> str:
+    """The column that a sentence quotes: reaching the middle outcome, or else the first."""
+    about = table.about
     figures = about.of_kind("chance", "mean", "change")
     column = about.ranked[len(about.ranked) // 2] if about.ranked else figures[0]
     return f"{column}_or_better" if f"{column}_or_better" in figures else column
 
 
-def _answer(found: Found) -> str:
-    about, words, column = found.about, found.words, _lead(found)
-    rows = [row for row in found.rows if not math.isnan(row[column])] or found.rows
-    low, high = min(rows, key=lambda row: row[column]), max(rows, key=lambda row: row[column])
-    phrase = "chance" if about.kinds[column] == "chance" else "mean"
-    phrase = f"goal_{phrase}" if is_process(found) and column == "goal" else phrase
-    what = words(f"answer.the_{phrase}", what=column_in_words(found, column))
-    least, most = (cell(about, row, column, words) for row in (low, high))
+def _answer(table: ReportTable) -> str:
+    words = table.words
+    column = _main_column(table)
+    known = replace(table, rows=[row for row in table.rows if not math.isnan(row[column])] or table.rows)
+    low = known.lowest(column)
+    high = known.highest(column)
+    phrase = "chance" if table.about.kinds[column] == "chance" else "mean"
+    if is_process(table.about) and column == "goal":
+        phrase = f"goal_{phrase}"
+    what = words(f"answer.the_{phrase}", what=table.label(column))
+    least = table.figure(low, column)
+    most = table.figure(high, column)
     if least == most:
         return words("answer.figure", what=what, figure=least)
-    cases = {"worst": case_in_words(found, low), "best": case_in_words(found, high)}
-    return words("answer.range", what=what, low=least, high=most, **cases)
+    return words("answer.range", what=what, low=least, high=most, worst=table.case(low), best=table.case(high))
 
 
-def _charts(found: Found, title: str, answer: str) -> Iterator[Block]:
-    """One for the outcomes, and one with a panel for each further column that varies."""
-    (part, which), words, ranked = narrowed(found), found.words, found.about.ranked
-    outcomes = [name for name in found.about.kinds if name.removesuffix("_or_better") in ranked]
-    figures = [name for name in found.about.of_kind("chance", "mean", "change") if name not in outcomes]
-    further = [name for name in figures if len({cell(found.about, row, name, words) for row in part.rows}) > 1]
-    only = f" {words('report.only', which=which)}" if which else ""
+def _charts(report: Report, table: ReportTable, title: str) -> Iterator[Block]:
+    """One for the outcomes, and a panel for each further column in which the rows differ."""
+    about = table.about
+    words = table.words
+    outcomes = {name: kind for name, kind in about.kinds.items() if name.removesuffix("_or_better") in about.ranked}
     if outcomes:
-        caption = words("caption.outcomes", table=title) + only
-        yield document.chart(in_words(part, *outcomes).frame, words, caption, answer)
-    if further := further[:_MOST_PANELS]:
-        what = words.join(column_in_words(found, name) for name in further)
-        caption = words("caption.columns", table=title, what=what) + only
-        yield document.chart(in_words(part, *further, chart="each_column").frame, words, caption, answer)
+        only_outcomes = replace(table, about=replace(about, kinds=outcomes))
+        yield from report.chart(only_outcomes, words("caption.outcomes", table=title), _answer(table))
+    further = [name for name in default_columns(table) if name not in outcomes]
+    further = [name for name in further if len({table.figure(row, name) for row in table.rows}) > 1]
+    for start in range(0, len(further), _PANELS):
+        columns = further[start : start + _PANELS]
+        caption = words("caption.columns", table=title, what=words.join(map(table.label, columns)))
+        yield from report.chart(table, caption, _answer(table), *columns)
 
 
-def _table(material: Material, found: Found, caption: str, *columns: str) -> Iterator[Block]:
-    part, which = narrowed(found)
-    return material.placed(in_words(found, *columns).long(), caption, in_words(part, *columns).long(), which)
-
-
-def _best_play(material: Material, table: Table) -> Found | None:
+def _best_play(report: Report, declared: Table) -> ReportTable | None:
     """None for a table without choices, and where best play is too large or its goal is left to the dice."""
-    if not any(option.name == "best" for option in table.options):
+    if not any(option.name == "best" for option in declared.options):
         return None
     try:
-        play = material(table.name, best=True)
+        play = report.table(declared.name, best=True)
     except InputError:
         return None
     return play if play.rows else None
@@ -110,81 +121,86 @@ def _gain(row: Row) -> float:
     return abs(float(row["goal"] - row["habit_goal"]))
 
 
-def _best_section(material: Material, play: Found, title: str) -> Iterator[Block]:
-    words, most = material.words, max(play.rows, key=_gain)
-    best, habit = (cell(play.about, most, column, words) for column in ("goal", "habit_goal"))
+def _best_section(report: Report, play: ReportTable, title: str) -> Iterator[Block]:
+    words = report.words
+    most = max(play.rows, key=_gain)
+    best = play.figure(most, "goal")
+    habit = play.figure(most, "habit_goal")
     phrase = "best_chance" if play.about.kinds["goal"] == "chance" else "best_mean"
     answer = words(f"answer.{phrase}" if best != habit else "answer.best_is_habit", best=best, habit=habit)
     if best != habit and len(play.rows) > 1:
-        answer += " " + words("answer.gains_most", case=case_in_words(play, most))
+        answer += " " + words("answer.gains_most", case=play.case(most))
     yield Heading(words("report.best_play", table=title), 2)
     yield Text(answer, "answer")
-    part, which = narrowed(play)
-    caption = words("caption.best_play", table=title)
-    only = f" {words('report.only', which=which)}" if which else ""
-    yield document.chart(in_words(part, "habit_goal", "goal").frame, words, caption + only, answer)
-    others = [name for name in play.about.of_kind("chance", "mean") if name not in ("habit_goal", "goal")]
-    yield from _table(material, play, words("caption.best_figures", table=title), "habit_goal", "goal", *others)
+    goals = ("habit_goal", "goal")
+    side_by_side = replace(play, about=replace(play.about, layouts=[Layout(goals, "dots"), Layout(goals)]))
+    yield from report.chart(side_by_side, words("caption.best_play", table=title), answer)
+    others = [name for name in play.about.of_kind("chance", "mean") if name not in goals]
+    caption = words("caption.best_figures", table=title)
+    yield from report.table_or_appendix(play.long(*goals, *others), caption, longest=_PAGE_ROWS)
     if best != habit:
         yield Text(words("report.advice"))
         yield from _advice(play, _MOST_ADVICE)
 
 
-def _advice(play: Found, most: int) -> Iterator[Block]:
+def _advice(play: ReportTable, most: int) -> Iterator[Block]:
     """For the cases in which best play gains most."""
     ranked = sorted(play.rows, key=_gain, reverse=True)[:most]
-    leads = [(capital(case_in_words(play, row)), row["advice"]) for row in play.rows if row in ranked]
+    leads = [(capital(play.case(row)), row["advice"]) for row in play.rows if row in ranked]
     yield Items([(f"{case}:" if case else "", advice) for case, advice in leads])
     if len(ranked) < len(play.rows):
         yield Text(play.words("report.some_advice", shown=len(ranked), table=play.about.name), "note")
 
 
-def in_brief(material: Material, game: Declaration) -> Iterator[tuple[str, str]]:
-    return ((f"{heading_of(table)}:", _answer(found)) for table, found in worked_out(material, game))
+def in_brief(report: Report, game: Declaration) -> Iterator[tuple[str, str]]:
+    return ((f"{heading_of(declared)}:", _answer(table)) for declared, table in worked_out(report, game))
 
 
-def strengths(material: Material, game: Declaration) -> Iterator[str]:
-    """What works. Of a game that we do not know, we can say only where the search found nothing wrong."""
-    ids = [*material.findings.values("id"), *material.survey.study.intended]
-    searched = [table for table, _ in worked_out(material, game) if table.probes]
-    if sound := [heading_of(table) for table in searched if not any(id.startswith(f"{_id_of(table)}.") for id in ids)]:
-        yield material.words("works.tables", tables=material.words.join(sound))
+def what_works(report: Report, game: Declaration) -> Iterator[str]:
+    """Of a game that we do not know, we can say only where the search found nothing wrong."""
+    ids = [*report.findings.values("id"), *report.study.intended]
+    searched = [declared for declared, _ in worked_out(report, game) if declared.probes]
+    sound = [heading_of(one) for one in searched if not any(id.startswith(f"{_id_of(one)}.") for id in ids)]
+    if sound:
+        yield report.words("works.tables", tables=report.words.join(sound))
 
 
-def sheet(material: Material, game: Declaration) -> Iterator[Block]:
-    for table, found in worked_out(material, game):
-        yield Heading(heading_of(table), 3)
-        if table.text:
-            yield Text(table.text, "note")
-        yield from _on_sheet(found)
-        if play := _best_play(material, table):
-            yield Heading(material.words("sheet.best_play", table=heading_of(table)), 3)
+def sheet(report: Report, game: Declaration) -> Iterator[Block]:
+    for declared, table in worked_out(report, game):
+        yield Heading(heading_of(declared), 3)
+        if declared.text:
+            yield Text(declared.text, "note")
+        yield from _on_sheet(table)
+        play = _best_play(report, declared)
+        if play:
+            yield Heading(report.words("sheet.best_play", table=heading_of(declared)), 3)
             yield from _advice(play, _ADVICE_ON_SHEET)
 
 
-def _on_sheet(found: Found) -> Iterator[Block]:
-    """The whole table if it is short. Else the column that says most, with one key across the page, if that fits."""
-    words, keys, lead = found.words, found.about.keys, _lead(found)
-    if len(found.rows) <= _SHEET_ROWS:
-        yield Tabulation(in_words(found).long())
+def _on_sheet(table: ReportTable) -> Iterator[Block]:
+    """The whole table if it is short. Else its main column, with one key across the page, if that fits."""
+    if len(table.rows) <= _PAGE_ROWS:
+        yield TableBlock(table.long())
         return
-    counts = {key: count for key in keys if (count := len(found.values(key))) <= _SHEET_COLUMNS}
-    across = max(counts, key=lambda key: counts[key], default=None)
-    if across is None or len(found.rows) > _SHEET_ROWS * counts[across]:
-        yield Text(_answer(found))
+    short_keys = [key for key in table.about.keys if table.count([key]) <= _SHEET_COLUMNS]
+    across = max(short_keys, key=lambda key: table.count([key]), default=None)
+    if across is None or len(table.rows) > _PAGE_ROWS * table.count([across]):
+        yield Text(_answer(table))
         return
-    what = column_in_words(found, lead)
-    what = words("chart.in_percent", what=what) if found.about.kinds[lead] == "chance" else what
-    yield Text(words("sheet.one_column", what=capital(what), key=column_in_words(found, across)), "note")
-    shown = in_words(found, lead)
-    [column], top = shown.about.kinds, shown.about.keys[keys.index(across)]
-    yield Tabulation(wide_grid(shown.about, shown.rows, column, top, words, worded=False))
+    words = table.words
+    column = _main_column(table)
+    what = table.label(column)
+    if table.about.kinds[column] == "chance":
+        what = words("chart.in_percent", what=what)
+    yield Text(words("sheet.one_column", what=capital(what), key=table.label(across)), "note")
+    yield TableBlock(wide_grid(table.about, table.rows, column, across, words, worded=False))
 
 
-def checked(material: Material, game: Declaration) -> tuple[str, Sequence[str], Options] | None:
-    """For the simulation that checks the exact figures: a table, its columns, and the keys of the rows to print."""
-    for table, found in worked_out(material, game):
-        if chances := found.about.of_kind("chance"):
-            middle = found.rows[len(found.rows) // 2]
-            return table.name, chances, {key: middle[key] for key in found.about.keys}
+def simulation_check(report: Report, game: Declaration) -> Check | None:
+    """The middle row of the first table that has chances."""
+    for declared, table in worked_out(report, game):
+        chances = table.about.of_kind("chance")
+        if chances:
+            middle = table.rows[len(table.rows) // 2]
+            return Check(declared.name, chances, {key: middle[key] for key in table.about.keys})
     return None

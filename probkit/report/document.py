@@ -1,15 +1,20 @@
 """A document as plain data. The HTML and the PDF writer each walk the same blocks, and every text in them is final."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, is_dataclass, replace
 from typing import Any, Literal
 
-import pandas as pd
-
-from probkit.charts import draw
-from probkit.charts.canvas import picture
+from probkit.base.text import printable
+from probkit.charts.cases import WordedRows
+from probkit.charts.describing import describe
+from probkit.charts.description import Chart, Panel
+from probkit.charts.drawing import draw, picture, side_by_side
 from probkit.language import Words
 from probkit.report.grids import Grid
+
+_PAGE_OF_ROWS = 44  # of a chart
+_MOST_CHART_ROWS = 3 * _PAGE_OF_ROWS  # before it takes only one value of some key
 
 
 @dataclass(frozen=True)
@@ -33,10 +38,10 @@ class Items:
 
 @dataclass(frozen=True)
 class Link:
-    """A line that leads to a heading. On paper it also gives the page."""
+    """A line that leads to a heading or a table. On paper it also gives the page."""
 
     text: str
-    to: str  # the heading's anchor
+    to: str  # its anchor
 
 
 @dataclass(frozen=True)
@@ -50,7 +55,7 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Chart:
+class ChartBlock:
     svg: str
     caption: str
     alt: str
@@ -58,10 +63,11 @@ class Chart:
 
 
 @dataclass(frozen=True)
-class Tabulation:
+class TableBlock:
     grid: Grid
     caption: str = ""
     number: str = ""
+    anchor: str = ""
 
 
 @dataclass(frozen=True)
@@ -86,11 +92,37 @@ class Page:
 
 
 @dataclass(frozen=True)
+class Menu:
+    name: str
+    label: str
+    options: Mapping[str, str]  # by value, its text
+    default: str
+
+
+@dataclass(frozen=True)
+class ExplorerPanel:
+    name: str
+    title: str
+    menus: Sequence[str]  # by name. A case is their values, joined by |.
+    default: str  # a case
+    bars: Sequence[tuple[str, str, str]]  # each one's column, label and colour
+    figures: Mapping[str, Sequence[tuple[float, str]]]  # by case, each bar's length in per cent and its text
+
+
+@dataclass(frozen=True)
+class ExplorerGame:
+    title: str
+    menus: Sequence[Menu]
+    panels: Sequence[ExplorerPanel]
+    note: str = ""
+
+
+@dataclass(frozen=True)
 class Explorer:
     """For the screen alone."""
 
     title: str
-    games: Sequence[Mapping[str, Any]]
+    games: Sequence[ExplorerGame]
 
 
 @dataclass(frozen=True)
@@ -99,7 +131,7 @@ class Title:
     subtitle: str = ""
 
 
-Block = Title | Heading | Text | Items | Link | Finding | Chart | Tabulation | Contents | Beside | Page | Explorer
+Block = Title | Heading | Text | Items | Link | Finding | ChartBlock | TableBlock | Contents | Beside | Page | Explorer
 
 
 @dataclass(frozen=True)
@@ -109,32 +141,53 @@ class Document:
     blocks: Sequence[Block]
 
 
-def chart(frame: pd.DataFrame, words: Words, caption: str, alt: str, column: str | None = None) -> Chart:
-    """Drawn once, for both writers."""
-    return Chart(picture(draw(frame, words, column, title=""), "svg").decode(), caption, f"{caption} {alt}".strip())
+def chart_blocks(table: WordedRows, caption: str, answer: str, *columns: str) -> list[ChartBlock]:
+    """The table's chart, in as many figures as keep it legible. Each is drawn once, for both writers."""
+    words = table.words
+    chart = describe(table, *columns, most_places=_MOST_CHART_ROWS)
+    parts = list(_page_sized(chart.panels))
+    blocks = []
+    for number, panels in enumerate(parts, 1):
+        which = [words("report.chart_part", part=number, count=len(parts))] if len(parts) > 1 else []
+        text = " ".join([caption, *which, *chart.notes])
+        svg = picture(draw(Chart(panels), words), "svg").decode()
+        blocks.append(ChartBlock(svg, text, f"{text} {answer}".strip()))
+    return blocks
+
+
+def _page_sized(panels: tuple[Panel, ...]) -> Iterator[tuple[Panel, ...]]:
+    """All the panels at once, if they fit. Else each by itself, a page of rows at a time."""
+    if panels[0].positions or len(panels[0].places) * math.ceil(len(panels) / side_by_side(panels)) <= _PAGE_OF_ROWS:
+        yield panels
+        return
+    for panel in panels:
+        pages = math.ceil(len(panel.places) / _PAGE_OF_ROWS)
+        size = math.ceil(len(panel.places) / pages)
+        for start in range(0, len(panel.places), size):
+            yield (panel.only(slice(start, start + size)),)
 
 
 def numbered(blocks: Iterable[Block], words: Words) -> list[Block]:
     """Number the charts and the tables that have a caption."""
-    counts, result = {Chart: 0, Tabulation: 0}, list[Block]()
+    counts = {"figure": 0, "table": 0}
+    result = []
     for block in blocks:
-        if isinstance(block, Chart | Tabulation) and block.caption:
-            counts[type(block)] += 1
-            word = words("report.figure" if isinstance(block, Chart) else "report.table")
-            block = replace(block, number=f"{word} {counts[type(block)]}")
+        if isinstance(block, ChartBlock | TableBlock) and block.caption:
+            word = "figure" if isinstance(block, ChartBlock) else "table"
+            counts[word] += 1
+            block = replace(block, number=f"{words(f'report.{word}')} {counts[word]}")
         result.append(block)
     return result
 
 
-def as_data(block: Block) -> dict[str, Any]:
-    """A block as a template sees it."""
-    data = {"kind": "table" if isinstance(block, Tabulation) else type(block).__name__.lower(), **vars(block)}
-    if isinstance(block, Page):
-        data["blocks"] = [as_data(inner) for inner in block.blocks]
-    if isinstance(block, Beside):
-        data |= {side: [as_data(inner) for inner in data[side]] for side in ("left", "right")}
-    if isinstance(block, Finding) and block.link:
-        data["link"] = as_data(block.link)
-    if isinstance(block, Tabulation):
-        data["grid"] = vars(block.grid)
-    return data
+def as_data(value: Any) -> Any:
+    """A block as a template sees it: plain data that names its kind, with no control character in any text."""
+    if isinstance(value, str):
+        return printable(value)
+    if isinstance(value, list | tuple):
+        return [as_data(entry) for entry in value]
+    if isinstance(value, Mapping):
+        return {as_data(key): as_data(entry) for key, entry in value.items()}
+    if isinstance(value, Block):
+        return {"kind": type(value).__name__.removesuffix("Block").lower(), **as_data(vars(value))}
+    return as_data(vars(value)) if is_dataclass(value) else value

@@ -1,67 +1,81 @@
 """The explorer's figures: every case that its menus offer, worked out and formatted here."""
 
 import itertools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
+from probkit.charts.layouts import columns_by_row
 from probkit.report import defaults
-from probkit.report.grids import cell
-from probkit.report.study_tables import Found, Material
-from probkit.report.wording import column_in_words
+from probkit.report.building import Report, ReportTable
+from probkit.report.document import ExplorerGame, ExplorerPanel, Menu
 from probkit.study.games import Declaration
 from probkit.study.tables import Row
 from probkit.tables.phrases import key_text
 
-Data = dict[str, Any]
 _MOST_CASES = 5_000  # for one table of a game that has no explorer of its own; more would bloat the page
 
 
-def menus(material: Material, game: Declaration) -> Data:
+def menus(report: Report, game: Declaration) -> ExplorerGame:
     """A panel for each table, and a menu for each input. Tables share a menu where they share an input's values."""
-    controls: dict[tuple[str, object], Data] = {}
+    shared: dict[tuple[str, object], Menu] = {}
     panels = []
-    for table, found in defaults.worked_out(material, game):
-        if len(found.rows) > _MOST_CASES:
+    too_large = []
+    for declared, table in defaults.worked_out(report, game):
+        title = defaults.heading_of(declared)
+        if len(table.rows) > _MOST_CASES:
+            too_large.append(title)
             continue
         own = []
-        for key in found.about.keys:
-            options = {row[key]: key_text(found.about, key, row[key], found.words) for row in found.rows}
-            taken = any(other == key for other, _ in controls)
-            name = f"{table.name.replace(' ', '.')}.{key}" if taken else f"{game.name}.{key}"
-            label = column_in_words(found, key) + (f" ({defaults.heading_of(table)})" if taken else "")
-            made = control(name, label, options, list(options)[len(options) // 2])
-            own.append(controls.setdefault((key, tuple(options)), made))
-        figures, rows = found.about.of_kind("chance", "mean", "change"), index(found)
-        title = defaults.heading_of(table)
-        panels.append(panel(table.name, found, own, figures, lambda *key, rows=rows: rows[key], title))
-    return {"title": game.title_in(material.words), "controls": list(controls.values()), "panels": panels}
+        for key in table.about.keys:
+            options = options_of(table, key)
+            name = f"{game.name}.{key}"
+            label = table.label(key)
+            if any(other == key for other, _ in shared):
+                name, label = f"{declared.name.replace(' ', '.')}.{key}", f"{label} ({title})"
+            middle = list(options)[len(options) // 2]
+            own.append(shared.setdefault((key, tuple(options)), menu(name, label, options, middle)))
+        figures = table.about.of_kind("chance", "mean", "change")
+        panels.append(panel(declared.name, table, own, figures, row_finder(table), title))
+    note = report.words("explorer.too_large", tables=report.words.join(too_large)) if too_large else ""
+    return ExplorerGame(game.title_in(report.words), list(shared.values()), panels, note)
 
 
-def control(name: str, label: str, options: Mapping[Any, str], default: object) -> Data:
-    choices = [(str(value), text) for value, text in options.items()]
-    return {"name": name, "label": label, "options": choices, "default": str(default)}
+def options_of(table: ReportTable, key: str) -> dict[Any, str]:
+    return {value: key_text(table.about, key, value, table.words) for value in table.values(key)}
+
+
+def menu(name: str, label: str, options: Mapping[Any, str], default: object) -> Menu:
+    return Menu(name, label, {str(value): text for value, text in options.items()}, str(default))
+
+
+def row_finder(table: ReportTable) -> Callable[..., Row]:
+    """A function from the value of each key, as a menu holds it, to the row."""
+    rows = {tuple(str(row[key]) for key in table.about.keys): row for row in table.rows}
+    return lambda *values: rows[values]
 
 
 def panel(
-    name: str, found: Found, controls: Sequence[Data], columns: Sequence[str], rows: Callable[..., Row], title: str = ""
-) -> Data:
-    """``rows`` gives the row for one value of each control."""
-    cases = itertools.product(*([value for value, _ in control["options"]] for control in controls))
-    about, words = found.about, found.words
+    name: str,
+    table: ReportTable,
+    menus: Sequence[Menu],
+    columns: Sequence[str],
+    row: Callable[..., Row],
+    title: str = "",
+) -> ExplorerPanel:
+    """A bar chart of one row at a time. ``row`` gives it for one value of each menu."""
+    cases = list(itertools.product(*(one.options for one in menus)))
+    bars = columns_by_row(table, columns, [row(*case) for case in cases])
 
-    def figures(row: Row) -> list[tuple[float, str]]:
-        shares = (round(100 * row[column], 1) if about.kinds[column] == "chance" else 0 for column in columns)
-        return list(zip(shares, (cell(about, row, column, words) for column in columns), strict=True))
+    def figures(at: int) -> Iterator[tuple[float, str]]:
+        for series in bars:
+            share = round(100 * series.values[at], 1) if series.kind == "chance" else 0
+            yield share, table.figure(series.rows[at] or {}, series.column)
 
-    return {
-        "name": name,
-        "title": title or words(f"explorer.{name}"),
-        "controls": [control["name"] for control in controls],
-        "default": "|".join(control["default"] for control in controls),
-        "columns": [(column, column_in_words(found, column)) for column in columns],
-        "rows": {"|".join(case): figures(rows(*case)) for case in cases},
-    }
-
-
-def index(found: Found) -> dict[tuple[str, ...], Row]:
-    return {tuple(str(row[key]) for key in found.about.keys): row for row in found.rows}
+    return ExplorerPanel(
+        name,
+        title or table.words(f"explorer.{name}"),
+        menus=[one.name for one in menus],
+        default="|".join(one.default for one in menus),
+        bars=[(series.column, series.name.full, series.colour) for series in bars],
+        figures={"|".join(case): list(figures(at)) for at, case in enumerate(cases)},
+    )

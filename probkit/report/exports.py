@@ -133,7 +133,8 @@ def as_markdown(frame: pd.DataFrame, words: Words) -> str:
 def _as_xlsx(frame: pd.DataFrame) -> bytes:
     from probkit.report.spreadsheet import workbook
 
-    about, rows = about_of(frame), rows_of(frame)
+    about = about_of(frame)
+    rows = rows_of(frame)
     figures = {name: re.sub(f"({'|'.join(ENDS)})$", "", name) for name in frame.columns}
     cells = [
         [(_plain(value), kind_in(about, row, figures[name]) in ("chance", "change")) for name, value in row.items()]

@@ -52,7 +52,8 @@ def kind_in(about: About, row: Row, column: str) -> Kind:
 def cell(about: About, row: Row, column: str, words: Words, unit: bool = True) -> str:
     if column in about.keys:
         return "–" if row[column] is None else key_text(about, column, row[column], words)
-    kind, digits = kind_in(about, row, column), 2 if about.name == "dice" else 1
+    kind = kind_in(about, row, column)
+    digits = 2 if about.name == "dice" else 1
     if about.name == "targets" and not about.reshaped and not row.get("met", True) and column == "value":
         gap = min(abs(row["value"] - row[end]) for end in ("low", "high"))
         digits = 4 if gap < 0.001 else digits  # or a miss could look like its bound
@@ -84,7 +85,10 @@ def wide_grid(about: About, rows: Sequence[Row], column: str, across: str, words
     for row in rows:
         line = lines.setdefault(tuple(cell(about, row, key, words) for key in keys), {})
         line[row[across]] = cell(about, row, column, words, unit=worded)
-    header = [*(about.label(key, words) if worded else key for key in keys), *(_two_lines(tops[at]) for at in values)]
+    header = [
+        *(about.label(key, words) if worded else about.labels.get(key, key) for key in keys),
+        *(_two_lines(tops[at]) for at in values),
+    ]
     cells = [[*names, *(line.get(value, "") for value in values)] for names, line in lines.items()]
     numeric = [*(type(rows[0][key]) is int for key in keys), *[True] * len(values)]
     return Grid(header, cells, numeric, len(keys))

@@ -10,10 +10,21 @@ from probkit.base import readers
 from probkit.base.errors import InputError, located, shown
 from probkit.base.files import PathLike, write_files
 from probkit.language import Words, read_language
-from probkit.report.document import Block, Contents, Document, Heading, Items, Tabulation, Text, Title, chart, numbered
+from probkit.report.building import report_table
+from probkit.report.document import (
+    Block,
+    Contents,
+    Document,
+    Heading,
+    Items,
+    TableBlock,
+    Text,
+    Title,
+    chart_blocks,
+    numbered,
+)
 from probkit.report.grids import notes_of
 from probkit.report.pdf import read_paper, typesetting
-from probkit.report.study_tables import found_in
 from probkit.tables.frames import AnyTable, checked
 
 
@@ -65,9 +76,12 @@ def write_document(
     >>> page.as_posix(), pdf.name
     ('reports/damage.html', 'damage.pdf')
     """
-    words, size = Words(read_language(lang), typeset=True), read_paper(paper)
+    words = Words(read_language(lang), typeset=True)
+    size = read_paper(paper)
     parts = [sections] if isinstance(sections, Section | pd.DataFrame | str) else list(sections)
-    blocks: list[Block] = [Title(readers.text(title)), *[Contents(words("report.contents"))] * (len(parts) > 5)]
+    blocks: list[Block] = [Title(readers.text(title))]
+    if len(parts) > 5:
+        blocks.append(Contents(words("report.contents")))
     for part in parts:
         if not isinstance(part, Section):
             raise InputError(f"expected sections, as in Section('Odds', table=table); not a {type(part).__name__}.")
@@ -85,24 +99,25 @@ def _blocks(section: Section, words: Words) -> Iterator[Block]:
     yield from (Text(" ".join(paragraph.split())) for paragraph in section.text.split("\n\n") if paragraph.strip())
     if section.table is None:
         return
-    frame = checked(section.table)
-    found = found_in(frame, words)
-    if not found.rows:
+    table = report_table(checked(section.table), words)
+    if not table.rows:
         yield Text(words("chart.empty"))
-    elif found.about.name == "findings" and "message" in found.columns:
-        yield Items([("", row["message"]) for row in found.rows])
+    elif table.about.name == "findings" and "message" in table.rows[0]:
+        yield Items([("", row["message"]) for row in table.rows])
     else:
         if section.chart:
-            yield chart(frame, words, title, section.text, section.column)
-        yield Tabulation(found.long(*found.about.kinds), title)
-    yield from (Text(note, "note") for note in notes_of(found.about, words))
+            columns = [] if section.column is None else [section.column]
+            yield from chart_blocks(table, title, section.text, *columns)
+        yield TableBlock(table.long(*table.about.kinds), title)
+    yield from (Text(note, "note") for note in notes_of(table.about, words))
 
 
 def write_both(
     on_paper: Document, on_screen: Callable[[], Document], folder: Path, name: str, paper: str
 ) -> tuple[Path, Path]:
     """All that only the page needs is done while the PDF is being typeset."""
-    page, pdf = folder / f"{name}.html", folder / f"{name}.pdf"
+    page = folder / f"{name}.html"
+    pdf = folder / f"{name}.pdf"
     with typesetting(on_paper, paper) as finished:
         from probkit.report.web import as_html
 

@@ -14,8 +14,7 @@ import typst
 from probkit.base.readers import keyword
 from probkit.base.text import printable
 from probkit.charts.fonts import FAMILY, fallback_fonts, font_files
-from probkit.report.document import Document
-from probkit.report.printing import printable_data
+from probkit.report.document import Document, as_data
 from probkit.report.thai_text import has_thai, with_plain_thai
 
 read_paper = keyword("paper", "a4", "letter")
@@ -29,7 +28,7 @@ def as_pdf(document: Document, paper: str) -> bytes:
 @contextmanager
 def typesetting(document: Document, paper: str) -> Iterator[Callable[[], bytes]]:
     """Typst works in a thread of its own while the block runs. The function waits for the PDF."""
-    blocks = [printable_data(block) for block in document.blocks]
+    blocks = [as_data(block) for block in document.blocks]
     text = json.dumps([{k: v for k, v in block.items() if k != "svg"} for block in blocks], ensure_ascii=False)
     fallbacks = fallback_fonts(text + document.title)
     content = {

@@ -19,8 +19,13 @@ _GAP = 2
 _RULE_UNDER_HEADER = Box("    \n    \n -- \n    \n    \n    \n    \n    \n", ascii=True)
 _MOST_DRAWN = 300  # lines. Further ones follow in the same columns without rich, which would double the time.
 # Widths in a grid that is short of room.
-_WIDEST_FIGURE, _WIDEST_TEXT, _NARROWEST_TEXT = 48, 40, 18
-_HEADER_WORD, _HEADER_LINES, _HEADER_WIDTH = 16, 2, 12  # a longer word is cut; a header of many lines gets this width
+_WIDEST_FIGURE = 48
+_WIDEST_TEXT = 40
+_NARROWEST_TEXT = 18
+# A longer word is cut; a header of many lines gets this width.
+_HEADER_WORD = 16
+_HEADER_LINES = 2
+_HEADER_WIDTH = 12
 
 
 def blocks(grid: Grid) -> Iterator[list[str]]:

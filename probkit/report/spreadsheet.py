@@ -15,7 +15,11 @@ from probkit.base.text import exact_text, printable
 Value = str | int | float | None
 
 # Excel's own limits.
-_MOST_ROWS, _MOST_COLUMNS, _LONGEST_TEXT, _LONGEST_NAME, _MOST_DIGITS = 1_048_576, 16_384, 32_767, 31, 15
+_MOST_ROWS = 1_048_576
+_MOST_COLUMNS = 16_384
+_LONGEST_TEXT = 32_767
+_LONGEST_NAME = 31
+_MOST_DIGITS = 15
 _INSTEAD = "Write .csv or .json instead."
 
 

@@ -20,7 +20,8 @@ _LONG_FORMULA = 30  # characters; a longer one heads its rows, and is not repeat
 
 
 def as_text(frame: pd.DataFrame, words: Words) -> str:
-    about, rows = about_of(frame), rows_of(frame)
+    about = about_of(frame)
+    rows = rows_of(frame)
     if about.reshaped and about.name in (*_BRIEF, "rules"):  # their layouts need all their columns
         about = replace(about, name="")
     if not rows:

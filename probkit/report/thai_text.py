@@ -70,7 +70,8 @@ def _relabel(font: Any, letters: dict[object, str]) -> Labels:
     """The embedded font has lost its glyphs' names, so they are known by their outlines."""
     embedded = TTFont(io.BytesIO(font["/DescendantFonts"][0]["/FontDescriptor"]["/FontFile2"].get_data()))
     table = font["/ToUnicode"].get_data().decode()
-    start, end = re.search(r"\d+ beginbfchar", table), table.rfind("endbfchar") + len("endbfchar")
+    start = re.search(r"\d+ beginbfchar", table)
+    end = table.rfind("endbfchar") + len("endbfchar")
     if not start:
         return {}
     labels = dict(re.findall(r"<(\w{4})> <(\w+)>", table[start.start() : end]))

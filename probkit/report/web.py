@@ -11,10 +11,9 @@ import jinja2
 
 from probkit.base.text import printable
 from probkit.language import Words, catalog
-from probkit.report.document import Document
+from probkit.report.document import Document, as_data
 from probkit.report.exports import shown_csv
 from probkit.report.grids import Grid
-from probkit.report.printing import printable_data
 from probkit.report.web_fonts import font_notice, web_fonts
 
 _LONGEST_NAME = 70  # of a download, in characters; a Thai one takes three of a file system's 255 bytes
@@ -30,7 +29,7 @@ def as_html(document: Document) -> bytes:
     )
     templates.filters |= {"encoded": lambda text: _encoded(text.encode()), "picture": _picture}
     templates.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
-    blocks = [printable_data(block) for block in document.blocks]
+    blocks = [as_data(block) for block in document.blocks]
     flat = list(_flattened(blocks))
     for position, block in enumerate(flat):
         block["id"] = f"part-{position}"

@@ -18,7 +18,8 @@ from probkit.report.thai_text import has_thai
 _FAMILY = "Probkit Report"
 # The numbers of the entries in a font's table of names.
 _COPYRIGHT, _FAMILY_NAME, _STYLE, _UNIQUE_NAME, _FULL_NAME, _VERSION, _POSTSCRIPT_NAME = range(7)
-_LICENCE, _LICENCE_ADDRESS = 13, 14
+_LICENCE = 13
+_LICENCE_ADDRESS = 14
 
 
 def web_fonts(letters: str) -> dict[int, bytes]:

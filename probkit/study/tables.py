@@ -6,7 +6,7 @@ import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from probkit.base import limits
 from probkit.base.errors import InputError, unknown
@@ -22,6 +22,7 @@ if TYPE_CHECKING:  # a study holds games, which hold tables
 Row = dict[str, Any]
 Kind = Literal["chance", "change", "mean", "text"]  # a change is a difference of two chances
 Options = Mapping[str, object]
+Mark = Literal["bars", "stacks", "dots", "lines", "heat"]
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,20 @@ class Probe:
     buys: str | None = None  # for spending: the chance that it is meant to raise, which weighs against the harm
 
 
+class Layout(NamedTuple):
+    """One way to chart a table. The key ``across`` runs along lines, or under stacks of several columns. In any other
+    chart it gives the colours, or the columns of a heat map. The keys that are left name the lines or the rows.
+    """
+
+    columns: tuple[str, ...]  # stacks take them from worst to best
+    mark: Mark | None = None  # without one, it follows from the keys, and so does ``across``
+    across: str | None = None
+    panels: tuple[str, ...] = ()  # keys whose values get a panel each
+    rest: str | None = None  # among the columns of stacks, the name for what the others leave of 100 %
+    renamed: tuple[tuple[str, str], ...] = ()  # a column, and the one whose label it takes
+    topic: str = ""  # the question that it answers, if not the table's
+
+
 @dataclass(frozen=True)
 class Table:
     name: str
@@ -91,7 +106,6 @@ class Table:
     options: tuple[Option, ...]
     keys: tuple[str, ...]
     columns: Mapping[str, Kind]
-    chart: str = "own"  # a function of the game's charts module, or one of the toolkit's
     across: str | None = None  # a key to lay out sideways, for people
     needs: Mapping[str, str] = field(default_factory=dict)  # the switch without which a key or column is absent
     asides: tuple[str, ...] = ()  # columns that are there for comparison, and are no result of the table's own
@@ -113,7 +127,9 @@ class Table:
     named_by: Mapping[str, str] = field(default_factory=dict)  # for a key, the text column that names its values
     remarks: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # columns of sentences, and the keys of each
     unlisted: tuple[str, ...] = ()  # columns for which a terminal has no room
-    topics: Mapping[str, str] = field(default_factory=dict)  # with this column, the chart answers that question
+    chart: str = "own"  # the question that its chart answers, as the phrases name it
+    layouts: tuple[Layout, ...] = ()  # its chart takes the first that suits the rows, or else the default
+    same_for_each: Mapping[str, str] = field(default_factory=dict)  # for a column, a key on which it does not depend
 
     @property
     def game(self) -> str:

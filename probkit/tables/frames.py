@@ -16,7 +16,7 @@ from probkit.engine.rolls.joint import Joint
 from probkit.engine.running.method import Method
 from probkit.language import Words
 from probkit.study.model import Study
-from probkit.study.tables import Kind, Row, Table
+from probkit.study.tables import Kind, Layout, Row, Table
 from probkit.tables.catalog import tables_of
 from probkit.tables.kinds import could_be, evident_kind
 from probkit.tables.reshaping import flattened
@@ -45,6 +45,7 @@ class About:
     figure_kinds: Mapping[str, Kind] = field(default_factory=dict)  # where rows quote tables: by "table: column"
     guessed: Sequence[str] = ()  # taken for chances only because they lie from 0 to 1
     reshaped: bool = False  # its keys or columns are not those that its own chart and layout count on
+    labels: Mapping[str, str] = field(default_factory=dict)  # in place of the usual ones
 
     # As in ``Table``.
     title: str = ""
@@ -54,7 +55,8 @@ class About:
     named_by: Mapping[str, str] = field(default_factory=dict)
     remarks: Mapping[str, Sequence[str]] = field(default_factory=dict)
     unlisted: Sequence[str] = ()
-    topics: Mapping[str, str] = field(default_factory=dict)
+    layouts: Sequence[Layout] = ()
+    same_for_each: Mapping[str, str] = field(default_factory=dict)
 
     def of_kind(self, *kinds: Kind) -> list[str]:
         return [name for name, kind in self.kinds.items() if kind in kinds]
@@ -64,6 +66,8 @@ class About:
         return self.figure_kinds.get(f"{row.get('table')}: {row.get('column')}")
 
     def label(self, column: str, words: Words) -> str:
+        if column in self.labels:
+            return self.labels[column]
         name = printable(column) if self.own else words.term("column", printable(column))
         if name == column and (better := re.fullmatch(r"(.+)_or_better", column)):
             name = words("column.or_better", outcome=better[1])

@@ -8,7 +8,7 @@ from matplotlib.text import Text
 
 import probkit as pk
 from probkit import herz, qin
-from probkit.charts.labels import Labels
+from probkit.charts.numerals import Numerals
 from tests.support.running import AWKWARD, EXAMPLE, TABLES, probkit, study_with
 
 
@@ -30,8 +30,8 @@ def texts(ax):
     ]
     small = [
         (Text(text=label.text), box)
-        for labels in figure.findobj(Labels)
-        for label, box in zip(labels.labels, labels.boxes(renderer), strict=True)
+        for labels in figure.findobj(Numerals)
+        for label, box in zip(labels.numerals, labels.boxes(renderer), strict=True)
     ]
     return [(text, text.get_window_extent(renderer)) for text in drawn] + small
 
@@ -89,7 +89,7 @@ def test_every_table_has_a_chart_when_simulated(name, tmp_path):
 
 
 def test_the_heat_map_names_the_ladder_and_shows_the_chances():
-    said = [text.get_text() for text, _ in texts(pk.plot(qin.odds(4, [6, 9])))]
+    said = [text.get_text() for text, _ in texts(pk.plot(qin.odds([4, 5], [6, 9])))]
     assert {"6\nAverage", "9\nFairly hard", "81\u00a0%", "39\u00a0%"} <= set(said)
 
 
@@ -137,11 +137,12 @@ def test_a_letter_that_no_font_has_gets_a_warning():
         pk.plot(pk.dice("d6"), title="\U000e0100\U0010fffd")
 
 
-def test_reroll_bars_add_up_to_the_whole_gain_when_herz_values_skip():
-    ax = pk.plot(herz.reroll("d8/d6", herz=[0, 1, 3], goal=8, rules="explode=never"))
+def test_the_whole_gain_of_rerolls_is_drawn_when_herz_values_skip():
+    ax = pk.plot(herz.reroll("d8/d6", herz=[0, 1, 3], goal=8, rules="explode=never"), column="gain")
     stay = 41 / 48  # below 8, and no double 1
-    assert ax.collections[-1].get_paths()[0].vertices[:, 0].max() == pytest.approx((stay + stay**2 + stay**3) / 8)
-    assert "Rules changed: explode=never." in [text.get_text() for text, _ in texts(ax)]
+    assert dict(ax.lines[0].get_xydata().tolist())[3] == pytest.approx((stay + stay**2 + stay**3) / 8)
+    ax = pk.plot(herz.reroll("d8/d6", rules="explode=never"))
+    assert "Shown: d8/d6. Rules changed: explode=never." in [text.get_text() for text, _ in texts(ax)]
 
 
 def test_a_line_drops_to_nothing_at_a_value_that_cannot_come_up():
@@ -149,7 +150,7 @@ def test_a_line_drops_to_nothing_at_a_value_that_cannot_come_up():
 
 
 def test_changes_in_a_chance_are_labelled_in_points():
-    said = [text.get_text() for text, _ in texts(pk.plot(herz.reroll("d8/d6", goal=8)))]
+    said = [text.get_text() for text, _ in texts(pk.plot(herz.reroll("d8/d6", goal=8), column="gain"))]
     assert "20 pts" in said
     assert not any("%" in text for text in said)
 

@@ -10,11 +10,8 @@ import pytest
 
 import probkit as pk
 from probkit.base import limits
+from tests.support.pdfs import pages
 from tests.support.running import AWKWARD, EXAMPLE, probkit, study_with
-
-
-def pages(file):
-    return [" ".join(page.extract_text().split()) for page in pypdf.PdfReader(file).pages]
 
 
 def squeezed(text):

@@ -1,15 +1,13 @@
 """What the report and the sheet say: findings and their links, adventures, house rules, and a designer's own game."""
 
+import itertools
 import re
 
 import pypdf
 import pytest
 
 import probkit as pk
-from probkit.language import Words
-from probkit.report.narrowing import narrowed
-from probkit.report.study_tables import found_in
-from tests.report.test_report import pages
+from tests.support.pdfs import pages
 from tests.support.running import ROOT, probkit, study_with
 
 EMBERS = ROOT / "tests" / "data" / "own-game.toml"
@@ -90,11 +88,22 @@ def test_an_appendix_too_large_to_typeset_is_refused_before_any_work(tmp_path):
     assert ran.code == 2 and "Leave out --appendix" in ran.err
 
 
-def test_a_table_too_large_for_a_chart_is_narrowed_evenly():
-    table = pk.sweep(lambda bonus, goal: pk.d(20) + bonus >= goal, bonus=range(11), goal=range(1, 21))
-    part, which = narrowed(found_in(table, Words()))
-    assert which == "bonus 0, 2, 4, 6, 8 and 10"
-    assert len(part.rows) == 6 * 20
+def test_the_report_shows_every_row_or_says_which_it_leaves_out(tmp_path):
+    weapons = {f"blade{number}": f"d6 + {number}" for number in range(20)}
+    rolls = {
+        "cube": {"inputs": {"a": [1, 2, 3], "b": [4, 5, 6], "c": [7, 8, 9]}, "show": {"hit": "d20 + a + b > 2 * c"}},
+        "arms": {"inputs": {"weapon": weapons}, "show": {"mean_damage": "weapon"}},
+        "vast": {"inputs": {"x": "1..12", "y": "1..14", "z": "1..16"}, "show": {"hit": "d20 + x + y > z + 15"}},
+    }
+    page, pdf = pk.write_report(pk.Study(games={"big": {"rolls": rolls}}), out=tmp_path)
+    text = " ".join(pages(pdf))
+    for a, b, c in itertools.product([1, 2, 3], [4, 5, 6], [7, 8, 9]):
+        assert f"{a} {b} {c} {5 * (20 - 2 * c + a + b)}.0 %" in text
+    assert "Shown: x 7. The table has further values of x" in text
+    assert "The HTML page's appendix has the full table." in text
+    source = page.read_text(encoding="utf-8")
+    [target] = re.findall(r'<a href="#(part-\d+)">See the full table in the appendix', source)
+    assert re.search(f'id="{target}"><b>Table \\d+</b> Vast', source)
 
 
 def test_the_sheet_shows_the_characters_and_advises_for_their_dice(tmp_path):

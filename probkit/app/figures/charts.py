@@ -1,4 +1,7 @@
-"""Any table as options for ECharts, from its declaration. A user's words go in as data, never as markup or code."""
+"""A chart's description as options for ECharts. A user's words go in as data, never as markup or code.
+
+The page has room for one panel. Menus beside it choose the column, and a value for each key that it cannot show.
+"""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -6,231 +9,207 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from probkit.app.figures.cells import Pinned, change_text
-from probkit.language import Words, capital
+from probkit.base.errors import InputError
+from probkit.charts import layouts
+from probkit.charts.cases import WordedRows, number_in
+from probkit.charts.describing import describe, keys_without_room, layout_of, usual_value
+from probkit.charts.description import INK, Panel, Series
+from probkit.language import capital
 from probkit.report.grids import cell
-from probkit.study.tables import Row
-from probkit.tables.frames import About
-from probkit.tables.phrases import case_text, key_text
 
-OUTCOMES = "*"  # in place of a column: all the outcomes, stacked
+TOGETHER = "*"  # in place of a column: the several that the table's usual chart shows together
 Options = dict[str, Any]
 
-_SERIES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#b64a00", "#6b5b95", "#5f6875")  # as in the report
-_BAD_TO_GOOD = ("#7a2e00", "#e8963a", "#eee6cf", "#7fb8dc", "#17548a")
-_LIGHT_TO_DARK = ("#dbe9f4", "#7fb8dc", "#17548a")
-_RAINBOW = ("#b64a00", "#e69f00", "#009e73", "#56b4e9", "#17548a")  # for more lines than there are colours
-_INK = "#1d2430"
-_MOST_STACKS = 30
-_MOST_SERIES = 14
-_MOST_PLACES = 2_000  # along the axis
-_ALL_PLACES = 16  # up to this many, each has its label
-_MOST_CELLS = 2_500
+_MOST_PLACES = 30  # before a key gets a menu
+_MOST_POINTS = 16_000
+_NAMED_PLACES = 16  # up to this many, each has its name on the axis
+_NUMBERED_CELLS = 20  # along either side of a heat map that shows its figures
 
 
-class Chart(NamedTuple):
+class ChartView(NamedTuple):
     options: Options | None  # None if there is too much to draw
     columns: dict[str, str]  # what can be drawn, with labels
     column: str
     slices: dict[str, tuple[str, list[str], str]]  # keys for which there is no room: label, values, the one drawn
+    notes: tuple[str, ...] = ()
+
+
+def chart_view(table: WordedRows, pinned: Pinned, earlier: Pinned, column: str, held: Mapping[str, str]) -> ChartView:
+    """``column`` and the values ``held`` are wishes: what the table lacks is passed over."""
+    columns = {name: table.label(name) for name in table.about.of_kind("chance", "mean", "change")}
+    if not table.rows or not columns:
+        return ChartView(None, columns, "", {})
+    try:
+        usual = layouts.first_columns(table, layout_of(table))
+        if len(usual) > 1:
+            label = table.words("app.outcomes") if layout_of(table).mark == "stacks" else ""
+            columns = {TOGETHER: label or table.words.join(map(table.label, usual))} | columns
+        if column not in columns:
+            column = _opening_column(table, usual, earlier)
+        wanted = [] if column == TOGETHER else [column]
+        layout = layout_of(table, wanted)
+        slices = {}
+        shown = table
+        for key in [*layout.panels, *keys_without_room(table, layout, _MOST_PLACES)]:
+            values = {shown.name(row, [key]).short.replace("\n", " "): row[key] for row in shown.cases([key]).values()}
+            value = values.get(held.get(key, ""), usual_value(shown, key))
+            if len(values) > 1:
+                slices[key] = table.label(key), list(values), next(text for text in values if values[text] == value)
+            shown = shown.where(**{key: value})
+        panel = layouts.filled(shown, layout).panels[0]
+    except InputError:  # too many rows, or rows that no key tells apart
+        return ChartView(None, columns, column if column in columns else "", {})
+    return ChartView(_Renderer(shown, pinned, panel).options(), columns, column, slices)
+
+
+def dice_view(table: WordedRows, column: str) -> ChartView:
+    chart = describe(table, column)
+    return ChartView(_Renderer(table, Pinned(), chart.panels[0]).options(), {}, column, {}, chart.notes)
+
+
+def _opening_column(table: WordedRows, usual: Sequence[str], earlier: Pinned) -> str:
+    """What the usual chart shows, unless only other columns have moved."""
+
+    def has_moved(column: str) -> bool:
+        return any(change_text(table.about, row, earlier.of(row), column, table.words) for row in table.rows)
+
+    if earlier and not any(has_moved(column) for column in usual):
+        candidates = [*layouts.default_columns(table), *table.about.of_kind("chance", "mean", "change")]
+        for column in filter(has_moved, candidates):
+            return column
+    return TOGETHER if len(usual) > 1 else usual[0]
 
 
 @dataclass(frozen=True)
-class _Data:
-    about: About
-    rows: Sequence[Row]
+class _Renderer:
+    """The page is wide, so the places always run from left to right, except in a heat map."""
+
+    table: WordedRows
     pinned: Pinned
-    words: Words
+    panel: Panel
 
-    def text(self, key: str | None, row: Row) -> str:
-        return key_text(self.about, key, row[key], self.words) if key else ""
+    def options(self) -> Options | None:
+        panel = self.panel
+        if len(panel.places) * len(panel.series) > _MOST_POINTS:
+            return None
+        if panel.mark == "heat":
+            return self._heat()
+        marks: list[Options] = []
+        for series in panel.series:
+            now = self._mark(series) | {"data": [self._point(series, at) for at in range(len(panel.places))]}
+            marks += [self._pinned_mark(series), now] if self.pinned else [now]
+        options = self._axes([place.short for place in panel.places], panel.place_axis, marks)
+        if panel.mark == "stacks":
+            options["yAxis"]["max"] = 100
+        return options
 
-    def values(self, key: str | None) -> list[str]:
-        numeric = key and self.numeric(key)
-        rows = sorted(self.rows, key=lambda row: row[str(key)]) if numeric else self.rows
-        return list(dict.fromkeys(self.text(key, row) for row in rows))
+    def _scaled(self, figure: float) -> float | None:
+        if not math.isfinite(figure):
+            return None
+        return figure if self.panel.kind == "mean" else 100 * figure
 
-    def numeric(self, key: str) -> bool:
-        return all(type(row[key]) in (int, float) for row in self.rows)
+    def _before(self, series: Series, at: int) -> float:
+        """The figure under the pinned rules. A series that is no column is what the others leave of a stack."""
+        if not series.column:
+            return 1 - sum(self._before(other, at) for other in self.panel.series if other.column)
+        row = series.rows[at]
+        return number_in(row and self.pinned.of(row), series.column)
 
-    def label(self, name: str | None) -> str:
-        return self.about.label(name, self.words).replace("_", " ") if name else ""
-
-    def scaled(self, row: Row | None, column: str) -> float | None:
-        figure = math.nan if row is None or row.get(column) is None else float(row[column])
-        return None if math.isnan(figure) else figure if self.about.kinds[column] == "mean" else 100 * figure
-
-    def point(self, row: Row | None, column: str, name: str, heading: str) -> Options:
+    def _point(self, series: Series, at: int) -> Options:
         """A value with what its tooltip says: see ``tip`` in plot.js."""
-        if row is None:
-            return {"value": None}
-        change = change_text(self.about, row, self.pinned.of(row), column, self.words)
-        figure = cell(self.about, row, column, self.words) + (f"  ({change})" if change else "")
-        return {"value": self.scaled(row, column), "tip": [heading, name, figure]}
+        about = self.table.about
+        words = self.table.words
+        point: Options = {"value": self._scaled(series.values[at])}
+        row = series.rows[at] if series.rows else None
+        if row is not None:
+            figure = cell(about, row, series.column, words)
+            change = change_text(about, row, self.pinned.of(row), series.column, words)
+            point["tip"] = [self.panel.places[at].full, series.name.full, f"{figure}  ({change})" if change else figure]
+        return point
 
-    def case(self, keys: Sequence[str | None], row: Row) -> str:
-        return " · ".join(case_text(self.about, key, row, self.words) for key in keys if key)
+    def _mark(self, series: Series) -> Options:
+        forms: dict[str, Options] = {
+            "lines": {"type": "line", "connectNulls": True, "showSymbol": len(series.values) <= 40, "symbolSize": 5},
+            "dots": {"type": "scatter", "symbolSize": 10, "itemStyle": {"opacity": 1}},
+            "bars": {"type": "bar", "barMaxWidth": 70},
+            "stacks": {"type": "bar", "barMaxWidth": 90, "stack": "now"},
+        }
+        return forms[self.panel.mark] | {"name": series.name.full, "color": series.colour}
 
+    def _pinned_mark(self, series: Series) -> Options:
+        """Fainter or narrower, beside today's."""
+        forms: dict[str, Options] = {
+            "lines": {"lineStyle": {"type": "dashed", "width": 1.5}, "showSymbol": False},
+            "dots": {"itemStyle": {"opacity": 0.3}},
+            "bars": {"itemStyle": {"opacity": 0.35}, "barMaxWidth": 18, "barGap": "8%"},
+            "stacks": {"stack": "pinned", "barWidth": "16%", "barMaxWidth": 14, "barGap": "12%"},
+        }
+        figures = [self._scaled(self._before(series, at)) for at in range(len(series.values))]
+        return self._mark(series) | forms[self.panel.mark] | {"data": figures}
 
-def chart(about: About, rows: Sequence[Row], pinned: Pinned, words: Words, column: str, at: Mapping[str, str]) -> Chart:
-    """``column`` and the values ``at`` which other keys are held are wishes: what the table lacks is passed over."""
-    data = _Data(about, rows, pinned, words)
-    outcomes, keys = _outcomes(about, rows), _telling_keys(data)
-    figures = about.of_kind("chance", "mean", "change")
-    columns = ({OUTCOMES: words("app.outcomes")} if outcomes else {}) | {name: data.label(name) for name in figures}
-    if not rows or not figures:
-        return Chart(None, columns, "", {})
-    if column not in columns:
-        column = first_column(about, rows, pinned, words)
-    room = len(keys) if column == OUTCOMES and len(rows) <= _MOST_STACKS else 1 if column == OUTCOMES else 2
-    slices = {}
-    for key in keys[room:]:
-        values = data.values(key)
-        chosen = at[key] if at.get(key) in values else values[len(values) // 2 if data.numeric(key) else 0]
-        slices[key] = data.label(key), values, chosen
-        data = _Data(about, [row for row in data.rows if data.text(key, row) == chosen], pinned, words)
-    if column == OUTCOMES:
-        drawn = [key for key in about.keys if key in keys[:room]]
-        return Chart(
-            _stacks(data, drawn, outcomes) if len(data.rows) <= _MOST_PLACES else None, columns, column, slices
-        )
-    along, by = (*keys, None, None)[:2]
-    return Chart(_one_column(data, column, along, by), columns, column, slices)
+    def _axes(self, places: Sequence[str], axis: str, marks: Sequence[Options]) -> Options:
+        names = list(dict.fromkeys(mark["name"] for mark in marks))
+        has_legend = len(names) > 1
+        each_named = len(places) <= _NAMED_PLACES
+        unit = "number" if self.panel.kind == "mean" else self.table.words("format.percent", value="{value}")
+        if self.panel.kind == "change":
+            unit = self.table.words("report.short_points", value="{value}")
+        legend = {"show": has_legend, "data": names, "top": 0, "itemWidth": 14, "itemHeight": 10, "itemGap": 8}
+        pointer = {"type": "line" if self.panel.mark == "lines" else "shadow"}
+        ticks = {"hideOverlap": True, "textMargin": 0, "lineHeight": 13, "fontSize": 10.5}
+        return {
+            "animation": False,
+            "textStyle": {"color": INK, "fontFamily": "Roboto, Thai, sans-serif"},
+            "grid": {"left": 8, "right": 12, "top": 44 if has_legend else 14, "bottom": 26, "containLabel": True},
+            "legend": legend | {"itemStyle": {"opacity": 1}},
+            "tooltip": {"trigger": "axis", "confine": True, "formatter": "tip", "axisPointer": pointer},
+            "xAxis": {
+                "type": "category",
+                "data": list(places),
+                "name": capital(axis),
+                "nameLocation": "middle",
+                "nameGap": 38 if each_named and any(len(place) > 4 for place in places) else 26,
+                "axisLabel": ticks | ({"interval": 0, "formatter": "place"} if each_named else {}),
+            },
+            "yAxis": {"type": "value", "axisLabel": {"formatter": unit}},
+            "series": [mark | {"emphasis": {"disabled": True}} for mark in marks],
+        }
 
+    def _heat(self) -> Options:
+        """Where the figures have moved since they were pinned, its colours and numbers show the change."""
+        panel = self.panel
+        words = self.table.words
+        figures = {}
+        changes = {}
+        for column, series in enumerate(panel.series):
+            for line, figure in enumerate(series.values):
+                figures[column, line] = self._scaled(figure)
+                changes[column, line] = self._scaled(figure - self._before(series, line))
+        has_moved = any(abs(change or 0) > 1e-9 for change in changes.values())
+        drawn = {at: figure for at, figure in (changes if has_moved else figures).items() if figure is not None}
 
-def _outcomes(about: About, rows: Sequence[Row]) -> list[str]:
-    """The declared outcomes; or else the first columns, if their chances add up to 1 in every row."""
-    if len(about.ranked) > 1 and all(name in about.kinds for name in about.ranked):
-        return list(about.ranked)
-    chances = about.of_kind("chance")
-    for count in range(3, len(chances) + 1):
-        if all(abs(sum(row[name] for name in chances[:count]) - 1) < 1e-9 for row in rows):
-            return chances[:count]
-    return []
+        cells = []
+        for (column, line), figure in drawn.items():
+            short = words.number(figure, 1 if panel.kind == "mean" else 0, sign=has_moved)
+            cells.append(self._point(panel.series[column], line) | {"value": [column, line, figure], "short": short})
+        numbers = {"show": max(len(panel.places), len(panel.series)) <= _NUMBERED_CELLS, "formatter": "short"}
+        mark = {"type": "heatmap", "name": "", "data": cells, "label": numbers | {"fontSize": 10}}
 
-
-def first_column(about: About, rows: Sequence[Row], earlier: Pinned, words: Words) -> str:
-    """The outcomes if there is room for them, or else one figure: one that has moved, and is not flat."""
-    figures, outcomes = about.of_kind("chance", "mean", "change"), _outcomes(about, rows)
-    moved = [name for name in figures if any(change_text(about, row, earlier.of(row), name, words) for row in rows)]
-    if outcomes and len(rows) <= _MOST_STACKS and (not moved or set(moved) & set(outcomes)):
-        return OUTCOMES
-    ordered = sorted(moved or figures, key=lambda name: len(outcomes) > 3 and name in outcomes)
-    return next((name for name in ordered if len({row[name] for row in rows}) > 1), ordered[0] if ordered else "")
-
-
-def _telling_keys(data: _Data) -> list[str]:
-    """The keys that tell the rows apart. The one for the axis comes first: a scale of numbers, or else the longest."""
-    counts = {key: len({row[key] for row in data.rows}) for key in data.about.keys}
-    ordered = sorted(counts, key=lambda key: (not (counts[key] > 3 and data.numeric(key)), -counts[key]))
-    keys: list[str] = []
-    for key in ordered:
-        before, after = ({tuple(row[name] for name in names) for row in data.rows} for names in (keys, [*keys, key]))
-        keys += [key] if len(after) > len(before) else []
-    return keys or ordered[:1]
-
-
-def _frame(data: _Data, places: Sequence[str], along: str, percent: bool, series: list[Options]) -> Options:
-    named = list(dict.fromkeys(one["name"] for one in series))
-    unit = data.words("format.percent", value="{value}") if percent else None
-    return {
-        "animation": False,
-        "textStyle": {"color": _INK, "fontFamily": "Roboto, Thai, sans-serif"},
-        "grid": {"left": 8, "right": 12, "top": 44 if len(named) > 1 else 14, "bottom": 26, "containLabel": True},
-        "legend": {"show": len(named) > 1, "data": named, "top": 0, "itemWidth": 14, "itemHeight": 10, "itemGap": 8}
-        | {"itemStyle": {"opacity": 1}},
-        "tooltip": {"trigger": "axis", "confine": True, "formatter": "tip"}
-        | {"axisPointer": {"type": "shadow" if series[0]["type"] == "bar" else "line"}},
-        "xAxis": {
-            "type": "category",
-            "data": list(places),
-            "name": capital(along),
-            "nameLocation": "middle",
-            "nameGap": 38 if len(places) <= _ALL_PLACES and any(len(place) > 4 for place in places) else 26,
-            "axisLabel": {"hideOverlap": True, "textMargin": 0, "lineHeight": 13, "fontSize": 10.5}
-            | ({"interval": 0, "formatter": "place"} if len(places) <= _ALL_PLACES else {}),
-        },
-        "yAxis": {"type": "value", "axisLabel": {"formatter": unit} if unit else {"formatter": "number"}},
-        "series": [one | {"emphasis": {"disabled": True}} for one in series],
-    }
+        options = self._axes([series.name.short for series in panel.series], panel.series_axis, [mark])
+        options["tooltip"]["trigger"] = "item"
+        options["grid"] |= {"left": 24, "top": 22}
+        options["title"] = {"text": words("app.heat_change") if has_moved else "", "right": 8, "top": 0, "padding": 2}
+        options["title"]["textStyle"] = {"fontSize": 12, "fontWeight": "normal"}
+        options["yAxis"] = {"type": "category", "data": [place.short for place in panel.places], "inverse": True}
+        options["yAxis"] |= {"name": capital(panel.place_axis), "nameLocation": "start", "nameGap": 8}
+        options["yAxis"]["axisLabel"] = {"fontSize": 11}
+        options["visualMap"] = _colour_scale(list(drawn.values()) or [0.0], has_moved)
+        return options
 
 
-def _blend(scale: Sequence[str], share: float) -> str:
-    position = share * (len(scale) - 1)
-    low = min(int(position), len(scale) - 2)
-    ends = zip(*(bytes.fromhex(colour[1:]) for colour in scale[low : low + 2]), strict=True)
-    return "#" + bytes(round(one + (two - one) * (position - low)) for one, two in ends).hex()
-
-
-def _stacks(data: _Data, keys: Sequence[str], outcomes: Sequence[str]) -> Options:
-    """A bar for each row. The pinned one stands narrow beside it."""
-    scale = _BAD_TO_GOOD if data.about.ranked or len(outcomes) == len(_BAD_TO_GOOD) else _LIGHT_TO_DARK
-    now, before = [], []
-    for rank, column in enumerate(outcomes):
-        bar = {"type": "bar", "name": data.label(column), "color": _blend(scale, rank / (len(outcomes) - 1))}
-        points = [data.point(row, column, data.label(column), data.case(keys, row)) for row in data.rows]
-        now.append(bar | {"stack": "now", "data": points, "barMaxWidth": 90})
-        old = [data.scaled(data.pinned.of(row), column) for row in data.rows]
-        before.append(bar | {"stack": "pinned", "data": old, "barWidth": "16%", "barMaxWidth": 14, "barGap": "12%"})
-    places = [" · ".join(data.text(key, row) for key in keys) for row in data.rows]
-    options = _frame(data, places, " · ".join(map(data.label, keys)), True, [*(before if data.pinned else ()), *now])
-    options["yAxis"]["max"] = 100
-    return options
-
-
-def _one_column(data: _Data, column: str, along: str | None, by: str | None) -> Options | None:
-    places, groups = data.values(along), data.values(by)
-    lines = bool(along) and data.numeric(str(along)) and len(places) > 3
-    if along and by and len(groups) > (_MOST_SERIES if lines else len(_SERIES)):
-        return _heat(data, column, along, by) if len(places) * len(groups) <= _MOST_CELLS else None
-    if len(places) > _MOST_PLACES:
-        return None
-    found = {(data.text(by, row), data.text(along, row)): row for row in data.rows}
-    series: list[Options] = []
-    for position, group in enumerate(groups):
-        rows = [found.get((group, place)) for place in places]
-        name = group if by == "expression" else data.case([by], next(filter(None, rows))) or data.label(column)
-        colour = _SERIES[position] if len(groups) <= len(_SERIES) else _blend(_RAINBOW, position / (len(groups) - 1))
-        mark = {"name": name, "color": colour} | ({"type": "line"} if lines else {"type": "bar", "barMaxWidth": 70})
-        if data.pinned:
-            old = [data.scaled(row and data.pinned.of(row), column) for row in rows]
-            dashed = {"lineStyle": {"type": "dashed", "width": 1.5}, "symbol": "none"}
-            faint = {"itemStyle": {"opacity": 0.35}, "barMaxWidth": 18, "barGap": "8%"}
-            series.append(mark | (dashed if lines else faint) | {"data": old})
-        points = [data.point(row, column, name, data.case([along], row) if row else "") for row in rows]
-        series.insert(
-            position if lines else len(series),
-            mark | {"data": points, "showSymbol": len(places) <= 40, "symbolSize": 5},
-        )
-    return _frame(data, places, data.label(along), data.about.kinds[column] != "mean", series)
-
-
-def _heat(data: _Data, column: str, across: str, down: str) -> Options:
-    """A matrix. Where the figures have moved since they were pinned, its colours and numbers show the change."""
-    columns, lines = data.values(across), data.values(down)
-    figures = [data.scaled(row, column) for row in data.rows]
-    before = [data.scaled(data.pinned.of(row), column) for row in data.rows]
-    changes = [None if None in pair else pair[0] - pair[1] for pair in zip(figures, before, strict=True)]  # type: ignore[operator]
-    moved = any(abs(change or 0) > 1e-9 for change in changes)
-    drawn = changes if moved else figures
-    known = [figure for figure in drawn if figure is not None] or [0.0]
-    low, high = (-max(map(abs, known)), max(map(abs, known))) if moved else (min(known), max(known))
-    digits = 1 if data.about.kinds[column] == "mean" else 0
-    cells = [
-        data.point(row, column, data.label(column), data.case([down, across], row))
-        | {"value": [columns.index(data.text(across, row)), lines.index(data.text(down, row)), figure]}
-        | {"short": data.words.number(figure, digits, sign=moved)}
-        for row, figure in zip(data.rows, drawn, strict=True)
-        if figure is not None
-    ]
-    label = {"show": len(columns) <= 20 and len(lines) <= 20, "fontSize": 10, "formatter": "short"}
-    options = _frame(data, columns, data.label(across), False, [{"type": "heatmap", "name": "", "data": cells}])
-    options["series"][0]["label"] = label
-    options["tooltip"]["trigger"] = "item"
-    options["grid"] |= {"left": 24, "top": 22}
-    options["title"] = {"text": data.words("app.heat_change") if moved else "", "right": 8, "top": 0, "padding": 2}
-    options["title"]["textStyle"] = {"fontSize": 12, "fontWeight": "normal"}
-    options["yAxis"] = {"type": "category", "data": lines, "inverse": True, "axisLabel": {"fontSize": 11}}
-    options["yAxis"] |= {"name": capital(data.label(down)), "nameLocation": "start", "nameGap": 8}
-    colours = ("#e8963a", "#ffffff", "#4f9bcd") if moved else ("#f3f8fc", "#4f9bcd")
-    options["visualMap"] = {"show": False, "min": low, "max": max(high, low + 1e-9), "inRange": {"color": colours}}
-    return options
+def _colour_scale(figures: Sequence[float], are_changes: bool) -> Options:
+    if are_changes:
+        high = max(map(abs, figures))
+        return {"show": False, "min": -high, "max": high, "inRange": {"color": ("#e8963a", "#ffffff", "#4f9bcd")}}
+    high = max(*figures, min(figures) + 1e-9)
+    return {"show": False, "min": min(figures), "max": high, "inRange": {"color": ("#f3f8fc", "#4f9bcd")}}

@@ -11,13 +11,14 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from probkit.app.figures.cells import MOST_ROWS, Cells, Pinned, cells, change_text, remarks
-from probkit.app.figures.charts import Chart, chart, first_column
+from probkit.app.figures.charts import ChartView, chart_view, dice_view
 from probkit.app.model.reading import Games, Source, study_in
 from probkit.balance import comparing, tuning
 from probkit.balance.findings import findings_in
 from probkit.balance.survey import Survey, games_covered
 from probkit.balance.targets import targets as test
 from probkit.base.errors import InputError, gathered_warnings, warn
+from probkit.charts.cases import WordedRows
 from probkit.language import Words, capital
 from probkit.report.exports import table_file
 from probkit.report.grids import cell, notes_of
@@ -28,7 +29,6 @@ from probkit.tables.asking import ask, dice
 from probkit.tables.frames import About, about_of, rows_of
 
 _SEED = 0  # the tools' own, so that a simulated table agrees with its targets, and with its pinned self
-_UNSEEN = 5e-4  # a tail of less than this would squeeze all else into a corner of the chart
 
 
 class Question(NamedTuple):
@@ -45,7 +45,7 @@ class View(NamedTuple):
     rows: list[Row]
     cells: Cells
     notes: list[str]
-    chart: Chart | None = None
+    chart: ChartView | None = None
 
 
 @functools.lru_cache(maxsize=4)
@@ -96,7 +96,7 @@ def table(
     if since and not pinned and not column:
         with contextlib.suppress(InputError):
             earlier = Pinned(about.keys, rows_of(_answered(games, since, question, lang)[0]))
-    drawn = chart(about, rows, pinned, words, column or first_column(about, rows, earlier, words), held or {})
+    drawn = chart_view(WordedRows(about, rows, words), pinned, earlier, column, held or {})
     return _view(frame, words, pinned)._replace(chart=drawn)
 
 
@@ -151,17 +151,16 @@ def scratch(games: Games, formulas: Sequence[str], column: str, lang: str) -> Sc
         summaries[formula] = words("app.summary", mean=words.number(summary["mean"]), sd=words.number(summary["sd"]))
     if not rows:
         return Scratch(None, summaries, refusals)
-    seen = [row["value"] for row in rows if min(row["at_least"], row["at_most"]) >= _UNSEEN]
-    rows, low, high = _on_one_scale(rows), min(seen), max(seen)
-    about = About("dice", ("value", "expression"), {column: "chance"})
-    drawn = chart(about, [row for row in rows if low <= row["value"] <= high], Pinned(), words, column, {})
+    rows = _on_one_scale(rows)
+    about = About("dice", ("value", "expression"), {column: "chance"}, chart="values")
+    drawn = dice_view(WordedRows(about, rows, words), column)
     wide: dict[int, Row] = {}
     for row in rows:
         wide.setdefault(row["value"], {"value": row["value"]})[f"{row['expression']} "] = row[column]
     sideways = replace(about, keys=("value",), kinds={f"{name} ": "chance" for name in summaries}, own=True)
     grid = cells(sideways, list(wide.values()), words)
     grid = grid._replace(header=[capital(about.label("value", words)), *summaries])
-    return Scratch(View(about, [], grid, notes, drawn), summaries, refusals)
+    return Scratch(View(about, [], grid, [*notes, *drawn.notes], drawn), summaries, refusals)
 
 
 def _on_one_scale(rows: Sequence[Row]) -> list[Row]:

@@ -12,7 +12,6 @@ from probkit.study.games import Solver, with_records
 
 if TYPE_CHECKING:
     from probkit.balance.searches import Search
-    from probkit.charts import Chart
     from probkit.report.parts import ReportParts
     from probkit.study.rosters import Roster
 
@@ -39,22 +38,7 @@ def _report() -> "ReportParts":
     from probkit.games.herz.report import chapter, explorer, gm_sheet
     from probkit.report.parts import ReportParts
 
-    return ReportParts(chapter.chapter, chapter.strengths, chapter.checked, explorer.menus, gm_sheet.sheet)
-
-
-def _charts() -> dict[str, "Chart"]:
-    from probkit.games.herz.report import charts
-
-    return {
-        "bands": charts.bands,
-        "help": charts.help,
-        "spending": charts.spending,
-        "rerolls": charts.rerolls,
-        "contests": charts.contests,
-        "avoiding": charts.avoiding,
-        "scenes": charts.scenes,
-        "adventures": charts.adventures,
-    }
+    return ReportParts(chapter.chapter, chapter.what_works, chapter.simulation_check, explorer.menus, gm_sheet.sheet)
 
 
 GAME = replace(
@@ -63,6 +47,5 @@ GAME = replace(
     searches=_searches,
     solver=_solver,
     report=_report,
-    charts=_charts,
     spell_out=spelt_out,
 )

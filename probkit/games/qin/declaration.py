@@ -13,11 +13,10 @@ from probkit.games.qin.rules import Rules, read_number, read_threshold
 from probkit.games.qin.tables import chains, chi, margin, odds
 from probkit.study.games import Solver, with_records
 from probkit.study.named import by_name
-from probkit.study.tables import Option, Probe, Table, many
+from probkit.study.tables import Layout, Option, Probe, Table, many
 
 if TYPE_CHECKING:
     from probkit.balance.searches import Search
-    from probkit.charts import Chart
     from probkit.report.parts import ReportParts
     from probkit.study.rosters import Roster
 
@@ -46,6 +45,7 @@ TABLES = (
             "difficulty": "text",
         },
         chart="ladder",
+        layouts=(Layout(("success",), "heat", "st"), Layout(("success",))),
         across="st",
         named_by={"st": "difficulty"},
         probes=(Probe("steps", "st", ("success",), sign=-1), Probe("steps", "bonus", ("success",))),
@@ -58,6 +58,7 @@ TABLES = (
         ("bonus", "st", "margin"),
         {"chance": "chance"},
         chart="margins",
+        layouts=(Layout(("chance",), "heat", "margin", ("st",)), Layout(("chance",), across="margin")),
         across="margin",
     ),
     Table(
@@ -85,6 +86,7 @@ TABLES = (
         ("chain", "character", "ending"),
         {"chance": "chance"},
         chart="endings",
+        layouts=(Layout(("chance",), "stacks", "ending"),),
         cases=lambda study: [{}] if study.qin.chains and study.qin.characters else [],
     ),
 )
@@ -112,18 +114,7 @@ def _report() -> "ReportParts":
     from probkit.games.qin import chapter, explorer, gm_sheet
     from probkit.report.parts import ReportParts
 
-    return ReportParts(chapter.chapter, chapter.strengths, chapter.checked, explorer.menus, gm_sheet.sheet)
-
-
-def _charts() -> dict[str, "Chart"]:
-    from probkit.games.qin import charts
-
-    return {
-        "ladder": charts.ladder,
-        "margins": charts.margins,
-        "pool": charts.pool,
-        "endings": charts.endings,
-    }
+    return ReportParts(chapter.chapter, chapter.what_works, chapter.simulation_check, explorer.menus, gm_sheet.sheet)
 
 
 GAME = replace(
@@ -132,6 +123,5 @@ GAME = replace(
     searches=_searches,
     solver=_solver,
     report=_report,
-    charts=_charts,
     spell_out=spelt_out,
 )

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from probkit.base.readers import fold
 from probkit.games.qin.records import Character, Game, Step
+from probkit.report.building import Report, ReportTable
 from probkit.report.grids import Grid
-from probkit.report.study_tables import Found, Material
 
 USUAL_BONUS = 4
 MOST_ACROSS = 9  # difficulties in a table's header
@@ -16,9 +16,9 @@ class Example(NamedTuple):
     text: str  # as in "Scout (bonus 4)"
 
 
-def usual_st(material: Material) -> int:
+def usual_st(report: Report) -> int:
     """The third rung of the ladder, which is Average as written."""
-    ladder = material.survey.study.qin.rules.ladder
+    ladder = report.study.qin.rules.ladder
     return int(ladder[min(2, len(ladder) - 1)][1])
 
 
@@ -36,9 +36,10 @@ def tests_of(who: Character, game: Game) -> list[Step]:
     return [Step(aspect=aspect, skill=skill, st=0) for aspect, skill in dict.fromkeys(tests)]
 
 
-def example(material: Material) -> Example:
+def example(report: Report) -> Example:
     """The first character's first test."""
-    game, words = material.survey.study.qin, material.words
+    game = report.study.qin
+    words = report.words
     for who in game.characters:
         for test in tests_of(who, game):
             bonus = words("case.bonus", value=who.bonus(test))
@@ -46,7 +47,7 @@ def example(material: Material) -> Example:
     return Example(USUAL_BONUS, words("case.bonus", value=USUAL_BONUS))
 
 
-def by_ladder(odds: Found, column: str) -> Grid:
+def by_ladder(odds: ReportTable, column: str) -> Grid:
     """The ladder runs across the page, unless it is too long for that."""
     rungs = odds.where(bonus=odds.rows[0]["bonus"]).rows
     if len(rungs) <= MOST_ACROSS:

@@ -1,27 +1,22 @@
 """Qin's menus in the report's explorer."""
 
 from probkit.games.qin.examples import USUAL_BONUS, usual_st
-from probkit.report.explorer import Data, control, index, panel
-from probkit.report.study_tables import Material
+from probkit.report.building import Report
+from probkit.report.document import ExplorerGame
+from probkit.report.explorer import menu, options_of, panel, row_finder
 from probkit.study.games import Declaration
 
+_MOST_THRESHOLDS = 30  # besides those that have a name
 
-def menus(material: Material, game: Declaration) -> Data:
-    words, named = material.words, [st for _, st in material.survey.study.qin.rules.ladder]
-    odds = material("qin odds", st=sorted({*named, *range(named[0], min(named[-1], named[0] + 30))}))
-    controls = [
-        control("bonus", words("column.bonus"), {row["bonus"]: str(row["bonus"]) for row in odds.rows}, USUAL_BONUS),
-        control(
-            "st",
-            words("column.st"),
-            {row["st"]: f"{row['st']} {row['difficulty']}" for row in odds.rows},
-            usual_st(material),
-        ),
+
+def menus(report: Report, game: Declaration) -> ExplorerGame:
+    named = [st for _, st in report.study.qin.rules.ladder]
+    between = range(named[0], min(named[-1], named[0] + _MOST_THRESHOLDS))
+    odds = report.table("qin odds", st=sorted({*named, *between}))
+    thresholds = {row["st"]: f"{row['st']} {row['difficulty']}" for row in odds.rows}
+    both = [
+        menu("bonus", odds.label("bonus"), options_of(odds, "bonus"), USUAL_BONUS),
+        menu("st", odds.label("st"), thresholds, usual_st(report)),
     ]
-    rows = index(odds)
     columns = ("success", "balance", "critical_failure", "mean_margin")
-    return {
-        "title": words("report.qin"),
-        "controls": controls,
-        "panels": [panel("test", odds, controls, columns, lambda *key: rows[key])],
-    }
+    return ExplorerGame(game.title_in(report.words), both, [panel("test", odds, both, columns, row_finder(odds))])

@@ -131,7 +131,7 @@
     }))
   } else if it.kind == "table" {
     block(breakable: it.grid.rows.len() > 16 or it.grid.rows.flatten().join("", default: "").len() > 1000, below: if tone == black { 1em } else { 1.4em }, {
-      if it.caption != "" { block(sticky: true, below: 0.7em, caption(it)) }
+      if it.caption != "" { block(sticky: true, below: 0.7em, caption(it) + if it.anchor != "" [#metadata(none)#label(it.anchor)]) }
       grid-of(it.grid, tone)
     })
   } else if it.kind == "contents" {

@@ -1,6 +1,6 @@
 """The report's chapter on Herz's single rolls."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from probkit.balance.detectors import NOISE
@@ -17,100 +17,113 @@ from probkit.games.herz.report.examples import (
 )
 from probkit.games.herz.rules.settings import BANDS, Hurt, Pair, read_pair
 from probkit.games.herz.tables.single_rolls import unaffordable
+from probkit.report.building import Report, ReportTable
+from probkit.report.defaults import Check
 from probkit.report.document import Block, Heading, Text
 from probkit.report.grids import Grid
-from probkit.report.study_tables import Found, Material
-from probkit.report.wording import changes_in_words
 from probkit.study.games import Declaration
-from probkit.study.tables import Options, Row
+from probkit.study.tables import Row
 
 _HELPER = "d6"
-_FELT, _CLEAR = 0.05, 0.1  # changes in a chance that are worth a mention on the first page
+# Changes in a chance that are worth a mention on the first page.
+_FELT = 0.05
+_CLEAR = 0.1
 _REACHED = ("partial_or_better", "success_or_better", "outstanding")
 
 
-def checked(material: Material, game: Declaration) -> tuple[str, Sequence[str], Options]:
-    return "herz odds", BANDS, {"dice": usual_dice(material)}
+def simulation_check(report: Report, game: Declaration) -> Check:
+    return Check("herz odds", BANDS, {"dice": usual_dice(report)})
 
 
-def chapter(material: Material, game: Declaration) -> Iterator[Block]:
-    words, rules = material.words, rules_of(material)
+def chapter(report: Report, game: Declaration) -> Iterator[Block]:
+    words = report.words
+    rules = rules_of(report)
     result = words(
-        "report.formula_counts" if material.is_changed("herz", "check_result") else "report.higher_counts",
+        "report.formula_counts" if report.is_changed("herz", "check_result") else "report.higher_counts",
         formula=rules.check_result,
     )
     yield Heading(words("report.herz"), 1, new_page=True)
-    yield Text(words("report.herz_intro", dice=dice_text(material, example_dice(material)), result=result))
-    yield from changes_in_words(material, material.survey.study.game("herz"))
+    yield Text(words("report.herz_intro", dice=dice_text(report, example_dice(report)), result=result))
+    yield from report.changed_rules(report.study.game("herz"))
     for section in (_odds, _conditions, _help, _rerolls, _spending, _avoiding, _contests):
-        yield from section(material)
-    yield from scene_sections.sections(material)
-    yield from adventure_section.section(material)
-    yield from material.skipped()
+        yield from section(report)
+    yield from scene_sections.sections(report)
+    yield from adventure_section.section(report)
+    yield from report.skipped()
 
 
-def _goal(material: Material) -> int:
-    return int(rules_of(material).bands[1])
+def _goal(report: Report) -> int:
+    return int(rules_of(report).bands[1])
 
 
-def _example(material: Material, table: str) -> Found:
-    return material(table, dice=example_dice(material))
+def _example(report: Report, table: str) -> ReportTable:
+    return report.table(table, dice=example_dice(report))
 
 
 def _table(
-    material: Material, topic: str, whole: Found, example: Found, grid: Callable[[Found], Grid]
+    report: Report, topic: str, whole: ReportTable, example: ReportTable, grid: Callable[[ReportTable], Grid]
 ) -> Iterator[Block]:
     """A long table keeps the example's rows in its place."""
-    return material.placed(grid(whole), material.words(f"caption.{topic}"), grid(example), example_text(material))
+    return report.table_or_appendix(grid(whole), report.words(f"caption.{topic}"), grid(example), example_text(report))
 
 
-def _odds(material: Material) -> Iterator[Block]:
-    odds, own, words = material("herz odds"), _example(material, "herz odds"), material.words
-    least, most = (words.percent(row["failure_or_worse"]) for row in odds.ends("failure_or_worse"))
-    fails, succeeds = own.percent("failure_or_worse"), own.percent("success_or_better")
-    answer = words("answer.bands", dice=example_text(material), fails=fails, succeeds=succeeds, least=least, most=most)
-    yield from material.section("bands", "herz.odds", answer, odds)
-    yield from _table(material, "bands", odds, own, lambda found: found.long(*BANDS, *_REACHED[:2]))
+def _odds(report: Report) -> Iterator[Block]:
+    odds = report.table("herz odds")
+    own = _example(report, "herz odds")
+    words = report.words
+    least = words.percent(min(odds.values("failure_or_worse")))
+    most = words.percent(max(odds.values("failure_or_worse")))
+    fails = own.percent("failure_or_worse")
+    succeeds = own.percent("success_or_better")
+    answer = words("answer.bands", dice=example_text(report), fails=fails, succeeds=succeeds, least=least, most=most)
+    yield from report.section("bands", "herz.odds", answer, odds)
+    yield from _table(report, "bands", odds, own, lambda table: table.long(*BANDS, *_REACHED[:2]))
 
 
-def _conditions(material: Material) -> Iterator[Block]:
-    words, emotions = material.words, sorted(set(rules_of(material).emotion_dice))
+def _conditions(report: Report) -> Iterator[Block]:
+    words = report.words
+    emotions = sorted(set(rules_of(report).emotion_dice))
 
     def failing(pair: Pair) -> list[str]:
         """With no condition, with one on the attribute, with one on the emotion, and with both."""
         attribute, emotion = (Hurt(sides) if isinstance(sides, int) else sides for sides in pair)
         pairs = [pair, Pair(attribute, pair.emotion), Pair(pair.attribute, emotion), Pair(attribute, emotion)]
-        return [words.percent(row["failure_or_worse"]) for row in material("herz odds", dice=pairs).rows]
+        return [words.percent(row["failure_or_worse"]) for row in report.table("herz odds", dice=pairs).rows]
 
-    none, attribute, emotion, both = failing(read_pair(example_dice(material)))
+    none, attribute, emotion, both = failing(read_pair(example_dice(report)))
     figures = {"none": none, "attribute": attribute, "emotion": emotion, "both": both}
-    answer = words("answer.conditions", dice=example_text(material), **figures)
-    yield from material.section("conditions", "herz.odds.spiral", answer)
-    pairs = [Pair(one, two) for one in attribute_dice(material) for two in emotions]
+    answer = words("answer.conditions", dice=example_text(report), **figures)
+    yield from report.section("conditions", "herz.odds.spiral", answer)
+    pairs = [Pair(one, two) for one in attribute_dice(report) for two in emotions]
     header = [words("column.dice"), *(words(f"report.hurt_{name}") for name in figures)]
-    rows = [[dice_text(material, str(pair)), *failing(pair)] for pair in pairs]
-    yield from material.placed(Grid(header, rows, [False, *[True] * len(figures)]), words("caption.conditions"))
+    rows = [[dice_text(report, str(pair)), *failing(pair)] for pair in pairs]
+    yield from report.table_or_appendix(
+        Grid(header, rows, [False, *[True] * len(figures)]), words("caption.conditions")
+    )
 
 
-def _help(material: Material) -> Iterator[Block]:
-    example, words = _example(material, "herz assist"), material.words
+def _help(report: Report) -> Iterator[Block]:
+    example = _example(report, "herz assist")
+    words = report.words
     own = example.where(helper=_HELPER)
     helped = {how: own.percent("partial_or_better", help=how) for how in ("accepted", "refused")}
-    blanks = {"dice": example_text(material), "alone": own.percent("alone"), "helper": own.say("helper", _HELPER)}
-    charted = material("herz assist", dice=shown_pairs(material))
-    yield from material.section("help", "herz.assist", words("answer.help", **blanks, **helped), charted)
+    blanks = {"dice": example_text(report), "alone": own.percent("alone"), "helper": own.say("helper", _HELPER)}
+    charted = report.table("herz assist", dice=shown_pairs(report))
+    yield from report.section("help", "herz.assist", words("answer.help", **blanks, **helped), charted)
     columns = ("disaster", *_REACHED[:2], "outstanding")
-    yield from _table(material, "help", material("herz assist"), example, lambda found: found.long(*columns))
+    yield from _table(report, "help", report.table("herz assist"), example, lambda table: table.long(*columns))
 
 
-def _rerolls(material: Material) -> Iterator[Block]:
-    example, words = paid_rerolls(material, dice=example_dice(material)), material.words
-    own = example.where(goal=_goal(material))
-    first, most = own.rows[1]["herz"], own.rows[-1]["herz"]
+def _rerolls(report: Report) -> Iterator[Block]:
+    example = paid_rerolls(report, dice=example_dice(report))
+    words = report.words
+    own = example.where(goal=_goal(report))
+    first = own.rows[1]["herz"]
+    most = own.rows[-1]["herz"]
     answer = words(
         "answer.rerolls",
-        dice=example_text(material),
-        goal=own.say("goal", _goal(material)),
+        dice=example_text(report),
+        goal=own.say("goal", _goal(report)),
         first=first,
         herz=most,
         **{name: own.percent("reach_goal", herz=herz) for name, herz in (("none", 0), ("one", first), ("all", most))},
@@ -118,52 +131,59 @@ def _rerolls(material: Material) -> Iterator[Block]:
         risky=own.percent("disaster", herz=most),
     )
 
-    def by_goal(found: Found) -> Grid:
-        order = found.values("dice")
-        rows = sorted(found.rows, key=lambda row: (order.index(row["dice"]), row["goal"]))
-        return replace(found, rows=rows).long("reach_goal", "gain", "disaster", "added_disaster", "mean_herz_spent")
+    def by_goal(table: ReportTable) -> Grid:
+        order = table.values("dice")
+        rows = sorted(table.rows, key=lambda row: (order.index(row["dice"]), row["goal"]))
+        return replace(table, rows=rows).long("reach_goal", "gain", "disaster", "added_disaster", "mean_herz_spent")
 
-    yield from material.section("rerolls", "herz.reroll", answer, paid_rerolls(material, dice=shown_pairs(material)))
-    yield from _table(material, "rerolls", paid_rerolls(material), example, by_goal)
+    yield from report.section("rerolls", "herz.reroll", answer, paid_rerolls(report, dice=shown_pairs(report)))
+    yield from _table(report, "rerolls", paid_rerolls(report), example, by_goal)
 
 
-def _spending(material: Material) -> Iterator[Block]:
-    uses, example, words = material("herz strength"), _example(material, "herz strength"), material.words
-    own = example.where(goal=_goal(material))
+def _spending(report: Report) -> Iterator[Block]:
+    uses = report.table("herz strength")
+    example = _example(report, "herz strength")
+    words = report.words
+    own = example.where(goal=_goal(report))
     chances = {row["spend"]: words.percent(row["reach_goal"]) for row in own.rows}
-    answer = words("answer.spending", dice=example_text(material), goal=own.say("goal", _goal(material)), **chances)
+    answer = words("answer.spending", dice=example_text(report), goal=own.say("goal", _goal(report)), **chances)
     both = zip(uses.where(spend="strength").rows, uses.where(spend="reroll").rows, strict=True)
     leads = [strong["reach_goal"] - again["reach_goal"] for strong, again in both]
     tally = {"strength": sum(lead > NOISE for lead in leads), "reroll": sum(lead < -NOISE for lead in leads)}
-    remark = unaffordable(material.survey.study, words) or [words("answer.better_use", count=len(leads), **tally)]
-    charted = material("herz strength", dice=shown_pairs(material))
-    yield from material.section("spending", "herz.strength", " ".join([answer, *remark]), charted)
-    yield from _table(material, "spending", uses, example, lambda found: found.wide("reach_goal", "spend"))
+    remark = unaffordable(report.study, words) or [words("answer.better_use", count=len(leads), **tally)]
+    charted = report.table("herz strength", dice=shown_pairs(report))
+    yield from report.section("spending", "herz.strength", " ".join([answer, *remark]), charted)
+    yield from _table(report, "spending", uses, example, lambda table: table.wide("reach_goal", "spend"))
 
 
-def _avoiding(material: Material) -> Iterator[Block]:
-    own, words = _example(material, "herz avoid"), material.words
+def _avoiding(report: Report) -> Iterator[Block]:
+    own = _example(report, "herz avoid")
+    words = report.words
     answer = words(
         "answer.avoiding",
-        dice=example_text(material),
+        dice=example_text(report),
         cost=words.number(own.rows[0]["mean_cost"]),
         one=own.percent("out", herz=1),
         herz=2,
         all=own.percent("out", herz=2),
     )
-    yield from material.section("avoiding", "herz.avoid", answer, material("herz avoid", dice=shown_pairs(material)))
-    yield from _table(material, "avoid_cost", material("herz avoid"), own, Found.long)
+    yield from report.section("avoiding", "herz.avoid", answer, report.table("herz avoid", dice=shown_pairs(report)))
+    yield from _table(report, "avoid_cost", report.table("herz avoid"), own, ReportTable.long)
 
 
-def _contests(material: Material) -> Iterator[Block]:
-    words, dice, shown = material.words, example_dice(material), shown_pairs(material)
-    even = material("herz contest", dice=dice, against=dice)
+def _contests(report: Report) -> Iterator[Block]:
+    words = report.words
+    dice = example_dice(report)
+    shown = shown_pairs(report)
+    even = report.table("herz contest", dice=dice, against=dice)
     answer = words(
-        "answer.contests", dice=example_text(material), win=even.percent("win"), both=even.percent("both_suffer")
+        "answer.contests", dice=example_text(report), win=even.percent("win"), both=even.percent("both_suffer")
     )
-    yield from material.section("contests", "herz.contest", answer, material("herz contest", dice=shown, against=shown))
-    example = material("herz contest", dice=dice, against=shown)
-    yield from _table(material, "contests", material("herz contest"), example, Found.long)
+    yield from report.section(
+        "contests", "herz.contest", answer, report.table("herz contest", dice=shown, against=shown)
+    )
+    example = report.table("herz contest", dice=dice, against=shown)
+    yield from _table(report, "contests", report.table("herz contest"), example, ReportTable.long)
 
 
 def is_worth_the_risk(reroll: Row) -> bool:
@@ -171,24 +191,28 @@ def is_worth_the_risk(reroll: Row) -> bool:
     return bool(reroll["gain"] > 2 * max(reroll["added_disaster"], 0))
 
 
-def strengths(material: Material, game: Declaration) -> Iterator[str]:
+def what_works(report: Report, game: Declaration) -> Iterator[str]:
     """What works, as far as the figures bear it out."""
-    odds, words = material("herz odds", dice=shown_pairs(material)), material.words
-    weak, strong = odds.rows[0], odds.rows[-1]
+    odds = report.table("herz odds", dice=shown_pairs(report))
+    words = report.words
+    weak = odds.rows[0]
+    strong = odds.rows[-1]
     if weak["failure_or_worse"] > strong["failure_or_worse"] + _CLEAR:
-        most, least = words.percent(weak["failure_or_worse"]), words.percent(strong["failure_or_worse"])
+        most = words.percent(weak["failure_or_worse"])
+        least = words.percent(strong["failure_or_worse"])
         yield words(
             "works.dice", most=most, least=least, weak=odds.case(weak, "dice"), strong=odds.case(strong, "dice")
         )
-    alone = {row["dice"]: row for row in material("herz odds").rows}
-    helped = material("herz assist").where(help="accepted").rows
+    alone = {row["dice"]: row for row in report.table("herz odds").rows}
+    helped = report.table("herz assist").where(help="accepted").rows
     never_hurts = all(row[goal] >= alone[row["dice"]][goal] - NOISE for row in helped for goal in _REACHED)
     never_hurts &= all(row["disaster"] <= alone[row["dice"]]["disaster"] + NOISE for row in helped)
-    if never_hurts and (most_help := max(row["change"] for row in helped)) > _FELT:
+    most_help = max(row["change"] for row in helped)
+    if never_hurts and most_help > _FELT:
         yield words("works.help", most=words.points(most_help))
-    own = paid_rerolls(material, dice=example_dice(material)).where(goal=_goal(material))
+    own = paid_rerolls(report, dice=example_dice(report)).where(goal=_goal(report))
     none, one, *_ = own.rows
     if one["gain"] > _FELT and is_worth_the_risk(one):
         chances = {"none": words.percent(none["reach_goal"]), "one": words.percent(one["reach_goal"])}
         risks = {"safe": words.percent(none["disaster"]), "risky": words.percent(one["disaster"])}
-        yield words("works.reroll", dice=example_text(material), goal=f"{_goal(material)}+", **chances, **risks)
+        yield words("works.reroll", dice=example_text(report), goal=f"{_goal(report)}+", **chances, **risks)

@@ -1,68 +1,65 @@
 """Herz's menus in the report's explorer."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 
-from probkit.games.herz.report.examples import dice_text, usual_dice
+from probkit.games.herz.report.examples import dice_text, rules_of, usual_dice
 from probkit.games.herz.rules.settings import ATTRIBUTE_DICE, BANDS, CONDITION, Hurt, die_name
-from probkit.report.explorer import Data, control, index, panel
-from probkit.report.study_tables import Found, Material
+from probkit.report.building import Report, ReportTable
+from probkit.report.document import ExplorerGame, Menu
+from probkit.report.explorer import menu, options_of, panel, row_finder
 from probkit.study.games import Declaration
 from probkit.study.tables import Row
-from probkit.tables.phrases import key_text
 
 _NOBODY = "none"
 
 
-def menus(material: Material, game: Declaration) -> Data:
-    words, rules, about = material.words, material.survey.study.herz.rules, material("herz odds").about
-
-    def menu(dice: Sequence[int]) -> dict[str, str]:
-        names = {die_name(sides): dice_text(material, sides) for sides in dice}
-        if material.is_changed("herz", "hurt_roll"):
-            return names | {die_name(Hurt(sides)): dice_text(material, Hurt(sides)) for sides in dice}
-        return names | {die_name(CONDITION): words("explorer.condition")}
-
-    attributes, emotions = menu(ATTRIBUTE_DICE), menu(sorted(set(rules.emotion_dice)))
+def menus(report: Report, game: Declaration) -> ExplorerGame:
+    words = report.words
+    rules = rules_of(report)
+    attributes = _dice_options(report, ATTRIBUTE_DICE)
+    emotions = _dice_options(report, sorted(set(rules.emotion_dice)))
     pairs = [f"{one}/{two}" for one in attributes for two in emotions]
-    odds, assist, reroll, contest = (
-        material(f"herz {name}", dice=pairs) for name in ("odds", "assist", "reroll", "contest")
-    )
-    alone, helped, rerolled, opposed = map(index, (odds, assist, reroll, contest))
+    odds = report.table("herz odds", dice=pairs)
+    assist = report.table("herz assist", dice=pairs)
+    reroll = report.table("herz reroll", dice=pairs)
+    contest = report.table("herz contest", dice=pairs)
 
-    def choices(found: Found, key: str, default: object, more: Mapping[str, str] = {}) -> Data:
-        options = {row[key]: key_text(about, key, row[key], words) for row in found.rows}
-        return control(key, words(f"column.{key}"), {**more, **options}, default)
-
-    attribute, emotion = usual_dice(material).split("/")
+    usual_attribute, usual_emotion = usual_dice(report).split("/")
     dice = [
-        control("attribute", words("explorer.attribute"), attributes, attribute),
-        control("emotion", words("explorer.emotion"), emotions, emotion),
+        menu("attribute", words("explorer.attribute"), attributes, usual_attribute),
+        menu("emotion", words("explorer.emotion"), emotions, usual_emotion),
     ]
-    help = [
-        choices(assist, "helper", _NOBODY, {_NOBODY: words("explorer.nobody")}),
-        choices(assist, "help", "accepted"),
-    ]
-    herz = [choices(reroll, "herz", 1), choices(reroll, "goal", rules.bands[1])]
-    against = [choices(contest, "against", usual_dice(material))]
+    helpers = {_NOBODY: words("explorer.nobody"), **options_of(assist, "helper")}
+    help = [menu("helper", assist.label("helper"), helpers, _NOBODY), _key_menu(assist, "help", "accepted")]
+    herz = [_key_menu(reroll, "herz", 1), _key_menu(reroll, "goal", rules.bands[1])]
+    against = [_key_menu(contest, "against", usual_dice(report))]
 
-    def check(one: str, two: str, helper: str, how: str) -> Row:
-        return alone[f"{one}/{two}",] if helper == _NOBODY else helped[f"{one}/{two}", helper, how]
+    alone = _by_two_dice(odds)
+    helped = _by_two_dice(assist)
+
+    def check(attribute: str, emotion: str, helper: str, how: str) -> Row:
+        return alone(attribute, emotion) if helper == _NOBODY else helped(attribute, emotion, helper, how)
 
     panels = [
         panel("check", odds, dice + help, (*BANDS, "partial_or_better", "success_or_better"), check),
-        panel(
-            "rerolls",
-            reroll,
-            dice + herz,
-            (*BANDS, "reach_goal"),
-            lambda one, two, *rest: rerolled[f"{one}/{two}", *rest],
-        ),
-        panel(
-            "contest",
-            contest,
-            dice + against,
-            list(contest.about.kinds),
-            lambda one, two, foe: opposed[f"{one}/{two}", foe],
-        ),
+        panel("rerolls", reroll, dice + herz, (*BANDS, "reach_goal"), _by_two_dice(reroll)),
+        panel("contest", contest, dice + against, list(contest.about.kinds), _by_two_dice(contest)),
     ]
-    return {"title": words("report.herz"), "controls": [*dice, *help, *herz, *against], "panels": panels}
+    return ExplorerGame(game.title_in(words), [*dice, *help, *herz, *against], panels)
+
+
+def _dice_options(report: Report, dice: Sequence[int]) -> dict[str, str]:
+    names = {die_name(sides): dice_text(report, sides) for sides in dice}
+    if report.is_changed("herz", "hurt_roll"):
+        return names | {die_name(Hurt(sides)): dice_text(report, Hurt(sides)) for sides in dice}
+    return names | {die_name(CONDITION): report.words("explorer.condition")}
+
+
+def _key_menu(table: ReportTable, key: str, default: object) -> Menu:
+    return menu(key, table.label(key), options_of(table, key), default)
+
+
+def _by_two_dice(table: ReportTable) -> Callable[..., Row]:
+    """The table has one key for a pair of dice, and the explorer a menu for each die."""
+    row = row_finder(table)
+    return lambda attribute, emotion, *others: row(f"{attribute}/{emotion}", *others)

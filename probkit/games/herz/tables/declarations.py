@@ -19,9 +19,10 @@ from probkit.games.herz.tables.scene_table import CAUSES, MEANS, scenes
 from probkit.games.herz.tables.single_rolls import CONTEST, SPENDS, assist, avoid, contest, odds, reroll, strength
 from probkit.study.model import Study
 from probkit.study.named import by_name
-from probkit.study.tables import Kind, Probe, Table, many, switch
+from probkit.study.tables import Kind, Layout, Probe, Table, many, switch
 
 _BAND_COLUMNS: dict[str, Kind] = dict.fromkeys(BANDS, "chance")
+_EVENING = ("win", "win_all", "mean_herz_left", "out")
 _REACHED = ("partial_or_better", "success_or_better", "outstanding")
 
 
@@ -70,6 +71,7 @@ ODDS = Table(
     ("dice",),
     _BAND_COLUMNS | dict.fromkeys(("failure_or_worse", *_REACHED[:2]), "chance"),
     chart="bands",
+    layouts=(Layout(BANDS, "stacks"),),
     reads=_CHECK,
     dice=("dice",),
     unlisted=("failure_or_worse",),
@@ -88,6 +90,8 @@ HELP = Table(
     ("dice", "helper", "help"),
     {**_BAND_COLUMNS, **dict.fromkeys((*_REACHED[:2], "alone"), "chance"), "change": "change"},
     chart="help",
+    layouts=(Layout(("alone", "partial_or_better"), "dots", "help", ("helper",)), Layout(("partial_or_better",))),
+    same_for_each={"alone": "help"},
     reads=(*_CHECK, "refused_help", "lone_one", "helped_double_one", "accepted_result", "refused_result"),
     dice=("dice", "helper"),
     asides=("alone",),
@@ -103,6 +107,7 @@ REROLLS = Table(
     ("dice", "herz", "goal"),
     _BAND_COLUMNS | {"reach_goal": "chance", "mean_herz_spent": "mean", "gain": "change", "added_disaster": "change"},
     chart="rerolls",
+    layouts=(Layout(("reach_goal", "disaster"), across="herz"),),
     reads=_REROLL,
     dice=("dice",),
     marks=band_marks,
@@ -117,6 +122,7 @@ CONTESTS = Table(
     ("dice", "against"),
     dict.fromkeys(CONTEST, "chance"),
     chart="contests",
+    layouts=(Layout(("win", "both_suffer"), across="against"),),
     reads=(*_CHECK, "contest_tie", "close_gap"),
     dice=("dice", "against"),
     probes=_along_dice("win"),
@@ -130,6 +136,7 @@ AVOIDING = Table(
     ("dice", "herz"),
     {"mean_cost": "mean", "out": "chance"},
     chart="avoiding",
+    layouts=(Layout(("out",), "heat", "herz"),),
     reads=(*_CHECK, "avoid_costs"),
     dice=("dice",),
 )
@@ -142,6 +149,7 @@ SPENDING = Table(
     ("dice", "goal", "spend"),
     {"reach_goal": "chance", "disaster": "chance"},
     chart="spending",
+    layouts=(Layout(("reach_goal",), "dots", "spend", ("goal",)),),
     reads=(*_REROLL, "strength", "strength_cost"),
     dice=("dice",),
     probes=(
@@ -169,8 +177,15 @@ SCENES = Table(
         "assumes": "text",
     },
     chart="scenes",
+    layouts=(
+        Layout((*CAUSES, "too_few", "can_win"), "stacks", "step", ("scene", "character"), "too_few", topic="steps"),
+        Layout(("can_win",), "heat", "step", topic="steps"),
+        Layout(("unspent_win", "policy_win", "win"), "dots", renamed=(("win", "best_win"),), topic="best"),
+        Layout(("policy_win", "win"), across="scene", renamed=(("win", "best_win"),), topic="best"),
+        Layout(("out", "too_few", "win"), "stacks", rest="too_few"),
+        Layout(("win", "out"), across="scene"),
+    ),
     reads=tuple(name for name in _PLAY if name != "helper_stress"),
-    topics={"step": "steps", "gain": "best"},
     remarks={"advice": ("scene", "character"), "assumes": ("scene",)},
     size=lambda study: len(study.herz.characters) * sum(len(scene.steps) for scene in study.herz.scenes),
     needs=dict.fromkeys(("step", *CAUSES, "can_win"), "by_step") | dict.fromkeys(("policy_win", "gain"), "best"),
@@ -186,6 +201,8 @@ ADVENTURES = Table(
     ("adventure", "scene", "character"),
     {**dict.fromkeys(("win", "win_all", "out"), "chance"), **dict.fromkeys(MEANS, "mean"), "assumes": "text"},
     chart="adventures",
+    layouts=(Layout(_EVENING, "bars", "character"), Layout(_EVENING, "heat", "character")),
+    same_for_each={"win": "character", "win_all": "character"},
     simulated=True,
     reads=_PLAY,
     remarks={"assumes": ("adventure", "scene")},

@@ -19,7 +19,7 @@ from probkit.charts.fonts import FAMILY
 _DIGIT_HEIGHT = 0.66  # as a share of the font's size
 
 
-class Label(NamedTuple):
+class Numeral(NamedTuple):
     x: float
     y: float
     text: str
@@ -40,36 +40,36 @@ def _advance(letter: str) -> float:
     return float(around - bare)
 
 
-class Labels(Artist):
+class Numerals(Artist):
     """Numbers, each centred on its point of the data. ``size`` is that of the font."""
 
     zorder = 3
 
-    def __init__(self, ax: Axes, labels: Sequence[Label], size: float) -> None:
+    def __init__(self, ax: Axes, numerals: Sequence[Numeral], size: float) -> None:
         super().__init__()
-        self.labels, self._size = labels, size
+        self.numerals, self._size = numerals, size
         self.set_transform(ax.transData)
-        self._widths = np.array([sum(map(_advance, label.text)) for label in labels])
+        self._widths = np.array([sum(map(_advance, numeral.text)) for numeral in numerals])
 
     def _em(self, renderer: RendererBase) -> float:
         """The font's size in pixels."""
         return float(np.asarray(renderer.points_to_pixels(self._size)))
 
     def boxes(self, renderer: RendererBase) -> list[Bbox]:
-        """Where each label lies, in pixels."""
+        """Where each numeral lies, in pixels."""
         em = self._em(renderer)
-        centres = self.get_transform().transform(np.reshape([label[:2] for label in self.labels], (-1, 2)))
+        centres = self.get_transform().transform(np.reshape([numeral[:2] for numeral in self.numerals], (-1, 2)))
         halves = np.column_stack([self._widths, np.full(len(centres), _DIGIT_HEIGHT)]) * em / 2
         return [Bbox([centre - half, centre + half]) for centre, half in zip(centres, halves, strict=True)]
 
     def draw(self, renderer: RendererBase) -> None:
         em = self._em(renderer)
         places: dict[str, list[tuple[float, float, Any]]] = {}
-        for label, box in zip(self.labels, self.boxes(renderer), strict=True):
+        for numeral, box in zip(self.numerals, self.boxes(renderer), strict=True):
             x, y = box.p0
-            for letter in label.text:
+            for letter in numeral.text:
                 if not letter.isspace():
-                    places.setdefault(letter, []).append((x, y, label.colour))
+                    places.setdefault(letter, []).append((x, y, numeral.colour))
                 x += _advance(letter) * em
         for letter, own in places.items():
             copies = PathCollection(

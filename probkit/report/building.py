@@ -1,0 +1,177 @@
+"""What the parts of a report are built from: the study's tables, each worked out once, and ways to show them."""
+
+import functools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+import pandas as pd
+
+from probkit.balance.findings import findings_in
+from probkit.balance.survey import Survey
+from probkit.base.errors import LimitError
+from probkit.charts.cases import WordedRows
+from probkit.language import Words
+from probkit.report.document import Block, Heading, Link, TableBlock, Text, chart_blocks
+from probkit.report.grids import Grid, cell, long_grid, wide_grid
+from probkit.study.games import Declaration
+from probkit.study.model import Study
+from probkit.study.overrides import changed_settings
+from probkit.study.tables import Options, Query, Row
+from probkit.tables.asking import framed
+from probkit.tables.catalog import table_named
+from probkit.tables.frames import About, about_of, rows_of
+
+_LONG = 24  # a table with more rows goes to the appendix
+
+
+class ReportTable(WordedRows):
+    """A table's rows, as the sentences and grids of a report need them."""
+
+    def row(self, **equal: object) -> Row:
+        return next(row for row in self.rows if all(row[key] == value for key, value in equal.items()))
+
+    def percent(self, column: str, **equal: object) -> str:
+        return self.words.percent(self.row(**equal)[column])
+
+    def figure(self, row: Row, column: str) -> str:
+        """With its interval, if it is simulated."""
+        return cell(self.about, row, column, self.words)
+
+    def lowest(self, column: str) -> Row:
+        return min(self.rows, key=lambda row: row[column])
+
+    def highest(self, column: str) -> Row:
+        return max(self.rows, key=lambda row: row[column])
+
+    def say(self, key: str, value: object) -> str:
+        return self.key_and_value(key, self.row(**{key: value}))
+
+    def case(self, row: Row, *keys: str) -> str:
+        """The row's values of these keys, or else of all."""
+        return self.words("format.comma").join(self.key_and_value(key, row) for key in keys or self.about.keys)
+
+    def single_answer(self, row: Row, column: str, *keys: str) -> str:
+        """One figure as a sentence, for where there is no range to speak of."""
+        figure = self.words.percent(row[column])
+        return self.words("answer.single", case=self.case(row, *keys), what=self.label(column), chance=figure)
+
+    def long(self, *columns: str) -> Grid:
+        figures = columns or self.about.of_kind("chance", "mean", "change")
+        grid = long_grid(self.about, self.rows, figures, self.words)
+        changes = {self.about.label(name, self.words) for name in self.about.of_kind("change")}
+        header = [self.words("report.in_points", what=name) if name in changes else name for name in grid.header]
+        return replace(grid, header=header)
+
+    def wide(self, column: str, across: str) -> Grid:
+        return wide_grid(self.about, self.rows, column, across, self.words, worded=True)
+
+
+def report_table(frame: pd.DataFrame, words: Words) -> ReportTable:
+    return ReportTable(about_of(frame), rows_of(frame), words)
+
+
+def is_process(about: About) -> bool:
+    return "mean_rounds" in about.kinds
+
+
+def _own_labels(about: About, words: Words) -> dict[str, str]:
+    """A designer's names stay, but for their underscores. The columns that probkit adds are translated."""
+    labels = {name: about.spoken(name, words) for name in (*about.keys, *about.kinds)}
+    ours = {"chance": "column.success"}  # of a test that passes or fails
+    if is_process(about):
+        goal = "report.best_goal" if "habit_goal" in labels else "report.goal"
+        ours |= {"goal": goal, "habit_goal": "report.habit_goal", "mean_rounds": "report.mean_rounds"}
+    labels |= {name: words(phrase) for name, phrase in ours.items() if name in labels}
+    return labels if len(set(labels.values())) == len(labels) else {}
+
+
+@dataclass(frozen=True)
+class Report:
+    """A report while it is being written."""
+
+    survey: Survey
+    as_given: Study  # before any rule was changed
+    appendix: list[TableBlock] = field(default_factory=list)
+    simulated: list[str] = field(default_factory=list)  # the names of what the study has simulated
+    _tables: dict[str, ReportTable] = field(default_factory=dict)
+
+    @property
+    def words(self) -> Words:
+        return self.survey.words
+
+    @property
+    def study(self) -> Study:
+        return self.survey.study
+
+    def table(self, name: str, /, **options: object) -> ReportTable:
+        """A table for the whole study, with further ``options``."""
+        cases = table_named(name, self.study).cases(self.study)
+        return self.table_of_cases(name, [{**case, **options} for case in cases])
+
+    def table_of_cases(self, name: str, cases: Sequence[Options]) -> ReportTable:
+        key = f"{name} {cases}"
+        if key not in self._tables:
+            declared = table_named(name, self.study)
+            rows = [row for case in cases for row in self.survey.rows(declared, None, case)]
+            table = report_table(framed(declared, Query(self.study, words=self.words), rows), self.words)
+            if declared.own:
+                table = replace(table, about=replace(table.about, labels=_own_labels(table.about, self.words)))
+            self._tables[key] = table
+        return self._tables[key]
+
+    def is_changed(self, game: str, setting: str) -> bool:
+        in_force = getattr(self.study.section(game).rules, setting)
+        return bool(in_force != getattr(self.study.game(game).blank.rules, setting))
+
+    @functools.cached_property
+    def findings(self) -> ReportTable:
+        return report_table(findings_in(self.survey), self.words)
+
+    def skipped(self) -> Iterator[Text]:
+        if self.survey.skipped:
+            yield Text(self.words("report.skipped", scenes=self.words.join(dict.fromkeys(self.survey.skipped))), "note")
+
+    def changed_rules(self, game: Declaration) -> Iterator[Text]:
+        """A note on the rules that differ from the game's own, if any do."""
+        words = self.words
+        changes = []
+        for typed in changed_settings(self.study, game.name):
+            name, _, value = typed.partition("=")
+            setting = name.removeprefix(f"{game.name}.")
+            in_words = value_in_words(game, setting, value, words)
+            changes.append(typed if game.own else f"{game.label_of(setting, words)} ({name}): {in_words}")
+        if changes:
+            yield Text(words("note.rules", rules=words("format.semicolon").join(changes)), "note")
+
+    def section(self, topic: str, shows: str, answer: str, *charted: ReportTable, **caption: str) -> Iterator[Block]:
+        """A question, its answer and the charts. Findings whose ids begin with ``shows`` link to it."""
+        yield Heading(self.words(f"question.{topic}"), 2, anchor=shows)
+        yield Text(answer, "answer")
+        for table in charted:
+            yield from self.chart(table, self.words(f"caption.{topic}", **caption), answer)
+
+    def chart(self, table: ReportTable, caption: str, answer: str, *columns: str) -> Sequence[Block]:
+        """Or a note, where the table is too large."""
+        try:
+            return chart_blocks(table, caption, answer, *columns)
+        except LimitError:
+            return [Text(self.words("report.no_chart"), "note")]
+
+    def table_or_appendix(
+        self, grid: Grid, caption: str, excerpt: Grid | None = None, of: str = "", longest: int = _LONG
+    ) -> Iterator[Block]:
+        """A long table goes to the appendix. An ``excerpt`` stays in its place, and ``of`` says what that covers."""
+        if len(grid.rows) <= longest:
+            yield TableBlock(grid, caption)
+            return
+        anchor = f"appendix table {len(self.appendix)}"
+        self.appendix.append(TableBlock(grid, caption, anchor=anchor))
+        if excerpt and len(excerpt.rows) <= longest:
+            yield TableBlock(excerpt, f"{caption} {self.words('report.excerpt', of=of)}")
+        yield Link(self.words("report.to_appendix"), anchor)
+
+
+def value_in_words(game: Declaration, setting: str, value: object, words: Words) -> str:
+    """A setting's value: in words if it has some, and else as it is typed."""
+    phrase = f"ruled.{setting}_{value}"
+    return words(phrase) if not game.own and words.has(phrase) else str(value).replace(",", ", ").replace(",  ", ", ")
