@@ -99,7 +99,9 @@ def _ink_on(colour: Any) -> str:
 def _with_unit(number: str, kind: Kind, words: Words) -> str:
     if kind == "mean":
         return number
-    return words("report.short_points" if kind == "change" else "format.percent", value=number)
+    if kind == "change":
+        return words("report.short_points", value=number)
+    return words("format.percent", value=number).replace(" ", "\u00a0")
 
 
 def _figure_axis(axis: Axis, kind: Kind, words: Words, ticks: int) -> None:

@@ -1,11 +1,12 @@
 """The balance report and the game master's sheet."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from probkit.balance.survey import Survey
 from probkit.base import limits
-from probkit.base.errors import located, warn
+from probkit.base.errors import gathered_warnings, located, warn
 from probkit.base.files import PathLike, write_files
 from probkit.base.progress import tracked
 from probkit.base.readers import flag
@@ -13,7 +14,7 @@ from probkit.engine.running.method import Method, Rng, simulation
 from probkit.language import Words, read_language
 from probkit.report import gm_sheets, method, summary
 from probkit.report.building import Report
-from probkit.report.document import Block, Contents, Document, Explorer, Heading, Link, Text, numbered
+from probkit.report.document import Block, Contents, Document, Explorer, Heading, Link, Text, numbered, warning_list
 from probkit.report.own import write_both
 from probkit.report.parts import parts_of
 from probkit.report.pdf import as_pdf, read_paper
@@ -54,18 +55,19 @@ def write_report(
     >>> [file.name for file in write_report(Study(games=[game]), out="duel")]
     ['balance.html', 'balance.pdf']
     """
-    report = _report(study, rules, game, lang)
-    words = report.words
-    size = read_paper(paper)
-    check = simulation(method.TRIALS, rng, 1)
-    with located("appendix"):
-        appendix = flag(appendix)
-    _check_size(report, appendix)
+    with gathered_warnings() as warnings:
+        report = _report(study, rules, game, lang)
+        words = report.words
+        size = read_paper(paper)
+        check = simulation(method.TRIALS, rng, 1)
+        with located("appendix"):
+            appendix = flag(appendix)
+        _check_size(report, appendix)
 
-    title = words.join(one.title_in(words) for one in report.survey.games)
-    if study is not None:  # the built-in study's title names every game
-        title = report.study.title or title
-    body = _body(report, title, check, [*_sources(study), *(["--appendix"] if appendix else [])])
+        title = words.join(one.title_in(words) for one in report.survey.games)
+        if study is not None:  # the built-in study's title names every game
+            title = report.study.title or title
+        body = _body(report, title, check, [*_sources(study), *(["--appendix"] if appendix else [])], warnings)
     whole = numbered([*body, *_appendix(report)], words)
 
     def on_screen() -> Document:
@@ -103,11 +105,16 @@ def write_sheet(
     >>> write_sheet(Study(games=[game]), out="duel").name
     'sheet.pdf'
     """
-    report = _report(study, rules, game, lang)
-    size = read_paper(paper)
+    with gathered_warnings() as warnings:
+        report = _report(study, rules, game, lang)
+        size = read_paper(paper)
+        pages = list(gm_sheets.pages(report))
+    if warnings and pages:
+        heading, *rest = pages[0].blocks
+        pages[0] = replace(pages[0], blocks=[heading, *warning_list(warnings, report.words), *rest])
     title = report.study.title or report.words("sheet.name")
     file = Path(out) / "sheet.pdf"
-    write_files({file: as_pdf(Document(title, report.words, list(gm_sheets.pages(report))), size)})
+    write_files({file: as_pdf(Document(title, report.words, pages), size)})
     return file
 
 
@@ -142,17 +149,21 @@ def _sources(study: StudyLike) -> list[str]:
     return [] if study is None else ["study.toml"]
 
 
-def _body(report: Report, title: str, check: Method, arguments: Sequence[str]) -> list[Block]:
-    """The games' chapters are written first, since the pages before them link to their sections."""
+def _body(report: Report, title: str, check: Method, arguments: Sequence[str], warnings: list[str]) -> list[Block]:
+    """The first page is written last, since it links to the chapters and lists the ``warnings`` that they add."""
     chapters = list(tracked("Writing the report", _chapters(report)))
     summarised = summary.summary_of(report, [block for block in chapters if isinstance(block, Heading)])
-    return [
-        summary.first_page(report, summarised, title),
-        Contents(report.words("report.contents")),
+    later = [
         *summary.chapter(report, summarised),
         *chapters,
         *gm_sheets.pages(report),
         *method.chapter(report, check, arguments),
+    ]
+    return [
+        summary.first_page(report, summarised, title, warnings),
+        Contents(report.words("report.contents")),
+        *summary.all_warnings(report, warnings),
+        *later,
     ]
 
 

@@ -50,6 +50,10 @@ class ReportTable(WordedRows):
         """The row's values of these keys, or else of all."""
         return self.words("format.comma").join(self.key_and_value(key, row) for key in keys or self.about.keys)
 
+    def without_key(self, key: str) -> "ReportTable":
+        """For a key with one value, which the caption names."""
+        return replace(self, about=replace(self.about, keys=[other for other in self.about.keys if other != key]))
+
     def single_answer(self, row: Row, column: str, *keys: str) -> str:
         """One figure as a sentence, for where there is no range to speak of."""
         figure = self.words.percent(row[column])

@@ -167,6 +167,10 @@ def _page_sized(panels: tuple[Panel, ...]) -> Iterator[tuple[Panel, ...]]:
             yield (panel.only(slice(start, start + size)),)
 
 
+def warning_list(warnings: Sequence[str], words: Words) -> list[Block]:
+    return [Heading(words("report.warnings"), 3), Items([("", text) for text in warnings])] if warnings else []
+
+
 def numbered(blocks: Iterable[Block], words: Words) -> list[Block]:
     """Number the charts and the tables that have a caption."""
     counts = {"figure": 0, "table": 0}

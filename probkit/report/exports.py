@@ -47,8 +47,13 @@ def write_table(table: AnyTable, file: PathLike, *, lang: str = "en") -> Path:
 def table_file(frame: pd.DataFrame, kind: str, words: Words) -> bytes:
     if kind == "xlsx":
         return _as_xlsx(frame)
-    text = as_csv(frame, guarded=True) if kind == "csv" else as_json(frame) if kind == "json" else None
-    return (as_markdown(frame, words) if text is None else text).encode(errors="backslashreplace")
+    if kind == "csv":
+        text = as_csv(frame, guarded=True)
+    elif kind == "json":
+        text = as_json(frame)
+    else:
+        text = as_markdown(frame, words)
+    return text.encode(errors="backslashreplace")
 
 
 def _plain(value: object) -> Plain:

@@ -43,10 +43,10 @@ def figure_text(value: Any, kind: Kind, words: Words, digits: int = 1, unit: boo
 def kind_in(about: About, row: Row, column: str) -> Kind:
     """In a comparison or a list of targets, each row says which table's column it holds."""
     kind = about.kinds.get(column, "text")
-    if kind == "mean" and about.figure_kinds and (quoted := about.quoted_kind(row)):
-        quoted = "change" if column == "change" and quoted == "chance" else quoted
-        return quoted if could_be(quoted, [row.get(column)]) else kind
-    return kind
+    quoted = about.quoted_kind(row) if kind == "mean" and about.figure_kinds else None
+    if column == "change" and quoted == "chance":
+        quoted = "change"
+    return quoted if quoted and could_be(quoted, [row.get(column)]) else kind
 
 
 def cell(about: About, row: Row, column: str, words: Words, unit: bool = True) -> str:

@@ -22,6 +22,7 @@ from probkit.report.document import (
     Title,
     chart_blocks,
     numbered,
+    warning_list,
 )
 from probkit.report.grids import notes_of
 from probkit.report.pdf import read_paper, typesetting
@@ -100,6 +101,7 @@ def _blocks(section: Section, words: Words) -> Iterator[Block]:
     if section.table is None:
         return
     table = report_table(checked(section.table), words)
+    yield from warning_list(table.about.warnings, words)
     if not table.rows:
         yield Text(words("chart.empty"))
     elif table.about.name == "findings" and "message" in table.rows[0]:

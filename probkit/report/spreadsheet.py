@@ -42,10 +42,11 @@ def workbook(name: str, header: Sequence[str], rows: Sequence[Sequence[tuple[Val
             made.number_format = "0.0%"
         return made
 
+    stream = io.BytesIO()
     try:
         for line in lines:
             sheet.append([cell(*entry) for entry in line])
-        book.save(stream := io.BytesIO())
+        book.save(stream)
     except OSError as error:  # the sheet passes through a temporary file
         with contextlib.suppress(Exception):
             sheet.close()  # or its writer reports the same fault again when Python ends
@@ -59,7 +60,8 @@ def _held(value: Value) -> Value:
     if not isinstance(value, str):
         return value
     text = printable(value)
-    if (length := len(text.encode("utf-16-le")) // 2) > _LONGEST_TEXT:
+    length = len(text.encode("utf-16-le")) // 2
+    if length > _LONGEST_TEXT:
         raise InputError(
             f"{shown(text)} has {length:,} characters, and a spreadsheet's cell holds {_LONGEST_TEXT:,}. {_INSTEAD}"
         )

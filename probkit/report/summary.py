@@ -12,7 +12,7 @@ from probkit.engine.results.estimates import Estimate, Figure
 from probkit.language import Words, capital
 from probkit.report import defaults
 from probkit.report.building import Report, ReportTable, report_table, value_in_words
-from probkit.report.document import Block, Finding, Heading, Items, Link, Page, TableBlock, Text, Title
+from probkit.report.document import Block, Finding, Heading, Items, Link, Page, TableBlock, Text, Title, warning_list
 from probkit.report.grids import Grid
 from probkit.report.parts import parts_of
 from probkit.study.tables import Row
@@ -20,6 +20,7 @@ from probkit.tables.frames import About, about_table
 from probkit.tables.phrases import cases_text
 
 # How many the first page has room for.
+_TOP_WARNINGS = 4
 _TOP_FINDINGS = 4
 _TOP_RULINGS = 3
 _TOP_TARGETS = 4
@@ -28,6 +29,7 @@ _TOP_TABLES = 5
 _FINDINGS = "all findings"
 _RULINGS = "all rulings"
 _TARGETS = "all targets"
+_WARNINGS = "all warnings"
 
 
 class Summary(NamedTuple):
@@ -71,9 +73,12 @@ def _tested(report: Report) -> list[Row]:
     return sorted(rows, key=lambda row: row["met"])
 
 
-def first_page(report: Report, summary: Summary, title: str) -> Page:
+def first_page(report: Report, summary: Summary, title: str, warnings: Sequence[str]) -> Page:
     words = report.words
-    blocks: list[Block] = [Title(title, words("report.subtitle")), *_top_findings(report, summary.findings)]
+    blocks: list[Block] = [Title(title, words("report.subtitle")), *warning_list(warnings[:_TOP_WARNINGS], words)]
+    if len(warnings) > _TOP_WARNINGS:
+        blocks.append(Link(words("report.all_warnings", count=len(warnings)), _WARNINGS))
+    blocks += _top_findings(report, summary.findings)
     what_works = [
         (_of_game(report, game.name), line)
         for game in report.survey.games
@@ -158,6 +163,13 @@ def _target_grid(report: Report, tested: Sequence[Row]) -> Grid:
         rows.append([target["name"], words(f"report.{result}"), value, f"{low} – {high}"])
     header = [words(f"report.{name}") for name in ("target", "result", "found", "wanted")]
     return Grid(header, rows, [False, False, True, True])
+
+
+def all_warnings(report: Report, warnings: Sequence[str]) -> list[Block]:
+    """Where the first page has no room for them."""
+    if len(warnings) <= _TOP_WARNINGS:
+        return []
+    return [Heading(report.words("report.warnings"), 1, anchor=_WARNINGS), Items([("", text) for text in warnings])]
 
 
 def chapter(report: Report, summary: Summary) -> list[Block]:

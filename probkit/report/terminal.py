@@ -1,15 +1,15 @@
 """A table for people, in 80 columns."""
 
 import itertools
-from collections.abc import Iterator
+import shlex
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import pandas as pd
 
 from probkit.language import Words
-from probkit.report.finding_lines import finding_blocks
 from probkit.report.grids import Grid, long_grid, notes_of, wide_grid
-from probkit.report.screen import WIDTH, blocks, wrapped
+from probkit.report.text_layout import WIDTH, blocks, wrapped
 from probkit.study.tables import Row
 from probkit.tables.frames import About, about_of, rows_of
 from probkit.tables.phrases import cases_text
@@ -33,7 +33,7 @@ def as_text(frame: pd.DataFrame, words: Words) -> str:
         )
         parts = [[line for text in texts for line in wrapped(text, WIDTH, "    ")]]
     elif about.name == "findings":
-        parts = list(finding_blocks(rows, words, WIDTH))
+        parts = list(_findings(rows, words))
     else:
         parts = [block for grid in _grids(about, rows, words) for block in blocks(grid)]
         parts += [
@@ -87,3 +87,17 @@ def _remarks(about: About, rows: list[Row], words: Words) -> Iterator[list[str]]
         counts = pd.Series([row["table"] for row in rows]).value_counts()
         tables = ", ".join(f"{count:,} in {table}" for table, count in counts.items())
         yield [f"{words('chart.largest', shown=_MOST_MOVES, count=f'{len(rows):,}')} {tables}. --format csv lists all."]
+
+
+def _findings(rows: Sequence[Row], words: Words) -> Iterator[list[str]]:
+    """The lines of each finding, and then those of a hint on what to do with cures and ids."""
+    indent = "   "
+    for number, row in enumerate(rows, 1):
+        texts = [row["detail"]]
+        if row["cure"]:
+            texts += [f"{words('remedy.title')}: {row['remedy']}", f"--rule {shlex.quote(row['cure'])}"]
+        texts.append(f"id: {row['id']}")
+        below = [indent + line for text in texts for line in wrapped(text, WIDTH - len(indent))]
+        yield [*wrapped(f"{number}. {row['headline']}", WIDTH, indent), *below]
+    if any(row["cure"] for row in rows):
+        yield wrapped(words("remedy.how"), WIDTH)

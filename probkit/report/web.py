@@ -37,7 +37,7 @@ def as_html(document: Document) -> bytes:
     letters += "".join(
         phrase for key, phrase in catalog(document.words.lang).items() if key.startswith(("page.", "explorer."))
     )
-    letters += document.words("report.download") + document.words.number(1234567890.0) + "–"
+    letters += document.words("report.download") + document.words.number(1234567890.0) + "–↑"
     _add_downloads(flat, document.words)
     page = templates.get_template("document.html").render(
         title=printable(document.title),

@@ -138,11 +138,11 @@ def test_a_letter_that_no_font_has_gets_a_warning():
 
 
 def test_the_whole_gain_of_rerolls_is_drawn_when_herz_values_skip():
-    ax = pk.plot(herz.reroll("d8/d6", herz=[0, 1, 3], goal=8, rules="explode=never"), column="gain")
+    ax = pk.plot(herz.reroll("d8/d6", herz=[0, 1, 3], goal=8, rules="explode=never"))
     stay = 41 / 48  # below 8, and no double 1
-    assert dict(ax.lines[0].get_xydata().tolist())[3] == pytest.approx((stay + stay**2 + stay**3) / 8)
-    ax = pk.plot(herz.reroll("d8/d6", rules="explode=never"))
-    assert "Shown: d8/d6. Rules changed: explode=never." in [text.get_text() for text, _ in texts(ax)]
+    reached = dict(ax.lines[0].get_xydata().tolist())
+    assert reached[3] - reached[0] == pytest.approx((stay + stay**2 + stay**3) / 8)
+    assert "Shown: d8/d6 · goal 8+. Rules changed: explode=never." in [text.get_text() for text, _ in texts(ax)]
 
 
 def test_a_line_drops_to_nothing_at_a_value_that_cannot_come_up():
@@ -151,7 +151,7 @@ def test_a_line_drops_to_nothing_at_a_value_that_cannot_come_up():
 
 def test_changes_in_a_chance_are_labelled_in_points():
     said = [text.get_text() for text, _ in texts(pk.plot(herz.reroll("d8/d6", goal=8), column="gain"))]
-    assert "20 pts" in said
+    assert "10 pts" in said
     assert not any("%" in text for text in said)
 
 

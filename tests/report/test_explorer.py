@@ -156,6 +156,36 @@ def test_the_choice_outlasts_links_back_and_a_reload(page):
     assert page.input_value("[name=attribute]") == "d4"
 
 
+def test_back_undoes_a_pasted_address_and_forward_brings_it_back(page, address):
+    attribute = page.locator("[name=attribute]")
+    page.goto(f"{address}#attribute=d12")
+    expect(attribute).to_have_value("d12")
+    choose(page, attribute="d10")
+    page.goto(f"{address}#attribute=d4")
+    expect(attribute).to_have_value("d4")
+    for step, die in ((page.go_back, "d10"), (page.go_back, "d8"), (page.go_forward, "d10"), (page.go_forward, "d4")):
+        step()
+        expect(attribute).to_have_value(die)
+    assert_shows(page, "check", herz.odds("d4/d6"))
+
+
+def test_links_lead_to_the_appendix_and_back_to_the_contents(page):
+    assert "appendix has the full table" not in page.text_content("main")
+    page.get_by_role("link", name="See the full table in the appendix").first.click()
+    expect(page.locator(".caption:target")).to_be_in_viewport()
+    expect(page.locator(".caption:target")).to_contain_text("A check alone, and with help")
+    page.locator(".to-contents").click()
+    expect(page.locator("nav h2")).to_be_in_viewport()
+
+
+def test_every_row_of_a_sheet_says_whose_it_is_however_it_is_sorted(page):
+    assert page.locator(".page td:first-child:empty").count() == 0
+    party = page.locator(".table", has=page.locator("th", has_text="out at"))
+    party.locator("button", has_text="attribute").click()
+    rows = party.locator("tbody tr").evaluate_all("rows => rows.map(row => [...row.cells].map(one => one.textContent))")
+    assert [row[0] for row in rows if row[2].startswith("Psyche")] == list(AWKWARD)
+
+
 def downloaded(page, table):
     with page.expect_download() as download:
         table.locator(".download").click()

@@ -125,3 +125,31 @@ def test_a_large_party_gets_further_pages_of_the_sheet(tmp_path):
     texts = pages(pk.write_sheet(tmp_path / "study.toml", out=tmp_path))
     assert len(texts) > 1
     assert all(f"{name} 1 Body" in " ".join(texts) for name in names)
+
+
+def test_the_built_in_study_leaves_no_english_die_or_skill_in_german(tmp_path):
+    source = pk.write_report(out=tmp_path, lang="de")[0].read_text(encoding="utf-8")
+    options = re.findall(r"<option [^>]*>([^<]*)<", source)
+    assert "W4" in options
+    assert not [option for option in options if re.search(r"d\d", option)]
+    assert "Wasser + Klettern" in source
+    assert not re.search("climbing|throwing", source)
+
+
+def test_warnings_stand_on_the_first_page_of_every_document(tmp_path):
+    outcomes = {"best": "r >= 19", "rest": "true"}  # in the wrong order
+    rolls = {f"roll{number}": {"formula": "r = d20", "outcomes": outcomes} for number in range(5)}
+    study = pk.Study(games={"game": {"rolls": rolls}})
+    with pytest.warns(pk.ProbkitWarning, match="best never happens"):
+        page, report = pk.write_report(study, out=tmp_path)
+    with pytest.warns(pk.ProbkitWarning, match="best never happens"):
+        sheet = pk.write_sheet(study, out=tmp_path)
+    with pytest.warns(pk.ProbkitWarning, match="best never happens"):
+        table = pk.table("game roll0", study)
+    _, own = pk.write_document("Mine", [pk.Section("Odds", table=table)], out=tmp_path)
+    for pdf in (report, sheet, own):
+        assert re.search("Check these first.*roll0.*best never happens", pages(pdf)[0])
+    first, *rest = pages(report)
+    assert "See all 5 warnings" in first
+    assert re.search("roll4: outcomes: best never happens", " ".join(rest))
+    assert "best never happens" in page.read_text(encoding="utf-8")

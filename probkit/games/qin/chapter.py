@@ -66,7 +66,7 @@ def _margins(report: Report) -> Iterator[Block]:
     )
     if not likeliest["chance"]:
         answer = words("answer.no_margin", who=who, st=odds.say("st", st))
-    margins = report.table("qin margin", st=st)
+    margins = report.table("qin margin", st=st).without_key("st")
     yield from report.section("margins", "qin.odds.inversion.margin", answer, margins, st=odds.say("st", st))
     yield from report.table_or_appendix(by_ladder(odds, "mean_margin"), words("caption.mean_margin"))
 

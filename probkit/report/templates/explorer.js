@@ -15,6 +15,9 @@ games.forEach(({ menus }, number) => {
 });
 const PLACE = "@"; // in the address, the part of the page that a link led to
 
+// Each address that is opened or pasted starts a visit. The entries that links add to the history belong to it.
+let visit = history.state?.visit ?? Math.random();
+
 // A panel's figures for the chosen case, and for every other value of the menus in `varied`.
 function figuresOf(panel, menus, varied = []) {
   let cases = [[]];
@@ -60,21 +63,26 @@ function writeAddress(place) {
   const isPlain = [...menusByName.values()].every((menu) => menu.selectedOptions[0].defaultSelected);
   const choice = new URLSearchParams([...menusByName].map(([name, menu]) => [name, menu.value]));
   const hash = isPlain && !readAddress().choice ? place : `${choice}${place && `&${PLACE}=${place}`}`;
-  history.replaceState({ visited: true }, "", hash ? `#${hash}` : location.href);
+  history.replaceState({ visit }, "", hash ? `#${hash}` : location.href);
 }
 
-// An address that was opened or pasted sets the menus. A link within the page, Back and Forward leave them alone.
-function follow(isNew) {
-  const { choice, place } = readAddress();
-  if (choice && isNew) {
-    for (const [name, menu] of menusByName) {
-      const options = [...menu.options];
-      const wanted = options.find((one) => one.value === choice.get(name)) ?? options.find((one) => one.defaultSelected);
-      (wanted ?? options[0]).selected = true;
-    }
-    // After a reload, the browser itself returns to where the reader was.
-    if (!history.state?.visited) (document.getElementById(place) ?? explorer).scrollIntoView();
+function setMenus(choice) {
+  for (const [name, menu] of menusByName) {
+    const options = [...menu.options];
+    const wanted = options.find((one) => one.value === choice?.get(name)) ?? options.find((one) => one.defaultSelected);
+    (wanted ?? options[0]).selected = true;
   }
+}
+
+// The menus follow an address of another visit. Within a visit, links, Back and Forward leave them alone.
+function follow(isOpened) {
+  const { choice, place } = readAddress();
+  const known = history.state?.visit;
+  const arrived = known ?? (choice ? Math.random() : visit);
+  if (isOpened || arrived !== visit) setMenus(choice);
+  // To an entry that it knows, the browser itself returns to where the reader was.
+  if (choice && !known) (document.getElementById(place) ?? explorer).scrollIntoView();
+  visit = arrived;
   games.forEach(show);
   writeAddress(place);
 }
@@ -88,6 +96,6 @@ if (explorer) {
       });
     }
   }
-  addEventListener("hashchange", () => follow(!history.state?.visited));
+  addEventListener("hashchange", () => follow(false));
   follow(true);
 }

@@ -1,7 +1,6 @@
 """The report's section on a study's adventures."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from probkit.balance.detectors import gap
 from probkit.engine.running.method import Method
@@ -21,7 +20,7 @@ def section(report: Report) -> Iterator[Block]:
         yield Heading(report.words("question.adventures"), 2, anchor="herz.adventure")
     for adventure, table in zip(adventures, tables, strict=True):
         if table.rows:
-            yield from _evening(report, adventure, table)
+            yield from _evening(report, adventure, table.without_key("adventure"))
 
 
 def _evening(report: Report, adventure: Adventure, table: ReportTable) -> Iterator[Block]:
@@ -33,9 +32,7 @@ def _evening(report: Report, adventure: Adventure, table: ReportTable) -> Iterat
     for start in range(0, len(scenes), _MOST_CHARTED):
         part = table.where(scene=scenes[start : start + _MOST_CHARTED])
         yield from report.chart(part, words("caption.adventure", adventure=name), answer)
-    grid = replace(table, about=replace(table.about, keys=("scene", "character"))).long(
-        "win", "win_all", "out", "mean_herz_left", "mean_conditions"
-    )
+    grid = table.long("win", "win_all", "out", "mean_herz_left", "mean_conditions")
     yield from report.table_or_appendix(grid, words("caption.adventure_figures", adventure=name))
     if adventure.simulate:
         report.simulated.append(name)

@@ -60,10 +60,10 @@ def _characters(report: Report) -> list[Block]:
     for seat, who in enumerate(characters):
         player = Player(who, EMOTIONS[0], rules, Sheet(seat, Ahead()))
         for name, sides in who.attributes.items():
-            first = [who.name, str(who.herz)] if name == "body" else ["", ""]
             out_at = str(player.can_bear(player.trait(name).kind) + 1) if name in ("body", "psyche") else ""
             trait = f"{words.term('trait', name)} {dice_text(report, sides)}"
-            rows.append([*first, trait, out_at, *(reached[Pair(sides, emotion)] for emotion in rules.emotion_dice)])
+            chances = [reached[Pair(sides, emotion)] for emotion in rules.emotion_dice]
+            rows.append([who.name, str(who.herz), trait, out_at, *chances])
     emotions = zip(("base", "neighbour", "other"), rules.emotion_dice, strict=True)
     header = [words("column.character"), words("column.herz"), words("sheet.attribute"), words("sheet.out_at")]
     header += [words(f"sheet.{which}", die=dice_text(report, sides)) for which, sides in emotions]

@@ -67,7 +67,8 @@ def _drawn(grid: Grid, widths: dict[int, int]) -> list[str]:
 
 def _lines_of(cell: str, width: int, flush_right: bool) -> list[str]:
     """A cell's lines, each exactly as wide as its column."""
-    if (spare := width - cell_len(cell)) < 0:
+    spare = width - cell_len(cell)
+    if spare < 0:
         return [padded for line in wrapped(cell, width) for padded in _lines_of(line, width, flush_right)]
     return [" " * spare + cell if flush_right else cell + " " * spare]
 
@@ -95,7 +96,8 @@ def _widths(grid: Grid) -> list[int]:
         for width, name, numeric in zip(cells, grid.header, grid.numeric, strict=True)
     ]
     texts = [column for column, numeric in enumerate(grid.numeric) if not numeric]
-    while _total(widths) > WIDTH and texts and widths[widest := max(texts, key=widths.__getitem__)] > _NARROWEST_TEXT:
+    while _total(widths) > WIDTH and any(widths[column] > _NARROWEST_TEXT for column in texts):
+        widest = max(texts, key=lambda column: widths[column])
         widths[widest] -= 1
     return widths
 
