@@ -144,7 +144,8 @@ def place_keys(table: WordedRows, layout: Layout) -> list[str]:
     if layout.across and _is_on_scale(layout):
         return [layout.across]
     taken = (layout.across, *layout.panels)
-    return _without(_drawn_keys(table, layout), *taken) or _without(table.about.keys, *taken)
+    constant = _without(table.about.keys, *varying_keys(table), *taken)
+    return _without(_drawn_keys(table, layout), *taken) or constant[-1:]  # a single place still gets a name
 
 
 def _series_keys(table: WordedRows, layout: Layout, column: str) -> list[str]:
