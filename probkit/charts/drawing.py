@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 from probkit.base.text import printable
 from probkit.charts import marks
 from probkit.charts.description import BETWEEN_KEYS, GREY, Chart, Panel
-from probkit.charts.fonts import fallback_fonts
+from probkit.charts.fonts import fallback_fonts, packaged_fonts
 from probkit.charts.theme import WIDTH, shortened, theme, width_of
 from probkit.language import Words
 
@@ -49,7 +49,8 @@ class _Shown(Axes):
 
 def draw(chart: Chart, words: Words, host: Axes | None = None) -> Axes:
     """The first panel of a new figure; or the caller's axes ``host``, with the chart inside."""
-    with theme(list(fallback_fonts(_all_text(chart)))):
+    text = _all_text(chart, words)
+    with theme([*packaged_fonts(text), *fallback_fonts(text)]):
         if not chart.panels:
             ax = host or _figure(chart, 0.9).add_axes((0.1, 0, 0.8, 0.5), axes_class=_Shown)
             ax.text(0, 0.5, words("chart.empty"))
@@ -61,8 +62,8 @@ def draw(chart: Chart, words: Words, host: Axes | None = None) -> Axes:
     return host or axes[0]
 
 
-def _all_text(chart: Chart) -> str:
-    texts = [chart.title, *chart.notes]
+def _all_text(chart: Chart, words: Words) -> str:
+    texts = [chart.title, *chart.notes, words("chart.empty"), words("report.short_points", value="")]
     for panel in chart.panels:
         texts += [panel.title, panel.figure_axis, panel.place_axis, panel.series_axis]
         texts += [place.full for place in panel.places]

@@ -66,7 +66,7 @@ def layout_for(table: WordedRows, columns: Sequence[str] = ()) -> Layout:
         if columns and layout.mark == "stacks" and len(layout.columns) > 1:  # its outcomes are what it stacks
             layout = layout._replace(mark=None, rest=None)
         chosen = completed(table, layout._replace(columns=tuple(columns or layout.columns)))
-        if _suits(table, chosen):
+        if layout.mark is None or _suits(table, chosen):
             return chosen
     if columns:
         return completed(table, Layout(tuple(columns)))

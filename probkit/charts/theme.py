@@ -47,12 +47,12 @@ _THEME: dict[Any, Any] = {
 
 
 @contextmanager
-def theme(families: Sequence[str] = ()) -> Iterator[None]:
+def theme(families: Sequence[str] = (FAMILY,)) -> Iterator[None]:
     """Our settings alone, whatever a matplotlibrc or a style says. The caller's are back afterwards."""
     # Quiet, since a fallback font may lack a bold face.
     with MATPLOTLIB, mpl.rc_context(), warnings.catch_warnings(), quiet("matplotlib.font_manager"):
         mpl.rcdefaults()
-        mpl.rcParams.update({**_THEME, "font.family": [FAMILY, *families]})
+        mpl.rcParams.update({**_THEME, "font.family": list(families)})
         warnings.filterwarnings("ignore", "Glyph .* missing")  # fallback_fonts has said so once
         yield
 

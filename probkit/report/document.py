@@ -1,5 +1,6 @@
 """A document as plain data. The HTML and the PDF writer each walk the same blocks, and every text in them is final."""
 
+import json
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, is_dataclass, replace
@@ -195,3 +196,8 @@ def as_data(value: Any) -> Any:
     if isinstance(value, Block):
         return {"kind": type(value).__name__.removesuffix("Block").lower(), **as_data(vars(value))}
     return as_data(vars(value)) if is_dataclass(value) else value
+
+
+def letters_of(blocks: Iterable[Mapping[str, Any]]) -> str:
+    """All that a font must draw for blocks as data. Charts bring their own letters."""
+    return json.dumps([{**block, "svg": ""} for block in blocks], ensure_ascii=False)

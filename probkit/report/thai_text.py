@@ -12,34 +12,36 @@ from typing import Any
 
 from fontTools.ttLib import TTFont
 
-from probkit.charts.fonts import FAMILY, font_files
+from probkit.charts.fonts import THAI_FAMILY, Faces
 
 _SYLLABLE = re.compile(rb"/ActualText<FEFF0E\w+>>>BDC( 0 Tr(/\w+) .*?T[Jj]\s+EMC)", re.DOTALL)
 _STRING = re.compile(rb"\((?:\\.|[^\\)])*\)|<\w+>", re.DOTALL)
+_RING_WITH_TONE = {  # the glyphs whose names hold no code points
+    "nikhahit_maiEkthai": "0E4D0E48",
+    "nikhahit_maiThothai": "0E4D0E49",
+    "nikhahit_maiTrithai": "0E4D0E4A",
+    "nikhahit_maiChattawathai": "0E4D0E4B",
+}
 Labels = dict[str, str]  # by a glyph's number, its code points; all in hexadecimal
 
 
-def has_thai(text: str) -> bool:
-    return bool(re.search("[\u0e00-\u0e7f]", text))
-
-
-def with_plain_thai(pdf: bytes) -> bytes:
+def with_plain_thai(pdf: bytes, faces: Faces) -> bytes:
     from pypdf import PdfWriter
 
     writer = PdfWriter(clone_from=io.BytesIO(pdf))
     writer.pdf_header = pdf.split(b"\n", 1)[0]
-    letters = {outline: text for file in font_files() for outline, text in _thai_glyphs(TTFont(file, lazy=True))}
+    letters = {outline: text for file in faces for outline, text in _thai_glyphs(TTFont(file, lazy=True))}
     relabelled: dict[int, Labels] = {}
     pages: Any = writer.pages
     for page in pages:
-        fonts = {
-            name: font for name, font in page["/Resources"].get("/Font", {}).items() if FAMILY in font["/BaseFont"]
-        }
+        used = page["/Resources"].get("/Font", {})
+        fonts = {name: font for name, font in used.items() if THAI_FAMILY.replace(" ", "") in font["/BaseFont"]}
         for font in fonts.values():
             relabelled[font.idnum] = relabelled.get(font.idnum) or _relabel(font, letters)
         labels = {name.encode(): relabelled[font.idnum] for name, font in fonts.items()}
         page["/Contents"].set_data(_SYLLABLE.sub(functools.partial(_respelt, labels), page["/Contents"].get_data()))
-    writer.write(stream := io.BytesIO())
+    stream = io.BytesIO()
+    writer.write(stream)
     return stream.getvalue()
 
 
@@ -62,8 +64,12 @@ def _outline(font: TTFont, glyph: str) -> tuple[object, ...]:
 
 def _thai_glyphs(font: TTFont) -> list[tuple[object, str]]:
     """Each Thai glyph's outline, and the code points in its name, such as uni0E48.small."""
-    names = (re.match("uni((?:0E[0-7][0-9A-F])+)", glyph) for glyph in font.getGlyphOrder())
-    return [(_outline(font, name.string), name[1]) for name in names if name]
+    found = []
+    for glyph in font.getGlyphOrder():
+        name = glyph.partition(".")[0]
+        if name in _RING_WITH_TONE or name.startswith("uni0E"):
+            found.append((_outline(font, glyph), _RING_WITH_TONE.get(name) or name.removeprefix("uni")))
+    return found
 
 
 def _relabel(font: Any, letters: dict[object, str]) -> Labels:
@@ -76,7 +82,8 @@ def _relabel(font: Any, letters: dict[object, str]) -> Labels:
         return {}
     labels = dict(re.findall(r"<(\w{4})> <(\w+)>", table[start.start() : end]))
     for number, glyph in enumerate(embedded.getGlyphOrder()):
-        if text := letters.get(_outline(embedded, glyph)):
+        text = letters.get(_outline(embedded, glyph))
+        if text:
             labels[f"{number:04X}"] = text
     entries = "\n".join(f"1 beginbfchar\n<{code}> <{text}>\nendbfchar" for code, text in sorted(labels.items()))
     font["/ToUnicode"].set_data((table[: start.start()] + entries + table[end:]).encode())

@@ -1,7 +1,6 @@
 """The HTML writer: one file, with its charts, font, style and script inside."""
 
 import base64
-import json
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -11,10 +10,10 @@ import jinja2
 
 from probkit.base.text import printable
 from probkit.language import Words, catalog
-from probkit.report.document import Document, as_data
+from probkit.report.document import Document, as_data, letters_of
 from probkit.report.exports import shown_csv
 from probkit.report.grids import Grid
-from probkit.report.web_fonts import font_notice, web_fonts
+from probkit.report.web_fonts import web_fonts
 
 _LONGEST_NAME = 70  # of a download, in characters; a Thai one takes three of a file system's 255 bytes
 
@@ -27,13 +26,13 @@ def as_html(document: Document) -> bytes:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"encoded": lambda text: _encoded(text.encode()), "picture": _picture}
+    templates.filters |= {"encoded": _encoded, "picture": _picture}
     templates.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     blocks = [as_data(block) for block in document.blocks]
     flat = list(_flattened(blocks))
     for position, block in enumerate(flat):
         block["id"] = f"part-{position}"
-    letters = json.dumps([{k: v for k, v in block.items() if k != "svg"} for block in flat], ensure_ascii=False)
+    letters = letters_of(flat)
     letters += "".join(
         phrase for key, phrase in catalog(document.words.lang).items() if key.startswith(("page.", "explorer."))
     )
@@ -45,8 +44,7 @@ def as_html(document: Document) -> bytes:
         blocks=blocks,
         ids={block["anchor"]: block["id"] for block in flat if block.get("anchor")},
         outline=[block for block in flat if block.get("level", 3) < 3 or block["kind"] == "explorer"],
-        fonts=[(weight, _encoded(font)) for weight, font in web_fonts(letters).items()],
-        font_notice=font_notice(),
+        fonts=web_fonts(letters),
     )
     return page.encode()
 

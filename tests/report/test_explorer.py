@@ -263,13 +263,14 @@ def test_the_font_inside_the_page_draws_all_of_its_thai(browser, tmp_path):
     # In a font that lacks a part of a letter, the browser draws a gap or borrows from another font.
     widths = page.evaluate("""async () => {
         await document.fonts.ready;
+        await document.fonts.load('100px "Probkit Report Thai"', "ส");
         const pen = document.createElement("canvas").getContext("2d");
         pen.font = `100px ${getComputedStyle(document.body).fontFamily}`;
         return ["สำ", "สา"].map(text => pen.measureText(text).width);
     }""")
     assert widths[0] == pytest.approx(widths[1], abs=1)  # the ring of sara am sits above, and takes no room
-    regular = re.search(r"base64,([\w+/=]+)", page.content())[1]
-    held = TTFont(io.BytesIO(base64.b64decode(regular))).getBestCmap()
+    regular = re.findall(r"400; src: [^,]*,([\w+/=]+)", page.content())
+    held = {letter for font in regular for letter in TTFont(io.BytesIO(base64.b64decode(font))).getBestCmap()}
     assert {letter for letter in page.text_content("main") if ord(letter) not in held} <= set("\n\t")
     page.close()
 
@@ -278,7 +279,10 @@ def test_the_font_inside_the_page_has_its_own_name_and_its_licence(own_page):
     source = own_page.content()
     assert "SIL Open Font License" in source
     fonts = [TTFont(io.BytesIO(base64.b64decode(font))) for font in re.findall(r"woff;base64,([\w+/=]+)", source)]
-    assert [font["name"].getDebugName(4) for font in fonts] == ["Probkit Report Regular", "Probkit Report Bold"]
+    names = [f"Probkit Report {face}" for face in ("Thai Regular", "Thai Bold", "Regular", "Bold")]
+    assert [font["name"].getDebugName(4) for font in fonts] == names
     for font in fonts:
-        assert {entry.nameID for entry in font["name"].names if "Fira" in str(entry)} == {0}  # the copyright notice
+        assert {entry.nameID for entry in font["name"].names if re.search("Fira|Noto", str(entry))} == {
+            0
+        }  # the copyright notice
         assert "SIL Open Font License" in font["name"].getDebugName(13)

@@ -1,10 +1,12 @@
 """Files hold what was given, whatever the text, the threads and the machine's settings."""
 
 import csv
+import errno
 import json
 import os
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 from fractions import Fraction
@@ -70,6 +72,28 @@ def test_a_spreadsheet_without_room_is_a_message_and_no_file(tmp_path):
     assert ran.returncode == 2
     [message] = ran.stderr.splitlines()
     assert "cannot write" in message
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs ulimit")
+@pytest.mark.parametrize("words", ["report --game qin", "sheet --game qin", "qin odds --plot odds.svg"])
+def test_a_temporary_folder_without_room_for_the_fonts_is_a_message_and_no_file(words, tmp_path):
+    (tmp_path / "temporary").mkdir()
+    command = ["sh", "-c", f'ulimit -f 400; TMPDIR=temporary exec "$0" -B -m probkit {words}', sys.executable]
+    ran = subprocess.run(command, capture_output=True, text=True)
+    assert ran.returncode == 2
+    [message] = ran.stderr.splitlines()
+    assert "cannot write to the temporary folder" in message
+    assert list(tmp_path.rglob("*")) == [tmp_path / "temporary"]
+
+
+def test_a_temporary_folder_that_fills_up_before_typesetting_is_a_message(tmp_path, monkeypatch):
+    def full(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(tempfile, "TemporaryDirectory", full)
+    with pytest.raises(pk.InputError, match="temporary folder: No space left on device"):
+        pk.write_document("Mine", [pk.Section("Odds", "Text.")], out=tmp_path)
     assert not list(tmp_path.iterdir())
 
 

@@ -201,7 +201,7 @@ ADVENTURES = Table(
     ("adventure", "scene", "character"),
     {**dict.fromkeys(("win", "win_all", "out"), "chance"), **dict.fromkeys(MEANS, "mean"), "assumes": "text"},
     chart="adventures",
-    layouts=(Layout(_EVENING, "bars", "character"), Layout(_EVENING, "heat", "character")),
+    layouts=(Layout(_EVENING, "bars", "character"), Layout(_EVENING, across="character")),
     same_for_each={"win": "character", "win_all": "character"},
     simulated=True,
     reads=_PLAY,
