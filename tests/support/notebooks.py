@@ -8,6 +8,7 @@ from nbclient import NotebookClient
 from tests.support.running import ROOT
 
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
+_PATIENCE = 300  # seconds for one cell, on a busy machine
 _WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
@@ -16,7 +17,11 @@ def run(path, *more_cells):
     notebook.cells += [nbformat.v4.new_code_cell(source) for source in more_cells]
     with tempfile.TemporaryDirectory() as folder:
         place = {"metadata": {"path": folder}}
-        return NotebookClient(notebook, resources=place, record_timing=False).execute()
+        client = NotebookClient(notebook, resources=place, record_timing=False, timeout=_PATIENCE)
+        # nbclient would answer a widget as a browser does, and can then miss the end of the cell and wait for ever.
+        # Without that, what a widget shows goes to the cell's outputs.
+        client.widget_registry.clear()
+        return client.execute()
 
 
 if __name__ == "__main__":
