@@ -35,7 +35,8 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             return await self.app(scope, receive, send)
-        if refusal := self._refusal(scope):
+        refusal = self._refusal(scope)
+        if refusal:
             if scope["type"] == "websocket":
                 return await send({"type": "websocket.close"})
             return await refusal(scope, receive, send)

@@ -51,7 +51,8 @@ def _keys(columns: Sequence[Array], size: int) -> tuple[Array, int]:
     for column in columns if size else ():
         if column.dtype.kind not in "ib":
             column = np.unique(column, return_inverse=True)[1]
-        low, high = int(column.min()), int(column.max())
+        low = int(column.min())
+        high = int(column.max())
         if low == high:
             continue
         if span * (high - low + 1) >= 2**62:

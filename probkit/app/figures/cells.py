@@ -53,7 +53,8 @@ def change_text(about: About, row: Row, before: Row | None, column: str, words: 
 
 def cells(about: About, rows: Sequence[Row], words: Words, pinned: Pinned | None = None) -> Cells:
     """Columns of sentences are left out: see ``remarks``."""
-    shown, figures = rows[:MOST_ROWS], [name for name in about.kinds if name not in about.remarks]
+    shown = rows[:MOST_ROWS]
+    figures = [name for name in about.kinds if name not in about.remarks]
     grid = long_grid(about, shown, figures, words)
     columns = list(dict.fromkeys([*about.keys, *figures]))
     changes = [[change_text(about, row, pinned.of(row), name, words) for name in columns] for row in shown if pinned]

@@ -53,7 +53,8 @@ News = float | FirstLook  # a number is the share of the work that is done
 
 class Worker:
     def __init__(self, games: Games, urgent: bool) -> None:
-        self._games, self._urgent = games, urgent
+        self._games = games
+        self._urgent = urgent
         self._thread = ThreadPoolExecutor(1)  # it alone touches the process
         self._running: tuple[BaseProcess, Connection] | None = None
         self._wanted: object = None
@@ -89,7 +90,8 @@ class Worker:
             started = time.monotonic()
             while self._wanted is ticket or time.monotonic() - started < _GRACE:
                 if pipe.poll(_GLANCE):
-                    if isinstance(message := pipe.recv(), Answer):
+                    message = pipe.recv()
+                    if isinstance(message, Answer):
                         return message
                     report(message)
         except (EOFError, OSError):
@@ -112,7 +114,8 @@ class Worker:
 
     def _end(self) -> None:
         if self._running:
-            (process, pipe), self._running = self._running, None
+            (process, pipe) = self._running
+            self._running = None
             with _PROCESSES:
                 process.kill()
                 process.join()
@@ -134,7 +137,8 @@ def _serve(pipe: Connection, pickled_games: bytes, urgent: bool) -> None:
 
 
 def _end_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
+    parent = multiprocessing.parent_process()
+    if parent:
         parent.join()
         os._exit(0)
 
@@ -143,7 +147,8 @@ def _answer(job: Job, games: Games, report: Callable[[News], None]) -> Answer:
     try:
         with gathered_warnings(pass_on=False) as warned, reported(report):
             value = job.function(games, *job.arguments)
-            if isinstance(steps := value, Iterator):
+            steps = value
+            if isinstance(steps, Iterator):
                 report(FirstLook(next(steps)))
                 value = next(steps)
         return Answer(value, warnings=tuple(warned))

@@ -28,7 +28,8 @@ def with_adopted(text: str, games: Games, changes: Sequence[tuple[str, object]])
         places = [(address(name, study), value) for name, value in changes]
         for place, typed in places:
             for path in place.paths:
-                if (value := at(changed.section(place.game), path)) == at(study.section(place.game), path):
+                value = at(changed.section(place.game), path)
+                if value == at(study.section(place.game), path):
                     continue
                 as_typed = place.entry is None and isinstance(typed, str)
                 start = study.game(place.game).rules_path if path[0] == "rules" else (place.game, path[0])
@@ -56,7 +57,8 @@ def with_target(
         leeway = max(abs(figure) * _MEAN_LEEWAY, _MEAN_LEEWAY)
         between = [round(figure - leeway, 2), round(figure + leeway, 2)]
     else:
-        points, least = round(100 * figure), 0 if kind == "chance" else -100
+        points = round(100 * figure)
+        least = 0 if kind == "chance" else -100
         between = [f"{max(points - _CHANCE_LEEWAY, least)}%", f"{min(points + _CHANCE_LEEWAY, 100)}%"]
     names = [value_at(text, ("targets", at, "name")) for at in range(len(value_at(text, ["targets"]) or ()))]
     target = {"name": free_name(name, names), "table": table, "where": where, "column": column, "between": between}

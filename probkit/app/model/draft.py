@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from probkit.app.model.reading import Games, Reading, read
+from probkit.app.model.reading import CheckedText, Games, read
 from probkit.base import limits
 from probkit.base.errors import InputError, located, shown
 from probkit.base.files import path_of, write_files
@@ -53,8 +53,8 @@ class Draft:
         self._past: list[Version] = []
         self._future: list[Version] = []
         self._typing: tuple[object, float] = (None, 0.0)  # where the last keystroke went, and when
-        self._reading = read(text, games)
-        self._good = self._reading if self._reading.study else None
+        self._checked = read(text, games)
+        self._good = self._checked if self._checked.study else None
 
     @classmethod
     def open(cls, name: str, starter: str, games: Games = ()) -> Self:
@@ -80,16 +80,16 @@ class Draft:
         return self.text != self.home.kept
 
     @property
-    def reading(self) -> Reading:
-        if self._reading.text != self.text:
-            self._reading = read(self.text, self.games)
-            self._good = self._reading if self._reading.study else self._good
-        return self._reading
+    def checked(self) -> CheckedText:
+        if self._checked.text != self.text:
+            self._checked = read(self.text, self.games)
+            self._good = self._checked if self._checked.study else self._good
+        return self._checked
 
     @property
-    def good(self) -> Reading | None:
+    def good(self) -> CheckedText | None:
         """The last text that was a valid study."""
-        return self.reading if self.reading.study else self._good
+        return self.checked if self.checked.study else self._good
 
     @property
     def can_undo(self) -> bool:

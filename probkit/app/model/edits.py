@@ -33,7 +33,8 @@ def edited(text: str, node: Node, action: str, value: Any) -> tuple[str, Path]:
         return append_entry(text, path, _further(entries, node)), (*path, len(entries))
     if node.kind == "add_named":
         name, _, typed = (part.strip() for part in str(value).partition("="))
-        named, item = value_at(text, path) or {}, takes(node.wanted.item)
+        named = value_at(text, path) or {}
+        item = takes(node.wanted.item)
         (node.wanted.key or readers.text)(name)  # a name cannot be mended in a control, so it is checked first
         if fold(name) in map(fold, named):
             raise InputError(f"there is a {shown(name)} already. Choose another name.")

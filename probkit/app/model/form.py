@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from probkit.app.model.reading import Mistake, Path, Reading
+from probkit.app.model.reading import CheckedText, Mistake, Path
 from probkit.app.model.suggestions import Suggestions, lookup
 from probkit.app.model.values import box_text, plain
 from probkit.base.readers import Reader, Takes, fold, takes
@@ -64,13 +64,14 @@ def node_id(path: Path, part: str = "") -> str:
     return ".".join(steps) + (f":{part}" if part else "")
 
 
-def games_by_interest(good: Reading | None) -> list[Declaration]:
+def games_by_interest(good: CheckedText | None) -> list[Declaration]:
     """The designer's own come first, and then the others in the order of the text."""
-    study, keys = (good and good.study) or Study(), [fold(key) for key in (good and good.data) or ()]
+    study = (good and good.study) or Study()
+    keys = [fold(key) for key in (good and good.data) or ()]
     return sorted(games_at_hand(study), key=lambda game: (not game.own, [*keys, game.name].index(game.name)))
 
 
-def groups_around(path: Path, good: Reading | None) -> set[str]:
+def groups_around(path: Path, good: CheckedText | None) -> set[str]:
     """The ids of the groups that must be open to see what stands at this path."""
     ids = {node_id(path[:depth]) for depth in range(1, len(path) + 1)}
     for game in games_by_interest(good):
@@ -88,7 +89,7 @@ def _part_of(game: Declaration, path: Path) -> str:
 @dataclass(frozen=True)
 class Form:
     data: Mapping[str, Any]
-    good: Reading | None  # the last valid text, for its declarations
+    good: CheckedText | None  # the last valid text, for its declarations
     words: Words
     opened: Collection[str]  # only these groups get their children
 
@@ -107,7 +108,8 @@ class Form:
         top.append(Node("add_named", ("games",), self.words("app.new_game"), part="add", wanted=game))
         every = [node for root in top for node in root.walk() if not node.kind.startswith("add")]
         for mistake in mistakes:
-            if holders := [node for node in every if mistake.path[: len(node.path)] == node.path]:
+            holders = [node for node in every if mistake.path[: len(node.path)] == node.path]
+            if holders:
                 around = groups_around(mistake.path, self.good)
                 node = max(holders, key=lambda node: (len(node.path), node.id in around))
                 node.mistakes.append((mistake.brief if node.path == mistake.path else mistake.message, mistake.warning))
@@ -134,18 +136,22 @@ class Form:
 
     def _section(self, game: Declaration) -> Iterator[Node]:
         for part in ("house", "rulings"):
-            if settings := [one for one in game.settings.values() if bool(one.readings) == (part == "rulings")]:
+            settings = [one for one in game.settings.values() if bool(one.readings) == (part == "rulings")]
+            if settings:
                 stated = [one.name for one in settings if lookup(self.data, (*game.rules_path, one.name)) is not None]
                 controls = (self._setting(game, one) for one in settings)
                 summary = ", ".join(game.label_of(name, self.words) for name in stated)
                 yield self._group(game.rules_path, self.words(f"app.{part}"), controls, summary, part)
         yield from self._strays(game.rules_path, game.settings)
-        if section := takes(game.read_section).record:
+        section = takes(game.read_section).record
+        if section:
             yield from self._fields((game.name,), section, without=("rules",))
 
     def _setting(self, game: Declaration, setting: Setting) -> Node:
-        path, usual = (*game.rules_path, setting.name), setting_text(setting, setting.default)
-        wanted, raw = takes(setting.read), lookup(self.data, path)
+        path = (*game.rules_path, setting.name)
+        usual = setting_text(setting, setting.default)
+        wanted = takes(setting.read)
+        raw = lookup(self.data, path)
         if wanted.kind == "anything" and setting.readings and isinstance(raw, str | None):
             wanted = Takes("keyword", choices=tuple(map(str, setting.readings)))
         is_plain = isinstance(setting.default, int | float) or _is_numbers(plain(setting.default))
@@ -173,7 +179,8 @@ class Form:
                 yield dataclasses.replace(self._control((*path, fold(key)), Takes(), None), removal="remove")
 
     def _node(self, path: Path, read: Reader[Any] | None, default: object, label: str = "") -> Node:
-        wanted, raw = takes(read), lookup(self.data, path)
+        wanted = takes(read)
+        raw = lookup(self.data, path)
         label = label or self._label(str(path[-1]))
         if wanted.record and isinstance(raw, dict | None):
             shown = (box_text(value) for key, value in (raw or {}).items() if fold(key) != "name" and _is_word(value))
@@ -191,7 +198,8 @@ class Form:
         for position in range(len(raw)):
             name = box_text(lookup(self.data, (*path, position, "name"))) or f"{position + 1}."
             node = self._node((*path, position), wanted.item, None, name)
-            node.removal, node.place = "remove", (position, len(raw))
+            node.removal = "remove"
+            node.place = (position, len(raw))
             yield node
         first = self._first_target() if path == ("targets",) else None
         yield Node("add", path, self.words("app.add"), first, part="add", wanted=wanted)
@@ -227,21 +235,28 @@ class Form:
         node = Node("text", path, str(path[-1]), box_text(value), stated=raw is not None, wanted=wanted)
         node.removal, node.hint = "reset" if node.stated else "", self.words("app.key", key=path[-1])
         offers = Suggestions(self.data, self.study)
-        choices, item = wanted.choices or offers.choices(path), takes(wanted.item)
+        choices = wanted.choices or offers.choices(path)
+        item = takes(wanted.item)
         if choices and _is_word(value or ""):
             known = {fold(choice): choice for choice in choices}
             node.kind, node.value = "select", known.get(fold(node.value), node.value)
             node.choices = list(dict.fromkeys([*([""] if usual is None else []), *choices, node.value]))
         elif isinstance(value, bool) and wanted.kind in ("flag", "anything"):
-            node.kind, node.value = "flag", value
+            node.kind = "flag"
+            node.value = value
         elif wanted.kind == "whole" and (value is None or type(value) is int):
-            node.kind, node.span = "number", wanted.span
+            node.kind = "number"
+            node.span = wanted.span
         elif _is_numbers(usual) and _is_numbers(value):
-            node.kind, node.value = "numbers", value
+            node.kind = "numbers"
+            node.value = value
         elif path[0] == "targets" and path[-1] == "between" and isinstance(value, list) and len(value) == 2:
-            node.kind, node.value = "range", [box_text(end) for end in value]
+            node.kind = "range"
+            node.value = [box_text(end) for end in value]
         elif item.choices and isinstance(value, list | None) and all(one in item.choices for one in value or ()):
-            node.kind, node.value, node.choices = "several", value or [], item.choices
+            node.kind = "several"
+            node.value = value or []
+            node.choices = item.choices
         elif wanted.kind == "lines" or "\n" in node.value:
             node.kind = "lines"
         else:

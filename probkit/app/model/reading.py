@@ -39,7 +39,9 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Reading:
+class CheckedText:
+    """A study's text, with as much as could be read from it."""
+
     text: str
     data: dict[str, Any] | None  # None unless the text is TOML
     study: Study | None  # None unless it is a valid study
@@ -51,15 +53,18 @@ class Reading:
 
     def placed(self, problems: Sequence[str]) -> list[Mistake]:
         """Of problems that showed only when the dice were rolled, those that name a place in this text."""
-        return [one for problem in problems[:_MOST_MISTAKES] if (one := _placed(problem, self.text, self.data)).path]
+        mistakes = (_placed(problem, self.text, self.data) for problem in problems[:_MOST_MISTAKES])
+        return [mistake for mistake in mistakes if mistake.path]
 
 
 def study_in(text: str, games: Games) -> Study:
     return read_text(text, target_problems, list(games))
 
 
-def read(text: str, games: Games = ()) -> Reading:
-    data, study, problems = None, None, tuple[str, ...]()
+def read(text: str, games: Games = ()) -> CheckedText:
+    data = None
+    study = None
+    problems = tuple[str, ...]()
     with gathered_warnings(pass_on=False) as warned, at_a_glance():
         try:
             limits.FILE_BYTES.check(len(text.encode(errors="replace")), "Split it into several studies.")
@@ -69,12 +74,13 @@ def read(text: str, games: Games = ()) -> Reading:
             problems = error.problems
     mistakes = [_placed(problem, text, data) for problem in problems[:_MOST_MISTAKES]]
     mistakes += [_placed(warning, text, data)._replace(warning=True) for warning in warned[:_MOST_MISTAKES]]
-    return Reading(text, data, study, mistakes)
+    return CheckedText(text, data, study, mistakes)
 
 
 def _placed(message: str, text: str, data: dict[str, Any] | None) -> Mistake:
     if data is None:
-        named, last = re.match(r"line (\d+)", message), text.rstrip().count("\n") + 1
+        named = re.match(r"line (\d+)", message)
+        last = text.rstrip().count("\n") + 1
         return Mistake(message, (), min(int(named[1]), last) if named else last, message)
     path, brief = _follow(message, data)
     if not path:  # a warning names a record without its game
@@ -100,7 +106,8 @@ def _follow(message: str, value: object) -> tuple[Path, str]:
             return (fold(key), *_follow(rest, item)[0]), message
     for key, item in value.items():
         for step, place in _places(fold(key), item):
-            if found := re.match(rf"{re.escape(place)}(: | )", message):
+            found = re.match(rf"{re.escape(place)}(: | )", message)
+            if found:
                 path, brief = _follow(message[found.end() :], item[step])
                 step = step if isinstance(step, int) else fold(step)
                 return (fold(key), step, *path), brief if found[1] == ": " else message

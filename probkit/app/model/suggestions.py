@@ -41,8 +41,9 @@ class Suggestions:
         match path:
             case ("targets", _, "table"):
                 return list(self._tables())
-            case ("targets", _, "column") if table := self._table_of(path):
-                return [name for name, kind in table.columns.items() if kind != "text"]
+            case ("targets", _, "column"):
+                table = self._table_of(path)
+                return [name for name, kind in table.columns.items() if kind != "text"] if table else []
         return []
 
     def names(self, path: Path) -> list[str]:
@@ -55,8 +56,10 @@ class Suggestions:
 
     def values(self, path: Path) -> list[str]:
         match path:
-            case ("targets", _, "where", str(key)) if table := self._table_of(path):
-                return option_values(table, key, self.study)[:_MOST]
+            case ("targets", _, "where", str(key)):
+                table = self._table_of(path)
+                if table:
+                    return option_values(table, key, self.study)[:_MOST]
         short = (value for value in self._alike(path) if isinstance(value, str) and path[-1] not in ("name", "title"))
         return sorted(set(short))[:_MOST]
 

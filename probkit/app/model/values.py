@@ -14,7 +14,9 @@ from probkit.study.syntax import parsed
 
 def box_text(value: object) -> str:
     """Text stands bare, and all else as in the file."""
-    return "" if value is None else value if isinstance(value, str) else inline(plain(value))
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else inline(plain(value))
 
 
 def plain(value: Any) -> Any:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from probkit.app.model.form import games_by_interest
-from probkit.app.model.reading import Reading
+from probkit.app.model.reading import CheckedText
 from probkit.app.model.suggestions import lookup
 from probkit.base.readers import fold, takes
 from probkit.language import Words, capital
@@ -25,7 +25,7 @@ class Variable(NamedTuple):
     values: str
 
 
-def variables(good: Reading | None, words: Words) -> dict[str, Variable]:
+def variables(good: CheckedText | None, words: Words) -> dict[str, Variable]:
     """By their names in ``--vary``: the settings, and the numbers and dice of characters and other named records."""
     found: dict[str, Variable] = {}
     for game in games_by_interest(good) if good and good.study else ():
@@ -38,7 +38,8 @@ def variables(good: Reading | None, words: Words) -> dict[str, Variable]:
 
 def _settings(game: Declaration, study: Study, words: Words) -> Iterator[tuple[str, str, str]]:
     for setting in sorted(game.settings.values(), key=lambda setting: bool(setting.readings)):
-        name, value = name_in(study, game.name, setting.name), getattr(study.section(game.name).rules, setting.name)
+        name = name_in(study, game.name, setting.name)
+        value = getattr(study.section(game.name).rules, setting.name)
         label = capital(game.label_of(setting.name, words).replace("_", " "))
         if type(value) is not tuple or setting.readings:
             yield name, label, _first_values(setting, value)
@@ -51,10 +52,12 @@ def _settings(game: Declaration, study: Study, words: Words) -> Iterator[tuple[s
 def _in_records(game: Declaration, parent: Any) -> Iterator[tuple[str, str, str]]:
     for kind, records in parent.items() if isinstance(parent, dict) else ():
         for record in records if isinstance(records, list) else ():
-            if name := lookup(record, ("name",)):
+            name = lookup(record, ("name",))
+            if name:
                 lead = f"{game.name}.{fold(kind)}." + (f'"{name}"' if "." in str(name) else str(name))
                 for key, value in record.items():
-                    if fold(key) != "name" and (values := _around(value, _SHORT_REACH)):
+                    values = _around(value, _SHORT_REACH)
+                    if values and fold(key) != "name":
                         yield f"{lead}.{fold(key)}", f"{name}: {fold(key)}", values
                 yield from _in_records(game, record)
 

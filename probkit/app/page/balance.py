@@ -38,7 +38,8 @@ class Targets:
         self._body = self.live.place("targets")
 
     def refresh(self) -> None:
-        if source := self._session.source:
+        source = self._session.source
+        if source:
             return self.live.ask(jobs.targets, source, self._session.lang)
         return self.live.forget()
 
@@ -77,7 +78,8 @@ class Findings:
         self._top = self.live.place("top-findings")
 
     def refresh(self) -> None:
-        if source := self._session.source:
+        source = self._session.source
+        if source:
             return self.live.ask(jobs.findings, source, self._session.lang)
         return self.live.forget()
 
@@ -96,7 +98,8 @@ class Findings:
                 marked(part, title=rows[position]["remedy"])
 
     def _draw(self, rows: list[Row]) -> None:
-        words, self._cure_parts = self._session.words, []
+        words = self._session.words
+        self._cure_parts = []
         nothing = [] if rows else [words("report.nothing_broken")]
         with self._top.clear():
             with box("heading"):
@@ -146,12 +149,15 @@ class ChangesTab:
     """Every figure that has moved since the pin."""
 
     def __init__(self, session: Session) -> None:
-        self._session, words = session, session.words
+        self._session = session
+        words = session.words
         self._empty = ui.label().classes("note")
         self.live = Live(session, self._show)
         with self.live.place("changes"):
-            self._notes, self._largest = box(), Grid(words)
-            self._count, self._grid = ui.label().classes("headline apart"), Grid(words)
+            self._notes = box()
+            self._largest = Grid(words)
+            self._count = ui.label().classes("headline apart")
+            self._grid = Grid(words)
 
     def refresh(self) -> None:
         session = self._session
@@ -162,7 +168,8 @@ class ChangesTab:
         return self.live.forget()
 
     def _show(self, moves: tuple[View, Cells]) -> None:
-        (view, largest), words = moves, self._session.words
+        (view, largest) = moves
+        words = self._session.words
         self._count.text = words("app.moved", count=view.cells.total)
         self._largest.show(largest if view.rows else None, len(view.about.keys))
         self._grid.show(view.cells if view.rows else None, len(view.about.keys))

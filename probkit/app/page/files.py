@@ -74,7 +74,7 @@ class Files:
     def _saved(self) -> None:
         draft = self._session.draft
         self._session.refresh()
-        tell(self._session.words("app.saved" if draft.reading.study else "app.saved_mistakes", file=draft.home.file))
+        tell(self._session.words("app.saved" if draft.checked.study else "app.saved_mistakes", file=draft.home.file))
 
     @contextmanager
     def _dialog(self, question: str) -> Iterator[ui.dialog]:
@@ -105,7 +105,8 @@ class Files:
                 button(words("app.save"), save, look="filled")
 
     def _ask_which(self) -> None:
-        session, words = self._session, self._session.words
+        session = self._session
+        words = self._session.words
 
         def load() -> None:
             with refusals_told():
@@ -144,7 +145,7 @@ class Files:
 
     def _import_roster(self, content: bytes, name: str) -> None:
         session = self._session
-        if session.draft.reading.data is None:
+        if session.draft.checked.data is None:
             return tell(session.words("app.mend_first"), "warning")
         imported = with_roster(content, name, session.draft.text)
         session.change(imported.text)
@@ -157,12 +158,13 @@ class Files:
         self._fetch(jobs.document, name, self._session.lang, self._folder.name)
 
     def _table(self, kind: str) -> None:
-        if chosen := self._session.choices.get(self._session.table):
+        chosen = self._session.choices.get(self._session.table)
+        if chosen:
             self._fetch(jobs.table_download, chosen.question, kind, self._session.lang)
 
     def _fetch(self, function: Callable[..., Download], *arguments: Any) -> None:
         """Nothing is made from the last good text: a file could not be marked as old."""
-        if not self._session.draft.reading.study:
+        if not self._session.draft.checked.study:
             return tell(self._session.words("app.mend_first"), "warning")
         self.live.forget()
         return self.live.ask(function, self._session.source, *arguments)

@@ -34,14 +34,16 @@ def build(session: Session) -> None:
 
 class Page:
     def __init__(self, session: Session) -> None:
-        self._session, self._lang = session, ""
+        self._session = session
+        self._lang = ""
         self._home = session.draft.home
         self._root = box("workbench")
         self._closers: list[Callable[[], None]] = []
         self.shortcuts: dict[str, Callable[[], None]] = {}
 
     def refresh(self) -> None:
-        session, draft = self._session, self._session.draft
+        session = self._session
+        draft = self._session.draft
         with self._root:
             if self._lang != session.lang:
                 self._draw()
@@ -51,7 +53,9 @@ class Page:
                     live.forget()
             self._refresh_bar()
             marked(self._root, data_panes=session.panes, data_tab=session.tab)
-            self._tabs.value, self._shown.value, self._panes.value = session.tab, session.tab, session.panes
+            self._tabs.value = session.tab
+            self._shown.value = session.tab
+            self._panes.value = session.panes
             for part in (*self._shown_in[session.tab], self._targets, self._study):
                 part.refresh()
             self.mark()
@@ -74,7 +78,8 @@ class Page:
             self._closers.pop()()
 
     def _draw(self) -> None:
-        session, words = self._session, self._session.words
+        session = self._session
+        words = self._session.words
         self._close_parts()
         self._root.clear()
         self._lang = session.lang
@@ -94,7 +99,8 @@ class Page:
             self._session.show(**chosen)
 
     def _draw_bar(self) -> None:
-        session, words = self._session, self._session.words
+        session = self._session
+        words = self._session.words
 
         def refreshing(action: Callable[[], None]) -> Callable[[], None]:
             def run() -> None:
@@ -120,19 +126,21 @@ class Page:
                 ui.menu_item(Words(lang)("app.language_name"), lambda lang=lang: self._choose(lang=lang))
 
     def _refresh_bar(self) -> None:
-        session, draft = self._session, self._session.draft
+        session = self._session
+        draft = self._session.draft
         self._name.text = draft.home.file.name if draft.home.file else session.words("app.no_file")
-        self._unsaved.visible, self._no_figures.visible = draft.unsaved, draft.good is None
+        self._unsaved.visible = draft.unsaved
+        self._no_figures.visible = draft.good is None
         marked(self._undo, disabled=not draft.can_undo)
         marked(self._redo, disabled=not draft.can_redo)
-        self._pin.text = session.words(
-            "app.pin" if not session.pin else "app.pinned" if session.pin == session.source else "app.pin_again"
-        )
-        marked(self._pin, disabled=draft.reading.study is None or session.pin == session.source)
+        again = "app.pinned" if session.pin == session.source else "app.pin_again"
+        self._pin.text = session.words(again if session.pin else "app.pin")
+        marked(self._pin, disabled=draft.checked.study is None or session.pin == session.source)
         self._unpin.visible = session.pin is not None
 
     def _draw_results(self) -> None:
-        session, words = self._session, self._session.words
+        session = self._session
+        words = self._session.words
         self._files.live.place("download")
         self._no_figures = ui.label(words("app.no_figures")).classes("warning banner")
         self._targets = Targets(session)

@@ -17,7 +17,10 @@ class Live:
     """One question at a time. ``delay`` lets what is more urgent go first, in seconds."""
 
     def __init__(self, session: Session, show: Callable[[Any], None], delay: float = 0, of_study: bool = True) -> None:
-        self._session, self._show, self._delay, self._of_study = session, show, delay, of_study
+        self._session = session
+        self._show = show
+        self._delay = delay
+        self._of_study = of_study
         self._worker = Worker(session.draft.games, urgent=not delay)
         self._places: list[_Place] = []
         self._job: Job | None = None
@@ -39,14 +42,16 @@ class Live:
         return self._places[-1].body
 
     def ask(self, function: Callable[..., Any], *arguments: Any) -> None:
-        if (job := Job(function, arguments)) != self._job:
+        job = Job(function, arguments)
+        if job != self._job:
             self._job = job
             self.again()
         self.mark()
 
     def again(self) -> None:
         self._halt()
-        self._answer, self._begun = None, False
+        self._answer = None
+        self._begun = False
         if self._job:
             self._progress(0)
             started = None if self._delay else self._worker.run(self._job, self._hear)
@@ -60,7 +65,10 @@ class Live:
     def forget(self) -> None:
         """Its figures answer another question altogether, so they are hidden until there are new ones."""
         self._halt()
-        self._job, self._answer, self._shown, self._begun = None, None, False, False
+        self._job = None
+        self._answer = None
+        self._shown = False
+        self._begun = False
         self.mark()
 
     def close(self) -> None:
@@ -77,7 +85,7 @@ class Live:
         words = self._session.words
         if self._of_study and self._session.typing:
             return "working", ""
-        broken = self._of_study and not self._session.draft.reading.study
+        broken = self._of_study and not self._session.draft.checked.study
         if self._begun and not self._answer and not broken:
             return "refining", words("app.working_on" if self._task else "app.stopped")
         if self._task:
@@ -144,6 +152,7 @@ class _Place:
         self.message.text = message
         self.refusal.text = sentence(str(answer.refusal or ""))
         self.warnings.text = "\n".join(map(sentence, answer.warnings))
-        self.status.visible, self.body.visible = bool(message), shown
+        self.status.visible = bool(message)
+        self.body.visible = shown
         self.bar.visible = self.stop.visible = running
         self.again.visible = unanswered and not running

@@ -15,7 +15,8 @@ _TYPING_PAUSE = 0.25  # seconds
 
 class ScratchpadTab:
     def __init__(self, session: Session) -> None:
-        self._session, words = session, session.words
+        self._session = session
+        words = session.words
         self._boxes: list[tuple[ui.textarea, ui.label]] = []
         ui.label(words("app.scratch_help")).classes("note")
         self._rows = box("formulas")
@@ -26,7 +27,9 @@ class ScratchpadTab:
             toggle.on_value_change(lambda event: session.show(formula_column=event.value))
         self.live = Live(session, self._show, delay=_TYPING_PAUSE, of_study=False)
         with self.live.place("scratchpad"):
-            self._plot, self._grid, self._notes = Plot(words), Grid(words), box()
+            self._plot = Plot(words)
+            self._grid = Grid(words)
+            self._notes = box()
         self._draw(False)
 
     def refresh(self) -> None:
@@ -51,7 +54,8 @@ class ScratchpadTab:
         marked(self._add, disabled=len(self._boxes) >= _MOST_FORMULAS)
 
     def _draw_row(self, position: int) -> tuple[ui.textarea, ui.label]:
-        session, label = self._session, self._session.words("app.formula", number=position + 1)
+        session = self._session
+        label = self._session.words("app.formula", number=position + 1)
 
         def with_this(*formula: str) -> list[str]:
             return [*session.formulas[:position], *formula, *session.formulas[position + 1 :]]

@@ -54,19 +54,28 @@ class Session:
     @property
     def source(self) -> Source | None:
         """What the figures are worked out from."""
-        return good.source if (good := self.draft.good) else None
+        good = self.draft.good
+        return good.source if good else None
 
     @property
     def mistakes(self) -> list[Mistake]:
-        reading, (source, problems) = self.draft.reading, self.refused
-        return [*reading.mistakes, *(reading.placed(problems) if source == reading.source else ())]
+        checked = self.draft.checked
+        source, problems = self.refused
+        return [*checked.mistakes, *(checked.placed(problems) if source == checked.source else ())]
 
     def refresh(self) -> None:
         self.typing = False
         if self._home is not self.draft.home:
-            self._home, self._first_game = self.draft.home, ""
-            self.pin, self.tab, self.table, self.choices, self.opened, self.vary = None, "tables", "", {}, set(), {}
-        if (game := games_by_interest(self.draft.good)[0]).name != self._first_game:
+            self._home = self.draft.home
+            self._first_game = ""
+            self.pin = None
+            self.tab = "tables"
+            self.table = ""
+            self.choices = {}
+            self.opened = set()
+            self.vary = {}
+        game = games_by_interest(self.draft.good)[0]
+        if game.name != self._first_game:
             self._first_game = game.name
             self.opened |= groups_around(game.rules_path, self.draft.good)
         for page in self.pages:

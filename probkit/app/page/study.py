@@ -24,7 +24,8 @@ class _Controls(ui.element, component="controls.js"):
 
 class StudyPane:
     def __init__(self, session: Session) -> None:
-        self._session, words = session, session.words
+        self._session = session
+        words = session.words
         self._nodes: dict[str, Node] = {}
         self._pause: asyncio.TimerHandle | None = None
         self._marks: list[Mistake] = []
@@ -41,14 +42,15 @@ class StudyPane:
         self._mistakes = marked(box("mistakes"), role="alert")
 
     def refresh(self) -> None:
-        session, draft = self._session, self._session.draft
+        session = self._session
+        draft = self._session.draft
         mistakes = session.mistakes
         rewritten = self._editor.value != draft.text
         self._editor.value = draft.text
         if mistakes != self._marks or (mistakes and rewritten):
             self._show_mistakes(mistakes)
-        locked = draft.reading.data is None
-        data = draft.good.data if locked and draft.good else draft.reading.data
+        locked = draft.checked.data is None
+        data = draft.good.data if locked and draft.good else draft.checked.data
         form = Form(data or {}, draft.good, session.words, session.opened)
         top = form.nodes([] if locked else mistakes)
         self._nodes = {node.id: node for root in top for node in root.walk()}
@@ -64,7 +66,7 @@ class StudyPane:
             self._pause.cancel()
 
     def _reveal_line(self, path: Path) -> None:
-        if self._session.draft.reading.data is not None:
+        if self._session.draft.checked.data is not None:
             self._editor.reveal_line(position_of(self._session.draft.text, path).line)
 
     def _typed(self, event: events.ValueChangeEventArguments[str]) -> None:
@@ -74,8 +76,10 @@ class StudyPane:
             self._pause = asyncio.get_running_loop().call_later(_TYPING_PAUSE, self._session.refresh)
 
     def _act(self, event: events.GenericEventArguments) -> None:
-        session, action = self._session, event.args["action"]
-        if (node := self._nodes.get(event.args["id"])) is None:
+        session = self._session
+        action = event.args["action"]
+        node = self._nodes.get(event.args["id"])
+        if node is None:
             return
         if action == "toggle":
             session.show(opened=session.opened ^ {node.id})
@@ -91,9 +95,11 @@ class StudyPane:
             return
         before = session.source
         session.draft.change(text, node.id if event.args.get("typing") else None)
-        study = session.draft.reading.study
-        if study and (table := table_moved_by(path, study, session.table)) != session.table:
-            session.table, session.choice_of(table).since = table, before
+        study = session.draft.checked.study
+        table = table_moved_by(path, study, session.table) if study else session.table
+        if table != session.table:
+            session.table = table
+            session.choice_of(table).since = before
         if action == "add":
             self._session.reveal(path, focus="=" not in str(event.args.get("value")))
         elif action == "move":
@@ -104,7 +110,8 @@ class StudyPane:
 
     def _moved(self, node: Node, path: Path) -> None:
         """The entry stays open or closed in its new place."""
-        opened, other = self._session.opened, node_id(path)
+        opened = self._session.opened
+        other = node_id(path)
         swap = {node.id, other} if (node.id in opened) != (other in opened) else set()
         self._session.show(opened=opened ^ swap)
         self._controls.run_method("reveal", other, "button")

@@ -29,12 +29,14 @@ def table_title(game: Declaration, table: Table, words: Words) -> str:
 
 class TablesTab:
     def __init__(self, session: Session) -> None:
-        self._session, words = session, session.words
+        self._session = session
+        words = session.words
         self._drawn: dict[str, object] = {}  # what each row of controls was last drawn from
         self._view: View | None = None
         self._table = ""
         with box("options"):
-            self._picker, self._chart_controls = box("picker"), box("chart-controls")
+            self._picker = box("picker")
+            self._chart_controls = box("chart-controls")
         self._options = box("options")
         self.live = Live(session, self._show)
         self.live.on_refusal = lambda problems: session.show(refused=(session.source, problems))
@@ -44,7 +46,8 @@ class TablesTab:
             self._notes = box()
 
     def refresh(self) -> None:
-        session, good = self._session, self._session.draft.good
+        session = self._session
+        good = self._session.draft.good
         study = good and good.study
         tables = {one.name: (game, one) for game in (games_by_interest(good) if study else ()) for one in game.tables}
         if session.table not in tables:
@@ -104,7 +107,8 @@ class TablesTab:
     def _draw_option(
         self, table: Table, option: Option, study: Study, value: Any, set_option: Callable[[str, Any], None]
     ) -> None:
-        words, name = self._session.words, option.name
+        words = self._session.words
+        name = option.name
         label = name if table.own and option.form == "many" else words.term("field", words.term("column", name))
         label = capital(label.replace("_", " "))
         control: ui.element
@@ -124,7 +128,9 @@ class TablesTab:
         control.props("dense").props["title"] = option.help
 
     def _show(self, view: View) -> None:
-        self._view, words, drawn = view, self._session.words, view.chart
+        self._view = view
+        words = self._session.words
+        drawn = view.chart
         assert drawn is not None
         if self._session.refused[0] == self._session.source:  # other options were refused, and not the study
             self._session.show(refused=(None, ()))
@@ -149,11 +155,14 @@ class TablesTab:
             notes([*view.notes, *[words("app.pin_legend")] * bool(view.cells.changes)])
 
     def _make_target(self, line: int, position: int) -> None:
-        session, view = self._session, self._view
+        session = self._session
+        view = self._view
         if view is None or not self.live.fresh:
             return
         question = session.choices[self._table].question
-        about, row, column = view.about, view.rows[line], view.cells.columns[position]
+        about = view.about
+        row = view.rows[line]
+        column = view.cells.columns[position]
         if question.vary or row[column] is None or math.isnan(row[column]):
             tell(session.words("app.no_target"), "warning")
             return
@@ -164,5 +173,6 @@ class TablesTab:
         with refusals_told():
             kind = about.kinds[column]
             session.change(with_target(session.draft.text, capital(name), about.name, where, column, kind, row[column]))
-            if study := session.draft.reading.study:
+            study = session.draft.checked.study
+            if study:
                 session.reveal(("targets", len(study.targets) - 1, "between"))

@@ -16,7 +16,8 @@ _MOST_RESULTS = 30
 
 class TuningTab:
     def __init__(self, session: Session) -> None:
-        self._session, words = session, session.words
+        self._session = session
+        words = session.words
         self._variables: dict[str, Variable] = {}
         self._holds_for: set[Source | None] = set()  # the study that was searched, and those that its results made
         self._drawn: list[str] | None = None
@@ -67,17 +68,19 @@ class TuningTab:
 
     def _search(self) -> None:
         session = self._session
-        if not session.draft.reading.study or not session.vary:
+        if not session.draft.checked.study or not session.vary:
             return tell(
-                session.words("app.tune_nothing" if session.draft.reading.study else "app.mend_first"), "warning"
+                session.words("app.tune_nothing" if session.draft.checked.study else "app.mend_first"), "warning"
             )
-        self._holds_for, self.live.outdated = {session.source}, False
+        self._holds_for = {session.source}
+        self.live.outdated = False
         self.live.forget()
         vary = tuple(f"{name}={values}" for name, values in session.vary.items())
         return self.live.ask(jobs.tune, session.source, vary, session.lang)
 
     def _show(self, view: View) -> None:
-        words, names = self._session.words, view.about.keys
+        words = self._session.words
+        names = view.about.keys
         figures = [at for at, column in enumerate(view.cells.columns) if column not in (*names, "met")]
         self._results.clear()
         notes(view.notes)

@@ -25,7 +25,8 @@ def box(classes: str = "", tag: str = "div") -> ui.element:
 def marked(element: E, **attributes: object) -> E:
     """Set attributes or properties. The page is told only if one of them has changed."""
     named = {name.replace("_", "-"): value for name, value in attributes.items()}
-    if changed := {name: value for name, value in named.items() if element.props.get(name) != value}:
+    changed = {name: value for name, value in named.items() if element.props.get(name) != value}
+    if changed:
         element.props.update(changed)
     return element
 

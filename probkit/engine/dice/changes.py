@@ -16,7 +16,8 @@ Match = tuple[Span, ...]  # the values in any of these closed ranges
 
 
 def comparison(sign: str, target: int) -> Match:
-    below, above = (-math.inf, target - 1), (target + 1, math.inf)
+    below = (-math.inf, target - 1)
+    above = (target + 1, math.inf)
     return {
         "=": ((target, target),),
         "!=": (below, above),
@@ -52,7 +53,8 @@ class Clamp:
     high: float = math.inf
 
     def __call__(self, values: Array) -> Array:
-        low, high = int(max(self.low, -(2**62))), int(min(self.high, 2**62))
+        low = int(max(self.low, -(2**62)))
+        high = int(min(self.high, 2**62))
         return np.minimum(np.maximum(values.astype(np.int64), low), high)
 
     def span(self, low: float, high: float) -> Span:
@@ -71,7 +73,8 @@ class Count:
         return hits - matches(self.failure, values).view(np.int8) if self.failure else hits
 
     def span(self, low: float, high: float) -> Span:
-        hits, misses = _match_span(self.success, low, high), _match_span(self.failure, low, high)
+        hits = _match_span(self.success, low, high)
+        misses = _match_span(self.failure, low, high)
         return hits[0] - misses[1], hits[1] - misses[0]
 
 

@@ -1,5 +1,6 @@
 """Two rolls and any rule that makes one number of them, as dice like any others."""
 
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -8,7 +9,6 @@ import numpy as np
 from probkit.base import limits
 from probkit.engine.arrays import Array
 from probkit.engine.dice import pmf, sampling
-from probkit.engine.dice.caches import dice_cache
 from probkit.engine.dice.cost import cost_of, odds_of
 from probkit.engine.dice.depth import RULE_DEPTH
 from probkit.engine.dice.nodes import Node, Planned, Pmf
@@ -41,7 +41,7 @@ class _Combined:
         return self.rule(first, second)
 
 
-@dice_cache(16)  # the cost and the odds ask one after the other
+@functools.lru_cache(maxsize=16)  # the cost and the odds ask one after the other
 def _odds(dice: _Combined, digits: int, whole: bool) -> tuple[Pmf, float]:
     one, first_cut = odds_of(dice.first, digits, whole)
     two, second_cut = odds_of(dice.second, digits, whole)

@@ -150,7 +150,8 @@ def _cost(node: Node, digits: int, whole: bool) -> Cost:
         case Faces(faces):
             return cost_model.of_faces(faces)
         case Known(Pmf(values, weights), cut):
-            low, high = int(values[0]), int(values[-1])
+            low = int(values[0])
+            high = int(values[-1])
             bits = int(weights.sum()).bit_length()
             return Cost(low, high, len(values), (high - low) / 2, 0, bits, cut=cut)
         case Planned(formula):

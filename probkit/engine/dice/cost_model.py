@@ -79,11 +79,14 @@ def after_change(cost: Cost, change: Change) -> Cost:
 
 def exploded(node: Explode, die: Cost, scores: Array, again: Array, chance: float, times: int) -> Cost:
     """Each face has one of ``scores``. Those marked ``again`` come up with ``chance``, and are followed ``times``."""
-    least, most = int(scores.min()), int(scores.max())
+    least = int(scores.min())
+    most = int(scores.max())
     if not times:
         return die._replace(low=least, high=most)
-    down, up = int(scores[again].min()) - node.penalty, int(scores[again].max()) - node.penalty
-    low, high = least + min(0, down * times), most + max(0, up * times)
+    down = int(scores[again].min()) - node.penalty
+    up = int(scores[again].max()) - node.penalty
+    low = least + min(0, down * times)
+    high = most + max(0, up * times)
     cut = None
     if node.times is None:
         doubt = (least + down * times if down >= 0 else -math.inf, most + up * times if up <= 0 else math.inf)

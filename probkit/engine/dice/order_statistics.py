@@ -79,7 +79,8 @@ def _transition(weights: Array, dice: int, most: int) -> Callable[[int], tuple[A
     up_to = np.concatenate([np.zeros(1, weights.dtype), weights.cumsum()])
     if weights.dtype == object:
         ways = np.frompyfunc(math.comb, 2, 1)(dice - before, showing) * (after >= before).astype(object)
-        showing, left = showing.astype(object), left.astype(object)
+        showing = showing.astype(object)
+        left = left.astype(object)
         return lambda face: (ways * weights[face] ** showing, up_to[face] ** left[:, 0])
 
     # Floats take chances given "this face or lower", in logarithms, since the ways overflow in a large pool.

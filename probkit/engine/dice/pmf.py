@@ -118,7 +118,8 @@ def negate(pmf: Pmf) -> Pmf:
 def higher(first: Pmf, second: Pmf) -> Pmf:
     """P(max = v) = P(first = v) P(second <= v) + P(first < v) P(second = v)."""
     values = np.union1d(first.values, second.values)
-    one, two = spread_over(first, values), spread_over(second, values)
+    one = spread_over(first, values)
+    two = spread_over(second, values)
     weights = one * two.cumsum()
     weights[1:] += one.cumsum()[:-1] * two[1:]
     return trimmed(values, weights)

@@ -70,7 +70,8 @@ def sorted_lines(lines: Array) -> Array:
     if len(lines) > 24:
         return np.sort(lines.astype(np.result_type(lines, np.int16)), axis=0)[::-1]
     for sweep in range(len(lines)):  # an odd-even sorting network: whole lines at a time
-        upper, lower = lines[sweep % 2 : -1 : 2], lines[sweep % 2 + 1 :: 2]
+        upper = lines[sweep % 2 : -1 : 2]
+        lower = lines[sweep % 2 + 1 :: 2]
         higher = np.maximum(upper, lower)
         np.minimum(upper, lower, out=lower)
         upper[:] = higher

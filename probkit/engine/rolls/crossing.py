@@ -12,7 +12,6 @@ from probkit.base import limits
 from probkit.base.progress import progress
 from probkit.engine.arrays import Array, Columns, histogram, stack
 from probkit.engine.dice import order_statistics, pmf, sampling
-from probkit.engine.dice.caches import dice_cache
 from probkit.engine.dice.changes import Change, Count, changed
 from probkit.engine.dice.cost import choose_depth, cost_of, fewest_values, odds_of, work_out
 from probkit.engine.dice.depth import RULE_DEPTH
@@ -68,7 +67,7 @@ def pmf_and_cutoff(node: Node, fractions: bool) -> tuple[Pmf, float]:
     return odds, cut.chance if cut else 0.0
 
 
-@dice_cache(1024)
+@functools.lru_cache(maxsize=1024)
 def _small_odds(node: Node, fractions: bool) -> tuple[Pmf, Cut | None] | None:
     """Nothing for a distribution that is too large to keep."""
     digits, cost = choose_depth(node, RULE_DEPTH, fractions)
@@ -103,7 +102,8 @@ class Falls(NamedTuple):
 
 def _stretch(items: Array, run: int, start: int, stop: int) -> Array:
     """Part of an endless row in which each item comes ``run`` times, and the first follows the last."""
-    first, last = start // run, (stop - 1) // run
+    first = start // run
+    last = (stop - 1) // run
     count = items.shape[-1]
     if stop - start <= _SHORT:
         return np.asarray(items.take(np.arange(start, stop) // run % count, axis=-1))

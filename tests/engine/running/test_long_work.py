@@ -13,7 +13,7 @@ import probkit
 from probkit import LimitError, Roll, d, pool, sweep
 from probkit.base.progress import reported
 from probkit.engine.dice import cost, pmf
-from probkit.engine.dice.caches import forget_dice
+from probkit.engine.rolls import crossing
 
 
 @pytest.mark.parametrize(
@@ -66,7 +66,7 @@ def test_forgotten_dice_are_worked_out_again(monkeypatch):
     roll.exact()
     monkeypatch.setattr(cost, "pmf_of", lambda *_: 1 / 0)
     roll.exact()
-    forget_dice()
+    crossing._small_odds.cache_clear()
     with pytest.raises(ZeroDivisionError):
         roll.exact()
 
