@@ -69,20 +69,14 @@ def _keys(columns: Sequence[Array], size: int) -> tuple[Array, int]:
 def _numbered(key: Array, span: int) -> tuple[Array, Array]:
     size = len(key)
     if span > 16 * size + 4096:
-        order = key.argsort()
-        ordered = key[order]
-        new = np.empty(size, bool)
-        np.not_equal(ordered[1:], ordered[:-1], out=new[1:])
-        new[0] = True
-        numbers = np.empty(size, np.intp)
-        numbers[order] = new.cumsum() - 1
-        return numbers, order[new]
-    seen = np.zeros(span, bool)
-    slots = np.empty(span, np.int32)
-    seen[key] = True
-    used = seen.nonzero()[0]
-    slots[used] = np.arange(len(used), dtype=np.int32)
-    numbers = slots[key].astype(np.intp)
+        used, numbers = np.unique(key, return_inverse=True)
+    else:  # a slot for every possible key spares the sorting
+        seen = np.zeros(span, bool)
+        slots = np.empty(span, np.int32)
+        seen[key] = True
+        used = seen.nonzero()[0]
+        slots[used] = np.arange(len(used), dtype=np.int32)
+        numbers = slots[key].astype(np.intp)
     examples = np.empty(len(used), np.intp)
     examples[numbers] = np.arange(size)
     return numbers, examples

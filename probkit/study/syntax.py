@@ -13,14 +13,22 @@ STRING = r"""\"\"\"(?:[^\\]|\\[\s\S])*?\"{3,5}|'''[\s\S]*?'{3,5}|"(?:[^"\\\n]|\\
 _STRING_OR_COMMENT = rf"{STRING}|#.*"
 _CURLY = "“”„‟‘’‚«»"
 _KEY = rf"""(?<![^\n{{,.])( *+)([^\n"'=#.,:{{}}\[\]\\{_CURLY}]++)(?==)"""
+_FENCED = re.compile(r"\s*```\w* *\n((?:.*\n)?)```\s*", re.DOTALL)
 _MOST_PROBLEMS = 20
 
 
+def study_span(lines: str) -> tuple[int, int]:
+    """Where the study starts and ends, without a byte-order mark, an end mark, or the fence of a web page."""
+    start = len(lines) - len(lines.lstrip("\ufeff"))
+    end = len(lines.rstrip("\x1a"))
+    fenced = _FENCED.fullmatch(lines, start, end)
+    return fenced.span(1) if fenced else (start, end)
+
+
 def parsed(typed: str) -> dict[str, object]:
-    typed = re.sub(r"\r+\n?", "\n", typed).lstrip("\ufeff").rstrip("\x1a")
-    fenced = re.fullmatch(r"(\s*)```\w*(\n.*\n)```\s*", typed, re.DOTALL)  # pasted from a web page
-    if fenced:
-        typed = fenced[1] + fenced[2]
+    typed = re.sub(r"\r+\n?", "\n", typed)
+    start, end = study_span(typed)
+    typed = "\n" * typed.count("\n", 0, start) + typed[start:end]  # each line keeps its number
     plain = re.sub(rf"({_STRING_OR_COMMENT})|[^\S\n]|[\u200b\ufeff]|(?i:\b(true|false)\b)", _plainer, typed)
     plain = re.sub(rf"({_STRING_OR_COMMENT})|{_KEY}", _quoted, plain)
     try:

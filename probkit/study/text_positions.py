@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from probkit.base.readers import fold
-from probkit.study.syntax import STRING
+from probkit.study.syntax import STRING, study_span
 
 KeyPath = tuple[str | int, ...]
 
@@ -101,7 +101,7 @@ class Layout:
 def layout_of(text: str) -> Layout:
     """The layout is shared, so callers only read it."""
     lines = _LINE_END.sub(lambda end: "\n".rjust(len(end[0])), text)
-    start, end = _study_span(lines, text)
+    start, end = study_span(lines)
     lines = " " * start + lines[start:end]
     comments = []
 
@@ -117,14 +117,6 @@ def layout_of(text: str) -> Layout:
         for depth in range(len(item.path) + 1):
             layout._under.setdefault(item.path[:depth], []).append(item)
     return layout
-
-
-def _study_span(lines: str, text: str) -> tuple[int, int]:
-    """Where the study starts and ends, without a byte-order mark, an end mark, or the fence of a web page."""
-    start = len(text) - len(text.lstrip("\ufeff"))
-    end = len(text.rstrip("\x1a"))
-    fenced = re.compile(r"\s*```\w* *\n((?:.*\n)?)```\s*", re.DOTALL).fullmatch(lines, start, end)
-    return fenced.span(1) if fenced else (start, end)
 
 
 def _skip(bare: str, position: int) -> int:

@@ -114,7 +114,7 @@ class Worker:
 
     def _end(self) -> None:
         if self._running:
-            (process, pipe) = self._running
+            process, pipe = self._running
             self._running = None
             with _PROCESSES:
                 process.kill()
@@ -147,10 +147,9 @@ def _answer(job: Job, games: Games, report: Callable[[News], None]) -> Answer:
     try:
         with gathered_warnings(pass_on=False) as warned, reported(report):
             value = job.function(games, *job.arguments)
-            steps = value
-            if isinstance(steps, Iterator):
-                report(FirstLook(next(steps)))
-                value = next(steps)
+            if isinstance(value, Iterator):
+                report(FirstLook(next(value)))
+                value = next(value)
         return Answer(value, warnings=tuple(warned))
     except InputError as error:
         return Answer(refusal=InputError(*error.problems))

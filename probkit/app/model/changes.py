@@ -41,10 +41,10 @@ def with_adopted(text: str, games: Games, changes: Sequence[tuple[str, object]])
     return text, where
 
 
-def free_name(wanted: str, taken: Iterable[object], gap: str = " ") -> str:
+def free_name(wanted: str, taken: Iterable[object]) -> str:
     """The name, with a number after it if it is taken."""
     folded = set(map(fold, taken))
-    names = (wanted if count == 1 else f"{wanted}{gap}{count}" for count in range(1, len(folded) + 2))
+    names = (wanted if count == 1 else f"{wanted} {count}" for count in range(1, len(folded) + 2))
     return next(name for name in names if fold(name) not in folded)
 
 

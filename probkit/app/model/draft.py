@@ -128,13 +128,7 @@ class Draft:
         assert home.file is not None
         if not overwrite and _bytes_in(home.file) not in (home.on_disk, None):
             raise ChangedOnDisk
-        windows = b"\r" in (home.on_disk or b"")
-        encoding = "utf-8-sig" if (home.on_disk or b"").startswith(codecs.BOM_UTF8) else "utf-8"
-        content = (self.text.replace("\n", "\r\n") if windows else self.text).encode(encoding, errors="replace")
-        write_files({home.file: content})
-        home.kept = self.text
-        home.on_disk = content
-        self._typing = (None, 0.0)
+        self._write(home.file)
 
     def save_as(self, name: str) -> None:
         """Save a study that has no file yet, in the folder where the app was started."""
@@ -144,11 +138,7 @@ class Draft:
         file = Path(name).absolute()
         if os.path.lexists(file):
             raise InputError(f"{name} exists already. Choose another name.")
-        content = self.text.encode(errors="replace")
-        write_files({file: content})
-        self.home.file = file
-        self.home.kept = self.text
-        self.home.on_disk = content
+        self._write(file)
 
     def load_from_disk(self) -> None:
         """Take up the file as it is. Undo brings the unsaved text back."""
@@ -158,6 +148,18 @@ class Draft:
             home.kept = text_of(content)
             home.on_disk = content
             self.change(home.kept)
+
+    def _write(self, file: Path) -> None:
+        """With the line ends and the byte-order mark that the file had."""
+        home = self.home
+        windows = b"\r" in (home.on_disk or b"")
+        encoding = "utf-8-sig" if (home.on_disk or b"").startswith(codecs.BOM_UTF8) else "utf-8"
+        content = (self.text.replace("\n", "\r\n") if windows else self.text).encode(encoding, errors="replace")
+        write_files({file: content})
+        home.file = file
+        home.kept = self.text
+        home.on_disk = content
+        self._typing = (None, 0.0)
 
     def _step(self, version: Version) -> None:
         self._past = [*self._past[-_MOST_STEPS:], self._now]

@@ -191,7 +191,9 @@ class Form:
             shown = (f"{key} {box_text(value)}" if _is_word(value) else key for key, value in (raw or {}).items())
             return self._group(path, label, self._named(path, wanted, raw or {}), ", ".join(shown))
         node = self._control(path, wanted, None if default in (dataclasses.MISSING, ()) else plain(default))
-        node.label, node.removal = label, "" if default is dataclasses.MISSING else node.removal
+        node.label = label
+        if default is dataclasses.MISSING:
+            node.removal = ""
         return node
 
     def _entries(self, path: Path, wanted: Takes, raw: Sequence[object]) -> Iterator[Node]:
@@ -233,13 +235,15 @@ class Form:
         if path[0] == "games" and wanted.kind == "anything":
             wanted = _in_written_game(path, value)
         node = Node("text", path, str(path[-1]), box_text(value), stated=raw is not None, wanted=wanted)
-        node.removal, node.hint = "reset" if node.stated else "", self.words("app.key", key=path[-1])
+        node.removal = "reset" if node.stated else ""
+        node.hint = self.words("app.key", key=path[-1])
         offers = Suggestions(self.data, self.study)
         choices = wanted.choices or offers.choices(path)
         item = takes(wanted.item)
         if choices and _is_word(value or ""):
             known = {fold(choice): choice for choice in choices}
-            node.kind, node.value = "select", known.get(fold(node.value), node.value)
+            node.kind = "select"
+            node.value = known.get(fold(node.value), node.value)
             node.choices = list(dict.fromkeys([*([""] if usual is None else []), *choices, node.value]))
         elif isinstance(value, bool) and wanted.kind in ("flag", "anything"):
             node.kind = "flag"

@@ -11,7 +11,7 @@ from probkit.base import limits
 from probkit.base.errors import InputError, at_a_glance, gathered_warnings, shown
 from probkit.base.readers import fold
 from probkit.study.editing import position_of
-from probkit.study.files import read_text
+from probkit.study.files import SPLIT_THE_STUDY, read_text
 from probkit.study.games import Declaration
 from probkit.study.model import Study
 from probkit.study.syntax import parsed
@@ -67,7 +67,7 @@ def read(text: str, games: Games = ()) -> CheckedText:
     problems = tuple[str, ...]()
     with gathered_warnings(pass_on=False) as warned, at_a_glance():
         try:
-            limits.FILE_BYTES.check(len(text.encode(errors="replace")), "Split it into several studies.")
+            limits.FILE_BYTES.check(len(text.encode(errors="replace")), SPLIT_THE_STUDY)
             data = parsed(text)
             study = study_in(text, games)
         except InputError as error:

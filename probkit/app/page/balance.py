@@ -168,7 +168,7 @@ class ChangesTab:
         return self.live.forget()
 
     def _show(self, moves: tuple[View, Cells]) -> None:
-        (view, largest) = moves
+        view, largest = moves
         words = self._session.words
         self._count.text = words("app.moved", count=view.cells.total)
         self._largest.show(largest if view.rows else None, len(view.about.keys))

@@ -122,7 +122,8 @@ class Files:
             button(words("app.overwrite"), closing(lambda: self.save(overwrite=True)), look="outline")
 
     def _start_over(self, text: str) -> None:
-        self._session.start_over(text)
+        self._session.draft.start_over(text)
+        self._session.refresh()
         tell(self._session.words("app.started"))
 
     def _uploader(self, name: str, limit: limits.Limit, take: Callable[[bytes, str], None]) -> ui.upload:

@@ -105,10 +105,6 @@ class Session:
     def choice_of(self, table: str) -> Choice:
         return self.choices.setdefault(table, Choice(Question(table)))
 
-    def start_over(self, text: str) -> None:
-        self.draft.start_over(text)
-        self.refresh()
-
     def close(self) -> None:
         for page in list(self.pages):
             page.close()

@@ -137,7 +137,8 @@ class TablesTab:
         chosen = self._session.choices[self._table]
 
         def draw(column: str, held: dict[str, str]) -> None:
-            chosen.column, chosen.held = column, chosen.held | held
+            chosen.column = column
+            chosen.held = chosen.held | held
             self._session.refresh()
 
         offers = self._table, drawn.columns, {key: values for key, (_, values, _) in drawn.slices.items()}

@@ -97,9 +97,7 @@ def _convolved(first: Array, second: Array) -> Array:
 def _dense(pmf: Pmf, width: int) -> Array:
     if width == len(pmf.values):
         return pmf.weights
-    weights = np.zeros(width, pmf.weights.dtype)
-    weights[pmf.values - pmf.values[0]] = pmf.weights
-    return weights
+    return spread_over(pmf, pmf.values[0] + np.arange(width))
 
 
 def power(item: T, count: int, join: Callable[[T, T], T]) -> T:

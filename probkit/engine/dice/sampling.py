@@ -13,7 +13,6 @@ from probkit.engine.dice.nodes import Changed, Explode, Faces, Keep, Known, Node
 
 Generator = np.random.Generator
 _AT_ONCE = 2**21  # dice of one pool
-_TYPES = [(2 ** (8 * size - 1), np.dtype(f"i{size}")) for size in (1, 2, 4, 8)]
 
 
 def roll(node: Node, size: int, rng: Generator) -> Array:
@@ -81,7 +80,7 @@ def sorted_lines(lines: Array) -> Array:
 def _holding(reach: int) -> np.dtype[np.signedinteger]:
     """The narrowest type that holds -reach to reach."""
     limits.VALUE.check(reach // 1000, "Use smaller numbers.")
-    return next(kind for bound, kind in _TYPES if reach < bound)
+    return np.min_scalar_type(-reach - 1)
 
 
 def _reach(values: Array) -> int:

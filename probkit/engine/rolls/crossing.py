@@ -21,7 +21,6 @@ from probkit.engine.results.cases import Cases, check_total, gather_into, gather
 from probkit.engine.running.threads import one_thread
 
 BLOCK = 2**18  # rows at a time: small enough for the cache, large enough to hide Python's overhead
-_SHORT = 1000  # rows; up to so many, the number of NumPy calls costs more than their length
 _FRACTION_COST = 10  # a fall with fractions counts as so many
 _POOL_COST = 4  # and listing a fall of a pool as so many for each die
 _FEW_FALLS = 100_000  # so many can be counted just to check a simulation
@@ -87,9 +86,6 @@ class Falls(NamedTuple):
 
     def rows(self, start: int, stop: int) -> tuple[Columns, Array]:
         """A stretch of their combinations, with weights."""
-        if len(self.inputs) == 1:
-            [(name, (values, own))] = self.inputs.items()
-            return {name: values[..., start:stop].copy()}, own[start:stop].copy()
         columns = {}
         weights = np.ones(stop - start, object if self.fractions else float)
         run = 1
@@ -105,8 +101,6 @@ def _stretch(items: Array, run: int, start: int, stop: int) -> Array:
     first = start // run
     last = (stop - 1) // run
     count = items.shape[-1]
-    if stop - start <= _SHORT:
-        return np.asarray(items.take(np.arange(start, stop) // run % count, axis=-1))
     if last - first < count:
         each: Array = items.take(np.arange(first, last + 1) % count, axis=-1)
     else:

@@ -22,13 +22,12 @@ from probkit.engine.programs import as_dice, pool_programs
 from probkit.engine.programs.builder import Builder
 from probkit.engine.programs.simplify import simplified
 from probkit.engine.programs.steps import CARDS, Die, Program
-from probkit.engine.results.arithmetic import read_value
+from probkit.engine.results.arithmetic import read_count, read_value
 from probkit.engine.rolls.crossing import Sorted
 from probkit.engine.rolls.dice import Dice
 
 _NUMBERING = threading.Lock()
-_read_size = whole(1, limits.DICE.most)
-_read_size_or_none = whole(0, limits.DICE.most)
+_read_size = whole(0, limits.DICE.most)
 
 
 @dataclass(frozen=True)
@@ -166,7 +165,7 @@ class Pool:
         (0, 2, 4, 6, 8, 10, 12)
         """
         with located("size"):
-            return Pool(self._then("matched", _read_size(size)))
+            return Pool(self._then("matched", read_count(size)))
 
     def cancel(self, other: "Pool") -> "Pool":
         """These dice, less one for each equal die of the ``other`` pool.
@@ -212,7 +211,7 @@ class Pool:
         Fraction(5, 72)
         """
         with located("size"):
-            return self._read("sets", _read_size(size))
+            return self._read("sets", read_count(size))
 
     def straight(self) -> Dice:
         """The length of the longest run of consecutive faces.
@@ -265,11 +264,9 @@ class Pool:
     def _ranked(self, pick: Callable[[Builder, int, int], int], keep: int) -> "Pool":
         builder = Builder()
         with located("keep"):
-            return Pool(builder.program([pick(builder, builder.copy(self._program), builder.number(_read_size(keep)))]))
+            return Pool(builder.program([pick(builder, builder.copy(self._program), builder.number(read_count(keep)))]))
 
     def _kept(self, keep: int) -> int:
-        if type(keep) is int and self._like and 1 <= keep <= self._like[1]:
-            return keep  # spares making a reader, which takes a tenth as long as solving a small pool
         with located("keep"):
             return whole(1, self._like[1] if self._like else limits.DICE.most)(keep)
 
@@ -293,14 +290,14 @@ def _span(at_least: int | None, at_most: int | None) -> tuple[float, float]:
     return low, high
 
 
-def _read_count(count: object) -> int:
+def _pool_size(count: object) -> int:
     with located("count"):
-        return _read_size_or_none(count)
+        return _read_size(count)
 
 
 def _count(builder: Builder, count: object) -> int:
     if not isinstance(count, Dice):
-        return builder.number(_read_count(count))
+        return builder.number(_pool_size(count))
     rolled = builder.add("roll", builder.number(1), detail=Die(count._node))
     message = "count: these dice can come to less than 0. Give them a floor, as in highest(dice, 0)."
     builder.add("check", builder.add("<", rolled, builder.number(0)), detail=message)
@@ -309,7 +306,7 @@ def _count(builder: Builder, count: object) -> int:
 
 def pool_of(count: object, die: Die) -> Pool:
     if not isinstance(count, Dice):
-        return Pool(pool_programs.of_like_dice(die, _read_count(count)))
+        return Pool(pool_programs.of_like_dice(die, _pool_size(count)))
     builder = Builder()
     return Pool(builder.program([builder.add("dice", builder.number(1), _count(builder, count), detail=die)]))
 
