@@ -1,249 +1,377 @@
-"""The grammar, and how its pieces become dice and plain words."""
+"""From text to a tree, for notation and formulas alike.
 
-import functools
+The parser is written out by hand, since the same letters are a name, a keyword or a modifier according to where they
+stand, and a line break ends a line only where the line could end. It refuses only what it cannot make a tree of: what
+is doubtful is left to ``checks``.
+"""
+
+import contextlib
 import re
-from collections.abc import Sequence
-from typing import Any
-
-from lark import Lark, Token, Tree
-from lark.exceptions import UnexpectedInput
+from collections.abc import Callable, Sequence
 
 from probkit.base import limits
 from probkit.base.errors import InputError
-from probkit.engine.dice import nodes
-from probkit.engine.dice.changes import Absolute, Count, Negate, comparison
-from probkit.engine.dice.nodes import Changed, Faces, Product, Sum
-from probkit.notation import clashes, modifiers, offers
-from probkit.notation.comparisons import check_comparison
-from probkit.notation.hints import syntax_error
-from probkit.notation.modifiers import CONDITION, Bare, Modified, Modifier, Term
-from probkit.notation.source import Ambiguity, Source, read_source
+from probkit.base.readers import fold
+from probkit.notation.cursor import Cursor
+from probkit.notation.text import KEYWORDS, MODIFIER_LETTERS, Place, Text, name_problem, read_text, reads_as_dice
+from probkit.notation.tree import Bracketed, Dice, FaceRange, Form, Modifier, Number, is_notation
 
-_GRAMMAR = rf"""
-?start: test
-?test: sum (COMPARE sum)?
-?sum: product (SIGN product)*
-?product: signed ("*" signed)*
-?signed: SIGN* atom
-?atom: NUMBER -> number
-     | DICE _modifier* -> dice
-     | LISTED FACES ("," FACES)* "}}" _modifier* -> dice
-     | GROUP test ("," test)* "}}" _modifier* -> group
-     | FUNCTION test ("," test)* ")" -> function
-     | OPEN test ")" -> bracket
-_modifier: KEEP | EXPLODE | REROLL | CLAMP | COUNT
-
-DICE.2: /\d*[dw](\d+|%|f)/
-LISTED.2: /\d*[dw]\{{/
-NUMBER: /\d+/
-FACES: /-?\d+(\.\.-?\d+)?(:\d+)?/
-GROUP: "{{"
-OPEN: "("
-FUNCTION: /(min|max|abs)\(/
-SIGN: /[+-]/
-COMPARE: /[<>]=?|==?|!=/
-KEEP: /[kd][hl]\d*|[kd]\d+/
-EXPLODE.2: /(!!p?|!p|!|x)o?{CONDITION}?/
-REROLL: /r[or]?{CONDITION}?/
-CLAMP: /(min|max)-?\d+/
-COUNT: /cs{CONDITION}?(d?f{CONDITION}?)?/
-"""
-_COMPARISONS = {">=": "at least", ">": "more than", "<=": "at most", "<": "less than", "=": "exactly", "!=": "not"}
+_QUOTED = r""""[^"\n]*"|'[^'\n]*'"""
+_DIE = r"[dw](?: *[\d%({]|f)"
+_DIE_WITHOUT_SIDES = r"[dw] *(?:[-+*),]|\Z)"
+_FOREIGN = r"(?:i?e|t|m[ia])(?=\d)"  # modifiers of chat bots, which are read so that a rewrite can be offered
+_MODIFIER_WORD = re.compile(rf"(?:{MODIFIER_LETTERS}|{_FOREIGN}\d+(?:f\d+)?)*+(?:[kd]|min|max)?")
+_SETTING = ("set", "when")
 
 
-@functools.cache
-def _parser() -> Lark:
-    return Lark(_GRAMMAR, parser="lalr")
+def parse(typed: str, *, test: bool = False, pasted: bool = False) -> Form:
+    """The lines of an expression. In a ``test``, = always compares. ``pasted`` text may come from another tool.
+
+    Spaces and line breaks mean nothing in plain notation, so whatever is notation without them is read without them.
+    """
+    text = read_text(typed, pasted)
+    if not re.search(r"[;#\"']|\d\s+\d|(?<![^\W\d])or\b", text.plain):
+        with contextlib.suppress(InputError):
+            tree = _Parser(text.without_spaces(), test, pasted).whole()
+            if is_notation(tree):
+                return tree
+    return _Parser(text, test).whole()
 
 
-def parse(typed: str) -> Term:
-    """Read an expression. One that means something else in another dice tool is refused, or read with a warning."""
-    try:
-        source = read_source(typed)
-        term = _read(source)
-    except Ambiguity as ambiguity:
-        raise offers.refusal(ambiguity, _doubts_of) from None
-    offers.warn_of(source.doubts, _doubts_of)
-    return term
+def quoted_words(quoted: str) -> tuple[str, ...]:
+    return tuple(sorted(fold(word) for word in quoted[1:-1].replace(",", " ").split()))
 
 
-def is_notation(typed: str) -> bool:
-    """Whether the grammar covers the text. It may still be refused for what it means."""
-    if re.search(r"(?<![^\W\d])or\b", typed, re.IGNORECASE):  # a keyword, not an explosion's o and a reroll's r
-        return False
-    try:
-        _parser().parse(read_source(typed).text)
-    except (InputError, UnexpectedInput):
-        return False
-    return True
+class _Parser(Cursor):
+    def __init__(self, text: Text, test: bool, no_names: bool = False) -> None:
+        super().__init__(text)
+        self.test = test
+        self.no_names = no_names  # so a word that begins like a die is one
+        self.depth = 0
 
+    def form(self, kind: str, start: int, parts: Sequence[Form] = (), value: object = None) -> Form:
+        return Form(kind, self.place(start), tuple(parts), value)
 
-def _doubts_of(typed: str) -> list[Ambiguity]:
-    source = read_source(typed)
-    _read(source)
-    return source.doubts
+    def nested(self, read: Callable[[], Form]) -> Form:
+        limits.NESTING.check(self.depth, "Give some of the parts a name, each on a line of its own.")
+        self.depth += 1
+        form = read()
+        self.depth -= 1
+        return form
 
+    # Lines
 
-def _read(source: Source) -> Term:
-    spans = re.findall(r"(-?\d+)\.\.(-?\d+)(?=,)|(?<=,)(-?\d+)\.\.(-?\d+)", source.text)
-    limits.FACES.check(sum(abs(int(b or d) - int(a or c)) for a, b, c, d in spans), "List fewer faces.")
-    copies = re.findall(r"(-?\d+)(?:\.\.(-?\d+))?:(\d+)", source.text)
-    limits.FACES.check(sum((abs(int(b or a) - int(a)) + 1) * int(n) for a, b, n in copies), "List fewer faces.")
-    sides = [int(size) for size in re.findall(r"[dw](\d+)(?=[!xrm])", source.text)]
-    sides += [abs(int(b) - int(a)) for a, b in re.findall(r"\{(-?\d+)\.\.(-?\d+)\}(?=[!xrm])", source.text)]
-    if len(sides) > 1:  # their faces are listed while reading, before any cost is known
-        limits.VALUES.check(sum(sides), "Reroll or explode fewer or smaller dice.")
-    try:
-        return _term(source, _parser().parse(source.text))
-    except UnexpectedInput as error:
-        raise syntax_error(source, error) from None
+    def whole(self) -> Form:
+        lines = self.lines()
+        if not self.sees(r"\Z", over_lines=True):
+            raise self.stuck("an operator, or the end of the line", over_lines=True)
+        return Form("lines", Place(self.text, 0, len(self.text.plain)), tuple(lines))
 
+    def lines(self) -> list[Form]:
+        lines: list[Form] = []
+        while True:
+            while self.take(";", over_lines=True):
+                pass
+            if self.sees(r"\)|\Z", over_lines=True):
+                return lines
+            lines.append(self.line())
+            if self.depth and len(lines) == 1 and self.sees(r",(?=.*\) *[kd])"):
+                return lines  # the first of a set, such as (d4, d6)kh1
+            if not self.sees(r"[;\n)]|\Z"):
+                raise self.stuck("an operator, or the end of the line")
 
-def _term(source: Source, tree: Tree[Token]) -> Term:
-    terms = [_term(source, child) for child in tree.children if isinstance(child, Tree)]
-    term = _joined(source, tree, terms)
-    return term._replace(dice=tuple(lot for part in terms for lot in part.dice)) if terms else term
+    def line(self) -> Form:
+        start = self.skip(over_lines=True)
+        word = self.word()
+        if word == "if" and not self.sees("if *=(?!=)"):
+            return self.choice(self.line)
+        if not word or word[0].isdigit() or self.test:
+            return self.expression()
+        after = self.text.plain[start + len(word) :]
+        if re.match(r" *=(?!=)", after) and not (reads_as_dice(word) and self.is_last_line()):
+            name = self.name()
+            self.take("=")
+            return self.form("set", start, [self.nested(self.expression)], name)
+        if step := re.match(r" *([-+*])=", after):
+            raise self.place(start).error(f"write it out, as in {word} = {word} {step[1]} 1.")
+        looks_defined = re.match(r" *\((?:[^\W\d][^-+*/(){}<>=;]*|\s*)\) *=(?!=)", after)
+        if looks_defined and word not in (*KEYWORDS, "d", "w") and not (name_problem(word) and self.is_last_line()):
+            return self.definition()
+        return self.expression()
 
+    def is_last_line(self) -> bool:
+        """There, ``d6 = 6`` and ``count(p) = 2`` are tests, and no attempt at a name or a definition."""
+        return self.depth > 0 or not re.search(r"[;\n]\s*[^\s#;]", self.text.plain[self.at :])
 
-def _joined(source: Source, tree: Tree[Token], terms: list[Term]) -> Term:
-    tokens = [child for child in tree.children if isinstance(child, Token)]
-    first: Any = tree.children[0]
-    start = (first.start_pos or 0) if isinstance(first, Token) else terms[0].start
-    trailing = [Modifier(token.type, str(token), token.start_pos or 0) for token in tokens[1:] if token.type != "FACES"]
-    match tree.data:
-        case "number":
-            return Term(nodes.constant(int(first)), str(int(first)), start)
-        case "bracket":
-            return terms[0]._replace(start=start, bare=None)
-        case "dice":
-            listed = [token for token in tokens if token.type == "FACES"]
-            term = _dice(Modified(source, start, trailing), first, listed)
-            end = (tokens[-1].end_pos or 0) + len("}" if listed and not trailing else "")
-            return term._replace(dice=((source.text[start:end], term.bare),))
-        case "group":
-            return _group(Modified(source, start, trailing), terms)
-        case "function":
-            return _function(source, first[:3], start, terms)
-        case "signed":
-            if tokens.count(Token("SIGN", "-")) % 2 == 0:
-                return terms[0]._replace(start=start)
-            return Term(Changed(terms[0].node, Negate()), f"minus {_inside(terms[0])}", start)
-        case "product":
-            return Term(Product(tuple(term.node for term in terms)), " times ".join(map(_inside, terms)), start, True)
-        case "sum":
-            signed = list(zip(tokens, terms[1:], strict=True))
-            rest = [term.node if sign == "+" else Changed(term.node, Negate()) for sign, term in signed]
-            words = "".join(f" {'plus' if sign == '+' else 'minus'} {_inside(term)}" for sign, term in signed)
-            return Term(Sum((terms[0].node, *rest)), _inside(terms[0]) + words, start, True)
-    return _test(source, terms[0], tokens[0], terms[1])
+    def name(self) -> str:
+        start = self.skip(over_lines=True)
+        if not self.word():
+            raise self.stuck("a name")
+        self.at += len(self.word())
+        place = self.place(start)
+        if problem := name_problem(place.typed):
+            raise place.error(problem)
+        return place.typed
 
+    def definition(self) -> Form:
+        start = self.at
+        name = self.name()
+        arguments: list[str] = []
+        self.take(r"\(")
+        while not self.take(r"\)", over_lines=True):
+            if arguments:
+                self.expect(",", "a comma, or a closing )")
+            arguments.append(self.name())
+        if len(set(map(fold, arguments))) < len(arguments):
+            raise self.place(start).error("give each argument a name of its own.")
+        self.take("=")
+        return self.form("define", start, [self.nested(self.expression)], (name, tuple(arguments)))
 
-def _inside(term: Term) -> str:
-    return f"({term.words})" if term.compound else term.words
+    def choice(self, branch: Callable[[], Form]) -> Form:
+        start = self.skip(over_lines=True)
+        parts = []
+        branches = []
+        has_else = True
+        while has_else and self.take_word("if"):
+            parts.append(self.nested(self.expression))
+            if not self.take_word("then"):
+                raise self.stuck("then", over_lines=True)
+            branches.append(self.nested(branch))
+            parts.append(branches[-1])
+            has_else = self.take_word("else")
+        if has_else:
+            branches.append(self.nested(branch))
+            parts.append(branches[-1])
+        sets = branches[0].kind in _SETTING
+        for result in branches:
+            if result.kind == "define" or (result.kind in _SETTING) != sets:
+                raise result.place.error("either every branch sets a name, or every branch gives a value.")
+        if not sets and not has_else:
+            raise self.missing_else(branches[-1])
+        return self.form("when" if sets else "if", start, parts)
 
+    def missing_else(self, branch: Form) -> InputError:
+        if branch.kind == "bracket" and branch.parts[-1].kind in _SETTING:
+            return branch.place.error("names set in brackets stay inside. Write one if … then line for each.")
+        if branch.kind == "compare" and branch.value == "==" and branch.parts[0].kind == "name" and not self.test:
+            name, value = (part.place.typed for part in branch.parts)
+            return branch.place.error(
+                f"== compares. To set {name}, write {name} = {value}; to give a result, add else."
+            )
+        return self.stuck("else, and the value where the test fails", over_lines=True)
 
-def _test(source: Source, left: Term, token: Token, right: Term) -> Term:
-    check_comparison(source, left, str(token), right)
-    sign = "=" if token == "==" else str(token)
-    gap = Sum((left.node, Changed(right.node, Negate())))
-    words = f"1 if {_inside(left)} is {_COMPARISONS[sign]} {_inside(right)}, else 0"
-    return Term(Changed(gap, Count(comparison(sign, 0))), words, left.start, True)
+    # Expressions, from the loosest to the tightest
 
+    def expression(self) -> Form:
+        return self.joined("or", self.conjunction)
 
-def _function(source: Source, name: str, start: int, terms: list[Term]) -> Term:
-    if name == "abs":
-        if len(terms) > 1:
-            raise source.error(terms[1].start, "abs takes one value, as in abs(d10-d10).")
-        return Term(Changed(terms[0].node, Absolute()), f"the absolute value of {_inside(terms[0])}", start, True)
-    if len(terms) == 1:
-        raise source.error(start, f"{name} takes two or more values. For one die of a pool, write 2d6kh1 or 2d6kl1.")
-    node = nodes.kept([(term.node, 1) for term in terms], 0 if name == "max" else len(terms) - 1, 1)
-    return Term(node, f"the {'highest' if name == 'max' else 'lowest'} of {_listed(terms)}", start, True)
+    def conjunction(self) -> Form:
+        return self.joined("and", self.comparison)
 
+    def joined(self, keyword: str, read: Callable[[], Form]) -> Form:
+        start = self.skip(over_lines=True)
+        parts = [read()]
+        while self.take_word(keyword):
+            parts.append(read())
+        return self.form(keyword, start, parts) if len(parts) > 1 else parts[0]
 
-def _listed(terms: list[Term]) -> str:
-    return " and ".join(map(_inside, terms))
+    def comparison(self) -> Form:
+        start = self.skip(over_lines=True)
+        if self.take_word("not"):
+            return self.form("not", start, [self.nested(self.comparison)])
+        left = self.chain("sum")
+        sign = self.take(r"[<>!=] *=|[<>=]", over_lines=True).replace(" ", "")
+        if not sign:
+            return left
+        return self.form("compare", start, [left, self.chain("sum")], "==" if sign == "=" else sign)
 
+    def chain(self, kind: str) -> Form:
+        """A sum of products, or a product of signed atoms."""
+        start = self.skip(over_lines=True)
+        parts = []
+        signs: list[str] = []
+        while True:
+            parts.append(self.chain("product") if kind == "sum" else self.signed())
+            sign = self.take("[-+]" if kind == "sum" else r"\*|//?", over_lines=True)
+            if not sign:
+                return self.form(kind, start, parts, tuple(signs)) if signs else parts[0]
+            signs.append(sign)
 
-def _group(pool: Modified, terms: list[Term]) -> Term:
-    modifiers.check_order(pool, ())
-    for stray in pool.of("EXPLODE", "REROLL", "CLAMP"):
-        raise pool.source.error(
-            stray.start, f"{stray.text} belongs to dice. Put it inside the braces, as in {{d8!,d6!}}."
-        )
-    if len(terms) == 1 and pool.modifiers:
-        _refuse_group_of_one(pool, terms[0])
-    each, counting = modifiers.success_count(pool)
-    node, keeping = modifiers.pooled(pool, [(term.node, 1) for term in terms], each)
-    bare = None if counting else Bare((), modifiers.kept_of(pool, len(terms)) > 1, members=tuple(terms))
-    return Term(node, ", ".join([f"the subtotals {_listed(terms)}", *keeping, *counting]), pool.start, True, bare)
+    def signed(self) -> Form:
+        start = self.skip(over_lines=True)
+        negative = self.take(r"[-+ \n]+").count("-") % 2
+        atom = self.atom()
+        return self.form("minus", start, [atom]) if negative else atom
 
+    def atom(self) -> Form:
+        start = self.skip(over_lines=True)
+        word = self.word()
+        if self.sees(r"[\d(]"):
+            count = self.bracket() if self.sees(r"\(") else self.literal()
+            starts_dice = self.sees(_DIE) or self.sees(_DIE_WITHOUT_SIDES)
+            return self.dice(count) if starts_dice and count.kind != "group" else count
+        if self.starts_a_die(word):
+            return self.dice(self.form("number", start, (), 1))
+        if self.take(r"\{"):
+            return self.group(start, self.listed("}"))
+        if quoted := self.take(_QUOTED):
+            return self.form("quoted", start, (), quoted)
+        if word == "if":
+            return self.choice(self.expression)
+        if word in ("true", "false"):
+            self.at += len(word)
+            return self.form("truth", start, (), word == "true")
+        if not word or word in KEYWORDS:
+            raise self.stuck("a number, dice or a name")
+        self.at += len(word)
+        name = word if self.text.is_notation else fold(self.place(start).typed)
+        if not self.take(r"\("):
+            return self.form("name", start, (), name)
+        arguments = [] if self.take(r"\)", over_lines=True) else self.listed(")")
+        return self.form("call", start, arguments, name)
 
-def _refuse_group_of_one(pool: Modified, member: Term) -> None:
-    why = "a group of one is read as its dice in Roll20, and as one total elsewhere."
-    first, inside = pool.modifiers[0], pool.source.text[pool.start + 1 : pool.modifiers[0].start - 1]
-    if first.kind == "COUNT" and first.rest and "f" not in first.text:
-        test = f"({inside}){'=' * first.rest.isdecimal()}{first.rest}"
-        whole = pool.start == 0 and first.end == len(pool.source.text)
-        rewrites = {test if whole else f"({test})": "compare the total, as in Foundry"}
-        if member.bare and member.bare.several:
-            rewrites[inside + first.text] = "count the dice that match"
-        raise pool.source.choose(pool.start, first.end, why, rewrites)
-    advice = "Leave out the braces." if member.bare else "List what to choose among, as in {d6,d6,d8}kh2."
-    raise pool.source.error(pool.start, f"{why} {advice}")
+    def literal(self) -> Form:
+        start = self.skip()
+        value = self.number()
+        return self.form("number", start, (), value)
 
+    def listed(self, closing: str) -> list[Form]:
+        items = [self.nested(self.expression)]
+        while self.take(",", over_lines=True):
+            items.append(self.nested(self.expression))
+        self.expect(re.escape(closing), f"a comma, or a closing {closing}")
+        return items
 
-def _dice(pool: Modified, head: str, listed: Sequence[Token]) -> Term:
-    number, sides = re.split("[dw]", head)
-    count = int(number or 1)
-    limits.DICE.check(count, "Roll fewer dice.")
-    die, kind = _listed_die(pool.source, listed) if listed else _plain_die(pool, head, sides)
-    kept = modifiers.kept_of(pool, count)
-    modifiers.check_order(pool, die.faces)
-    modifiers.refuse_loose_mark(pool, kept)
-    each, counting = modifiers.success_count(pool)
-    one, rolling, each = modifiers.single_die(pool, die, each)
-    node, keeping = modifiers.pooled(pool, [(one, count)], each)
-    clashes.check_modifiers(pool, die, kept)
-    several = kept > 1 or any(blast.adds_dice for blast in pool.of("EXPLODE"))
-    bare = None if counting else Bare(die.faces, several, loose=count > 1 and not keeping)
-    words = [f"{count} {kind.replace('#', 'die' if count == 1 else 'dice')}", *rolling, *keeping, *counting]
-    total = ["added up"] if count > 1 and not counting else []
-    return Term(node, ", ".join(words + total), pool.start, len(words + total) > 1, bare)
+    def bracket(self) -> Form:
+        start = self.skip()
+        self.take(r"\(")
+        limits.NESTING.check(self.depth, "Use fewer brackets.")
+        self.depth += 1
+        lines = self.lines()
+        self.depth -= 1
+        if not lines:
+            raise self.stuck("a number, dice or a name", over_lines=True)
+        if self.sees(",") and lines[0].kind not in (*_SETTING, "define"):
+            return self.set_in_brackets(start, lines[0])
+        self.expect(r"\)", "a closing )")
+        return self.form("bracket", start, lines)
 
+    # Dice
 
-def _plain_die(pool: Modified, head: str, sides: str) -> tuple[Faces, str]:
-    if sides == "f":
-        return Faces(range(-1, 2)), "Fate # (-1, 0, +1)"
-    size, end = 100 if sides == "%" else int(sides), pool.start + len(head)
-    limits.FACES.check(size, "Use a smaller die.")
-    if size == 0:
-        raise pool.source.error(end - 1, "a die needs at least one side, as in d6.")
-    if size in (66, 666):
-        dice = head[: -len(sides)]
-        hundreds = [0] if size == 66 else range(100, 700, 100)
-        rows = ",".join(f"{base + tens + 1}..{base + tens + 6}" for base in hundreds for tens in range(10, 70, 10))
-        digits = "d6*10+d6" if size == 66 else "d6*100+d6*10+d6"
-        if int(dice[:-1] or 1) != 1 or pool.modifiers:
-            digits = f"{dice}{{{rows}}}"
-        elif head != pool.source.text:
-            digits = f"({digits})"
-        rewrites = {f"{dice}{{1..{size}}}": f"{size} faces", digits: "one d6 for each digit"}
-        raise pool.source.choose(pool.start, end, f"d{size} could have {size} faces, or be read as digits.", rewrites)
-    return Faces(range(1, size + 1)), f"{size}-sided #"
+    def set_in_brackets(self, start: int, first: Form) -> Form:
+        """Avrae's way to write a group. It needs a keep, or else (1,5) would read as 6."""
+        no_keep = self.stuck("an operator, or a closing )")
+        self.take(",")
+        group = self.group(start, [first, *self.listed(")")])
+        if not group.value.of("keep"):
+            raise no_keep
+        return group
 
+    def starts_a_die(self, word: str) -> bool:
+        if not self.sees(_DIE):
+            return self.no_names and self.sees(_DIE_WITHOUT_SIDES) is not None
+        awaits_a_bracket = len(word) > 2 and word.endswith(("k", "d", "min", "max")) and reads_as_dice(word + "1")
+        return self.no_names or word in ("d", "w") or reads_as_dice(word) or awaits_a_bracket
 
-def _listed_die(source: Source, listed: Sequence[Token]) -> tuple[Faces, str]:
-    runs = []
-    for token in listed:
-        span, _, copies = token.partition(":")
-        first, last = int(span.split("..")[0]), int(span.split("..")[-1])
-        if copies and int(copies) == 0:
-            raise source.error(token.start_pos or 0, "a face needs at least one copy. Leave it out.")
-        if first > last:
-            raise source.error(token.start_pos or 0, f"this range runs backwards. Write {last}..{first}.")
-        limits.FACES.check(last - first + 1, "Use a smaller die.")
-        runs += [range(first, last + 1)] * int(copies or 1)
-    faces = runs[0] if len(runs) == 1 else tuple(sorted(face for run in runs for face in run))
-    said = [re.sub(r":(\d+)", r" (\1 times)", token.replace("..", " to ")) for token in listed]
-    return Faces(faces), f"# with the faces {', '.join(said)}"
+    def dice(self, count: Form) -> Form:
+        """From the letter d on."""
+        start = count.place.start
+        parts = [count]
+        letter = self.take("[dw]")
+        typed_gap = self.text.typed_at(self.at - 1) - count.place.typed_span[1]
+        stands_apart = count.place.end > start and typed_gap > 0
+        sides: Number | str = self.take("[%f{]")
+        if sides == "{":
+            faces = self.listed_faces(parts)
+        elif sides:
+            faces = [FaceRange(1, 100) if sides == "%" else FaceRange(-1, 1)]
+        elif self.sees(r"[\d(]"):
+            sides = self.dice_number(parts, "the number of sides")
+            faces = [FaceRange(1, sides)]
+        else:
+            faces = []
+        dice = Dice(self.modifiers(parts), tuple(faces), letter, sides, count_stands_apart=stands_apart)
+        return self.form("dice", start, parts, dice)
+
+    def group(self, start: int, members: list[Form]) -> Form:
+        parts = list(members)
+        modifiers = self.modifiers(parts)
+        return self.form("group", start, parts, Dice(modifiers, members=len(members)))
+
+    def dice_number(self, parts: list[Form], what: str) -> Number:
+        """One that stands in brackets is added to the ``parts`` of its dice."""
+        if self.sees(r"\("):
+            parts.append(self.bracket())
+            return Bracketed(len(parts) - 1)
+        if not self.sees(r"-? *\d"):
+            raise self.stuck(f"{what}: a number, or a name in brackets such as (n)")
+        return self.number()
+
+    def listed_faces(self, parts: list[Form]) -> list[FaceRange]:
+        faces = [self.face_range(parts)]
+        while self.take(",", over_lines=True):
+            faces.append(self.face_range(parts))
+        self.expect(r"\}", "a comma, or a closing }")
+        return faces
+
+    def face_range(self, parts: list[Form]) -> FaceRange:
+        start = self.skip(over_lines=True)
+        first: Number = 0
+        last: Number = 0
+        if self.sees(r"[-\d(]"):
+            first = last = self.dice_number(parts, "a face")
+            if self.take(r"\.\.") or (isinstance(first, int) and self.take(r"-(?= *\d)")):  # as in a printed table
+                last = self.dice_number(parts, "the last face")
+        words = quoted_words(self.take(_QUOTED))
+        copies = self.dice_number(parts, "the number of copies") if self.take(":") else 1
+        if self.at == start:
+            raise self.stuck('a face, such as 3, 1..6, "hit" or 0:2')
+        if isinstance(first, int) and isinstance(last, int) and first > last:
+            raise self.place(start).error(f"this range runs backwards. Write {last}..{first}.")
+        if isinstance(copies, int) and copies < 1:
+            raise self.place(start).error("a face needs at least one copy. Leave it out.")
+        return FaceRange(first, last, words, copies)
+
+    def modifiers(self, parts: list[Form]) -> tuple[Modifier, ...]:
+        found: list[Modifier] = []
+        while self.word() not in KEYWORDS:
+            takes_failures = bool(found) and (found[-1].kind == "count" or found[-1].word == "t")
+            modifier = self.modifier(parts, takes_failures)
+            if not modifier:
+                break
+            found.append(modifier)
+        return tuple(found)
+
+    def modifier(self, parts: list[Form], takes_failures: bool) -> Modifier | None:
+        start = self.next_at()
+        if takes_failures and (word := self.take("d?f")):
+            return self.with_condition("failure", start, word, parts)
+        if not _MODIFIER_WORD.fullmatch(self.word()):
+            return None
+        if self.sees("[!x]"):
+            return self.explosion()
+        if word := self.take(r"[kd][hl]|[kd](?= *[\d(])"):
+            amount = self.dice_number(parts, "a count") if self.sees(r"[\d(]") else None
+            return Modifier("keep", self.place(start), word, "", amount)
+        if word := self.take("r[or]?|cs"):
+            return self.with_condition("count" if word == "cs" else "reroll", start, word, parts)
+        if word := self.take(f"min|max|{_FOREIGN}"):
+            value = self.dice_number(parts, "a value")
+            return Modifier("clamp" if word in ("min", "max") else "foreign", self.place(start), word, "", value)
+        return None
+
+    def with_condition(self, kind: str, start: int, word: str, parts: list[Form]) -> Modifier:
+        sign = self.take(r"[<>]=?|==?")
+        face = self.dice_number(parts, "a face") if sign or self.sees(r"[\d(]") else None
+        return Modifier(kind, self.place(start), word, sign, face)
+
+    def explosion(self) -> Modifier | None:
+        """Its condition is never a bracket or a name: those make a comparison."""
+        start = self.next_at()
+        if start > self.at and self.sees("!=") and not self.sees(r"!=+ *-? *\d"):
+            return None
+        before_keyword = self.take(rf"!!?(?= *(?:{'|'.join(KEYWORDS)})\b)")
+        word = before_keyword or self.take("(?:!!p?|!p|!|x)o?")
+        sign = self.take(r"(?:[<>]=?|==?)(?= *-? *\d)")
+        face = self.number() if sign or self.sees(r"\d") else None
+        return Modifier("explode", self.place(start), word, sign, face)

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from probkit.base.errors import InputError, located, shown
-from probkit.base.limits import Limit
+from probkit.base import limits
+from probkit.base.errors import InputError, located, shown, warn
 from probkit.base.readers import fold
 from probkit.base.records import entry
 from probkit.engine.arrays import Array
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from probkit.notation.formulas import Compiled, Formula
 
 DEFAULT = "default"  # any of these settings takes this word for the rule as written
-RESULT = Limit(1_000_000, "points from a formula that is a house rule")
 
 
 @dataclass(frozen=True)
@@ -48,11 +47,17 @@ class FormulaSetting:
         text = str(value).strip()
         if fold(text) == DEFAULT or text.replace(" ", "") == self.as_written.replace(" ", ""):
             return self.as_written
-        if _formula(self, text).rolls and not self.rolls:
+        formula = _formula(self, text)
+        if formula.rolls and not self.rolls:
             reads = ", ".join(self.reads)
             raise InputError(
                 f"this formula may not roll dice. It reads those already rolled ({reads}), as in {self.example}."
             )
+        is_a_test = f"this formula is a test, so it gives only 0 or 1, and no result like that of {self.example}."
+        if formula.is_test and self.rolls:
+            raise InputError("\n".join([f"{is_a_test} A die needs its numbers.", *formula.warnings]))
+        for message in [is_a_test] if formula.is_test else formula.warnings:
+            warn(f"{self.name}: {message}")
         return text
 
     def is_set(self, rules: object) -> bool:
@@ -72,7 +77,7 @@ class FormulaSetting:
             if not all(column.size for column in columns.values()):
                 return np.zeros(0, np.int64)
             results = _compiled(self, text).evaluate(columns)["result"].astype(np.int64)
-            RESULT.check(np.abs(results).max(), "Use smaller numbers.")
+            limits.HOUSE_RULE_POINTS.check(np.abs(results).max(), "Use smaller numbers.")
         return results
 
 
@@ -80,7 +85,8 @@ class FormulaSetting:
 def _formula(setting: FormulaSetting, text: str) -> "Formula":
     from probkit.notation import formulas  # slow to import, and most studies never need it
 
-    return formulas.read_formula(text, formulas.Scope(dict.fromkeys(setting.reads)))
+    scope = formulas.Scope(dict.fromkeys(setting.reads))
+    return formulas.read_formula(text, scope, warn=lambda _: None)  # ``read`` gives its warnings, each time
 
 
 @functools.lru_cache(maxsize=256)
@@ -98,5 +104,5 @@ def _dice(setting: FormulaSetting, text: str, given: tuple[tuple[str, int], ...]
     with located(f"{setting.name} with {', '.join(f'{name} = {value}' for name, value in given)}"):
         node = formulas.node_of(_formula(setting, text), formulas.Scope(dict(given)))
         cost = cost_of(node, RULE_DEPTH)  # which finds any mistake here, where the setting can be named
-        RESULT.check(max(-cost.low, cost.high), "Use smaller numbers.")
+        limits.HOUSE_RULE_POINTS.check(max(-cost.low, cost.high), "Use smaller numbers.")
     return node

@@ -11,7 +11,7 @@ import pytest
 
 import probkit
 from probkit import InputError, LimitError, ProbkitWarning, d
-from probkit.engine.programs import listing
+from probkit.engine.programs import simplify
 from tests.support.running import ROOT
 
 REFERENCE = list(csv.DictReader((ROOT / "tests" / "data/reference/formulas.csv").read_text("utf-8").splitlines()))
@@ -54,7 +54,7 @@ def test_reference_figures(row):
         ("a() = b() + 1; b() = d6; a()", 4.5),
         ("d6! or 0", 1),
         ("x = 3; d6 != x", 5 / 6),
-        ("x = 5; d6!>=(x)", 1 / 3),
+        ("x = 5; (d6!) >= x", 1 / 3),
         ("not 1 == 2 and 0 or 2 + 3 * 2 == 8", 1),
         ("x = d6 - 1; x != 0 and 6 // x > 1", 0.5),
         ("if true then 1 else 1 // 0 + (-1)d6 + d(0)", 1),
@@ -120,7 +120,7 @@ def test_listing_a_pushed_pool_changes_no_figure(monkeypatch):
     again = "kept = matched(dice); dice = if count(kept) > 2 then dice else pool(kept, (3 - count(kept))d3);"
     text = f"first = 3d4; dice = first; {again * 3} 10 * total(dice) + highest(first)"
     listed = fractions(text)
-    monkeypatch.setattr(listing, "_MOST_FALLS", 0)
+    monkeypatch.setattr(simplify, "_MOST_FALLS", 0)
     assert fractions(text) == listed
 
 
@@ -204,13 +204,13 @@ def test_what_is_too_large_to_solve_can_be_simulated():
         ("draw(2, 2d6)", "one plain die"),
         ("draw(53, d{1..13:4})", "The deck has 52"),
         ("a = draw(4, d6); draw(3, d6, a)", "more cards than there are"),
-        ("a = draw(1, d6); b = draw(1, d6, a); draw(1, d6, b)", r"pool\(earlier, b\)"),
-        ("draw(1, d6, pool(draw(1, d6), draw(1, d6)))", "more often than the deck"),
+        ("a = draw(1, d6); b = draw(1, d6, a); draw(1, d6, b)", r"pool\(a, b\)"),
+        ("draw(1, d6, pool(draw(1, d6), draw(1, d6, pool())))", "more often than the deck"),
         ("(d4 - 2)d6", "fewer than no dice"),
-        ("d(d4 - 1)", "no side"),
+        ("d(total(d4 - 1))", "no side"),
         ("unused = 6 // (d6 - 1); 1", "nothing divides by 0"),
         ("p = 3d{0..2}; count(p >= 2 // p)", "nothing divides by 0"),
-        ("d(d2)!", "never ends"),
+        ("d(total(d2))!", "never ends"),
     ],
 )
 def test_refused(text, message):
@@ -223,7 +223,7 @@ def test_refused(text, message):
     ("text", "limit"),
     [
         ("repeat(99999, repeat(99999, d6))", "dice in one roll"),
-        ("x = 1;" * 2000, "characters in a formula"),
+        ("x = 1;" * 2000, "characters in an expression or formula"),
         ("x = 1; " + "not " * 60 + "x", "levels of nesting"),
         ("x = " + "(" * 900 + "1" + ")" * 900, "levels of nesting"),
         ("f0() = d6\n" + "".join(f"f{n + 1}() = f{n}() + f{n}()\n" for n in range(40)) + "f40()", "parts in a formula"),

@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from probkit import InputError, d
+from probkit import InputError, ProbkitWarning, d
 from probkit.engine.results.distribution import distribution_of
 from probkit.notation.formulas import (
     Scope,
@@ -79,7 +79,8 @@ def test_an_input_may_say_how_often_a_pool_is_read():
 
 def test_a_rule_with_dice_is_rolled_once():
     scope = Scope({"club": "d6", "twice": "2 * club"})
-    formula = read_formula("total(repeat(2, club + 0)) - twice", scope)
+    with pytest.warns(ProbkitWarning, match="holds one roll"):
+        formula = read_formula("total(repeat(2, club + 0)) - twice", scope)
     assert formula.rolls
     assert distribution_of(node_of(formula, scope), False).outcomes == (0,)
     with pytest.raises(InputError, match="from itself"):

@@ -9,6 +9,7 @@ import pytest
 import probkit
 from probkit import InputError, LimitError, d
 from tests.support.dice_oracle import noise
+from tests.support.rewrites import rewrites_in
 
 
 def refusal(text, kind=InputError):
@@ -18,7 +19,7 @@ def refusal(text, kind=InputError):
 
 
 def offers(text):
-    return [line.split()[0] for line in refusal(text).split("Write instead:\n")[1].splitlines()]
+    return rewrites_in(refusal(text))
 
 
 @pytest.mark.parametrize(
@@ -73,10 +74,10 @@ def test_a_smaller_exploding_die_can_be_the_better_one():
 def test_forms_on_which_dice_tools_disagree(n, sides):
     dice, high = f"{n}d{sides}", sides - 2
     expected = {
-        f"{dice}!k1": [f"{dice}!!k1"],
-        f"{dice}xdl1": [f"{dice}!!dl1"],
-        f"{dice}!>={high}kl": [f"{dice}!!>={high}kl"],
-        f"{dice}kh1!": [f"{dice}!!kh1"],
+        f"{dice}!k1": [f"{dice}!!k1", f"highest({dice}!, 1)"],
+        f"{dice}xdl1": [f"{dice}!!dl1", f"(all_dice = {dice}x; highest(all_dice, max(count(all_dice) - 1, 0)))"],
+        f"{dice}!>={high}kl": [f"{dice}!!>={high}kl", f"lowest({dice}!>={high}, 1)"],
+        f"{dice}kh1!": [f"{dice}!!kh1", f"highest({dice}!, 1)"],
         f"{dice}r1": [f"{dice}ro1", f"{dice}rr1"],
         f"{dice}r<3": [f"{dice}ro<=3", f"{dice}rr<=3", f"{dice}ro<=2", f"{dice}rr<=2"],
         f"{dice}!>{high}": [f"{dice}!>={high}", f"{dice}!>={high + 1}"],
@@ -156,7 +157,7 @@ def test_an_error_points_at_its_column(text, column):
         ("d88888888", "faces on one die"),
         ("d{1..900000,1..900000}", "faces on one die"),
         ("(" * 9000 + "d6" + ")" * 9000, "levels of nesting"),
-        ("d6+" * 1000 + "1", "characters"),
+        ("d6+" * 4000 + "1", "characters"),
         ("9" * 500, "points"),
         ("d6*999999999*999999999", "points"),
         ("100000d1000000", "distinct results"),

@@ -9,6 +9,7 @@ import pytest
 import probkit
 from probkit import InputError, ProbkitWarning, d
 from probkit.cli import main
+from tests.support.rewrites import rewrites_in
 from tests.support.running import ROOT
 
 
@@ -20,7 +21,7 @@ def warned(text):
     """The mean as read, and the rewrites of the first warning."""
     with pytest.warns(ProbkitWarning) as caught:
         found = mean(text)
-    return found, [line.split()[0] for line in str(caught[0].message).split("write:\n")[1].splitlines()]
+    return found, rewrites_in(caught[0].message)
 
 
 def refusal(text):
@@ -81,7 +82,16 @@ def test_a_rolled_target():
 
 def test_penetrating_dice_before_a_keep():
     found, rewrites = warned("4d6!pkh3")
-    assert rewrites == ["4d6!!pkh3"]
+    assert rewrites[0] == "4d6!!pkh3"
+
+    # Kept apart, only two extra rolls can be among the best three. Each counts 1 less.
+    def best_three(dice, first, second):
+        rolls_second = dice[1] == 6 or dice[0] == first == 6
+        return sum(sorted([*dice, (first - 1) * (dice[0] == 6), (second - 1) * rolls_second])[-3:])
+
+    extra_rolls = list(itertools.product(range(1, 7), repeat=2))
+    apart = listed(4, 6, lambda dice: sum(best_three(dice, *extra) for extra in extra_rolls) / 36)
+    assert mean(rewrites[1]) == pytest.approx(apart)
     assert found == mean(rewrites[0]) == pytest.approx(14.24, abs=0.005)
 
 
@@ -168,9 +178,9 @@ def test_pasted_forms_are_read(text, expected):
         ("3d6cs>5", "only marks a critical"),
         ("1d20cf1", "only mark fumbles"),
         ("1d20cs>19cf<2+5", "only mark fumbles"),
-        ("10d2e2k3", "!!>=2"),
-        ("3d6ie6", "!>=6"),
-        ("13d10t7", "cs>=7."),
+        ("10d2e2k3", "10d2!!k3 "),
+        ("3d6ie6", "3d6! "),
+        ("13d10t7", "13d10cs>=7 "),
         ("13d10 t7 f1", "cs>=7f<=1"),
         ("5d10df=1", "cs>=8df=1"),
         ("5d10cs>=8df>=9", "both a success and a failure"),

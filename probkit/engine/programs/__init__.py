@@ -2,5 +2,5 @@
 
 ``steps`` says what a program is and ``builder`` makes one. ``simplify`` turns what it can into plain dice.
 For exact answers, ``plan`` orders the steps, ``solve`` runs them over a table of cases, and ``scan`` reads pools
-face by face. ``sample`` rolls real dice. ``bridge`` lets a program stand among plain dice.
+face by face, within a ``budget``. ``sample`` rolls real dice. ``as_dice`` lets a program stand among plain dice.
 """

@@ -1,6 +1,7 @@
 """A program with one result, as a node among plain dice."""
 
 import functools
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,15 +10,15 @@ from probkit.base import limits
 from probkit.base.errors import LimitError
 from probkit.engine.arrays import Array
 from probkit.engine.dice import nodes, pmf
-from probkit.engine.dice.cost import cost_of
-from probkit.engine.dice.nodes import Node, Planned, Pmf
-from probkit.engine.programs.budget import Effort, whole_numbers
+from probkit.engine.dice.cost import cost_of, finite_pmf
+from probkit.engine.dice.depth import POOL_DEPTH
+from probkit.engine.dice.nodes import Explode, Node, Planned, Pmf
+from probkit.engine.programs.budget import Budget, whole_numbers
 from probkit.engine.programs.sample import sample
 from probkit.engine.programs.simplify import simplified
 from probkit.engine.programs.solve import solve
-from probkit.engine.programs.steps import RANDOM, Die, Program
+from probkit.engine.programs.steps import RANDOM, Die, Program, calculate
 
-_DIGITS = 20  # a formula follows explosions no further, since every case that it adds is crossed with others
 _GLANCE = 0.002  # the share of the limits for a first look
 
 
@@ -44,6 +45,19 @@ class Repeated:
         if values not in self._made:
             self._made[values] = Die(node_of(simplified(self.program, dict(enumerate(values)))))
         return self._made[values]
+
+
+def exploding(die: Die, test: Program, given: Sequence[int], most: int | None) -> Die:
+    """The die, followed by another for each roll that passes the test, and by at most so many."""
+    faces = finite_pmf(die.node).values
+    passes = np.broadcast_to(calculate(test, [faces, *map(np.array, given)]) != 0, faces.shape)
+    if most == 0 or not passes.any():
+        return die
+    edges = np.flatnonzero(np.diff(passes, prepend=False, append=False))  # where each run of such faces starts and ends
+    on = tuple(zip(faces[edges[::2]].tolist(), faces[edges[1::2] - 1].tolist(), strict=True))
+    node = Explode(die.node, on, most)
+    cost_of(node, 1)  # which refuses a roll that never ends
+    return Die(node, separate=True)
 
 
 def dice_in(program: Program) -> float:
@@ -85,7 +99,7 @@ class _Runnable:
     def odds(self, digits: int, whole: bool) -> tuple[Pmf, float]:
         if whole and self.odds(digits, False)[1]:
             digits = 1  # no fraction will be given, so spend little
-        return self._odds(min(digits, _DIGITS), whole, 1)
+        return self._odds(min(digits, POOL_DEPTH), whole, 1)  # each case that is added is crossed with others
 
     def roll(self, size: int, rng: np.random.Generator) -> Array:
         return sample(self.program, {}, size, rng)[0]
@@ -94,9 +108,9 @@ class _Runnable:
         for (known_digits, known_whole), (odds, cutoff) in self._solved.items():
             if known_whole == whole and (known_digits == digits or not cutoff):
                 return odds, cutoff
-        effort = Effort(digits, whole, share)
-        _, [values], chances = solve(self.program, {}, 1, effort)
-        self._work.append(effort.work)
+        budget = Budget(digits, whole, share)
+        _, [values], chances = solve(self.program, {}, 1, budget)
+        self._work.append(budget.work)
         limits.VALUE.check(np.abs(values).max(), "Use smaller numbers.")
-        self._solved[digits, whole] = pmf.collect(values, whole_numbers(chances) if whole else chances), effort.cutoff
+        self._solved[digits, whole] = pmf.collect(values, whole_numbers(chances) if whole else chances), budget.cutoff
         return self._solved[digits, whole]

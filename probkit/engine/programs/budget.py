@@ -7,30 +7,30 @@ import numpy as np
 
 from probkit.base import limits
 from probkit.base.errors import LimitError
-from probkit.base.limits import Limit
 from probkit.engine.arrays import Array, add_up
 from probkit.engine.dice.cost import choose_depth
 from probkit.engine.dice.exact import pmf_of
 from probkit.engine.dice.nodes import Node, Pmf, formulas_in
 
-CASES = Limit(12_000_000, "cases of a formula at one time")
-WORK = Limit(600_000_000, "cases of a formula in all")
 _FRACTION = 40  # a case with fractions costs as much as this many with floats
 _CALL = 10_000  # and so does Python's overhead for one face or one kind of dice
 _FRACTION_MEMORY = 10  # times the memory of a case with floats
 _MERGED = 3  # a case that is held and merged costs as much as this many in a scan
 _NARROW = 6  # a case with more numbers than this counts as several
-_STEPS_PER_CASE = limits.WORK.most // WORK.most
+_STEPS_PER_CASE = limits.WORK.most // limits.FORMULA_WORK.most
 
 
-class Effort:
+class Budget:
     """How one calculation is made, what it has spent, and what it has cut off."""
 
     def __init__(self, digits: int, whole: bool, share: float = 1.0) -> None:
         """``share`` is the part of the limits that it may use."""
-        self.digits, self.whole, self.cutoff = digits, whole, 0.0
+        self.digits = digits
+        self.whole = whole
+        self.cutoff = 0.0
         self._scale = (_FRACTION if whole else 1) / share
-        self._share, self._spent = share, 0.0
+        self._share = share
+        self._spent = 0.0
         self._odds: dict[Node, tuple[Pmf, float]] = {}
         self._advice = "Leave out fractions. " * whole + (
             "Use fewer or smaller dice, or fewer readings of one pool; or simulate it (--simulate 1000000)."
@@ -43,14 +43,14 @@ class Effort:
 
     def room_for(self, cases: float, columns: int = 1) -> None:
         size = max(columns / _NARROW, 1) * (_FRACTION_MEMORY if self.whole else 1)
-        CASES.check(cases * size / self._share, self._advice)
+        limits.FORMULA_CASES.check(cases * size / self._share, self._advice)
 
     def spend(self, cases: float) -> None:
         self._spend(cases * self._scale)
 
     def foresee(self, work: float) -> None:
         """Refuse at once what would take this much more ``work``."""
-        WORK.check(self._spent + work / self._share, self._advice)
+        limits.FORMULA_WORK.check(self._spent + work / self._share, self._advice)
 
     def calls(self, count: int) -> None:
         self._spend(count * _CALL / self._share)
@@ -76,7 +76,7 @@ class Effort:
 
     def _spend(self, work: float) -> None:
         self._spent += work
-        WORK.check(self._spent, self._advice)
+        limits.FORMULA_WORK.check(self._spent, self._advice)
 
 
 def shares(weights: Array, totals: Array) -> Array:
@@ -103,7 +103,8 @@ def numbered(keys: Array, span: int) -> tuple[Array, Array]:
     if span > 8 * len(keys) + 4096:
         distinct, places = np.unique(keys, return_inverse=True)
         return places, distinct
-    seen, places = np.zeros(span, bool), np.empty(span, np.intp)
+    seen = np.zeros(span, bool)
+    places = np.empty(span, np.intp)
     seen[keys] = True
     distinct = seen.nonzero()[0]
     places[distinct] = np.arange(len(distinct))

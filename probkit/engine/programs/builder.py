@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from probkit.base import limits
 from probkit.base.errors import InputError
 from probkit.engine.dice.nodes import Faces
-from probkit.engine.programs.steps import ARITHMETIC, POOLS, RANDOM, STEPS, Die, Program, Step, ancestors
+from probkit.engine.programs.steps import ARITHMETIC, POOLS, RANDOM, Die, Program, Step, ancestors
 
 
 class Builder:
@@ -18,10 +19,8 @@ class Builder:
     def add(self, kind: str, *args: int, detail: object = None) -> int:
         """The position of the step's result."""
         if kind == "pool":
-            args = tuple(
-                part for arg in args for part in (self.steps[arg].args if self.steps[arg].kind == kind else [arg])
-            )
-            STEPS.check(len(args), "Join fewer pools.")
+            args = tuple(part for arg in args for part in self._parts_of(arg))
+            limits.FORMULA_PARTS.check(len(args), "Join fewer pools.")
         shortcut = self._shortcut(kind, args)
         if shortcut is not None:
             return shortcut
@@ -31,8 +30,11 @@ class Builder:
         if kind not in RANDOM and self._positions.setdefault(step, len(self.steps)) < len(self.steps):
             return self._positions[step]
         self.steps.append(step)
-        STEPS.check(len(self.steps), "Write it shorter, or with fewer calls.")
+        limits.FORMULA_PARTS.check(len(self.steps), "Write it shorter, or with fewer calls.")
         return len(self.steps) - 1
+
+    def _parts_of(self, pool: int) -> tuple[int, ...]:
+        return self.steps[pool].args if self.steps[pool].kind == "pool" else (pool,)
 
     def number(self, value: int) -> int:
         return self.add("number", detail=int(value))
@@ -95,7 +97,8 @@ class Builder:
         checks = [at for at, step in enumerate(self.steps) if step.kind == "check"]
         taken = []
         for at in set(checks).intersection(self.resting_on(roots, checks)):
-            step, self.steps[at] = self.steps[at], Step("number", (), 0)
+            step = self.steps[at]
+            self.steps[at] = Step("number", (), 0)
             del self._positions[step]
             taken.append((step.args[0], step.detail))
         return taken
@@ -105,7 +108,8 @@ class Builder:
         kind, args, detail = self.steps[position]
         if kind == "number":
             return float(detail)
-        if kind == "total" and (dice := self.steps[args[0]]).kind == "dice":
+        if kind == "total" and self.steps[args[0]].kind == "dice":
+            dice = self.steps[args[0]]
             plain = isinstance(dice.detail, Die) and isinstance(dice.detail.node, Faces)
             return self.most(dice.args[1]) * max(dice.detail.node.faces[-1], 1) if plain else math.inf
         if depth and kind in ("min", "max", "if", "+", "pool", "count", "only", "dice", "draw"):
@@ -113,7 +117,9 @@ class Builder:
                 return math.inf
             parts = {"if": args[1:], "only": args[:1], "dice": args[1:2], "draw": args[1:2]}.get(kind, args)
             bounds = [self.most(arg, depth - 1) for arg in parts]
-            return min(bounds) if kind == "min" else max(bounds) if kind in ("max", "if") else sum(bounds)
+            if kind == "min":
+                return min(bounds)
+            return max(bounds) if kind in ("max", "if") else sum(bounds)
         return math.inf
 
     def part(self, inside: Sequence[int], inputs: Sequence[int], outputs: Sequence[int]) -> Program:

@@ -57,13 +57,15 @@ def plan_of(program: Program) -> list[Task]:
     unread: set[int] = set()
     stack: list[Task] = []
     for position, task in enumerate(tasks):
-        if wanted := unread.intersection(task.reads):  # dice that rest on nothing are rolled as late as they can be
+        wanted = unread.intersection(task.reads)
+        if wanted:  # dice that rest on nothing are rolled as late as they can be
             stack.sort(key=lambda earlier: not wanted.isdisjoint(earlier.sets))
             unread -= wanted
         inner: list[Task] = []
         while stack and all(last_use.get(result, 0) <= position for result in stack[-1].sets):
             inner.insert(0, stack.pop())
-        stack.append(block := _block(inner, task))
+        block = _block(inner, task)
+        stack.append(block)
         if len(block.sets) == 1 and inputs.issuperset(block.reads):
             unread.update(block.sets)
     return stack
@@ -87,7 +89,8 @@ def _soonest(tasks: Sequence[Task], outputs: Sequence[int]) -> list[Task]:
     for first in range(len(tasks)):
         waiting = {first} - order.keys()
         while waiting:
-            waiting.remove(position := min(waiting, key=lambda other: (-freed(other), other)))
+            position = min(waiting, key=lambda other: (-freed(other), other))
+            waiting.remove(position)
             task = order[position] = tasks[position]
             to_come.difference_update(task.sets)
             for read in task.reads:
@@ -128,7 +131,8 @@ def _tasks(steps: Sequence[Step]) -> list[Task]:
             ready = [other for other in under if all(need < at or need in read for need in needs[other])]
             together = _linked(at, sorted({*ready, *read}), sources)
             wanted = tuple(dict.fromkeys(need for reader in together for need in needs[reader]))
-            earlier, fresh = [r for r in together if r in read], [r for r in together if r not in read]
+            earlier = [reader for reader in together if reader in read]
+            fresh = [reader for reader in together if reader not in read]
             tasks.append(Scan(wanted, tuple(earlier), tuple(fresh)))
             read.update(together)
         elif step.kind not in POOLS and step.kind not in READERS and step.kind not in ("number", "input"):
@@ -138,8 +142,11 @@ def _tasks(steps: Sequence[Step]) -> list[Task]:
 
 def _linked(first: int, readers: Sequence[int], sources: dict[int, set[int]]) -> list[int]:
     """The readers that share dice with the first, or with one that does."""
-    found, dice = {first}, set(sources[first])
-    while more := [reader for reader in readers if reader not in found and not dice.isdisjoint(sources[reader])]:
+    found: set[int] = set()
+    dice: set[int] = set()
+    more = [first]
+    while more:
         found.update(more)
         dice.update(*(sources[reader] for reader in more))
+        more = [reader for reader in readers if reader not in found and not dice.isdisjoint(sources[reader])]
     return sorted(found)

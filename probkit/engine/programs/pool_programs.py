@@ -8,16 +8,15 @@ from probkit.base.errors import InputError
 from probkit.engine.arrays import Array
 from probkit.engine.dice import nodes
 from probkit.engine.dice.cost import choose_depth, cost_of
+from probkit.engine.dice.depth import POOL_DEPTH
 from probkit.engine.dice.exact import pmf_of
 from probkit.engine.dice.nodes import Node
 from probkit.engine.programs import as_dice
-from probkit.engine.programs.budget import Effort, whole_numbers
+from probkit.engine.programs.budget import Budget, whole_numbers
 from probkit.engine.programs.builder import Builder
 from probkit.engine.programs.simplify import simplified
 from probkit.engine.programs.solve import solve
 from probkit.engine.programs.steps import SOURCES, Die, Program, Step, pools_under
-
-_DIGITS = 20
 
 
 def of_like_dice(die: Die, count: int) -> Program:
@@ -48,13 +47,16 @@ def words_in(pool: Program) -> set[str]:
 def faces_in(pool: Program) -> set[int]:
     """Every number that its dice can show; for dice that explode without end, as far as they are followed."""
     dice = [die.node for die in _dice_in(pool, pool.outputs)]
-    return {face for die in dice for face in pmf_of(die, choose_depth(die, _DIGITS, False)[0], False).values.tolist()}
+    return {
+        face for die in dice for face in pmf_of(die, choose_depth(die, POOL_DEPTH, False)[0], False).values.tolist()
+    }
 
 
 def between(low: float, high: float) -> Program:
     """The test of an ``only`` step."""
     builder = Builder()
-    face, passes = builder.add("input", detail=0), builder.number(1)
+    face = builder.add("input", detail=0)
+    passes = builder.number(1)
     for sign, end in ((">=", low), ("<=", high)):
         if math.isfinite(end):
             passes = builder.add("and", passes, builder.add(sign, face, builder.number(int(end))))
@@ -65,7 +67,7 @@ def sizes(pool: Program) -> tuple[int, int]:
     """The fewest and the most dice that it can have."""
     builder = Builder()
     size = as_dice.node_of(simplified(builder.program([builder.size(builder.copy(pool))])))
-    digits, _ = choose_depth(size, _DIGITS, False)
+    digits, _ = choose_depth(size, POOL_DEPTH, False)
     if _count_explodes(pool):
         raise InputError("this pool can have any number of dice. Give their number a limit, as in lowest(dice, 20).")
     values = pmf_of(size, digits, False).values
@@ -75,7 +77,7 @@ def sizes(pool: Program) -> tuple[int, int]:
 def _count_explodes(pool: Program) -> bool:
     """Whether some number of dice is rolled with dice that have no highest total."""
     counts = [step.detail.node for step in pool.steps if step.kind == "roll"]
-    return any(cost_of(count, _DIGITS).span[1] == math.inf for count in counts)
+    return any(cost_of(count, POOL_DEPTH).span[1] == math.inf for count in counts)
 
 
 def padded(pool: Program, face: int) -> Program:
@@ -95,14 +97,15 @@ def die_by_die(pool: Program) -> Program:
             "Fill it up with .padded(0)."
         )
     builder = Builder()
-    dice, one = builder.copy(pool), builder.number(1)
+    dice = builder.copy(pool)
+    one = builder.number(1)
     lines = [builder.add("total", builder.add("ranked", dice, builder.number(skip), one)) for skip in range(most)]
     return builder.program(lines)
 
 
 def falls(dice: Program, digits: int, whole: bool) -> tuple[tuple[Array, Array], float]:
     """Every way that ``die_by_die`` can fall, as one line per die and the weights; and the chance that is cut off."""
-    effort = Effort(digits, whole)
-    _, lines, chances = solve(dice, {}, 1, effort)
+    budget = Budget(digits, whole)
+    _, lines, chances = solve(dice, {}, 1, budget)
     weights = whole_numbers(chances) if whole else chances
-    return (np.array(lines, np.int64).reshape(len(lines), len(weights)), weights), effort.cutoff
+    return (np.array(lines, np.int64).reshape(len(lines), len(weights)), weights), budget.cutoff

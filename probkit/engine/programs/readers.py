@@ -21,7 +21,7 @@ def first_memory(step: Step) -> tuple[int, ...]:
     return tuple(step.detail.start) if step.kind == "scan" else (0,) * _REMEMBERS.get(step.kind, 0)
 
 
-def reading(step: Step, memory: Memory) -> Array:
+def result(step: Step, memory: Memory) -> Array:
     """A reader's result, after the last face."""
     return np.asarray(step.detail.result(memory)) if step.kind == "scan" else memory[0]
 
@@ -58,7 +58,8 @@ def pool_at_face(
             return [count * enough for count in pool(args[0])], memory
         case "cancel":
             return _by_number(np.maximum(_all(pool(args[0])) - _all(pool(args[1])), 0), cards), memory
-    skip, [before] = number(args[1]), memory  # ranked: the dice so far, as far as they matter
+    skip = number(args[1])
+    [before] = memory  # ranked: the dice so far, as far as they matter
     after = np.minimum(before + _all(pool(args[0])), skip + number(args[2]))
     return _by_number(np.maximum(after - np.maximum(before, skip), 0), cards), [after]
 
@@ -72,7 +73,8 @@ def read_face(
     number: Callable[[int], Array],
 ) -> Memory:
     """What a reader remembers after this face. It is ``adjacent`` if the one before was 1 higher."""
-    face, counts = cards[0].number, pool(step.args[0])
+    face = cards[0].number
+    counts = pool(step.args[0])
     count = _all(counts)
     match step.kind:
         case "total":

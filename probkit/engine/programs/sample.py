@@ -12,8 +12,8 @@ from probkit.engine.dice import sampling
 from probkit.engine.dice.changes import changed, matches
 from probkit.engine.dice.cost import cost_of
 from probkit.engine.dice.nodes import Explode
-from probkit.engine.programs import hands
-from probkit.engine.programs.hands import Deck, Hand
+from probkit.engine.programs import rolled
+from probkit.engine.programs.rolled import Deck, RolledPool
 from probkit.engine.programs.steps import ARITHMETIC, SOURCES, Die, Program, Step, calculate, narrow, parameters
 
 _ROWS = 2**16  # at a time: small enough for the cache, large enough to hide Python's overhead
@@ -24,24 +24,25 @@ _DICE = 2**21  # of one pool at a time
 def sample(program: Program, inputs: Mapping[Any, Array], size: int, rng: sampling.Generator) -> list[Array]:
     """One column for each output."""
     parts = [[np.zeros(0, np.int64)] * len(program.outputs)]
-    rolling = Rolling(program, rng)
+    sampler = Sampler(program, rng)
     for start in range(0, size, _ROWS):
         given = {name: column[start : start + _ROWS] for name, column in inputs.items()}
-        for rows, results in rolling.run(given, min(_ROWS, size - start)):
+        for rows, results in sampler.run(given, min(_ROWS, size - start)):
             parts.append([np.broadcast_to(result, rows) for result in results])
     return [np.concatenate(columns, dtype=np.int64) for columns in zip(*parts, strict=True)]
 
 
-class Rolling:
+class Sampler:
     def __init__(self, program: Program, rng: sampling.Generator) -> None:
-        self.program, self.rng = program, rng
+        self.program = program
+        self.rng = rng
         self.words: dict[tuple[str, ...], int] = {(): 0}  # each set of words seen, with its place
         self._decks: dict[Die, Deck] = {}
         self._last_use = {arg: at for at, step in enumerate(program.steps) for arg in step.args}
         self._last_use |= dict.fromkeys(program.outputs, len(program.steps))
 
     def run(self, inputs: Mapping[Any, Array], size: int) -> Iterator[tuple[int, list[Any]]]:
-        """The outputs, for one stretch of rows after another. A pool comes as a ``Hand``."""
+        """The outputs, for one stretch of rows after another. A pool comes as a ``RolledPool``."""
         steps = self.program.steps
         given = {at: inputs[step.detail] for at, step in enumerate(steps) if step.kind == "input"}
         return self._resume(0, given, size)
@@ -73,11 +74,11 @@ class Rolling:
             case "dice" | "draw":
                 return self._source(step, args, size)
             case "one":
-                return Hand(np.broadcast_to(args[0] * narrow(1), (1, size)), np.ones((1, size), bool))
+                return RolledPool(np.broadcast_to(args[0] * narrow(1), (1, size)), np.ones((1, size), bool))
             case "pool":
-                return hands.joined(args, size)
+                return rolled.joined(args, size)
             case "either":
-                return hands.either(*args)
+                return rolled.either(*args)
             case "only":
                 return args[0].where(calculate(step.detail, [args[0].faces, *args[1:]]).astype(bool, copy=False))
             case "total":
@@ -91,7 +92,7 @@ class Rolling:
                 times = np.array([words.count(step.detail) for words in self.words])
                 return (times[args[0].words] * args[0].held).sum(axis=0)
             case "scan":
-                return hands.scan(step.detail, step.detail.faces, args, size)
+                return rolled.scan(step.detail, step.detail.faces, args, size)
         return (ARITHMETIC.get(step.kind) or _POOL_FUNCTIONS[step.kind])(*args)
 
     def _roll(self, step: Step, args: list[Array], size: int) -> Array:
@@ -103,14 +104,14 @@ class Rolling:
             totals[rows] = sampling.roll(die.node, len(rows), self.rng)
         return totals
 
-    def _source(self, step: Step, args: list[Any], size: int) -> Hand:
+    def _source(self, step: Step, args: list[Any], size: int) -> RolledPool:
         counts = np.maximum(args[1], narrow(0)) * (args[0] != 0)
         counts = counts if counts.ndim else np.full(size, counts)
         parts = []
         for rows, die in _dice_in_use(step, args, counts if parameters(step) else np.array(counts.any()), size):
             own = counts if len(rows) == size else counts[rows]
             hand = (
-                hands.drawn(self._deck(die), own, _rows(args[2], rows), self.rng)
+                rolled.drawn(self._deck(die), own, _rows(args[2], rows), self.rng)
                 if step.kind == "draw"
                 else self._rolled(die, own)
             )
@@ -118,61 +119,67 @@ class Rolling:
                 return hand
             parts.append((rows, hand))
         shape = (max((len(hand.faces) for _, hand in parts), default=0), size)
-        faces, held, words = np.zeros(shape, np.int64), np.zeros(shape, bool), np.zeros(shape, np.int32)
+        faces = np.zeros(shape, np.int64)
+        held = np.zeros(shape, bool)
+        words = np.zeros(shape, np.int32)
         for rows, hand in parts:
             lines = slice(len(hand.faces))
-            faces[lines, rows], held[lines, rows] = hand.faces, hand.held
+            faces[lines, rows] = hand.faces
+            held[lines, rows] = hand.held
             words[lines, rows] = 0 if hand.words is None else hand.words
-        return Hand(faces, held, words)
+        return RolledPool(faces, held, words)
 
-    def _rolled(self, die: Die, counts: Array) -> Hand:
-        most, size = int(counts.max()), len(counts)
+    def _rolled(self, die: Die, counts: Array) -> RolledPool:
+        most = int(counts.max())
+        size = len(counts)
         limits.DICE.check(most * cost_of(die.node, 1).dice, "Roll fewer dice.")
         kind = narrow(most).dtype  # narrow numbers that lie side by side compare many times as fast
         held = np.arange(most, dtype=kind)[:, None] < counts.astype(kind)
         if not most:
-            return hands.joined([], size)
+            return rolled.joined([], size)
         if die.symbols:
             deck = self._deck(die)
             picks = sampling.uniform(len(deck.numbers), most * size, self.rng).reshape(most, size)
-            return Hand(deck.numbers[picks], held, deck.words[picks])
+            return RolledPool(deck.numbers[picks], held, deck.words[picks])
         if not die.separate:
-            return Hand(sampling.roll(die.node, most * size, self.rng).reshape(most, size), held)
+            return RolledPool(sampling.roll(die.node, most * size, self.rng).reshape(most, size), held)
         assert isinstance(die.node, Explode)
-        rounds: list[Hand] = []
+        rounds: list[RolledPool] = []
         while most and (die.node.times is None or len(rounds) <= die.node.times):
             faces = sampling.roll(die.node.die, most * size, self.rng).reshape(most, size)
-            rounds.append(Hand(changed(die.node.each, faces), held))
+            rounds.append(RolledPool(changed(die.node.each, faces), held))
             extra = rounds[-1].where(matches(die.node.on, faces)).size()
             most = int(extra.max())
             held = np.arange(most)[:, None] < extra
-        return hands.joined(rounds, size)
+        return rolled.joined(rounds, size)
 
     def _deck(self, die: Die) -> Deck:
         if die not in self._decks:
             cards = die.cards()
             words = [self.words.setdefault(card.words, len(self.words)) for card, _ in cards]
-            numbers, copies = [card.number for card, _ in cards], [copies for _, copies in cards]
+            numbers = [card.number for card, _ in cards]
+            copies = [copies for _, copies in cards]
             self._decks[die] = Deck(*(np.repeat(line, copies) for line in (numbers, words)))
         return self._decks[die]
 
 
 _POOL_FUNCTIONS: Mapping[str, Any] = {
-    "ranked": hands.ranked,
-    "matched": hands.matched,
-    "cancel": hands.cancel,
-    "largest_set": hands.largest_set,
-    "set_face": hands.set_face,
-    "sets": hands.sets,
-    "straight": hands.straight,
-    "beats": hands.beats,
+    "ranked": rolled.ranked,
+    "matched": rolled.matched,
+    "cancel": rolled.cancel,
+    "largest_set": rolled.largest_set,
+    "set_face": rolled.set_face,
+    "sets": rolled.sets,
+    "straight": rolled.straight,
+    "beats": rolled.beats,
 }
 
 
 def _width(step: Step, args: list[Any]) -> int:
     """About how many lines a source or a mixed pool needs."""
     if step.kind == "pool":
-        limits.DICE.check(lines := sum(len(hand.faces) for hand in args), "Join fewer pools.")
+        lines = sum(len(hand.faces) for hand in args)
+        limits.DICE.check(lines, "Join fewer pools.")
         return lines
     count = int((args[1] * (args[0] != 0)).max())
     limits.DICE.check(count, "Roll fewer dice.")
@@ -200,6 +207,8 @@ def _dice_in_use(step: Step, args: list[Any], wanted: Array, size: int) -> Itera
 
 def _rows(value: Any, rows: range | Array) -> Any:
     which = slice(rows.start, rows.stop) if isinstance(rows, range) else rows
-    if isinstance(value, Hand):
-        return Hand(value.faces[:, which], value.held[:, which], None if value.words is None else value.words[:, which])
+    if isinstance(value, RolledPool):
+        return RolledPool(
+            value.faces[:, which], value.held[:, which], None if value.words is None else value.words[:, which]
+        )
     return value[which] if value is not None and value.ndim else value

@@ -4,8 +4,9 @@ Sums over a mixed pool are taken part by part, so that independent dice stay apa
 plain trees of dice, which have faster methods and know what a cut-off touches.
 """
 
+import math
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from probkit.base import limits
@@ -13,9 +14,21 @@ from probkit.engine.dice import nodes
 from probkit.engine.dice.changes import Absolute, Count, Divide, Negate, comparison
 from probkit.engine.dice.nodes import Changed, Node, Product, Sum
 from probkit.engine.programs.builder import Builder
-from probkit.engine.programs.steps import BY_NUMBER, SUMS, Die, Maker, Program, Step, parameters, pools_under
+from probkit.engine.programs.steps import (
+    BY_NUMBER,
+    SOURCES,
+    SUMS,
+    Die,
+    Maker,
+    Program,
+    Step,
+    comparing,
+    parameters,
+    pools_under,
+)
 
 _DEEPEST = 40  # pools within pools, or dice within dice: beyond this they stay as steps
+_MOST_FALLS = 1000  # of a pool that is listed: those of 7d6 or 4d10. From there on, a scan does as well.
 
 
 def simplified(program: Program, fixed: Mapping[object, int] | None = None) -> Program:
@@ -24,7 +37,9 @@ def simplified(program: Program, fixed: Mapping[object, int] | None = None) -> P
 
 
 def _taken_apart(program: Program, fixed: Mapping[object, int]) -> Program:
-    steps, builder, moved = program.steps, Builder(), list[int]()
+    steps = program.steps
+    builder = Builder()
+    moved: list[int] = []
     whole = set(pools_under(steps, [at for at, step in enumerate(steps) if step.kind in BY_NUMBER]))
     done: dict[tuple[int, Step, tuple[Step, ...]], int] = {}
 
@@ -65,9 +80,11 @@ class _Total:
     parts: tuple[tuple[Maker, int], ...]  # each with its number of parameters
 
     def __call__(self, skip: int, keep: int, *rest: int) -> Die:
-        values, dice = iter(rest), []
+        values = iter(rest)
+        dice = []
         for maker, wanted in self.parts:
-            count, given = next(values), [next(values) for _ in range(wanted)]
+            count = next(values)
+            given = [next(values) for _ in range(wanted)]
             if count > 0:
                 dice.append((maker(*given).node, count))
         size = sum(count for _, count in dice)
@@ -95,7 +112,8 @@ class _Fuser:
 
     def _add(self, step: Step) -> int:
         """Makes the die at once where that is sure to be rolled and its parameters are known."""
-        if step.kind in ("roll", "dice") and (wanted := parameters(step)):
+        wanted = parameters(step) if step.kind in ("roll", "dice") else ()
+        if wanted:
             given = [self.builder.known(arg) for arg in wanted]
             rolled = all(self.builder.known(arg) for arg in step.args[: -len(wanted)])
             if None not in given and (rolled or self._plain(step.detail)):
@@ -119,12 +137,16 @@ class _Fuser:
         return Step("dice", (roll.args[0], self.builder.number(1)), Die(roll.detail.node))
 
     def _total(self, step: Step) -> int | None:
-        builder, steps = self.builder, self.builder.steps
-        pool, window = step.args[0], (builder.number(0), builder.number(limits.VALUE.most))
+        builder = self.builder
+        steps = builder.steps
+        pool = step.args[0]
+        window = (builder.number(0), builder.number(limits.VALUE.most))  # how many dice to pass over and to keep
         if any(self.uses[part] != 1 for part in pools_under(steps, [pool])):
             return None
-        if ranked := steps[pool].kind == "ranked":
-            pool, window = steps[pool].args[0], (steps[pool].args[1], steps[pool].args[2])
+        ranked = steps[pool].kind == "ranked"
+        if ranked:
+            window = (steps[pool].args[1], steps[pool].args[2])
+            pool = steps[pool].args[0]
         parts = [steps[part] for part in (steps[pool].args if steps[pool].kind == "pool" else [pool])]
         if not parts or any(part.kind != "dice" or (ranked and part.detail.separate) for part in parts):
             return None
@@ -135,8 +157,8 @@ class _Fuser:
         return self._add(Step("roll", args, maker))
 
     def _arithmetic(self, step: Step) -> int | None:
-        steps, known = self.builder.steps, self.builder.known
-        rolls = [arg for arg in step.args if known(arg) is None]
+        steps = self.builder.steps
+        rolls = [arg for arg in step.args if self.builder.known(arg) is None]
         if step.kind not in _AS_DICE or not rolls or not all(map(self._lone_roll, rolls)):
             return None
         guards = {steps[roll].args[0] for roll in rolls}
@@ -184,3 +206,50 @@ _AS_DICE: Mapping[str, Callable[..., Node | None]] = {
 def _fused(program: Program) -> Program:
     fuser = _Fuser(program)
     return fuser.builder.program([fuser.moved[output] for output in program.outputs])
+
+
+def with_small_pools_listed(program: Program) -> Program:
+    """For small pools that are rerolled again and again.
+
+    A scan after a push goes back over the dice before it, so each further push multiplies its work. Where a pushed pool
+    is pushed again and can fall in few ways, it is cheaper to count each of its faces, and to go on from those counts.
+    """
+    steps = program.steps
+    pushes = [at for at, step in enumerate(steps) if step.kind == "pool" and _is_push(steps, step)]
+    earlier = set(pools_under(steps, [arg for at in pushes for arg in steps[at].args]))
+    to_list = {at: _few_faces(steps, at) for at in pushes if at in earlier}
+    if not any(to_list.values()):
+        return program
+    builder = Builder()
+    moved: list[int] = []
+    for at, (kind, args, detail) in enumerate(steps):
+        made = builder.add(kind, *(moved[arg] for arg in args), detail=detail)
+        moved.append(_from_counts(builder, made, to_list[at]) if to_list.get(at) else made)
+    return builder.program([moved[output] for output in program.outputs])
+
+
+def _is_push(steps: Sequence[Step], pool: Step) -> bool:
+    return any(steps[arg].kind == "dice" and steps[steps[arg].args[1]].kind != "number" for arg in pool.args)
+
+
+def _few_faces(steps: Sequence[Step], pool: int) -> list[int]:
+    """The faces of a small pool of plain dice, and otherwise none. Its size is taken to be that of its first roll."""
+    faces: set[int] = set()
+    dice = 0
+    for kind, args, die in (steps[at] for at in pools_under(steps, [pool])):
+        if kind in SOURCES or kind == "one":
+            if kind != "dice" or not isinstance(die, Die) or die.symbols or not isinstance(die.node, nodes.Faces):
+                return []
+            faces.update(die.node.faces)
+            dice += steps[args[1]].detail if steps[args[1]].kind == "number" else 0
+    return sorted(faces) if 0 < dice < _MOST_FALLS and math.comb(dice + len(faces) - 1, dice) <= _MOST_FALLS else []
+
+
+def _from_counts(builder: Builder, pool: int, faces: Sequence[int]) -> int:
+    shows = comparing("==")
+    counts = [builder.add("count", builder.add("only", pool, builder.number(face), detail=shows)) for face in faces]
+    dice = [
+        builder.add("dice", builder.number(1), count, detail=Die(nodes.constant(face)))
+        for face, count in zip(faces, counts, strict=True)
+    ]
+    return builder.add("pool", *dice)

@@ -8,14 +8,18 @@ import numpy as np
 
 from probkit.base.errors import InputError
 from probkit.engine.arrays import Array, add_up, group
-from probkit.engine.programs.budget import Effort, runs, shares
-from probkit.engine.programs.listing import with_small_pools_listed
+from probkit.engine.programs.budget import Budget, runs, shares
 from probkit.engine.programs.plan import Block, Scan, Single, Task, plan_of
 from probkit.engine.programs.scan import scanned
+from probkit.engine.programs.simplify import with_small_pools_listed
 from probkit.engine.programs.steps import ARITHMETIC, Program, Step
 
 _IN_PYTHON = 100  # a case that is handled in plain Python costs as much as this many in an array
 _ARITHMETIC = 1 / 8  # and one sum or comparison as much as this
+_MANY_KINDS_OF_DICE = 2000  # from here on, a sample of them is worked out first
+_SAMPLED_ROWS = 64
+_OUTLIERS = 3  # the largest results of the sample are left out,
+_MARGIN = 1.5  # and the rest must be this far beyond the limit
 _ROW = -1  # the column that says which row of the given table a case comes from
 
 
@@ -41,13 +45,13 @@ class _Table:
         return _Table(columns, add_up(numbers, self.chances, len(examples)))
 
 
-def solve(program: Program, inputs: Mapping[Any, Array], size: int, effort: Effort) -> Solved:
+def solve(program: Program, inputs: Mapping[Any, Array], size: int, budget: Budget) -> Solved:
     program = with_small_pools_listed(program)
     steps = program.steps
     if not size:
-        return Solved(np.arange(0), [np.arange(0) for _ in program.outputs], effort.ones(0))
+        return Solved(np.arange(0), [np.arange(0) for _ in program.outputs], budget.ones(0))
     given = {at: inputs[step.detail] for at, step in enumerate(steps) if step.kind == "input"}
-    table = _Solver(steps, effort).run(plan_of(program), given, size, program.outputs)
+    table = _Solver(steps, budget).run(plan_of(program), given, size, program.outputs)
     outputs = [
         table.columns[at].astype(np.int64, copy=False) if at in table.columns else np.full(len(table), steps[at].detail)
         for at in program.outputs
@@ -58,14 +62,15 @@ def solve(program: Program, inputs: Mapping[Any, Array], size: int, effort: Effo
 @dataclass(frozen=True)
 class _Solver:
     steps: Sequence[Step]
-    effort: Effort
+    budget: Budget
 
     def run(self, tasks: Sequence[Task], given: Mapping[int, Array], size: int, results: Collection[int]) -> _Table:
         """The results for each given row. A column is forgotten after its last use, and equal cases are merged."""
         tasks = [part for task in tasks for part in _opened(task, len(tasks) == 1)]
         last_use = {read: position for position, task in enumerate(tasks) for read in task.reads}
         last_use |= dict.fromkeys([_ROW, *results], len(tasks))
-        table, tidy = _Table({_ROW: np.arange(size), **given}, self.effort.ones(size)), True
+        table = _Table({_ROW: np.arange(size), **given}, self.budget.ones(size))
+        tidy = True  # no two cases are equal
         for position, task in enumerate(tasks):
             if task.random:
                 table = table if tidy or len(table) == size else table.merged()
@@ -87,7 +92,7 @@ class _Solver:
     def _calculate(self, at: int, table: _Table) -> None:
         kind, args, detail = self.steps[at]
         values = [self._values(arg, table.columns) for arg in args]
-        self.effort.spend(len(table) * _ARITHMETIC)
+        self.budget.spend(len(table) * _ARITHMETIC)
         if kind != "check":
             table.columns[at] = ARITHMETIC[kind](*values)
         elif values[0].any():
@@ -106,34 +111,52 @@ class _Solver:
     def _crossed(self, table: _Table, cases: Array, found: _Table) -> _Table:
         counts = np.bincount(found.columns[_ROW])
         lengths = counts[cases]
-        self.effort.hold(int(lengths.sum()), len(table.columns) + len(found.columns) - 1)
+        self.budget.hold(int(lengths.sum()), len(table.columns) + len(found.columns) - 1)
         picks = runs((counts.cumsum() - counts)[cases], lengths)
         columns = {at: column.repeat(lengths) for at, column in table.columns.items()}
         columns |= {at: column[picks] for at, column in found.columns.items() if at != _ROW}
         return _Table(columns, table.chances.repeat(lengths) * found.chances[picks])
 
     def _rolled(self, at: int, given: Mapping[int, Array], size: int) -> _Table:
-        step, values, chances, cutoff, held = self.steps[at], [], [], 0.0, 0
-        self.effort.spend(_IN_PYTHON * size)
-        lines = [np.broadcast_to(self._values(arg, given), size).astype(np.int64).tolist() for arg in step.args]
-        for guard, *parameters in zip(*lines, strict=True):
+        step = self.steps[at]
+        self.budget.spend(_IN_PYTHON * size)
+        lines = [np.broadcast_to(self._values(arg, given), size).astype(np.int64) for arg in step.args]
+        if size > _MANY_KINDS_OF_DICE:
+            self._foresee(step, lines)
+        values = []
+        chances = []
+        cutoff = 0.0
+        held = 0
+        for guard, *parameters in zip(*(line.tolist() for line in lines), strict=True):
             if guard:
-                odds, cut = self.effort.odds(step.detail(*parameters).node)
-                self.effort.room_for(held := held + len(odds.values))
+                odds, cut = self.budget.odds(step.detail(*parameters).node)
+                held += len(odds.values)
+                self.budget.room_for(held)
                 cutoff = max(cutoff, cut)
             values.append(odds.values if guard else np.zeros(1, np.int64))
-            chances.append(shares(odds.weights, odds.weights.sum()) if guard else self.effort.ones(1))
-        self.effort.cutoff += cutoff
+            chances.append(shares(odds.weights, odds.weights.sum()) if guard else self.budget.ones(1))
+        self.budget.cutoff += cutoff
         lengths = [len(own) for own in values]
-        self.effort.hold(sum(lengths))
+        self.budget.hold(sum(lengths))
         return _Table({_ROW: np.arange(size).repeat(lengths), at: np.concatenate(values)}, np.concatenate(chances))
+
+    def _foresee(self, step: Step, lines: Sequence[Array]) -> None:
+        """Refuse at once where a sample of the rows shows that their results cannot fit, as in ``(d1000)d(d1000)``."""
+        size = len(lines[0])
+        lengths = []
+        for row in np.sort(np.random.default_rng(0).choice(size, _SAMPLED_ROWS, replace=False)):
+            guard, *parameters = (int(line[row]) for line in lines)
+            if guard:
+                lengths.append(len(self.budget.odds(step.detail(*parameters).node)[0].values))
+                usual = sorted(lengths)[:-_OUTLIERS]
+                self.budget.room_for(sum(usual) * size / _SAMPLED_ROWS / _MARGIN)
 
     def _read(self, task: Scan, given: Mapping[int, Array], size: int) -> _Table:
         """Scan for the earlier readings too, and keep the falls in which they are as the table has them."""
         settings, examples = group([given[at] for at in task.parameters], size)
         parameters = {at: given[at][examples].astype(np.int64) for at in task.parameters}
         readers = task.earlier + task.sets
-        rows, readings, weights = scanned(self.steps, readers, parameters, len(examples), self.effort)
+        rows, readings, weights = scanned(self.steps, readers, parameters, len(examples), self.budget)
         sought = [settings, *(given[at].astype(np.int64) for at in task.earlier)]
         keys = [np.concatenate(pair) for pair in zip(sought, [rows, *readings], strict=False)]
         numbers, distinct = group(keys, size + len(rows))
@@ -144,7 +167,7 @@ class _Solver:
         # A case so rare that floats lose it in the scan would be left with no outcome, so it gets zeros.
         lost = np.setdiff1d(np.arange(size), cases)
         columns = {at: np.concatenate([column[cases >= 0], lost * (at == _ROW)]) for at, column in columns.items()}
-        found = _Table(columns, np.concatenate([weights[cases >= 0], self.effort.ones(len(lost))])).merged()
+        found = _Table(columns, np.concatenate([weights[cases >= 0], self.budget.ones(len(lost))])).merged()
         totals = add_up(found.columns[_ROW], found.chances, size)
         return _Table(found.columns, shares(found.chances, totals[found.columns[_ROW]]))
 

@@ -33,12 +33,10 @@ import numpy as np
 
 from probkit.base import limits
 from probkit.base.errors import InputError
-from probkit.base.limits import Limit
 from probkit.engine.arrays import Array
 from probkit.engine.dice.nodes import Faces, Node
 
-STEPS = Limit(20_000, "parts in a formula, with each call written out")
-CARDS = Limit(500, "cards in one draw")
+CARDS = limits.CARDS
 NOT_IN_DECK = "the hand holds a card more often than the deck does. Draw each hand from what is left."
 
 SOURCES = frozenset({"dice", "draw"})

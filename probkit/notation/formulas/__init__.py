@@ -1,6 +1,6 @@
 """Formulas: names, choices, definitions, pools, symbols and cards on top of dice notation.
 
-``parser`` turns text into forms, ``translate`` turns those into a program of the engine, and ``running`` is the way in.
+``translate`` turns the tree of a formula into a program of the engine, and ``running`` is the way in.
 Every mistake is an InputError with its line and column; put the study's key in front with ``located``.
 
 1. Say what a formula may read with a ``Scope``: rules and inputs (``given``), ``definitions`` from
@@ -38,8 +38,8 @@ from probkit.notation.formulas.running import (
     read_definitions,
     read_formula,
 )
-from probkit.notation.formulas.text import name_problem
-from probkit.notation.formulas.values import Definition, Scope
+from probkit.notation.formulas.translate import Definition, Scope
+from probkit.notation.text import name_problem
 
 __all__ = [
     "Compiled",

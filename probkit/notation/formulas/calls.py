@@ -1,14 +1,20 @@
 """A call of a built-in function, and the ways to read its arguments."""
 
-from probkit.notation.formulas.forms import Form
-from probkit.notation.formulas.values import Names, Translating, Value
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from probkit.notation.formulas.translate import Names, Translator, Value
+from probkit.notation.tree import Form
 
 _ALSO_FOR_NUMBERS = ("pool", "total", "draw", "beats")
 
 
 class Call:
-    def __init__(self, translator: Translating, form: Form, names: Names) -> None:
-        self.translator, self.builder, self.form, self.names = translator, translator.builder, form, names
+    def __init__(self, translator: Translator, form: Form, names: Names) -> None:
+        self.translator = translator
+        self.builder = translator.builder
+        self.form = form
+        self.names = names
         self.name: str = form.value
         self.args = form.parts
 
@@ -25,10 +31,10 @@ class Call:
         if value.test and self.name != "pool":
             raise form.place.error(f"{self.name} takes dice, not a test. For some of them, write only(dice >= 5).")
         if self.name not in _ALSO_FOR_NUMBERS and not any(form is later for later in self.args[1:]):
-            self._doubt_one_number(value, form)
-        return value._replace(at=self.builder.as_pool(value.at), test=False)
+            self._check_for_one_number(value, form)
+        return value._replace(at=self.builder.as_pool(value.at), test=False, successes=value.test or value.successes)
 
-    def _doubt_one_number(self, value: Value, form: Form) -> None:
+    def _check_for_one_number(self, value: Value, form: Form) -> None:
         typed = form.place.typed
         if value.stored and self.name in ("highest", "lowest") and len(self.args) > 1:
             raise form.place.error(f"{self.name} keeps dice of a pool. For two numbers, write max(a, b) or min(a, b).")
@@ -58,3 +64,17 @@ class Call:
         below_zero = self.builder.add("<", amount, self.builder.number(0))
         self.translator.check(below_zero, form.place, f"this can be fewer than none. Write max({form.place.typed}, 0).")
         return amount
+
+
+@dataclass(frozen=True)
+class Function:
+    translate: Callable[[Call], Value]
+    fewest: int  # arguments
+    most: float
+    example: str
+
+    def __call__(self, translator: Translator, form: Form, names: Names) -> Value:
+        if not self.fewest <= len(form.parts) <= self.most:
+            at_fault = form.parts[int(self.most)] if len(form.parts) > self.most else form
+            raise at_fault.place.error(f"{form.value} is written as in {self.example}.")
+        return self.translate(Call(translator, form, names))

@@ -10,23 +10,33 @@ from probkit.base.errors import InputError, LimitError, listed, warn
 from probkit.base.readers import fold
 from probkit.engine.arrays import Array, Columns, histogram
 from probkit.engine.dice.changes import Count, comparison
+from probkit.engine.dice.depth import RULE_DEPTH
 from probkit.engine.dice.nodes import Changed, Node, Planned
 from probkit.engine.programs import as_dice
-from probkit.engine.programs.budget import Effort
-from probkit.engine.programs.hands import Hand
-from probkit.engine.programs.sample import Rolling, sample
+from probkit.engine.programs.budget import Budget
+from probkit.engine.programs.rolled import RolledPool
+from probkit.engine.programs.sample import Sampler, sample
 from probkit.engine.programs.simplify import simplified
 from probkit.engine.programs.solve import solve
 from probkit.engine.programs.steps import Die, Program
 from probkit.engine.results.cases import Cases, gather_into, gathered, merged, no_fractions
-from probkit.notation.formulas import doubts
-from probkit.notation.formulas.forms import Form, unbracketed
-from probkit.notation.formulas.parser import parsed
-from probkit.notation.formulas.text import name_problem
-from probkit.notation.formulas.translate import Translator
-from probkit.notation.formulas.values import Definition, Scope, Value
+from probkit.notation.checks import Checked, read_tree
+from probkit.notation.formulas.functions import FUNCTIONS
+from probkit.notation.formulas.operators import FORMS
+from probkit.notation.formulas.translate import (
+    Definition,
+    Language,
+    Scope,
+    Translator,
+    Value,
+    refuse_explosion_as_test,
+)
+from probkit.notation.rewrites import made
+from probkit.notation.text import name_problem
+from probkit.notation.tree import Form, unbracketed
+from probkit.notation.words import in_words
 
-_DIGITS = 17  # less than 1e-15 is cut off even when dozens of exploding dice meet
+_LANGUAGE = Language(FORMS, FUNCTIONS)
 _BLOCK = 2**16  # rolls at a time
 _DICE_PER_TASK = 2**25
 
@@ -42,6 +52,12 @@ class Formula:
     rolls_anew: bool  # it does so apart from rules and inputs, which are rolled once for all formulas
     is_test: bool  # its result is true or false. A name that the scope gives as None counts as a number.
     form: Form = field(repr=False, compare=False)
+    warnings: tuple[str, ...] = field(repr=False, compare=False)  # those given when it was read
+
+    @property
+    def in_words(self) -> str:
+        """How it was read, in plain English."""
+        return in_words(self.form)
 
     @property
     def is_number(self) -> bool:
@@ -49,9 +65,14 @@ class Formula:
         return unbracketed(self.form).kind == "number"
 
 
-def read_definitions(text: str, names: Sequence[str] = ()) -> Mapping[str, Definition]:
+def read_definitions(
+    text: str, names: Sequence[str] = (), warn: Callable[[str], None] = warn
+) -> Mapping[str, Definition]:
     """The definitions in ``text``, which may read the rules and inputs in ``names``."""
-    lines = parsed(text, False).parts
+    checked = read_tree(text)
+    lines = checked.tree.parts
+    for message in checked.warnings:
+        warn(message)
     for line in lines:
         head = line.parts[0] if line.kind == "compare" else line
         if head.kind == "call" and (problem := name_problem(head.value)):
@@ -62,7 +83,7 @@ def read_definitions(text: str, names: Sequence[str] = ()) -> Mapping[str, Defin
             )
         if line.kind != "define":
             raise line.place.error("only definitions belong here, as in attack(ac) = d20 + 5 >= ac.")
-    return Translator(Scope(dict.fromkeys(names))).defined(lines, {})
+    return Translator(_LANGUAGE, Scope(dict.fromkeys(names))).defined(lines, {})
 
 
 def read_formula(
@@ -80,25 +101,63 @@ def read_formula(
     In a ``test``, = always compares. Without ``result`` it is lines that set names. The result of a ``pool``
     is not added up. It may read the names that the formulas it comes ``after`` have set.
     """
-    form, translator = parsed(text, test), Translator(scope or Scope(), checking=True)
+    checked = read_tree(text, test=test)
+    if not result:
+        _refuse_idle_lines(checked.tree.parts)
+    if test and checked.tree.parts:
+        refuse_explosion_as_test(checked.tree.parts[-1])
+    return formula_of(checked, scope, result=result, pool=pool, after=after, warn=warn)
+
+
+def formula_of(
+    checked: Checked,
+    scope: Scope | None = None,
+    *,
+    result: bool = True,
+    pool: bool = False,
+    after: Sequence[Formula] = (),
+    warn: Callable[[str], None] = warn,
+) -> Formula:
+    """Like ``read_formula``, for text that has been read into a tree."""
+    form = checked.tree
+    translator = Translator(_LANGUAGE, scope or Scope(), checking=True)
     for earlier in after:
         translator.lines(earlier.form, translator.top)
-    translator.reads, translator.sets, translator.warnings = set(), set(), {}
+    translator.reads.clear()
+    translator.sets.clear()
+    translator.warnings.clear()
     translator.rolls = translator.rolls_anew = False
-    if not result:
-        doubts.refuse_idle_lines(form.parts)
-    if test and form.parts:
-        doubts.refuse_explosion_as_test(form.parts[-1])
     if result:
         value: Value | None = translator.result(form, translator.top) if pool else _result(translator, form)
     else:
         value = translator.lines(form, translator.top)
     translator.finish()
     as_dice.dice_in(translator.builder.program([value.at] if value else []))
-    for message in translator.warnings:
+    warnings = (*checked.warnings, *translator.warnings)
+    for message in warnings:
         warn(message)
-    reads, sets, is_test = frozenset(translator.reads), frozenset(translator.sets), value is not None and value.test
-    return Formula(text, reads, sets, translator.rolls, translator.rolls_anew, is_test, form)
+    return Formula(
+        text=form.place.text.typed,
+        reads=frozenset(translator.reads),
+        sets=frozenset(translator.sets),
+        rolls=translator.rolls,
+        rolls_anew=translator.rolls_anew,
+        is_test=value is not None and value.test,
+        form=form,
+        warnings=warnings,
+    )
+
+
+def _refuse_idle_lines(lines: Sequence[Form]) -> None:
+    """Among lines that give no result, one that sets no name is lost. A bare name does no harm."""
+    for line in lines:
+        if line.kind == "compare" and line.value == "==" and line.parts[0].kind == "name":
+            name, value = (part.place.typed for part in line.parts)
+            raise line.place.error(f"== compares, so this line sets no name. Write {name} = {value}.")
+        if line.kind not in ("set", "when", "define", "name"):
+            raise line.place.error(
+                f"this line sets no name, so nothing can read it. Give it one, as in result = {line.place.typed}."
+            )
 
 
 def _result(translator: Translator, form: Form) -> Value:
@@ -139,9 +198,9 @@ class Compiled:
         """Every result for each of ``size`` rows, exactly."""
         if fractions and self.rolls and self.spread(columns, size).cutoff:
             raise no_fractions("this result")
-        effort = Effort(_DIGITS, fractions)
-        rows, results, chances = solve(self.program, columns, size, effort)
-        return Spread(rows, dict(zip(self.outputs, results, strict=True)), chances, effort.cutoff)
+        budget = Budget(RULE_DEPTH, fractions)
+        rows, results, chances = solve(self.program, columns, size, budget)
+        return Spread(rows, dict(zip(self.outputs, results, strict=True)), chances, budget.cutoff)
 
     def roll(self, columns: Mapping[str, Array], size: int, rng: np.random.Generator) -> Columns:
         """One result for each of ``size`` rows, with real dice."""
@@ -174,7 +233,7 @@ class Compiled:
 
 
 def _translated(scope: Scope, lines: Sequence[Formula]) -> Translator:
-    translator = Translator(scope)
+    translator = Translator(_LANGUAGE, scope)
     for formula in lines:
         translator.lines(formula.form, translator.top)
     return translator
@@ -183,23 +242,31 @@ def _translated(scope: Scope, lines: Sequence[Formula]) -> Translator:
 def _output(translator: Translator, wanted: Formula | str) -> Value:
     """Names that an output sets do not reach the next."""
     names = translator.top
-    before, names.own = (names.own, names.definitions), dict(names.own)
+    before = names.own, names.definitions, translator.history
+    names.own = dict(names.own)
+    translator.history = list(translator.history)
     if isinstance(wanted, Formula):
         value = _result(translator, wanted.form)
     else:
-        form = Form("name", parsed("0", False).place, (), fold(wanted))
-        value = translator.number(form, names)
-    names.own, names.definitions = before
+        value = translator.number(made("name", wanted, value=fold(wanted)), names)
+    names.own, names.definitions, translator.history = before
     return value
 
 
 def compile_formulas(scope: Scope, lines: Sequence[Formula], outputs: Mapping[str, Formula | str]) -> Compiled:
-    """Run ``lines`` in order, then give each output: a formula over the same roll, or the last value of a name."""
+    """Run ``lines`` in order, then give each output: a formula over the same roll, or the last value of a name.
+
+    It warns where a rule or input is read as one roll many times, if only this scope lets it hold dice.
+    """
     translator = _translated(scope, lines)
     values = {name: _output(translator, wanted) for name, wanted in outputs.items()}
     translator.finish()
     program = simplified(translator.builder.program([value.at for value in values.values()]))
     as_dice.dice_in(program)
+    formulas = [*lines, *(wanted for wanted in outputs.values() if isinstance(wanted, Formula))]
+    for message in translator.warnings:
+        if not any(message in formula.warnings for formula in formulas):
+            warn(message)
     return Compiled(program, tuple(values), frozenset(name for name, value in values.items() if value.test))
 
 
@@ -214,8 +281,8 @@ def node_of(formula: Formula, scope: Scope | None = None) -> Node:
 
 def die_of(text: str) -> Die | None:
     """The die, if the text is a single one whose faces bear words."""
-    translator = Translator(Scope())
-    value = translator.result(parsed(text, False), translator.top)
+    translator = Translator(_LANGUAGE, Scope())
+    value = translator.result(read_tree(text).tree, translator.top)
     step = translator.builder.steps[value.at]
     if not value.words:
         return None
@@ -227,7 +294,8 @@ def die_of(text: str) -> Die | None:
 def one_roll(scope: Scope, lines: Sequence[Formula], none_of: Sequence[Formula]) -> str:
     """A roll in which none of the tests holds, as in ``dice = [6, 2, 1], hits = 1``; or nothing if none is found."""
     translator = _translated(scope, lines)
-    builder, named = translator.builder, dict(translator.top.own)
+    builder = translator.builder
+    named = dict(translator.top.own)
     holds = builder.number(0)
     for test in none_of:
         holds = builder.add("or", holds, _output(translator, test).at)
@@ -235,12 +303,12 @@ def one_roll(scope: Scope, lines: Sequence[Formula], none_of: Sequence[Formula])
     labels = [translator.spelled.get(key, key) for key in named]
     program = builder.program([holds, *(value.at for value in named.values())])
     size = max(int(2**20 / max(as_dice.dice_in(program), 16)), 1)
-    for rows, (held, *values) in Rolling(program, np.random.default_rng(0)).run({}, size):
+    for rows, (held, *values) in Sampler(program, np.random.default_rng(0)).run({}, size):
         for row in np.flatnonzero(np.broadcast_to(held, rows) == 0)[:1]:
             return _listed(labels, [_shown(value, rows, row) for value in values])
     try:  # too rare to be rolled
         program = simplified(builder.program([holds, *(builder.as_number(value.at) for value in named.values())]))
-        _, (held, *values), _ = solve(program, {}, 1, Effort(_DIGITS, False, share=0.1))
+        _, (held, *values), _ = solve(program, {}, 1, Budget(RULE_DEPTH, False, share=0.1))
     except LimitError:
         return ""
     return next((_listed(labels, [str(value[row]) for value in values]) for row in np.flatnonzero(held == 0)), "")
@@ -250,8 +318,8 @@ def _listed(labels: Sequence[str], values: Sequence[str]) -> str:
     return ", ".join(f"{label} = {value}" for label, value in zip(labels, values, strict=True))
 
 
-def _shown(value: Hand | Array, size: int, row: int) -> str:
-    if not isinstance(value, Hand):
+def _shown(value: RolledPool | Array, size: int, row: int) -> str:
+    if not isinstance(value, RolledPool):
         return str(np.broadcast_to(value, size)[row]).lower()
     faces = sorted(value.faces[:, row][value.held[:, row]].tolist(), reverse=True)
     return str(faces[0]) if len(faces) == 1 else f"[{listed(faces)}]"

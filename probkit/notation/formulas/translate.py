@@ -1,41 +1,156 @@
-"""From forms to a program. Every mistake that does not depend on the dice is found on the way."""
+"""From a tree to a program: lines, names, rules and definitions. What does not depend on the dice is checked here.
+
+Each kind of form and each function has an ``Operation``, which adds its steps and says what is known of its result.
+"""
 
 import contextlib
 import functools
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from probkit.base import limits
-from probkit.base.errors import InputError, listed, located, shown, unknown
-from probkit.base.limits import Limit
+from probkit.base.errors import InputError, hint, listed, located, shown, unknown
 from probkit.base.readers import fold
 from probkit.engine.programs.builder import Builder
-from probkit.engine.programs.steps import STEPS
-from probkit.notation.formulas import branching, dice_terms, doubts, operators
-from probkit.notation.formulas.forms import Form, unbracketed
-from probkit.notation.formulas.functions import called
-from probkit.notation.formulas.parser import parsed
-from probkit.notation.formulas.text import FUNCTIONS, Place
-from probkit.notation.formulas.values import Definition, Names, Scope, Value
+from probkit.engine.programs.steps import POOLS
+from probkit.notation.checks import read_tree
+from probkit.notation.cursor import hint_for
+from probkit.notation.rewrites import edited, in_place, refusal, with_rewrites, written
+from probkit.notation.text import RESERVED_FUNCTIONS, Place
+from probkit.notation.tree import Form, unbracketed, walk
 
-DEPTH = Limit(120, "levels of calls and brackets, with each call written out")
+_OTHER_NAMES = {"sum": "total", "len": "count", "size": "count", "best": "highest", "worst": "lowest", "filter": "only"}
+
+
+class Value(NamedTuple):
+    """What is known of a piece of a formula before any die is rolled."""
+
+    at: int  # the step that gives it
+    test: bool = False
+    successes: bool = False  # it counts successes, or is a pool of tests or of such counts
+    several: bool = False  # a pool that may hold more than one die
+    top_face: float = math.inf  # no die of the pool shows more
+    words: bool = False  # some of its faces bear words
+    numbers: bool = True  # some of its faces bear a number other than 0
+    words_lost: bool = False  # dice with words were picked by number, or added up
+    unknown: bool = False  # it rests on a rule or input that could be anything
+    choice: bool = False
+    after_hand: bool = False  # cards drawn from what a hand had left
+    per_die: bool = False  # in the test of only, count or explode: it differs from die to die
+    added: bool = False  # dice went into this number by arithmetic, and are no longer a pool
+    stored: bool = False  # a number of a process's state, as the round before left it
+    rule: str = ""  # the formula of the rule or input that it is, if that rolls dice
+    named: bool = False  # a line has given it a name, which says that it is one roll
+
+
+def mixed(at: int, values: Iterable[Value]) -> Value:
+    """A pool that may hold the dice of any of these."""
+    parts = list(values)
+    return Value(
+        at,
+        successes=bool(parts) and all(part.test or part.successes for part in parts),
+        several=any(part.several for part in parts),
+        top_face=max((part.top_face for part in parts), default=math.inf),
+        words=any(part.words for part in parts),
+        numbers=any(part.numbers for part in parts) or not parts,
+        words_lost=any(part.words_lost for part in parts),
+        unknown=any(part.unknown for part in parts),
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Definition:
+    name: str
+    arguments: tuple[str, ...]
+    body: Form
+    beside: Mapping[str, "Definition"] = field(repr=False)  # the definitions that it may call
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What a formula may read.
+
+    ``given`` holds the rules and inputs, which definitions see too. Each is a whole number, true or false, the text of
+    a formula, or None for a column of the table that the program runs over. ``state`` names further columns, which
+    definitions do not see. With ``choices``, the result is one of those names, and comes as its position.
+    ``hints`` say, for a word that a writer may well take for a name here, what to write instead.
+    """
+
+    given: Mapping[str, int | bool | str | None] = field(default_factory=dict)
+    definitions: Mapping[str, Definition] = field(default_factory=dict)
+    state: Sequence[str] = ()
+    choices: Sequence[str] = ()
+    hints: Mapping[str, str] = field(default_factory=dict)
+
+    def hinting(self, hints: Mapping[str, str]) -> "Scope":
+        return replace(self, hints={**self.hints, **{fold(word): hint for word, hint in hints.items()}})
+
+
+@dataclass
+class Names:
+    """What a line can see. The ``outer`` names are outside its brackets, so it cannot set them."""
+
+    own: dict[str, Value]
+    outer: Mapping[str, Value]
+    definitions: Mapping[str, Definition]
+    in_brackets: bool = False
+
+    @property
+    def visible(self) -> dict[str, Value]:
+        return {**self.outer, **self.own}
+
+    def inside(self) -> "Names":
+        return Names({}, self.visible, self.definitions, True)
+
+
+class OpenCall(NamedTuple):
+    """A call of a definition whose body is being translated."""
+
+    definition: Definition
+    form: Form
+    names: Names  # the caller's
+
+
+class RuleRead(NamedTuple):
+    """A rule or input that holds dice was read by its name alone, and so gave its one roll."""
+
+    form: Form
+    value: Value
+    definition: Definition | None  # the one in which it stands
+
+
+Operation = Callable[["Translator", Form, Names], Value]
+
+
+class Language(NamedTuple):
+    forms: Mapping[str, Operation]  # by kind
+    functions: Mapping[str, Operation]  # by name
 
 
 @functools.lru_cache(maxsize=512)
-def _rule_form(text: str) -> Form:
-    return parsed(text, False)
+def _rule_tree(text: str) -> Form:
+    return read_tree(text).tree
 
 
 class Translator:
-    def __init__(self, scope: Scope, checking: bool = False) -> None:
+    def __init__(self, language: Language, scope: Scope, checking: bool = False) -> None:
         """While ``checking``, a rule or input without a value may yet turn out to be dice."""
+        self.language = language
+        self.scope = scope
         self.checking = checking
-        self.scope, self.builder = scope, Builder()
-        self.always = self.guard = self.builder.number(1)  # the test under which the current piece counts
-        self.die_guard = self.always  # the part of that test which differs from die to die, in only or count
-        self.die_tests = 0
+        self.builder = Builder()
+        self.always = self.builder.number(1)
+        self.guard = self.always  # the test under which the current piece counts
+        self.die_guard = self.always  # the part of that test which differs from die to die
+        self.tested_pools: list[Place] = []  # of the tests on each die that are being translated
+        self.open_calls: list[OpenCall] = []
         self.rolled: list[int] = []
         self.rolls = False
         self.rolls_anew = False  # apart from rules and inputs
+        self.history: list[object] = []  # each RuleRead and each draw that can come before the current piece
         self.totals_taken: list[Form] = []  # pools of several dice that were used as a number
         self.warnings: dict[str, None] = {}
         self.counted_words: list[tuple[str, Place]] = []
@@ -46,27 +161,30 @@ class Translator:
         state = {fold(name): self._column(name)._replace(stored=True) for name in scope.state}
         self.top = Names(state, {}, scope.definitions)
         self._given = {fold(name): name for name in scope.given}
-        self._resolved: dict[str, Value | None] = {}
-        self._calling: list[Definition] = []
-        self._depth = self._visits = 0
+        self._rule_values: dict[str, Value] = {}
+        self._open_rules: list[str] = []
+        self._open_rules_anew = 0
+        self._open_repeats = 0
+        self._depth = 0
+        self._visits = 0
+
+    # Steps and messages
 
     def _column(self, name: str) -> Value:
         return Value(self.builder.add("input", detail=name))
 
-    def finish(self) -> None:
-        for word, place in self.counted_words:
-            if word not in self.words:
-                raise place.error(unknown("symbol", word, sorted(self.words)))
+    def is_pool(self, value: Value) -> bool:
+        return self.builder.steps[value.at].kind in POOLS
 
-    def rolled_rules(self) -> dict[str, Value]:
-        """The rules and inputs that are formulas, as far as they have been read."""
-        formulas = {key for key, name in self._given.items() if isinstance(self.scope.given[name], str)}
-        return {key: value for key, value in self._resolved.items() if value and key in formulas}
-
-    def warn(self, place: Place, what: str) -> None:
-        self.warnings[place.message(what)] = None
+    def warn(self, place: Place, why: str, rewrites: Mapping[str, str] | None = None) -> str:
+        """The first of the ``rewrites`` is the reading that probkit takes. Returns the message."""
+        message = with_rewrites(place, why, rewrites, refused=False) if rewrites else place.message(why)
+        if self.checking:  # what a formula is written for shows in any row, and one row's odd values say nothing
+            self.warnings[message] = None
+        return message
 
     def check(self, bad: int, place: Place, what: str) -> None:
+        """Refuse the formula if the step ``bad`` can hold where the current piece counts."""
         bad = self._both(self._both(self.guard, self.die_guard), bad)
         if self.builder.known(bad) != 0:
             self.builder.add("check", bad, detail=place.message(what))
@@ -76,11 +194,57 @@ class Translator:
         self.rolls = self.rolls_anew = True
         return self.rolled[-1]
 
+    def finish(self) -> None:
+        for word, place in self.counted_words:
+            if word not in self.words:
+                raise place.error(unknown("symbol", word, sorted(self.words)))
+
+    # Values
+
+    def value(self, form: Form, names: Names) -> Value:
+        self._depth += 1
+        self._visits += 1
+        limits.FORMULA_DEPTH.check(self._depth, "Write it with fewer calls inside calls.")
+        limits.FORMULA_PARTS.check(self._visits, "Write it shorter, or with fewer calls.")
+        match form.kind:
+            case "number" | "truth":
+                value = Value(self.builder.number(form.value), test=form.kind == "truth")
+            case "bracket":
+                value = self.result(form, names.inside())
+            case "quoted":
+                value = self._quoted(form)
+            case "name":
+                value = self._name(form, names)
+            case "call":
+                value = self._call(form, names)
+            case kind:
+                value = self.language.forms[kind](self, form, names)
+        self._depth -= 1
+        return value
+
+    def number(self, form: Form, names: Names) -> Value:
+        return self.as_number(self.value(form, names), form)
+
+    def as_number(self, value: Value, form: Form) -> Value:
+        if value.several and not (form.kind == "bracket" and unbracketed(form).kind == "dice"):
+            self.totals_taken.append(form)
+        if not value.numbers:
+            self.warn(form.place, 'these faces have only words, so their total is 0. Write count(dice, "word").')
+        return Value(self.builder.as_number(value.at), value.test, choice=value.choice, per_die=value.per_die)
+
+    def truth(self, form: Form, names: Names) -> Value:
+        refuse_explosion_as_test(form)
+        value = self.number(form, names)
+        return value if value.test else value._replace(at=self.builder.add("!=", value.at, self.builder.number(0)))
+
+    # Branches
+
     def _both(self, guard: int, test: int) -> int:
         return test if guard == self.always else self.builder.add("and", guard, test)
 
     @contextlib.contextmanager
     def under(self, test: int, per_die: bool = False) -> Iterator[None]:
+        """Inside, dice are rolled and checks are made only where the test holds."""
         before = self.guard, self.die_guard
         if per_die:
             self.die_guard = self._both(self.die_guard, test)
@@ -89,19 +253,49 @@ class Translator:
         yield
         self.guard, self.die_guard = before
 
-    def guarded(self, test: int, form: Form, names: Names) -> Value:
-        with self.under(test):
-            return self.value(form, names)
+    def branches(self, parts: Sequence[Form], names: Names) -> Iterator[tuple[Value, Form]]:
+        """Each test and its branch. While the caller works on a branch, it counts only where it is taken."""
+        in_branches = []  # no branch comes before another, but each comes before what follows them
+        with contextlib.ExitStack() as earlier_tests:
+            for position in range(0, len(parts), 2):
+                is_else = position == len(parts) - 1
+                test = Value(self.always) if is_else else self.truth(parts[position], names)
+                start = len(self.history)
+                with contextlib.nullcontext() if is_else else self.under(test.at, test.per_die):
+                    yield test, parts[position if is_else else position + 1]
+                in_branches += self.history[start:]
+                del self.history[start:]
+                if not is_else:
+                    earlier_tests.enter_context(self.under(self.builder.add("not", test.at), test.per_die))
+        self.history += in_branches
+
+    def chosen(self, tests: Sequence[Value], options: Sequence[Value]) -> Value:
+        """The option of the first test that holds, or else the last option."""
+        builder = self.builder
+        if len(set(options)) == 1:
+            return options[0]
+        per_die = any(value.per_die for value in (*tests, *options))
+        as_pools = not per_die and any(map(self.is_pool, options))
+        *earlier, at = (builder.as_pool(option.at) if as_pools else builder.as_number(option.at) for option in options)
+        for test, option in reversed(list(zip(tests, earlier, strict=True))):
+            at = builder.add("either" if as_pools else "if", test.at, option, at)
+        return mixed(at, options)._replace(
+            test=all(option.test for option in options),
+            successes=all(own.test or own.successes or builder.known(own.at) in (0, 1) for own in options),
+            choice=all(option.choice for option in options),
+            per_die=per_die,
+        )
+
+    # Lines
 
     def lines(self, form: Form, names: Names) -> Value | None:
         """Run the lines. The result is that of the last, if it has one."""
         names.definitions = self.defined(form.parts, names.definitions)
-        doubts.warn_of_fresh_decks(self, form.parts)
         result = None
         for line in form.parts:
             if line.kind in ("set", "when"):
                 result = self._set(line, names)
-                if line.kind == "set" and fold(line.value) in self._given.keys() - self._resolved.keys():
+                if line.kind == "set" and fold(line.value) in self._given and not self._was_read(fold(line.value)):
                     self.warn(line.place, f"this hides the rule or input {line.value}, which then has no effect.")
             elif line.kind == "define":
                 result = None
@@ -114,36 +308,18 @@ class Translator:
     def result(self, form: Form, names: Names) -> Value:
         value = self.lines(form, names)
         if not form.parts:
-            raise InputError("the formula is empty. Write dice, such as 2d6+3.")
-        last = form.parts[-1]
+            raise InputError("the expression is empty. Write dice, such as 2d6+3.")
+        *earlier, last = form.parts
         if value is None:
             raise last.place.error("the last line must give the result. Add a line with just that.")
-        if doubts.ends_in_a_slip_for_a_test(form.parts):
+        set_before = {fold(line.value) for line in earlier if line.kind == "set"}
+        if last.kind == "set" and fold(last.value) in set_before and last.parts[0].kind in ("name", "number"):
             self.warn(last.place, f"this last line sets {last.value}, and tests nothing. To compare, write ==.")
         return value
 
-    def defined(self, lines: Sequence[Form], outer: Mapping[str, Definition]) -> Mapping[str, Definition]:
-        """The definitions among the lines, each checked, with the outer ones."""
-        found, own = dict(outer), []
-        for line in (line for line in lines if line.kind == "define"):
-            name, arguments = line.value
-            if fold(name) in found:
-                raise line.place.error(f"{shown(name)} is defined already. To compare its result, write ==.")
-            found[fold(name)] = Definition(name, arguments, line.parts[0], found)
-            own.append(found[fold(name)])
-        for definition in own if not self._calling else ():
-            trial = Translator(Scope(dict.fromkeys(self.scope.given), choices=self.scope.choices), checking=True)
-            trial._visits = self._visits
-            anything = [trial._column(f"{name} of a call")._replace(unknown=True) for name in definition.arguments]
-            with trial.under(trial._column("whether it is called").at):
-                trial._called(definition, anything)
-            self._visits = trial._visits
-            self.words |= trial.words
-        return found
-
     def _set(self, line: Form, names: Names) -> Value | None:
         if line.kind == "when":
-            self._set_if(line.parts, names)
+            self._set_in_branches(line.parts, names)
             return None
         key = fold(line.value)
         if names.in_brackets and key not in names.own and (key in names.outer or key in self._given):
@@ -151,156 +327,298 @@ class Translator:
                 f"{shown(line.value)} was made outside these brackets, and cannot be set inside. Use another name, "
                 "or == to compare."
             )
-        names.own[key] = self.value(line.parts[0], names)
+        value = self.value(line.parts[0], names)
+        names.own[key] = value._replace(named=bool(value.rule))
         if not names.in_brackets:
             self.sets.add(self.spelled.setdefault(key, line.value))
         return names.own[key]
 
-    def _set_if(self, parts: Sequence[Form], names: Names) -> None:
+    def _set_in_branches(self, parts: Sequence[Form], names: Names) -> None:
         """Run each branch on the names as they were, then give each name the value of the branch that is taken."""
-        before, branches = names.own, []
-        for test, line in branching.branches(self, parts, names):
+        before = names.own
+        tests = []
+        outcomes = []  # the names after each branch
+        for test, line in self.branches(parts, names):
             names.own = dict(before)
             self._set(line, names)
-            branches.append((test, names.own))
+            tests.append(test)
+            outcomes.append(names.own)
             names.own = before
-        last = branches.pop()[1] if len(parts) % 2 else before
-        names.own = dict(last)
-        for key in {key: None for _, own in [*branches, (None, last)] for key in own}:
-            options = [own.get(key) or self._rule(key) for own in (*(own for _, own in branches), last)]
+        if len(parts) % 2:
+            tests.pop()
+        else:
+            outcomes.append(before)
+        names.own = dict(outcomes[-1])
+        for key in dict.fromkeys(key for outcome in outcomes for key in outcome):
+            options = [outcome.get(key) or self._rule(key) for outcome in outcomes]
             if None in options:
                 name = shown(self.spelled.get(key, key))
                 raise parts[0].place.error(f"{name} has no value where this test fails. Set it on a line before.")
-            names.own[key] = branching.chosen(
-                self, [test for test, _ in branches], [value for value in options if value]
-            )
+            names.own[key] = self.chosen(tests, [value for value in options if value])
 
-    def truth(self, form: Form, names: Names) -> Value:
-        doubts.refuse_explosion_as_test(form)
-        value = self.number(form, names)
-        return value if value.test else value._replace(at=self.builder.add("!=", value.at, self.builder.number(0)))
+    # Names
 
-    def number(self, form: Form, names: Names) -> Value:
-        return self.as_number(self.value(form, names), form)
-
-    def as_number(self, value: Value, form: Form) -> Value:
-        if value.several and not (form.kind == "bracket" and unbracketed(form).kind == "dice"):
-            self.totals_taken.append(form)
-        if not value.numbers:
-            self.warn(form.place, 'these faces have only words, so their total is 0. Write count(dice, "word").')
-        return Value(self.builder.as_number(value.at), value.test, choice=value.choice, per_die=value.per_die)
-
-    def value(self, form: Form, names: Names) -> Value:
-        self._depth, self._visits = self._depth + 1, self._visits + 1
-        DEPTH.check(self._depth, "Write it with fewer calls inside calls.")
-        STEPS.check(self._visits, "Write it shorter, or with fewer calls.")
-        value = _READERS[form.kind](self, form, names)
-        self._depth -= 1
-        return value
-
-    def _number_form(self, form: Form, names: Names) -> Value:
-        return Value(self.builder.number(form.value), test=form.kind == "truth")
-
-    def _bracket_form(self, form: Form, names: Names) -> Value:
-        return self.result(form, names.inside())
-
-    def _quoted_form(self, form: Form, names: Names) -> Value:
-        if (word := fold(form.value[1:-1])) in self.scope.hints and not self._choice(word):
+    def _quoted(self, form: Form) -> Value:
+        word = fold(form.value[1:-1])
+        if choice := self._choice(word):
+            return choice
+        if word in self.scope.hints:
             raise form.place.error(f"a word in quotes is no value. {self.scope.hints[word]}")
         if not self.scope.choices:
             raise form.place.error('a word in quotes belongs on a face, or in count(dice, "hit"). Results are numbers.')
-        if not (choice := self._choice(word)):
-            raise form.place.error(unknown("choice", form.value[1:-1], self.scope.choices))
-        return choice
+        raise form.place.error(unknown("choice", form.value[1:-1], self.scope.choices))
 
     def _choice(self, key: str) -> Value | None:
         keys = [fold(choice) for choice in self.scope.choices]
         return Value(self.builder.number(keys.index(key)), choice=True) if key in keys else None
 
-    def _name_form(self, form: Form, names: Names) -> Value:
+    def knows(self, key: str, names: Names) -> bool:
+        return key in names.own or key in names.outer or key in self._given
+
+    def unused_name(self, wanted: str, text: Place) -> str:
+        """A name for a rewrite to set, which neither the scope nor the text has."""
+        while fold(wanted) in self.spelled or fold(wanted) in text.text.plain:
+            wanted += "_"
+        return wanted
+
+    def _name(self, form: Form, names: Names) -> Value:
         key = form.value
-        value = names.own.get(key) or names.outer.get(key)
-        if value and value is self.top.own.get(key):
-            self.reads.add(self.spelled.get(key, key))
-        if value := value or self._rule(key) or self._choice(key):
+        if value := names.own.get(key) or names.outer.get(key):
+            if value is self.top.own.get(key):
+                self.reads.add(self.spelled.get(key, key))
             return value
-        if key in self.scope.hints and not self._calling:
-            raise form.place.error(f"unknown name {shown(form.place.typed)}. {self.scope.hints[key]}")
-        known = [self.spelled.get(name, name) for name in (*names.own, *names.outer, *self._given)]
-        raise form.place.error(
-            doubts.unknown_name(form, [*known, *self.scope.choices], names.definitions, bool(self._calling))
-        )
+        value = self._rule(key) or self._choice(key)
+        if not value:
+            raise form.place.error(self._unknown_name(form, names))
+        if value.rule:
+            self._note_rule_read(form, value)
+        return value
+
+    def _unknown_name(self, form: Form, names: Names) -> str:
+        key = form.value
+        name = form.place.typed
+        if key in self.scope.hints and not self.open_calls:
+            return f"unknown name {shown(name)}. {self.scope.hints[key]}"
+        if key in names.definitions or key in self.language.functions:
+            arguments = listed(names.definitions[key].arguments) if key in names.definitions else "…"
+            return f"{shown(name)} is called with brackets, as in {name}({arguments})."
+        known = [self.spelled.get(own, own) for own in (*names.own, *names.outer, *self._given)] + [*self.scope.choices]
+        keys = set(map(fold, known))
+        advice = hint(name, known)
+        if (dice := re.fullmatch(r"(.+?)([dw]\d+)", key)) and dice[1] in keys:
+            advice = f"For that many dice, write ({dice[1]}){dice[2]}. "
+        elif key[0] in "dw" and key[1:] in keys:
+            advice = f"For a die with that many sides, write d({key[1:]}). "
+        elif (die := re.fullmatch(r"[dw]\d+(\D.*)|([dw])", key)) and (notation := hint_for(die[1] or die[2])):
+            return f"unknown name {shown(name)}. {notation}"
+        if self.open_calls:
+            advice += "A definition sees its arguments, rules and inputs, and not the names of its caller. "
+        offer = f"Known here: {listed(dict.fromkeys(known))}." if known else f"Set it first, as in {name} = d6."
+        return f"unknown name {shown(name)}. {advice}{offer}"
+
+    # Rules and inputs
+
+    def _was_read(self, key: str) -> bool:
+        return key in self._rule_values
+
+    def rolled_rules(self) -> dict[str, Value]:
+        """The rules and inputs that are formulas, as far as they have been read."""
+        given = self.scope.given
+        return {key: value for key, value in self._rule_values.items() if isinstance(given[self._given[key]], str)}
 
     def _rule(self, key: str) -> Value | None:
         """A rule or input. One that is a formula is rolled once, whichever branch or repeat reads it first."""
         if key not in self._given:
             return None
-        name = self._given[key]
-        self.reads.add(name)
-        if key in self._resolved and not self._resolved[key]:
-            raise InputError(f"{shown(name)} is worked out from itself.")
-        if key not in self._resolved:
-            self._resolved[key] = None
-            match given := self.scope.given[name]:
-                case None:
-                    value = self._column(name)._replace(unknown=self.checking)
-                case str():
-                    with located(name):
-                        value = self._on_its_own(given)
-                case _:
-                    limits.VALUE.check(abs(given), "Use smaller numbers.")
-                    value = Value(self.builder.number(given), test=isinstance(given, bool))
-            self._resolved[key] = value
-        return self._resolved[key]
+        self.reads.add(self._given[key])
+        if key not in self._rule_values:
+            self._rule_values[key] = self._rule_on_its_own(key) if not self._open_rules_anew else self._worked_out(key)
+        return self._rule_values[key]
 
-    def _on_its_own(self, rule: str) -> Value:
-        """A rule's formula, apart from the branch, test or repeat that happens to read it."""
-        around = self.guard, self.die_guard, self.rolled, self.totals_taken, self.rolls_anew
-        self.guard, self.die_guard, self.rolled, self.totals_taken = self.always, self.always, [], []
-        value = self.result(_rule_form(rule), Names({}, {}, self.scope.definitions, True))
-        value = value._replace(rule=rule) if self.rolled else value
-        self.guard, self.die_guard, self.rolled, self.totals_taken, self.rolls_anew = around
+    def _rule_on_its_own(self, key: str) -> Value:
+        """Apart from the branch, test or repeat that happens to read it."""
+        around = self.guard, self.die_guard, self.rolled, self.rolls_anew
+        self.guard = self.die_guard = self.always
+        self.rolled = []
+        value = self._worked_out(key)
+        self.guard, self.die_guard, self.rolled, self.rolls_anew = around
         return value
 
-    def _call_form(self, form: Form, names: Names) -> Value:
-        if form.value in FUNCTIONS:
-            return called(self, form, names)
-        if not (definition := names.definitions.get(form.value)):
-            known = [*(definition.name for definition in names.definitions.values()), *FUNCTIONS]
-            raise form.place.error(doubts.unknown_function(form, known))
+    def _rule_anew(self, key: str) -> Value:
+        """``damage()``: as if its dice were written here, and those of the rules that it reads."""
+        self.reads.add(self._given[key])
+        rolled_once = self._rule_values
+        self._rule_values = {}
+        self._open_rules_anew += 1
+        value = self._worked_out(key)
+        self._open_rules_anew -= 1
+        self._rule_values = rolled_once
+        return value._replace(rule="")
+
+    def _worked_out(self, key: str) -> Value:
+        name = self._given[key]
+        given = self.scope.given[name]
+        if given is None:
+            return self._column(name)._replace(unknown=self.checking)
+        if not isinstance(given, str):
+            limits.VALUE.check(abs(given), "Use smaller numbers.")
+            return Value(self.builder.number(given), test=isinstance(given, bool))
+        if key in self._open_rules:
+            raise InputError(f"{shown(name)} is worked out from itself.")
+        around = self.totals_taken, self.history, self._open_repeats
+        self.totals_taken = []
+        self.history = []
+        self._open_repeats = 0
+        self._open_rules.append(key)
+        rolled_before = len(self.rolled)
+        with located(name):
+            value = self.result(_rule_tree(given), Names({}, {}, self.scope.definitions, True))
+        holds_dice = len(self.rolled) > rolled_before or bool(self.history)
+        self._open_rules.pop()
+        self.totals_taken, self.history, self._open_repeats = around
+        return value._replace(rule=given, named=False) if holds_dice else value
+
+    def _note_rule_read(self, form: Form, value: Value) -> None:
+        """Warn where a definition gives the same roll at each call."""
+        definition = self.open_calls[-1].definition if self.open_calls else None
+        read = RuleRead(form, value, definition if definition and _is_within(form, definition.body) else None)
+        if read.definition and read in self.history:
+            self._warn_of_one_roll_for_all_calls(read)
+        self.history.append(read)
+
+    @contextlib.contextmanager
+    def repeating(self, whole: Form, body: Form) -> Iterator[None]:
+        """For the ``body`` of a repeat or loop: warn where it reads the one roll of a rule or input."""
+        start = len(self.history)
+        self._open_repeats += 1
+        yield
+        self._open_repeats -= 1
+        if self._open_repeats:
+            return
+        reads = [read for read in self.history[start:] if isinstance(read, RuleRead)]
+        for read in reads:
+            if read.definition and not _is_within(read.form, body):
+                self._warn_of_one_roll_for_all_calls(read)
+        if direct := [read for read in reads if _is_within(read.form, body)]:
+            self.warn_of_one_roll([read.form for read in direct], [read.value for read in direct], whole, body)
+
+    def warn_of_one_roll(self, forms: Sequence[Form], values: Sequence[Value], whole: Form, body: Form | None) -> None:
+        """These names of rules or inputs give one roll throughout the ``whole``, which may repeat a ``body``."""
+        spelled = {form.value: form.place.typed for form in forms}
+        new_names = {key: self.unused_name(f"one_{name}", whole.place) for key, name in spelled.items()}
+        renamed = {form.place: new_names[form.value] for form in forms}
+        same = dict(renamed)
+        if body and body.kind == "name":  # a bare name would look like dice again
+            same[body.place] += " + 0"
+        settings = "".join(f"{new_names[key]} = {name}; " for key, name in spelled.items())
+        one_roll = edited({whole.place: f"({settings}{edited(same, whole.place)})"})
+        anew = self._rolled_anew(forms, body) if body else edited({own.place: f"{own.place.typed}()" for own in forms})
+        why = f"{forms[0].place.typed} holds one roll of {values[0].rule}, so it is the same each time."
+        rewrites = {one_roll: "the same roll each time", anew: "roll it anew each time"}
+        self.warnings[with_rewrites(forms[0].place, why, rewrites, refused=False)] = None
+
+    def _rolled_anew(self, forms: Sequence[Form], body: Form) -> str:
+        """The text, with one fresh roll of these rules or inputs each time that the body runs."""
+        spelled = {form.value: form.place.typed for form in forms}
+        places = {form.place: form.value for form in forms}
+        if len(places) == len(spelled):
+            return edited({place: f"{place.typed}()" for place in places})
+        new_names = {key: self.unused_name(f"one_{name}", body.place) for key, name in spelled.items()}
+        settings = "".join(f"{new_names[key]} = {name}(); " for key, name in spelled.items())
+        renamed = edited({place: new_names[key] for place, key in places.items()}, body.place)
+        return edited({body.place: f"({settings}{renamed})"})
+
+    def _warn_of_one_roll_for_all_calls(self, read: RuleRead) -> None:
+        definition = read.definition
+        assert definition
+        forms = [form for form in walk(definition.body) if form.kind == "name" and form.value == read.form.value]
+        name = forms[0].place.typed
+        why = (
+            f"{name} holds one roll of {read.value.rule}, so it is the same at each call of {definition.name}. If you "
+            f"mean that, define and call it as {definition.name}({listed([*definition.arguments, name])})."
+        )
+        anew = {self._rolled_anew(forms, definition.body): "roll it anew at each call"}
+        self.warnings[with_rewrites(forms[0].place, why, anew, refused=True)] = None
+
+    # Definitions and calls
+
+    def defined(self, lines: Sequence[Form], outer: Mapping[str, Definition]) -> Mapping[str, Definition]:
+        """The definitions among the lines, each checked, with the outer ones."""
+        found = dict(outer)
+        defining = [line for line in lines if line.kind == "define"]
+        for line in defining:
+            name, arguments = line.value
+            if fold(name) in found:
+                raise line.place.error(f"{shown(name)} is defined already. To compare its result, write ==.")
+            found[fold(name)] = Definition(name, arguments, line.parts[0], found)
+        if not self.open_calls:
+            for line in defining:
+                self._try_out(found[fold(line.value[0])], line)
+        return found
+
+    def _try_out(self, definition: Definition, line: Form) -> None:
+        """Find its mistakes even if nothing calls it."""
+        scope = Scope(dict.fromkeys(self.scope.given), choices=self.scope.choices)
+        trial = Translator(self.language, scope, checking=True)
+        trial._visits = self._visits
+        anything = [trial._column(f"{name} of a call")._replace(unknown=True) for name in definition.arguments]
+        with trial.under(trial._column("whether it is called").at):
+            trial._run(OpenCall(definition, line, trial.top), anything)
+        self._visits = trial._visits
+        self.words |= trial.words
+
+    def _call(self, form: Form, names: Names) -> Value:
+        key = form.value
+        definition = names.definitions.get(key)
+        if not definition:
+            if key in self._given and not form.parts and key not in RESERVED_FUNCTIONS:
+                return self._rule_anew(key)
+            if key not in self.language.functions:
+                raise form.place.error(self._unknown_function(form, names))
+            return self.language.functions[key](self, form, names)
         if len(form.parts) != len(definition.arguments):
             raise form.place.error(f"write it as it is defined: {definition.name}({listed(definition.arguments)}).")
-        if definition in self._calling:
+        if any(call.definition is definition for call in self.open_calls):
             raise form.place.error(
                 f"{shown(definition.name)} calls itself, and a formula has no loop. Use repeat(n, …), or dice that "
                 "explode or reroll."
             )
-        return self._called(definition, [self.value(part, names) for part in form.parts])
+        return self._run(OpenCall(definition, form, names), [self.value(part, names) for part in form.parts])
 
-    def _called(self, definition: Definition, arguments: Sequence[Value]) -> Value:
+    def _run(self, call: OpenCall, arguments: Sequence[Value]) -> Value:
+        definition = call.definition
         names = Names(dict(zip(map(fold, definition.arguments), arguments, strict=True)), {}, definition.beside, True)
-        self._calling.append(definition)
+        self.open_calls.append(call)
         body = definition.body
         value = self.result(body, names) if body.kind == "bracket" else self.value(body, names)
-        self._calling.pop()
+        self.open_calls.pop()
         return value
 
+    def _unknown_function(self, form: Form, names: Names) -> str:
+        name = form.place.typed.partition("(")[0].strip()
+        if form.value in names.visible and not form.parts:
+            return f"{shown(name)} holds one roll. To roll anew at each call, define it with brackets: {name}() = …."
+        known = [*(definition.name for definition in names.definitions.values()), *self.language.functions]
+        advice = hint(_OTHER_NAMES.get(form.value, name), known) or "To multiply, write *. "
+        return f"unknown function {shown(name)}. {advice}Choose from: {listed(known, 40)}."
 
-_READERS: Mapping[str, Callable[[Translator, Form, Names], Value]] = {
-    "number": Translator._number_form,
-    "truth": Translator._number_form,
-    "bracket": Translator._bracket_form,
-    "quoted": Translator._quoted_form,
-    "name": Translator._name_form,
-    "call": Translator._call_form,
-    "if": branching.if_form,
-    "minus": operators.minus,
-    "sum": operators.arithmetic,
-    "product": operators.arithmetic,
-    "compare": operators.compare,
-    "not": operators.negation,
-    "and": operators.logic,
-    "or": operators.logic,
-    "dice": dice_terms.dice,
-    "group": dice_terms.group,
-}
+
+def _is_within(form: Form, outer: Form) -> bool:
+    return form.place.text is outer.place.text and outer.place.start <= form.place.start < outer.place.end
+
+
+def explosion_condition(form: Form) -> tuple[str, str] | None:
+    """For dice such as ``d6!>=5``, which look like a test: the dice without the condition, and the condition."""
+    explosion = form.value.explosion if form.kind == "dice" and not form.value.counts else None
+    if not explosion or not explosion.sign:
+        return None
+    modifiers = [own._replace(sign="", number=None) if own is explosion else own for own in form.value.modifiers]
+    dice = form._replace(value=replace(form.value, modifiers=tuple(modifiers)))
+    return written(dice), f"{explosion.sign}{explosion.number}"
+
+
+def refuse_explosion_as_test(form: Form) -> None:
+    if found := explosion_condition(form):
+        dice, condition = found
+        rewrites = in_place(form.place, {f"({dice}) {condition}": "compare the total"})
+        raise refusal(form.place, f"{condition} here says when the dice explode, and tests nothing.", rewrites)

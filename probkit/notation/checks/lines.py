@@ -1,0 +1,57 @@
+"""Lines that the parser takes, but not in the sense that their writer had in mind."""
+
+import itertools
+import re
+
+from probkit.notation.checks.ambiguity import Site
+from probkit.notation.tree import ARITHMETIC, Form
+
+_NUMBERS = ("number", "truth", "dice", *ARITHMETIC)
+_NUMBER_FUNCTIONS = ("min", "max", "abs", "floor", "ceil", "round")
+
+
+def check_setting(site: Site) -> None:
+    """``hp = hp - 1 and fear = 2`` would set hp to a test."""
+    value = site.form.parts[0]
+    if value.kind != "and":
+        return
+    first, second = value.parts[:2]
+    no_test = first.kind in _NUMBERS or (first.kind == "call" and first.value in _NUMBER_FUNCTIONS)
+    if no_test and second.kind == "compare" and re.match(r"[^\s=<>!()]+\s*=(?!=)", second.place.typed):
+        raise second.place.error(
+            "and joins tests, so this would compare. Set each name on a line of its own, each with its own if … then."
+        )
+
+
+def check_indentation(site: Site) -> None:
+    """A line that is indented under an ``if``, as in Python, would run whether or not the test holds."""
+    for before, line in itertools.pairwise(site.form.parts):
+        if before.kind != "when":
+            continue
+        outer, inner, own = map(_indent, (before, before.parts[-1], line))
+        if outer is not None and inner is not None and own is not None and outer < inner <= own:
+            raise line.place.error(
+                "then and else take one line, so this one would always run. Give it its own if … then, or line it up "
+                "with the if above."
+            )
+
+
+def check_else(site: Site) -> None:
+    """An else that is lined up with an outer ``if`` would go to the inner one."""
+    outer = site.form
+    inner = outer.parts[-1]
+    if len(outer.parts) % 2 or inner.kind != "when" or _indent(inner) == _indent(outer):
+        return
+    plain = outer.place.text.plain
+    line = plain[: outer.place.start + 1].rpartition("\n")[2]
+    lined_up = re.compile(rf"\n {{0,{len(line) - len(line.lstrip())}}}(else)\b")
+    if found := lined_up.search(plain, inner.place.start, inner.place.end):
+        raise inner.place._replace(start=found.start(1)).error(
+            "this else would belong to the inner if. Join the two tests with and, and give each case its own line."
+        )
+
+
+def _indent(form: Form) -> int | None:
+    """How far it is indented, if it is the first thing on its line."""
+    before = form.place.text.plain[: form.place.start].rpartition("\n")[2]
+    return None if before.strip() else len(before)
