@@ -10,8 +10,7 @@ import pandas as pd
 import pytest
 
 from probkit import InputError, ProbkitWarning, herz, load_study, qin
-from tests.games.herz import test_adventures_random
-from tests.support import model_rolls
+from tests.support import model_rolls, random_adventures
 from tests.support.model_adventures import Evening
 from tests.support.model_scenes import Play
 from tests.support.running import EXAMPLE, probkit
@@ -147,11 +146,11 @@ def test_single_rolls_match_the_model(rules, model, more):
 @pytest.mark.filterwarnings("ignore::probkit.ProbkitWarning")
 @pytest.mark.parametrize("seed", range(8))
 def test_an_adventure_matches_the_model(seed):
-    characters, adventure, plain = test_adventures_random.case(seed)
+    characters, adventure, plain = random_adventures.case(seed)
     chosen = [ODD_ONES[1], ODD_ONES[3], *([ODD_ONES[2]] if seed % 2 else [])]
     rules, model = ({name: value for case in chosen for name, value in case[side].items()} for side in (0, 1))
     expected = Evening(characters, adventure, model_rolls.HERZ | model | plain).rows()
-    study = test_adventures_random.study_of(characters, adventure, rules | plain)
+    study = random_adventures.study_of(characters, adventure, rules | plain)
     exact, rolled = herz.adventure(study), herz.adventure(study, simulate=20_000, rng=seed)
     assert exact[list(expected[0])].to_dict("records") == [pytest.approx(row, abs=1e-10) for row in expected]
     for name in expected[0]:
