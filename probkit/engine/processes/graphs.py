@@ -1,193 +1,294 @@
-"""One stage of a plan as a layered graph over the few columns it touches.
+"""A stage or a loop, worked out: its states as the nodes of a graph. Chances flow forwards, and values backwards.
 
-A whole state is a pair: its *local* columns, which the stage touches, and the *rest*. Chances and values are held in
-a matrix [local state, rest], so each move is worked out once for each local state, however many rests there are.
+Both are held in a matrix [node, rest]. A node has the columns that the moves touch, and a *rest* has all others. So a
+move is worked out once for each node, however many rests there are.
 """
 
-import functools
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from probkit.engine.arrays import Array, Columns, add_up, group, group_lines, take
-from probkit.engine.processes.plans import END, Stage
-from probkit.engine.processes.rowwise import others
-from probkit.engine.processes.transitions import Transitions, arrivals, listed
-from probkit.engine.running.budget import Budget
+from probkit.base.errors import InputError
+from probkit.engine.arrays import Array, Columns, add_up
+from probkit.engine.processes.equations import Cycle
+from probkit.engine.processes.model import Choice
 
-_CELLS = 2**19  # matrix cells at a time
-_EDGE_BYTES = 150  # with its transpose, and both laid out for products
+_CELLS = 2**19  # of a matrix at a time
+_LARGE_PRODUCT = 200_000  # multiplications, from which SciPy is worth its import
+_ITERATIONS = 1_000  # policy iteration takes about ten
+
+Policy = Sequence[Array | None]  # for each level with a choice, the option that is made, as [node, rest]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Edges:
-    """A sparse matrix of chances, sorted by row."""
+    """Where a level's nodes lead. An edge's owner is ``option * len(nodes) + position of the node``."""
 
-    rows: Array
-    columns: Array
+    owners: Array
+    targets: Array
     chances: Array
 
-    @functools.cached_property
-    def filled(self) -> Array:
-        """The rows that are not empty."""
-        return np.bincount(self.rows).nonzero()[0]
+    def push(self, moving: Array, chances: Array) -> None:
+        """Add to the ``chances`` of the targets what the owners send."""
+        if self._is_large(moving):
+            owners, targets, matrix = self._sparse
+            chances[targets] += matrix.T @ moving[: len(owners)]
+        else:
+            _add_rows(chances, self.targets, moving.take(self.owners, axis=0) * self.chances[:, None])
 
-    @functools.cached_property
-    def transposed(self) -> "Edges":
-        order = self.columns.argsort(kind="stable")
-        return Edges(self.columns[order], self.rows[order], self.chances[order])
+    def expect(self, values: Array, size: int) -> Array:
+        """For each of ``size`` owners, the mean of its targets' ``values``."""
+        means = np.zeros((size, values.shape[1]), values.dtype)
+        if self._is_large(values):
+            owners, targets, matrix = self._sparse
+            means[: len(owners)] = matrix @ values.take(targets, axis=0)
+        else:
+            _add_rows(means, self.owners, values.take(self.targets, axis=0) * self.chances[:, None])
+        return means
 
-    @functools.cached_property
-    def _dense(self) -> tuple[Array, Array] | None:
-        """The columns that are not empty and their contents, unless most of those would be 0."""
-        columns = np.bincount(self.columns).nonzero()[0]
-        if len(self.filled) * len(columns) > 8 * len(self.rows) + 2048:
-            return None
-        dense = np.zeros((len(self.filled), len(columns)))
-        dense[self.filled.searchsorted(self.rows), columns.searchsorted(self.columns)] = self.chances
-        return columns, dense
+    def _is_large(self, matrix: Array) -> bool:
+        width = matrix.shape[1]
+        return matrix.dtype != object and width > 1 and width * len(self.owners) > _LARGE_PRODUCT
 
-    @functools.cached_property
-    def _bundles(self) -> list[tuple[Array, Array, Array]]:
-        """Rows of about equal length, padded to rectangles: their positions, columns and chances."""
-        starts, lengths = self.rows.searchsorted(self.filled), np.bincount(self.rows)[self.filled]
-        kinds, bundles = np.frexp(lengths - 1)[1], []
-        for kind in np.bincount(kinds).nonzero()[0]:
-            own = (kinds == kind).nonzero()[0]
-            places, length = np.arange(lengths[own].max()), lengths[own, None]
-            edges = starts[own, None] + np.minimum(places, length - 1)
-            bundles.append((own, self.columns[edges], np.where(places < length, self.chances[edges], 0)))
-        return bundles
+    @cached_property
+    def _sparse(self) -> tuple[range, Array, Any]:
+        from scipy.sparse import csr_array
 
-    def times(self, matrix: Array) -> Array:
-        """The ``filled`` rows of the product with a matrix."""
-        if matrix.dtype == object:
-            return np.add.reduceat(matrix[self.columns] * self.chances[:, None], self.rows.searchsorted(self.filled))
-        if self._dense:
-            return np.asarray(self._dense[1] @ matrix.take(self._dense[0], axis=0))
-        product = np.empty((len(self.filled), matrix.shape[1]))
-        for own, columns, chances in self._bundles:
-            product[own] = np.einsum("re,rec->rc", chances, matrix.take(columns, axis=0))
-        return product
+        targets, columns = np.unique(self.targets, return_inverse=True)
+        matrix = csr_array((self.chances, (self.owners, columns)))
+        return range(matrix.shape[0]), targets, matrix
 
 
-@dataclass(frozen=True, eq=False)
-class Layer:
-    """One move. The ``movers`` follow ``edges``; the ``stayers`` go unchanged to ``stays``. A choice has both."""
-
-    position: int
-    size_before: int
-    size_after: int
-    movers: Array
-    edges: Edges
-    stayers: Array
-    stays: Array
-    offered: Columns | None = None  # the movers' states, for a choice
+def _add_rows(matrix: Array, rows: Array, amounts: Array) -> None:
+    width = matrix.shape[1]
+    cells = rows if width == 1 else (rows[:, None] * width + np.arange(width)).ravel()
+    np.add.at(matrix.reshape(-1), cells, amounts.ravel())
 
 
-@dataclass(frozen=True, eq=False)
-class Graph:
-    layers: Sequence[Layer]
-    gains: Columns  # what each total has gained, in the local states after the last move
-    exits: Array  # for each of those states, its number once all but the kept columns are dropped
-    exit_states: Columns
-    cutoff: float
+class Offer(NamedTuple):
+    """A choice, as some nodes meet it."""
+
+    choice: Choice
+    position: int  # among the moves of its stage
+    states: Columns
+    habit: Array
+    usable: Array  # [option, node]: it is allowed, and leads somewhere
+
+
+@dataclass(eq=False)
+class Level:
+    """Nodes that lead only to those of later levels, unless there is a ``trap``.
+
+    A level with one also leads back into itself, and ``trap(position)`` is the error for a node with no way out.
+    """
+
+    nodes: Array
+    edges: Callable[[Array | None], Edges]  # at least those of one option for each node; for None, those of all
+    offer: Offer | None = None
+    gains: Mapping[str, Array] = field(default_factory=dict)  # by total, what a visit adds, as [option, node]
+    trap: Callable[[int], Exception] | None = None
 
     @property
-    def cost(self) -> int:
-        """Updates for each rest."""
-        return sum(layer.size_after + len(layer.edges.rows) // 4 for layer in self.layers) + len(self.exits)
+    def options(self) -> int:
+        return len(self.offer.usable) if self.offer else 1
 
-    def stretches(self, rests: int) -> Iterator[slice]:
-        widest = max([len(self.exits), *(max(layer.size_after, len(layer.edges.rows)) for layer in self.layers)])
-        step = max(1, _CELLS // widest)
-        return (slice(start, start + step) for start in range(0, rests, step))
-
-    @functools.cached_property
-    def leaving(self) -> Edges:
-        return Edges(np.arange(len(self.exits)), self.exits, np.ones(len(self.exits), np.int64)).transposed
+    def gained(self, name: str, visits: Array, made: Array | None) -> Array:
+        """What the visits add to a total, as [node, rest]."""
+        gains = self.gains[name]
+        each = gains[0, :, None] if made is None else gains[made, np.arange(len(made))[:, None]]
+        return np.asarray(visits * each.astype(visits.dtype, copy=False))
 
 
-def build(
-    stage: Stage, local: Columns, totals: Sequence[str], kept: Collection[str], budget: Budget, *, free: bool
-) -> Graph:
-    """Follow the stage's moves from the distinct ``local`` states. With ``free``, choices go both ways."""
-    names = [*local, *stage.scratch, *(name for name in totals if name in stage.columns)]
-    table = np.zeros((len(names), len(local[END])), np.int64)
-    table[: len(local)] = list(local.values())
-    state = dict(zip(names, table, strict=True))
-    layers, cutoff = [], 0.0
-    for position, move in enumerate(stage.moves):
-        movers, size = move.rows(state, free), table.shape[1]
-        if not len(movers):
-            continue
-        choice = free and move.habit is not None
-        stayers = np.arange(size) if choice else others(movers, size)
-        parts, cut = listed(move, state, movers, budget)
-        budget.rows(len(stayers) + sum(len(part.sources) for part in parts), len(names))
-        after = arrivals(move, names, table, stayers, parts)
-        numbers, examples = group_lines(after)
-        edges = _edges(movers, parts, numbers[len(stayers) :], len(examples))
-        offered = take(state, movers) if choice else None
-        stays = numbers[: len(stayers)].copy()
-        layers.append(Layer(position, size, len(examples), movers, edges, stayers, stays, offered))
-        budget.hold(_EDGE_BYTES * len(edges.rows) + 8 * (2 * size + choice * len(names) * len(movers)))
-        table, cutoff = after.take(examples, axis=1), cutoff + cut
-        state = dict(zip(names, table, strict=True))
-    leaving = [name for name in local if name in kept]
-    exits, examples = group_lines(np.array([state[name] for name in leaving]))
-    gains = {name: state[name].copy() for name in totals if name in state}
-    return Graph(layers, gains, exits, {name: state[name][examples] for name in leaving}, cutoff)
+class Ties(NamedTuple):
+    """Two floats are equally good if they differ by less than a ``share`` of the better one, plus ``noise``."""
+
+    share: float
+    noise: float
+    keep_habit: bool  # among equally good options. Otherwise the first is made.
+
+    def beaten(self, worth: Array, top: Array) -> Array:
+        if worth.dtype == object:
+            return np.asarray(worth < top)
+        return np.asarray(worth < top - (self.share * np.abs(top) + self.noise))
 
 
-def _edges(movers: Array, parts: Sequence[Transitions], targets: Array, size: int) -> Edges:
-    sources = movers.searchsorted(np.concatenate([part.sources for part in parts]))
-    numbers, firsts = group([sources * size + targets], len(sources))
-    chances = add_up(numbers, np.concatenate([part.weights for part in parts]), len(firsts))
-    return Edges(sources[firsts], targets[firsts], chances)
+@dataclass(eq=False)
+class Graph:
+    """The states that enter have the first nodes. ``entries`` has the cell of each in the matrix [node, rest]."""
+
+    levels: Sequence[Level]
+    size: int
+    entries: Array
+    exits: Array  # the nodes that leave
+    exit_states: Columns
+    ties: Ties
+    rests: Columns = field(default_factory=dict)
+    width: int = 1  # the number of rests
+    cutoff: float = 0.0  # of the dice; in a loop, for each round
+    beyond: Array = field(default_factory=lambda: np.arange(0))  # the nodes that were too unlikely to follow
+
+    @property
+    def habit(self) -> Policy:
+        return [level.offer.habit[:, None] if level.offer else None for level in self.levels]
+
+    def entered(self, weights: Array) -> Array:
+        """The chances of the first nodes."""
+        nodes = int(self.entries.max()) // self.width + 1
+        return add_up(self.entries, weights, nodes * self.width).reshape(nodes, self.width)
+
+    def stretches(self, width: int) -> list[slice]:
+        """The rests, a few at a time."""
+        step = max(1, _CELLS // self.size)
+        return [slice(start, start + step) for start in range(0, width, step)]
 
 
-def step(before: Array, layer: Layer, takes: Array | None = None) -> Array:
-    """Chances one move on. Without ``takes`` a choice goes both ways in full, which finds all that can be reached."""
-    after = np.zeros((layer.size_after, before.shape[1]), before.dtype)
-    after[layer.stays] = before.take(layer.stayers, axis=0)
-    moving = before.take(layer.movers, axis=0)
-    if takes is not None:
-        after[layer.stays[layer.movers]] = moving * ~takes
-        moving = moving * takes
-    edges = layer.edges.transposed
-    after[edges.filled] += edges.times(moving)
-    return after
+# Forwards
 
 
-def leave(graph: Graph, last: Array, totals: Sequence[str]) -> Array:
-    """Chances by exit state, followed by one row for what each total gains."""
-    gains = [graph.gains[name].astype(last.dtype) @ last for name in totals]
-    return np.vstack([graph.leaving.times(last), *gains])
+class Flow(NamedTuple):
+    """What has become of some chances, for each rest."""
+
+    exits: Array  # [exit, rest]
+    beyond: Array
+    gains: Columns  # by total
 
 
-def push(graph: Graph, chances: Array, totals: Sequence[str] = ()) -> Array:
-    """Chances through the whole stage, laid out as ``leave`` gives them."""
-    entries, rests = chances.shape
-    if 2 * entries < rests and graph.cost > 20 * entries:  # cheaper to find the stage's own matrix first
-        return np.asarray(push(graph, np.identity(entries, int).astype(chances.dtype), totals) @ chances)
-    parts = [leave(graph, functools.reduce(step, graph.layers, chances[:, s]), totals) for s in graph.stretches(rests)]
-    return parts[0] if len(parts) == 1 else np.hstack(parts)
+Watcher = Callable[[int, slice, Array], None]  # hears a level's position, some rests, and the visits [node, rest]
 
 
-def step_back(layer: Layer, after: Array) -> tuple[Array, Array | None]:
-    """Values one move back: V(s) = max(V(stay), sum of chance × V(arrival)).
+def flow(graph: Graph, entered: Array, policy: Policy | None = None, watcher: Watcher | None = None) -> Flow:
+    """Chances through the graph. Without a ``policy`` every option is made in full, which finds all that can happen."""
+    width = entered.shape[1]
+    found = Flow(np.empty((len(graph.exits), width), entered.dtype), np.zeros(width), {})
+    for stretch in graph.stretches(width):
+        first = entered[:, stretch]
+        chances = np.zeros((graph.size, first.shape[1]), first.dtype)
+        chances[: len(first)] = first
+        for position, level in enumerate(graph.levels):
+            made = policy[position] if policy else None
+            if made is not None and made.shape[1] > 1:
+                made = made[:, stretch]
+            visits = _push(level, chances, made)
+            for name in level.gains:
+                total = found.gains.setdefault(name, np.zeros(width, first.dtype))
+                total[stretch] += level.gained(name, visits, made).sum(axis=0)
+            if watcher:
+                watcher(position, stretch, visits)
+        found.exits[:, stretch] = chances.take(graph.exits, axis=0)
+        if len(graph.beyond):
+            found.beyond[stretch] = chances[graph.beyond].sum(axis=0)
+    return found
 
-    For a choice, also what making it does: 1 where it gains, -1 where it loses, and 0 where it changes nothing.
+
+def _push(level: Level, chances: Array, made: Array | None) -> Array:
+    """Move the chances of a level's nodes on. Returns the mean number of visits to each."""
+    visits = chances.take(level.nodes, axis=0)
+    chances[level.nodes] = 0
+    if level.trap:
+        cycle, out = _split(level, _one_rest(level, made), level.trap)
+        visits = cycle.solve(visits[:, 0], forwards=True)[:, None]
+        out.push(visits, chances)
+    elif level.options == 1:
+        level.edges(None).push(visits, chances)
+    elif made is None:
+        level.edges(None).push(np.tile(visits, (level.options, 1)), chances)
+    else:
+        moving = (visits * (made == np.arange(level.options)[:, None, None])).reshape(-1, visits.shape[1])
+        level.edges(made[:, 0] if made.shape[1] == 1 else None).push(moving, chances)
+    return visits
+
+
+def _one_rest(level: Level, made: Array | None) -> Array:
+    return np.zeros(len(level.nodes), np.intp) if made is None else made[:, 0]
+
+
+# Backwards
+
+
+class Decided(NamedTuple):
+    """Best play in one level."""
+
+    made: Array  # [node, rest]
+    worth: Array  # [option, node, rest]: the goal that is expected after each option; -inf if it is not usable
+    beaten: Array  # the same shape: whether another option is better
+
+
+def decide(graph: Graph, values: Array) -> Iterator[tuple[int, Decided]]:
+    """Fill in the ``values`` from those of the exits, and yield the decisions of each level that has a choice.
+
+    This is backward induction: value(node) = max over options of the sum of chance × value(target). Where a level leads
+    back into itself, it is policy iteration from the habit.
     """
-    before = np.empty((layer.size_before, after.shape[1]), after.dtype)
-    before[layer.stayers] = after.take(layer.stays, axis=0)
-    moved, verdict = layer.edges.times(after), None
-    if layer.offered is not None:
-        stay = before.take(layer.movers, axis=0)
-        slack = 0 if after.dtype == object else 1e-13 * stay  # rounding must not break a tie
-        gains = moved > stay + slack
-        moved, verdict = np.where(gains, moved, stay), gains.view(np.int8) - (moved < stay - slack).view(np.int8)
-    before[layer.movers] = moved
-    return before, verdict
+    for position in reversed(range(len(graph.levels))):
+        level = graph.levels[position]
+        if level.trap:
+            decided = _iterate(level, values, graph.ties, level.trap)
+        elif level.offer:
+            worth = _worth(level, values)
+            values[level.nodes] = top = worth.max(axis=0)
+            beaten = graph.ties.beaten(worth, top)
+            decided = Decided(_unbeaten(beaten, level.offer.habit if graph.ties.keep_habit else None), worth, beaten)
+        else:
+            values[level.nodes] = _worth(level, values)[0]
+        if level.offer:
+            yield position, decided
+
+
+def _worth(level: Level, values: Array) -> Array:
+    size = len(level.nodes)
+    worth = level.edges(None).expect(values, level.options * size).reshape(level.options, size, -1)
+    if level.offer:
+        worth[~level.offer.usable] = -np.inf
+    return worth
+
+
+def _unbeaten(beaten: Array, preferred: Array | None) -> Array:
+    """The ``preferred`` option of each node if it is not beaten, and otherwise the first that is not."""
+    first = np.zeros(beaten.shape[1:], np.min_scalar_type(len(beaten)))
+    all_beaten = np.ones(first.shape, bool)
+    for option in beaten[:-1]:
+        all_beaten &= option
+        first += all_beaten
+    if preferred is None:
+        return first
+    return np.where(beaten[preferred, np.arange(len(preferred))], first, preferred[:, None])
+
+
+def _iterate(level: Level, values: Array, ties: Ties, trap: Callable[[int], Exception]) -> Decided:
+    """Improve the decisions until none can be. An option is replaced only by a better one, so play never stalls."""
+    made = habit = level.offer.habit if level.offer else _one_rest(level, None)
+    for _ in range(_ITERATIONS):
+        cycle, out = _split(level, made, trap)
+        values[level.nodes, 0] = cycle.solve(out.expect(values, len(made))[:, 0], forwards=False)
+        worth = _worth(level, values)
+        beaten = ties.beaten(worth, worth.max(axis=0))
+        better = _still_ending(level, _unbeaten(beaten, made)[:, 0], made)
+        if (better == made).all():
+            with_habit = np.where(beaten[habit, np.arange(len(habit)), 0], made, habit)
+            return Decided(_still_ending(level, with_habit, made)[:, None], worth, beaten)
+        made = better
+    raise InputError("the choices are too close to tell which is best. Ask for fractions, or limit the rounds.")
+
+
+def _still_ending(level: Level, wished: Array, safe: Array) -> Array:
+    """The ``wished`` options, but the ``safe`` ones wherever equally good options would go round in circles."""
+    if (wished == safe).all():
+        return safe
+    return np.where(_split(level, wished, None)[0].stuck(), safe, wished)
+
+
+def _split(level: Level, made: Array, trap: Callable[[int], Exception] | None) -> tuple[Cycle, Edges]:
+    """The edges among a level's nodes, which are sorted, and those that lead out."""
+    size = len(level.nodes)
+    edges = level.edges(made)
+    owners = edges.owners % size
+    places = np.minimum(level.nodes.searchsorted(edges.targets), size - 1)
+    within = level.nodes[places] == edges.targets
+    out = Edges(owners[~within], edges.targets[~within], edges.chances[~within])
+    cycle = Cycle(owners[within], places[within], edges.chances[within], add_up(out.owners, out.chances, size))
+    if trap and cycle.stuck().any():
+        raise trap(int(cycle.stuck().argmax()))
+    return cycle, out

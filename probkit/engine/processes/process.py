@@ -13,15 +13,15 @@ from probkit.base.errors import InputError, located, shown, unknown
 from probkit.base.readers import optional, whole
 from probkit.engine.arrays import Array, Columns
 from probkit.engine.dice.sampling import Generator
-from probkit.engine.processes.chains.advice import advise
-from probkit.engine.processes.chains.listing import Remembered
-from probkit.engine.processes.chains.model import Chain, Choice, Fixed, Reading, Round, count
-from probkit.engine.processes.chains.solving import Play, best_play, goal_of
-from probkit.engine.processes.chains.wording import worded
-from probkit.engine.processes.steps import DiceByName, Function, State, Steps
+from probkit.engine.processes.advice import advise, worded
+from probkit.engine.processes.best_play import best_play
+from probkit.engine.processes.dice import MoveDice
+from probkit.engine.processes.model import ROUNDS, Choice, Loop, Move, Plan, Stage, StateNames, Test
+from probkit.engine.processes.python_moves import DiceByName, Function, PythonChance, python_test, typed
+from probkit.engine.processes.solving import Run
 from probkit.engine.results.arithmetic import read_value
 from probkit.engine.results.cases import Cases, merged
-from probkit.engine.rolls.crossing import Throw, truths_among
+from probkit.engine.rolls.crossing import truths_among
 from probkit.engine.rolls.dice import Dice
 from probkit.engine.rolls.roll import Mechanic
 from probkit.engine.running.budget import Budget
@@ -29,6 +29,7 @@ from probkit.engine.running.method import Experiment
 from probkit.language import Words, read_language
 
 _GOAL = "goal"  # the result that holds the goal
+_STEPPED = "(stepped)"  # the choice of this round has taken the step with it
 
 
 class Process(Mechanic):
@@ -84,7 +85,7 @@ class Process(Mechanic):
             raise InputError("say when the process ends: steps=10, or until=lambda hp: hp <= 0.")
         if step is None and not choices:
             raise InputError("say what happens in a round: give a step, or choices.")
-        state, first = _read_start(start)
+        state, fixed, rolling = _read_start(start)
         if goal is not None and _GOAL in state.names:
             raise InputError(f'the result "{_GOAL}" holds the goal. Give that part of the state another name.')
         with located("steps"):
@@ -94,18 +95,20 @@ class Process(Mechanic):
             raise InputError("`when` and `habit` are about choices, and there are none. Give choices= as well.")
         for name in tests.keys() - options.keys():
             raise InputError(f"when: {unknown('choice', name, options)}")
-        outline = Chain(
-            first,
-            choices=(),
-            until=None if until is None else state.reading("until", until),
+        self._rules = _Rules(
+            state,
+            fixed,
+            rolling,
+            step,
+            dice,
+            options,
+            until=None if until is None else python_test(state, "until", until),
             rounds=rounds,
             habit=_read_habit(habit, state, tuple(options)),
-            goal=None if goal is None else state.reading("goal", goal),
-            flags=state.flags,
-            rounds_key="steps",
+            goal=None if goal is None else python_test(state, "goal", goal),
+            when={name: python_test(state, f"when {shown(name)}", test) for name, test in tests.items()},
         )
-        allowed = {name: state.reading(f"when {shown(name)}", test) for name, test in tests.items()}
-        self._rules, self._best = _Rules(outline, state, step, dice, options, allowed), False
+        self._best = False
 
     def best(self) -> Self:
         """The same process, played so as to make the most of its ``goal``. Among equal choices it keeps the habit.
@@ -116,7 +119,7 @@ class Process(Mechanic):
         >>> game.best().exact(fractions=True)["goal"].mean()
         Fraction(17, 4)
         """
-        self._check_choices()
+        self._rules.aim()
         best = copy.copy(self)
         best._best = True
         return best
@@ -130,14 +133,10 @@ class Process(Mechanic):
         >>> print(game.advice())
         When shown is at most 3, choose “reroll”. That gains 0.75 on average.
         """
-        self._check_choices()
+        goal = self._rules.aim()
         with located("lang"):
             words = Words(read_language(lang))
-        return "\n".join(worded(advise(best_play(self._rules.chain(False))), words))
-
-    def _check_choices(self) -> None:
-        if not self._rules.choices or self._rules.outline.goal is None:
-            raise InputError("best play needs choices= and a goal, as in goal=lambda ogre: ogre <= 0.")
+        return "\n".join(worded(advise(best_play(self._rules.plan(), goal)), words))
 
     @property
     def _experiment(self) -> Experiment:  # type: ignore[override]
@@ -145,7 +144,8 @@ class Process(Mechanic):
         return _Run(self._rules, self._best)
 
 
-def _read_start(start: object) -> tuple[State, Experiment]:
+def _read_start(start: object) -> tuple[StateNames, dict[str, int], Stage]:
+    """The names of the state, the values that are fixed, and the stage that rolls the others."""
     if not isinstance(start, Mapping) or not start:
         raise InputError(f'start names the numbers of the state, as in {{"hp": 10}}; not {shown(start)}.')
     given = {str(name): value for name, value in start.items()}
@@ -154,11 +154,8 @@ def _read_start(start: object) -> tuple[State, Experiment]:
     flags = flags.union(truths_among(rolled))
     with located("start"):
         fixed = {name: read_value(int(v) if name in flags else v) for name, v in given.items() if name not in rolled}
-
-    def first(dice: Columns, size: int) -> Columns:
-        return {name: dice[name] if name in dice else np.full(size, fixed[name]) for name in given}
-
-    return State(tuple(given), flags), Throw(first, rolled) if rolled else Fixed(fixed)
+    rolling = Stage([Move(sets=tuple(rolled), dice=MoveDice(lambda: rolled))])
+    return StateNames(tuple(given), flags), fixed, rolling
 
 
 def _functions(place: str, given: object) -> dict[str, Function]:
@@ -169,7 +166,7 @@ def _functions(place: str, given: object) -> dict[str, Function]:
     return dict(given)
 
 
-def _read_habit(habit: str | Function | None, state: State, choices: tuple[str, ...]) -> Reading | None:
+def _read_habit(habit: str | Function | None, state: StateNames, choices: tuple[str, ...]) -> Test | None:
     def position(name: str) -> int:
         if name not in choices:
             raise InputError(f"habit: {unknown('choice', name, choices)}")
@@ -179,8 +176,8 @@ def _read_habit(habit: str | Function | None, state: State, choices: tuple[str, 
         return None
     if isinstance(habit, str):
         always = position(habit)
-        return lambda states: np.full(count(states), always)
-    wished = state.reading("habit", habit, words=True)
+        return lambda _: np.array(always)
+    wished = python_test(state, "habit", habit, words=True)
 
     def positions(states: Columns) -> Array:
         names, which = np.unique(wished(states), return_inverse=True)
@@ -191,47 +188,64 @@ def _read_habit(habit: str | Function | None, state: State, choices: tuple[str, 
 
 @dataclass(frozen=True, eq=False)
 class _Rules:
-    outline: Chain  # all but its choices
-    state: State
+    state: StateNames
+    fixed: Mapping[str, int]
+    rolling: Stage
     step: Function | None
     dice: DiceByName | Callable[..., DiceByName]
     choices: Mapping[str, Function]
-    when: Mapping[str, Reading]
+    until: Test | None
+    rounds: int | None
+    habit: Test | None
+    goal: Test | None
+    when: Mapping[str, Test]
 
-    def chain(self, fractions: bool) -> Chain:
-        budget = Budget(fractions)
+    def aim(self) -> Test:
+        """The goal, for best play."""
+        if not self.choices or self.goal is None:
+            raise InputError("best play needs choices= and a goal, as in goal=lambda ogre: ogre <= 0.")
+        return self.goal
 
-        def steps(*functions: Function | None) -> Steps:
-            return Steps(self.state, tuple(one for one in functions if one is not None), self.dice, budget)
+    def plan(self, fractions: bool = False) -> Plan:
+        each_round = Stage(self._moves(Budget(fractions)), forget=(_STEPPED,), checkpoint=True)
+        loop = Loop(each_round, self.state, self.until, self.rounds, rounds_key="steps")
+        return Plan([self.rolling, loop], self.state.names, (ROUNDS,), self.fixed)
 
-        step = steps(self.step)
-        shared, choices = Remembered(step.solve), []
-        for name, function in self.choices.items():
-            own = steps(function)
-            if self.step is None or callable(self.dice) or own.dice_read() & step.dice_read():
-                both = steps(function, self.step)
-                choices.append(Choice(name, both.solve, both.sample, self.when.get(name)))
-            else:
-                apart = _Apart(own, step, shared)
-                choices.append(Choice(name, apart.solve, apart.sample, self.when.get(name)))
-        return replace(self.outline, choices=tuple(choices) or (Choice("step", step.solve, step.sample),))
+    def _moves(self, calls: Budget) -> list[Move | Choice]:
+        """A choice that may share a die with the step takes the step with it. The others are worked out apart."""
+
+        def chance(*functions: Function | None) -> PythonChance:
+            return PythonChance(self.state, tuple(one for one in functions if one is not None), self.dice, calls)
+
+        names = self.state.names
+        step = Move(sets=names, dice=chance(self.step))
+        if not self.choices:
+            return [step]
+        sharing = [
+            name for name, function in self.choices.items() if self._shares_a_die(chance(function), chance(self.step))
+        ]
+        options = [
+            Move(
+                sets=names,
+                when=self.when.get(name),
+                dice=chance(function, self.step if name in sharing else None),
+                name=name,
+            )
+            for name, function in self.choices.items()
+        ]
+        if len(sharing) == len(options):
+            return [Choice(options, self.habit, state=self.state)]
+        if sharing:
+            options = [_with_its_step(option) if option.name in sharing else option for option in options]
+            step = replace(step, reads=[_STEPPED], when=lambda state: state[_STEPPED] == 0)
+        return [Choice(options, self.habit, state=self.state), step]
+
+    def _shares_a_die(self, choice: PythonChance, step: PythonChance) -> bool:
+        return self.step is None or callable(self.dice) or bool(choice.dice_read() & step.dice_read())
 
 
-@dataclass(frozen=True, eq=False)
-class _Apart:
-    """A choice and a step that share no die, so that their dice need not be crossed."""
-
-    choice: Steps
-    step: Steps
-    shared: Remembered
-
-    def solve(self, states: Columns, fractions: bool) -> Round:
-        return self.shared.after(self.choice.solve(states, fractions), fractions)
-
-    def sample(self, states: Columns, trials: Array, rng: Generator) -> Round:
-        first = self.choice.sample(states, trials, rng)
-        second = self.step.sample(first.states, first.weights, rng)
-        return second._replace(sources=first.sources[second.sources])
+def _with_its_step(option: Move) -> Move:
+    return replace(option, rule=lambda _, /, **after: {**after, _STEPPED: 1}, sets=(*option.sets, _STEPPED))
 
 
 @dataclass(frozen=True, eq=False)
@@ -242,25 +256,26 @@ class _Run:
     best: bool
 
     @functools.cached_property
-    def _play(self) -> Play:
-        departures = best_play(self.rules.chain(False)).play.departures if self.best else None
-        return Play(self.rules.chain(False), departures)
+    def _sampled(self) -> Run:
+        decisions = best_play(self.rules.plan(), self.rules.aim()).run.decisions if self.best else ()
+        return Run(self.rules.plan(), decisions)
 
     @property
     def task_size(self) -> int:
-        return self._play.task_size  # is asked first, so that best play is found once and sent to the workers
+        return self._sampled.task_size  # is asked first, so that best play is found once and sent to the workers
 
     def solve(self, fractions: bool) -> list[Cases]:
-        chain = self.rules.chain(fractions)
-        cases = best_play(chain, fractions).cases if self.best else Play(chain).solve(fractions)[0]
-        if chain.goal and cases.cutoff:
-            goal_of(chain, cases)  # refuses a goal whose mean lies in the runs that were cut off
-        return [self._results(cases)]
+        plan = self.rules.plan(fractions)
+        [cases] = best_play(plan, self.rules.aim(), fractions).checkpoints if self.best else Run(plan).solve(fractions)
+        results = self._results(cases)
+        if self.rules.goal and cases.cutoff:
+            results.mean(results[_GOAL])  # refuses a goal whose mean lies in the runs that were cut off
+        return [results]
 
     def sample(self, trials: int, rng: Generator) -> list[Cases]:
-        return [self._results(self._play.sample(trials, rng)[0])]
+        return [self._results(self._sampled.sample(trials, rng)[0])]
 
     def _results(self, cases: Cases) -> Cases:
-        state, goal = self.rules.state, self.rules.outline.goal
+        state, goal = self.rules.state, self.rules.goal
         last = merged({name: cases[name] for name in state.names}, cases.weights, cases.cutoff)
-        return replace(last, columns=state.typed(last.columns) | ({_GOAL: goal(last.columns)} if goal else {}))
+        return replace(last, columns=typed(state, last.columns) | ({_GOAL: goal(last.columns)} if goal else {}))

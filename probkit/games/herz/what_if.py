@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from probkit.balance.survey import Survey
 from probkit.base.errors import located, shown
-from probkit.engine.processes.sampled import Run
+from probkit.engine.processes.solving import Run
 from probkit.games.herz.rules.records import Adventure, Character, Scene
 from probkit.games.herz.rules.scenes import is_won
 from probkit.games.herz.tables.declarations import ADVENTURES, SCENES

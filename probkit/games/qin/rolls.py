@@ -6,7 +6,8 @@ import numpy as np
 
 from probkit.engine.arrays import Array, Columns
 from probkit.engine.dice.nodes import Faces, Node
-from probkit.engine.processes.plans import END, Move, Plan, Stage
+from probkit.engine.processes.dice import MoveDice
+from probkit.engine.processes.model import END, Move, Plan, Stage
 from probkit.engine.rolls.crossing import Throw, throw
 from probkit.games.qin.records import Chain, Character, Step
 from probkit.games.qin.rules import ROLL_VALUE, Rules, threshold
@@ -59,8 +60,8 @@ def chi_plan(start: int, most: int, tests: int, rules: Rules) -> Plan:
         balance, critical = doubles(yin, yang)
         return {"chi": np.clip(state["chi"] + yin * balance - rules.critical_chi_loss * critical, 0, most)}
 
-    step = Stage(("chi",), (Move(one_test, dice=lambda: yin_yang(rules)),), checkpoint=True)
-    return Plan({"chi": start}, (Stage((), (), checkpoint=True), *[step] * tests), watch=("chi",))
+    step = Stage([Move(one_test, sets=["chi"], dice=MoveDice(lambda: yin_yang(rules)))], checkpoint=True)
+    return Plan([Stage([], checkpoint=True), *[step] * tests], watch=("chi",), start={"chi": start})
 
 
 def chain_plan(chain: Chain, character: Character, endings: Sequence[str], rules: Rules) -> Plan:
@@ -69,12 +70,13 @@ def chain_plan(chain: Chain, character: Character, endings: Sequence[str], rules
     def move(step: Step) -> Move:
         ending = endings.index(step.on_failure)
         if step.st is None:
-            return Move(lambda _: {END: ending})
+            return Move(lambda _: {END: ending}, sets=[END])
         bonus, st = character.bonus(step), threshold(step.st, rules)
         return Move(
             lambda _, yin, yang: {END: ending * ~outcome(yin, yang, bonus, st, rules)["success"]},
-            dice=lambda: yin_yang(rules),
+            sets=[END],
+            dice=MoveDice(lambda: yin_yang(rules)),
         )
 
     moves = tuple(move(step) for step in chain.steps if step.outcome != "certain")
-    return Plan({}, (Stage((), moves, checkpoint=True),), watch=())
+    return Plan([Stage(moves, checkpoint=True)], watch=(END,))

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from probkit.base import limits
 from probkit.base.errors import InputError, located
-from probkit.engine.processes.plans import END
-from probkit.engine.processes.sampled import Run
+from probkit.engine.processes.model import END
+from probkit.engine.processes.solving import Run
 from probkit.games.qin import rolls
 from probkit.games.qin.records import Chain, Character, warn_of_skills
 from probkit.games.qin.rules import threshold

@@ -1,4 +1,4 @@
-"""A process of a written game: its formulas as a Markov chain, and the figures of one row."""
+"""A process of a written game: its formulas as a plan, and the figures of one row."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -9,12 +9,24 @@ from probkit.base import limits
 from probkit.base.errors import InputError, located
 from probkit.base.readers import whole
 from probkit.engine.arrays import Array, Columns, take
-from probkit.engine.dice.sampling import Generator
-from probkit.engine.processes.chains.advice import advise
-from probkit.engine.processes.chains.model import ROUNDS, Chain, Choice, Reading, Round, count
-from probkit.engine.processes.chains.solving import Play, best_play
-from probkit.engine.processes.chains.wording import worded
+from probkit.engine.processes.advice import advise, worded
+from probkit.engine.processes.best_play import best_play
+from probkit.engine.processes.model import (
+    ROUNDS,
+    Choice,
+    Loop,
+    Luck,
+    Move,
+    Outcomes,
+    Plan,
+    Rows,
+    Stage,
+    StateNames,
+    Test,
+)
+from probkit.engine.processes.solving import Run
 from probkit.engine.results.cases import Cases, gather_into, gathered, merged
+from probkit.engine.running.budget import Budget
 from probkit.games.written.rolls import figure_of
 from probkit.notation.formulas import Compiled, Formula, Scope, compile_formulas
 from probkit.study.tables import Kind, Query, Row
@@ -44,7 +56,8 @@ class ProcessFormulas:
     columns: tuple[tuple[str, Kind], ...]
 
     def row(self, query: Query, scope: Scope, key: object, kinds: Mapping[str, Kind], best: bool) -> Row:
-        chain, method = self._chain(scope, kinds), query.method
+        method = query.method
+        plan = self._plan(scope)
         inner = replace(scope, state=tuple(self.start))
 
         def figures(cases: Cases, names: Mapping[str, Formula]) -> Row:
@@ -57,15 +70,16 @@ class ProcessFormulas:
             return row | {"mean_rounds": cases.mean_of(ROUNDS)}
 
         if not best:
-            return figures(method.run_one(Play(chain), key)[0], self.last)
-        if self.has_goal and chain.goal is None:
-            raise InputError("goal: best play needs a goal without dice. Roll into the state in step, and read that.")
-        play = best_play(chain, method.fractions)
+            return figures(method.run_one(Run(plan), key)[0], self.last)
+        play = best_play(plan, self._aim(inner, kinds), method.fractions)
         if method.trials:
-            [cases], [by_habit] = method.run_one(play.play, key), method.run_one(Play(chain), key)
+            [cases] = method.run_one(play.run, key)
+            [by_habit] = method.run_one(Run(plan), key)
         else:
-            cases, by_habit = play.cases, play.habit_cases
-        row, habit_goal = figures(cases, self.last), figures(by_habit, {"goal": self.last["goal"]})["goal"]
+            [cases] = play.checkpoints
+            [by_habit] = play.habit_checkpoints
+        row = figures(cases, self.last)
+        habit_goal = figures(by_habit, {"goal": self.last["goal"]})["goal"]
         return {
             "goal": row["goal"],
             "habit_goal": habit_goal,
@@ -73,33 +87,32 @@ class ProcessFormulas:
             "advice": " ".join(worded(advise(play), query.words)),
         }
 
-    def _chain(self, scope: Scope, kinds: Mapping[str, Kind]) -> Chain:
-        state = tuple(self.start)
-        inner = replace(scope, state=state)
-
-        def reading(place: str, formula: Formula | None, within: Scope = inner, truth: bool = True) -> Reading | None:
-            return _Reading(place, compile_formulas(within, (), {place: formula}), truth) if formula else None
-
-        def choice(turn: Turn) -> Choice:
-            moves = _Moves(compile_formulas(inner, turn.lines, {name: name for name in state}))
-            return Choice(turn.name, moves.solve, moves.sample, reading(f"choices: {turn.name}: when", turn.when))
-
+    def _plan(self, scope: Scope) -> Plan:
+        names = tuple(self.start)
+        inner = replace(scope, state=names)
         start = compile_formulas(scope, (), self.start)
-        return Chain(
-            start,
-            tuple(map(choice, self.turns)),
-            until=reading("until", self.until),
-            rounds=self._most_rounds(scope),
-            habit=reading("habit", self.habit, replace(inner, choices=[turn.name for turn in self.turns]), truth=False),
-            goal=self._aim(inner, kinds),
-            flags=start.tests,
-        )
+        state = StateNames(names, start.tests)
+        options = [
+            replace(
+                formula_move(inner, turn.lines),
+                name=turn.name,
+                when=_test(f"choices: {turn.name}: when", turn.when, inner),
+            )
+            for turn in self.turns
+        ]
+        habit = _test("habit", self.habit, replace(inner, choices=[turn.name for turn in self.turns]), truth=False)
+        each_round = Stage([Choice(options, habit, state=state)], checkpoint=True)
+        loop = Loop(each_round, state, _test("until", self.until, inner), self._most_rounds(scope))
+        return Plan([Stage([Move(sets=names, dice=_FormulaChance(start))]), loop], names, (ROUNDS,))
 
-    def _aim(self, scope: Scope, kinds: Mapping[str, Kind]) -> Reading | None:
-        """What best play makes as high as it can, if there is a goal without dice."""
-        if not self.has_goal or (goal := compile_formulas(scope, (), {"goal": self.last["goal"]})).rolls:
-            return None
-        return _Reading("goal", goal, truth=kinds["goal"] == "chance", opposite=self.low_goal)
+    def _aim(self, scope: Scope, kinds: Mapping[str, Kind]) -> Test:
+        """What best play makes as high as it can."""
+        if not self.has_goal:
+            raise InputError("best play needs a goal: a test or a number on the last state.")
+        goal = compile_formulas(scope, (), {"goal": self.last["goal"]})
+        if goal.rolls:
+            raise InputError("goal: best play needs a goal without dice. Roll into the state in step, and read that.")
+        return _FormulaTest("goal", goal, scope.state, truth=kinds["goal"] == "chance", opposite=self.low_goal)
 
     def _most_rounds(self, scope: Scope) -> int | None:
         if self.rounds is None:
@@ -109,37 +122,50 @@ class ProcessFormulas:
             return whole(0, limits.STEPS.most)(most)
 
 
+def formula_move(scope: Scope, lines: Sequence[Formula]) -> Move:
+    """Lines as a move. It sets the parts of the state that they set, and reads those that the new values depend on."""
+    sets = [name for name in scope.state if any(name in formula.sets for formula in lines)]
+    return Move(sets=sets, dice=_FormulaChance(compile_formulas(scope, lines, {name: name for name in sets})))
+
+
 @dataclass(frozen=True)
-class _Reading:
+class _FormulaChance:
+    formula: Compiled
+
+    @property
+    def reads(self) -> list[str]:
+        return sorted(self.formula.reads)
+
+    def listed(self, rows: Rows, budget: Budget) -> Outcomes:
+        return Outcomes(*self.formula.spread({name: rows[name] for name in self.reads}, rows.size, budget.fractions))
+
+    def rolled(self, rows: Rows, counts: Array, luck: Luck) -> Outcomes:
+        sources = np.arange(rows.size).repeat(counts)
+        after = self.formula.roll({name: rows[name][sources] for name in self.reads}, len(sources), luck.rng)
+        return Outcomes(sources, after, np.ones(len(sources), np.int64))
+
+
+def _test(place: str, formula: Formula | None, scope: Scope, truth: bool = True) -> Test | None:
+    return _FormulaTest(place, compile_formulas(scope, (), {place: formula}), scope.state, truth) if formula else None
+
+
+@dataclass(frozen=True)
+class _FormulaTest:
     """A formula without dice, for each of some states."""
 
     place: str
     formula: Compiled
+    state: Sequence[str]
     truth: bool
     opposite: bool = False
 
     def __call__(self, states: Columns) -> Array:
+        read = {name: states[name] for name in self.formula.reads}
         with located(self.place):
-            values = self.formula.evaluate(states, count(states))[self.place]
+            values = self.formula.evaluate(read, len(states[self.state[0]]))[self.place]
         if self.truth:
             return np.asarray((values != 0) != self.opposite)
         return -values if self.opposite else values
-
-
-@dataclass(frozen=True)
-class _Moves:
-    """Where one choice's round leads."""
-
-    lines: Compiled
-
-    def solve(self, states: Columns, fractions: bool) -> Round:
-        return Round(*self.lines.spread(states, count(states), fractions))
-
-    def sample(self, states: Columns, trials: Array, rng: Generator) -> Round:
-        sources = np.arange(len(trials)).repeat(trials)
-        return Round(
-            sources, self.lines.roll(take(states, sources), len(sources), rng), np.ones(len(sources), np.int64)
-        )
 
 
 def _read_off(cases: Cases, formula: Compiled, seed: Sequence[int]) -> Cases:

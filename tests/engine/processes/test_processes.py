@@ -10,8 +10,8 @@ import pytest
 
 from probkit import InputError, LimitError, Process, d, pool, sweep
 from probkit.base import limits
-from probkit.engine.processes.chains.model import ROUNDS
-from probkit.engine.processes.chains.solving import Play
+from probkit.engine.processes.model import ROUNDS
+from probkit.engine.processes.solving import Run
 from tests.support.running import ROOT
 
 D6 = {"die": d(6)}
@@ -48,7 +48,7 @@ def reference(name):
 def test_the_duel_matches_the_reference(armour):
     usual, end = reference("embers-duel").loc[armour], duel(armour).exact()
     health = sum(hero * end.chance(hero=hero) for hero in range(1, 15))
-    rounds = Play(duel(armour)._rules.chain(False)).solve(False)[0].mean_of(ROUNDS)
+    rounds = Run(duel(armour)._rules.plan()).solve(False)[0].mean_of(ROUNDS)
     assert [end.chance(goal=True), health, rounds] == pytest.approx(usual.tolist(), abs=1e-10)
     most = reference("embers-duel-best").goal[armour]
     assert duel(armour).best().exact().chance(goal=True) == pytest.approx(most, abs=1e-10)

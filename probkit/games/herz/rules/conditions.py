@@ -1,18 +1,21 @@
 """The rules of stress, conditions and being out: what one character suffers, and how it heals.
 
-A rule here is a ``Move``. Its function gives what changes, ``when`` says whom it concerns, and a ``habit`` makes it the
-player's choice. Each works on many cases at once, so ``np.where(test, a, b)`` reads "if test then a, otherwise b".
+A rule here is a ``Move``. Its function gives what changes, and ``when`` says whom it concerns. ``optional`` makes it
+the player's choice. Each works on many cases at once, so ``np.where(test, a, b)`` reads "if test, a; otherwise b".
 """
 
+import functools
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from probkit.engine.arrays import Array, Columns
 from probkit.engine.dice.nodes import Node
-from probkit.engine.processes.plans import END, Move, Test
+from probkit.engine.processes.dice import MoveDice
+from probkit.engine.processes.model import Choice, Move, Test, optional
+from probkit.engine.processes.turns import Seat
 from probkit.games.herz.rules import rolls
 from probkit.games.herz.rules.records import Character
 from probkit.games.herz.rules.settings import (
@@ -28,7 +31,7 @@ from probkit.games.herz.rules.settings import (
     Rules,
     emotion_die,
 )
-from probkit.games.herz.rules.state import MENTAL, PHYSICAL, UNCOUNTED, Sheet, Trait
+from probkit.games.herz.rules.state import MENTAL, PHYSICAL, UNCOUNTED, PlayerColumns, Trait
 
 Changes = dict[str, Array | int]
 Traits = tuple[Trait, Trait]  # the attribute and the emotion of a check
@@ -49,7 +52,11 @@ class Player:
     character: Character
     base: str
     rules: Rules
-    sheet: Sheet
+    columns: PlayerColumns = field(default_factory=lambda: PlayerColumns(Seat(0)))
+
+    @property
+    def seat(self) -> Seat:
+        return self.columns.seat
 
     def emotion(self, word: str) -> Trait:
         counted = self.rules.emotion_conditions == "mental"
@@ -74,10 +81,11 @@ class Player:
 
     def hurt(self, traits: Traits) -> tuple[str, str]:
         """The columns that say whether each of a check's traits has a condition."""
-        return self.sheet.hurt(traits[0]), self.sheet.hurt(traits[1])
+        return self.columns.hurt(traits[0]), self.columns.hurt(traits[1])
 
-    def is_in(self, state: Columns) -> Array:
-        return np.asarray(state[self.sheet.out] == STILL_IN)
+    def dice(self, traits: Traits, name: str, by: tuple[str, ...] = ()) -> MoveDice:
+        """A check with the traits as they are at that moment, or as the columns in ``by`` have them."""
+        return MoveDice(functools.partial(self.check, traits), by or self.hurt(traits), name)
 
     def can_bear(self, kind: str) -> int:
         """More physical conditions than half of Body put a character out, and likewise mental ones and Psyche."""
@@ -86,15 +94,15 @@ class Player:
 
     def with_more_herz(self, state: Columns, more: Array | int) -> Changes:
         """Herz never rises above the character's most."""
-        return {self.sheet.herz: np.minimum(state[self.sheet.herz] + more, self.character.most_herz)}
+        return {self.columns.herz: np.minimum(state[self.columns.herz] + more, self.character.most_herz)}
 
 
-def always(state: Columns) -> Array:
-    return np.ones(len(state[END]), bool)
+def always(_: Columns) -> Array:
+    return np.array(True)
 
 
-def never(state: Columns) -> Array:
-    return np.zeros(len(state[END]), bool)
+def never(_: Columns) -> Array:
+    return np.array(False)
 
 
 # Harm and stress
@@ -105,21 +113,23 @@ class Toll:
     """What a turn may cost one who took part in it: a condition on ``harm_to``, then stress on the emotion rolled."""
 
     player: Player
-    due: str  # the column that says whether the player did take part
     rolled: Traits  # also the dice for avoiding
     harm_to: Trait | None
     severity: str
     stress: int
+    only_if: tuple[str, ...] = ()  # the columns that say whether the player did take part
 
     @property
     def opposite(self) -> Trait:
         return self.player.emotion(dict(self.player.rules.opposites)[self.rolled[1].name])
 
 
-def suffering(toll: Toll, avoid: str) -> Iterator[Move]:
+def suffering(toll: Toll, avoid: str) -> Iterator[Move | Choice]:
     """The harm comes first. Then each point of stress that finds its emotion full is a light condition."""
-    sheet, capacity = toll.player.sheet, toll.player.rules.stress_capacity
-    stress, hurt = sheet.stress(toll.rolled[1].name), toll.player.hurt(toll.rolled)
+    own = toll.player.columns
+    capacity = toll.player.rules.stress_capacity
+    stress = own.stress(toll.rolled[1].name)
+    hurt = toll.player.hurt(toll.rolled)
 
     def keep_the_dice(state: Columns) -> Changes:
         """An avoiding check uses the dice as they were before this turn's conditions."""
@@ -127,100 +137,109 @@ def suffering(toll: Toll, avoid: str) -> Iterator[Move]:
 
     def take_stress(state: Columns) -> Changes:
         full = state[stress] >= capacity
-        return {stress: np.minimum(state[stress] + 1, capacity), sheet.coming: full}
+        return {stress: np.minimum(state[stress] + 1, capacity), own.coming: full}
 
-    yield Move(keep_the_dice)
+    yield Move(keep_the_dice, reads=hurt, sets=HURT_BEFORE)
     if toll.harm_to:
         yield from _coming_condition(toll, toll.harm_to, toll.severity, avoid)
     for _ in range(toll.stress):
-        yield Move(take_stress)
+        yield Move(take_stress, reads=[stress], sets=[stress, own.coming])
         yield from _coming_condition(toll, toll.opposite, LIGHT, avoid)
 
 
-def _coming_condition(toll: Toll, trait: Trait, severity: str, avoid: str) -> Iterator[Move]:
+def _coming_condition(toll: Toll, trait: Trait, severity: str, avoid: str) -> Iterator[Move | Choice]:
     """A condition is avoided or taken. A character who is out takes no further one."""
-    player, sheet, rules = toll.player, toll.player.sheet, toll.player.rules
+    player = toll.player
+    own, seat, rules = player.columns, player.seat, player.rules
 
     def is_coming(state: Columns) -> Array:
-        return np.asarray((state[sheet.coming] == 1) & player.is_in(state))
+        return np.asarray((state[own.coming] == 1) & seat.is_in(state))
 
     def is_fatal(state: Columns) -> Array:
         if trait.kind == UNCOUNTED:
             return never(state)
-        return sheet.count(state, trait.kind) >= player.can_bear(trait.kind)
+        return own.count(state, trait.kind) >= player.can_bear(trait.kind)
 
     def is_safe_to_avoid(state: Columns) -> Array:
-        return state[sheet.herz] >= max(rules.avoid_costs)
+        return state[own.herz] >= max(rules.avoid_costs)
 
     def avoid_it(state: Columns, total: Array) -> Changes:
         """One who cannot pay is out, keeps the Herz and takes no condition."""
-        herz, cost = state[sheet.herz], rolls.avoid_cost(rolls.band(total, rules), rules)
+        herz = state[own.herz]
+        cost = rolls.avoid_cost(rolls.band(total, rules), rules)
         can_pay = herz >= cost
         return {
-            sheet.herz: np.where(can_pay, herz - cost, herz),
-            sheet.out: np.where(can_pay, STILL_IN, OUT_UNPAID),
-            sheet.coming: 0,
+            own.herz: np.where(can_pay, herz - cost, herz),
+            seat.out: np.where(can_pay, STILL_IN, OUT_UNPAID),
+            own.coming: 0,
         }
 
     def take_it(state: Columns) -> Changes:
         out = np.where(is_fatal(state), _OUT_BY.get(trait.kind, STILL_IN), STILL_IN)
-        return {**sheet.add(state, trait, severity), sheet.out: out, sheet.coming: 0}
+        return {**own.add(state, trait, severity), seat.out: out, own.coming: 0}
 
-    habits: dict[str, Test] = {"never": never, "always": always, "if-safe": is_safe_to_avoid, "if-fatal": is_fatal}
-    yield Move(
+    at_stake = [own.coming, seat.out, *own.of_kind(trait.kind)]
+    avoiding = Move(
         avoid_it,
+        reads=[*at_stake, own.herz],
+        sets=[own.herz, seat.out, own.coming],
         when=is_coming,
-        dice=lambda *hurt: player.check(toll.rolled, *hurt),
-        by=HURT_BEFORE,
-        habit=habits[avoid],
-        topics={"avoid_fatal": is_fatal, "avoid_other": lambda state: ~is_fatal(state)},
-        roll=AVOIDING,
+        dice=player.dice(toll.rolled, AVOIDING, by=HURT_BEFORE),
     )
-    yield Move(take_it, when=is_coming)
+    habits: dict[str, Test] = {"never": never, "always": always, "if-safe": is_safe_to_avoid, "if-fatal": is_fatal}
+    yield optional(avoiding, habits[avoid], {"avoid_fatal": is_fatal, "avoid_other": lambda state: ~is_fatal(state)})
+    yield Move(take_it, reads=at_stake, sets=[*own.of_condition(trait, severity), seat.out, own.coming], when=is_coming)
 
 
 # Healing
 
 
-def _without_stress(sheet: Sheet, stressed: tuple[str, ...]) -> Changes:
-    return {sheet.stress(emotion): 0 for emotion in stressed}
+def _losing_all_stress(player: Player) -> Move:
+    stress = [player.columns.stress(emotion) for emotion in EMOTIONS]
+    return Move(lambda _: dict.fromkeys(stress, 0), sets=stress)
 
 
-def coping(player: Player, rolled: Traits, trait: Trait, stressed: tuple[str, ...]) -> Iterator[Move]:
+def coping(player: Player, rolled: Traits, trait: Trait) -> Iterator[Move]:
     """All stress goes. A check that is partial or better also removes the trait's worst condition."""
-    sheet = player.sheet
+    own = player.columns
 
     def cope(_: Columns, total: Array) -> Changes:
-        return {**_without_stress(sheet, stressed), COPED: rolls.band(total, player.rules) >= PARTIAL}
+        return {COPED: rolls.band(total, player.rules) >= PARTIAL}
 
     def remove_one(severity: str) -> Move:
         return Move(
-            lambda state: {**sheet.remove(state, trait, severity), COPED: 0},
-            when=lambda state: (state[COPED] == 1) & sheet.has(state, trait, severity),
+            lambda state: {**own.remove(state, trait, severity), COPED: 0},
+            reads=[COPED, *own.on_trait(trait)],
+            sets=[COPED, *own.of_condition(trait, severity)],
+            when=lambda state: (state[COPED] == 1) & own.has(state, trait, severity),
         )
 
-    yield Move(cope, dice=lambda *hurt: player.check(rolled, *hurt), by=player.hurt(rolled), roll=COPING)
+    yield _losing_all_stress(player)
+    yield Move(cope, sets=[COPED], dice=player.dice(rolled, COPING))
     yield from map(remove_one, reversed(SEVERITIES))
 
 
-def recovering(patient: Player, trait: Trait) -> Iterator[Move]:
+def recovering(patient: Player, trait: Trait) -> Move:
     """One light condition goes, with no roll. This brings nobody back into the running scene."""
-    sheet = patient.sheet
-    yield Move(lambda state: sheet.remove(state, trait, LIGHT), when=lambda state: sheet.has(state, trait, LIGHT))
+    own = patient.columns
+    return Move(
+        lambda state: own.remove(state, trait, LIGHT),
+        reads=own.on_trait(trait),
+        sets=own.of_condition(trait, LIGHT),
+        when=lambda state: own.has(state, trait, LIGHT),
+    )
 
 
-def between_scenes(player: Player, rest: str, regain: int, stressed: tuple[str, ...]) -> Iterator[Move]:
+def between_scenes(player: Player, rest: str, regain: int) -> Iterator[Move]:
     """Everyone rests and regains Herz. Whoever still has too many conditions sits out, and the others are in again."""
-    sheet = player.sheet
-
-    def take_a_rest(state: Columns) -> Changes:
-        return {**_without_stress(sheet, stressed), **sheet.clear(state, CLEARED_BY_REST[rest])}
+    own = player.columns
 
     def sit_out_or_return(state: Columns) -> Changes:
-        too_many = [sheet.count(state, kind) > player.can_bear(kind) for kind in _OUT_BY]
-        return {sheet.out: np.select(too_many, list(_OUT_BY.values()), STILL_IN)}
+        too_many = [own.count(state, kind) > player.can_bear(kind) for kind in _OUT_BY]
+        return {player.seat.out: np.select(too_many, list(_OUT_BY.values()), STILL_IN)}
 
     if rest != "none":
-        yield Move(take_a_rest)
-    yield Move(lambda state: player.with_more_herz(state, regain))
-    yield Move(sit_out_or_return)
+        yield _losing_all_stress(player)
+        yield from own.clearing(CLEARED_BY_REST[rest], [*map(player.trait, (*player.character.attributes, *EMOTIONS))])
+    yield Move(lambda state: player.with_more_herz(state, regain), sets=[own.herz])
+    yield Move(sit_out_or_return, reads=[*own.of_kind(PHYSICAL), *own.of_kind(MENTAL)], sets=[player.seat.out])

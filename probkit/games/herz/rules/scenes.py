@@ -11,7 +11,9 @@ import numpy as np
 
 from probkit.engine.arrays import Array, Columns
 from probkit.engine.dice.nodes import Node
-from probkit.engine.processes.plans import Move, Test
+from probkit.engine.processes.dice import MoveDice
+from probkit.engine.processes.model import Choice, Move, Test, optional
+from probkit.engine.processes.turns import ACTING
 from probkit.games.herz.rules import rolls
 from probkit.games.herz.rules.conditions import Changes, Player, Toll, Traits, always
 from probkit.games.herz.rules.records import Helper, Opponent, Step
@@ -19,11 +21,10 @@ from probkit.games.herz.rules.settings import BANDS, LIGHT, PARTIAL, Pair, Rules
 from probkit.games.herz.rules.state import Trait
 
 # What is known during one turn. Each of these is a column of the state.
-STEP_TAKEN = "step taken"  # someone earlier in the step's list has taken it
-ACTING = "acting"  # the turn takes place
 STRONG = "strong"  # a strength is activated
 OPPOSING = "opposing"  # the opponent's result
-HELPED, HELP = "helped", "help"  # a helper has rolled, and what
+HELPED = "helped"  # a helper has rolled
+HELP = "help"  # the helper's result
 OWN = "own"  # the result of the actor's own dice
 LOCKED = "locked"  # a double 1 has ended the rerolling
 SUCCEEDED = "succeeded"
@@ -79,76 +80,76 @@ class Turn:
         """Nobody opposes themselves."""
         return self.opponent is self.actor
 
-    # 1. Who acts
+    # 1. The roll
 
-    def stepping_up(self) -> Move:
-        """The first who is still in takes the step. If the opponent is out, nothing more comes of it."""
-
-        def is_next(state: Columns) -> Array:
-            return np.asarray(self.actor.is_in(state) & (state[STEP_TAKEN] == 0))
-
-        def step_up(state: Columns) -> Changes:
-            return {STEP_TAKEN: 1, ACTING: self.opponent.is_in(state) if self.opponent else 1}
-
-        return Move(step_up, when=is_next)
-
-    # 2. The roll
-
-    def rolling(self) -> Iterator[Move]:
+    def rolling(self) -> Iterator[Move | Choice]:
+        yield from self._skip_without_opponent()
         yield from self._activate_strength()
         yield from self._opponent_rolls()
         yield from self._helper_rolls()
         yield from self._actor_rolls()
-        yield Move(self._settle)
+        yield self._settle()
 
-    def _activate_strength(self) -> Iterator[Move]:
+    def _skip_without_opponent(self) -> Iterator[Move]:
+        """If the opponent is out, nothing comes of the turn."""
+        if self.opponent:
+            seat = self.opponent.seat
+            yield Move(lambda state: {ACTING: seat.is_in(state)}, reads=[seat.out], sets=[ACTING])
+
+    def _activate_strength(self) -> Iterator[Choice]:
         """It is paid before rolling, unless Herz is short, the attribute has a condition, or it changes nothing."""
-        attribute, sheet = self.rolled[0], self.actor.sheet
+        attribute = self.rolled[0]
+        herz = self.actor.columns.herz
+        hurt = self.actor.columns.hurt(attribute)
 
         def is_possible(state: Columns) -> Array:
-            has_condition = state[sheet.hurt(attribute)] > 0
-            return np.asarray(rolls.can_pay_for_strength(state[sheet.herz], self.rules) & ~has_condition)
+            return np.asarray(rolls.can_pay_for_strength(state[herz], self.rules) & (state[hurt] == 0))
 
         def activate(state: Columns) -> Changes:
-            return {sheet.herz: state[sheet.herz] - self.rules.strength_cost, STRONG: 1}
+            return {herz: state[herz] - self.rules.strength_cost, STRONG: 1}
 
         if self.step.strength and rolls.strength_helps(self.actor.die(attribute, hurt=False), self.rules):
-            yield Move(activate, when=is_possible, habit=always, topics={"strength": always})
+            activating = Move(activate, reads=[herz, hurt], sets=[herz, STRONG], when=is_possible)
+            yield optional(activating, habit=always, topics={"strength": always})
 
     def _opponent_rolls(self) -> Iterator[Move]:
         """The opponent rolls first, once, and spends no Herz on it."""
+        against = self.step.against
 
         def note(_: Columns, total: Array) -> Changes:
             return {OPPOSING: total}
 
-        if isinstance(dice := self.step.against, Pair):
-            yield Move(note, dice=lambda: {"total": rolls.check(dice, self.rules)}, roll=OPPOSITION)
+        if isinstance(against, Pair):
+            check = rolls.check(against, self.rules)
+            yield Move(note, sets=[OPPOSING], dice=MoveDice(lambda: {"total": check}, name=OPPOSITION))
         elif self.opposition_from_party:
             opponent, traits = self.opposition_from_party
-            yield Move(note, None, lambda *hurt: opponent.check(traits, *hurt), opponent.hurt(traits), roll=OPPOSITION)
+            yield Move(note, sets=[OPPOSING], dice=opponent.dice(traits, OPPOSITION))
 
     def _helper_rolls(self) -> Iterator[Move]:
         """The helper's die is accepted, is rolled once, and stands through rerolls. One who is out gives no help."""
+        sides = self.step.helper
 
         def note(_: Columns, total: Array) -> Changes:
             return {HELPED: 1, HELP: total}
 
-        if isinstance(sides := self.step.helper, int):
-            yield Move(note, dice=lambda: {"total": rolls.die(sides, self.rules)}, roll=HELPING)
+        if isinstance(sides, int):
+            dice = MoveDice(lambda: {"total": rolls.die(sides, self.rules)}, name=HELPING)
+            yield Move(note, sets=[HELPED, HELP], dice=dice)
         elif self.help_from_party:
             helper, trait = self.help_from_party
 
             def die(hurt: int) -> dict[str, Node]:
                 return {"total": rolls.die(helper.die(trait, hurt), self.rules)}
 
-            yield Move(note, when=helper.is_in, dice=die, by=(helper.sheet.hurt(trait),), roll=HELPING)
+            dice = MoveDice(die, by=(helper.columns.hurt(trait),), name=HELPING)
+            yield Move(note, reads=[helper.seat.out], sets=[HELPED, HELP], when=helper.seat.is_in, dice=dice)
 
-    def _actor_rolls(self) -> Iterator[Move]:
+    def _actor_rolls(self) -> Iterator[Move | Choice]:
         """The check, and then one reroll after another for as long as the player wants and can pay."""
-        herz, cost = self.actor.sheet.herz, self.rules.reroll_cost
-
-        def dice(attribute_hurt: int, emotion_hurt: int, strong: int) -> dict[str, Node]:
-            return self.actor.check(self.rolled, attribute_hurt, emotion_hurt, strong)
+        herz = self.actor.columns.herz
+        cost = self.rules.reroll_cost
+        dice = self.actor.dice(self.rolled, CHECK, by=(*self.actor.hurt(self.rolled), STRONG))
 
         def roll(_: Columns, total: Array) -> Columns:
             return rolls.first_roll(total, self.rules)
@@ -163,10 +164,16 @@ class Turn:
             "reroll_miss": lambda state: ~self.succeeds(state),
             "reroll_harm": lambda state: self.succeeds(state) & self.is_harmed(state),
         }
-        by = (*self.actor.hurt(self.rolled), STRONG)
-        yield Move(roll, dice=dice, by=by, roll=CHECK)
+        yield Move(roll, sets=[OWN, LOCKED], dice=dice)
         for held in range(self.actor.character.most_herz, cost - 1, -1):
-            yield Move(reroll, may_reroll_with(held), dice, by, self.wants_to_reroll, topics, roll=CHECK)
+            rerolling = Move(
+                reroll,
+                reads=[herz, LOCKED, *self.totals],
+                sets=[herz, OWN, LOCKED],
+                when=may_reroll_with(held),
+                dice=dice,
+            )
+            yield optional(rerolling, self.wants_to_reroll, topics)
 
     def wants_to_reroll(self, state: Columns) -> Array:
         """By habit: while the result is below ``reroll_below``, or in a contest while not winning."""
@@ -174,7 +181,14 @@ class Turn:
             return ~self.succeeds(state)
         return self.result(state) < self.reroll_below
 
-    # 3. What the roll means
+    # 2. What the roll means
+
+    @cached_property
+    def totals(self) -> list[str]:
+        """The columns that hold what was rolled."""
+        helping = [HELPED, HELP] if self.step.helper else []
+        opposing = [OPPOSING] if self.step.against else []
+        return [OWN, *helping, *opposing]
 
     def result(self, state: Columns) -> Array:
         if not self.step.helper:
@@ -203,35 +217,46 @@ class Turn:
     def _harms_by_band(self) -> Array:
         return np.array([name in self.step.harmful_bands for name in BANDS])
 
-    def _settle(self, state: Columns) -> Changes:
-        changes: Changes = {SUCCEEDED: self.succeeds(state), self.actor.sheet.coming: self.is_harmed(state)}
-        if self.opponent:
-            changes[self.opponent.sheet.coming] = self.contest(state) > rolls.CLEAR_LOSS
-        if any(self.rules.herz_gain) and not self.step.against:
-            changes |= self.actor.with_more_herz(state, np.take(self.rules.herz_gain, self.band(state)))
-        return changes
+    def _settle(self) -> Move:
+        actor, opponent = self.actor, self.opponent
+
+        def settle(state: Columns) -> Changes:
+            changes: Changes = {SUCCEEDED: self.succeeds(state), actor.columns.coming: self.is_harmed(state)}
+            if opponent:
+                changes[opponent.columns.coming] = self.contest(state) > rolls.CLEAR_LOSS
+            if any(self.rules.herz_gain) and not self.step.against:
+                changes |= actor.with_more_herz(state, np.take(self.rules.herz_gain, self.band(state)))
+            return changes
+
+        coming = [player.columns.coming for player in (actor, opponent) if player]
+        return Move(settle, reads=self.totals, sets=[SUCCEEDED, *coming, actor.columns.herz])
 
     def counting(self) -> Move:
         """A success counts for the party, even if this turn takes the character out."""
-        own = self.actor.sheet.successes
-        return Move(lambda state: {POOLED: state[POOLED] + 1, own: state[own] + 1}, lambda state: state[SUCCEEDED] == 1)
+        own = self.actor.columns.successes
 
-    # 4. What the roll costs: first the actor, then the helper, then the opponent
+        def count(state: Columns) -> Changes:
+            return {POOLED: state[POOLED] + state[SUCCEEDED], own: state[own] + state[SUCCEEDED]}
+
+        return Move(count, reads=[SUCCEEDED], sets=[POOLED, own])
+
+    # 3. What the roll costs: first the actor, then the helper, then the opponent
 
     def tolls(self) -> Iterator[Toll]:
         step, actor = self.step, self.actor
         harm_to = actor.trait(step.harm_to) if step.harm_to else self.rolled[0]
-        yield Toll(actor, ACTING, self.rolled, harm_to, step.severity, self._stress_on_actor())
+        yield Toll(actor, self.rolled, harm_to, step.severity, self._stress_on_actor())
 
         if self.help_from_party:
             helper, trait = self.help_from_party
             if trait.name == helper.base:
-                yield Toll(helper, HELPED, (helper.trait("psyche"), trait), None, LIGHT, self.rules.helper_stress)
+                avoids_with = (helper.trait("psyche"), trait)
+                yield Toll(helper, avoids_with, None, LIGHT, self.rules.helper_stress, only_if=(HELPED,))
 
         if self.opposition_from_party:
             opponent, (attribute, emotion) = self.opposition_from_party
             stress = 1 if emotion.name == opponent.base else 0
-            yield Toll(opponent, ACTING, (attribute, emotion), attribute, step.severity, stress)
+            yield Toll(opponent, (attribute, emotion), attribute, step.severity, stress)
 
     def _stress_on_actor(self) -> int:
         """The base emotion brings stress, and so does any spell: once a turn, however often it is rerolled."""
@@ -246,7 +271,7 @@ class Turn:
 
 def is_won(state: Columns, party: Sequence[Player], need: int) -> Array:
     """A scene is won with enough successes, and somebody still in."""
-    somebody_is_in = np.any([player.is_in(state) for player in party], axis=0)
+    somebody_is_in = np.any([player.seat.is_in(state) for player in party], axis=0)
     return np.asarray(somebody_is_in & (state[POOLED] >= need))
 
 
@@ -257,4 +282,4 @@ def ending(party: Sequence[Player], need: int) -> Move:
         won = is_won(state, party, need)
         return {WON: won, LOST_ANY: np.where(won, state[LOST_ANY], 1), POOLED: 0}
 
-    return Move(end)
+    return Move(end, reads=[POOLED, *(player.seat.out for player in party)], sets=[WON, LOST_ANY, POOLED])

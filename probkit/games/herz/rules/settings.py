@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from probkit.base import limits
 from probkit.base.errors import InputError, shown, warn
-from probkit.base.limits import Limit
 from probkit.base.readers import keyword, list_of, mapping_of, number, tidy, whole
 from probkit.base.records import Record, entry
 from probkit.study.formula_settings import DEFAULT, FormulaSetting
@@ -20,7 +20,7 @@ ATTRIBUTE_DICE = (4, 6, 8, 10, 12)
 SEVERITIES = LIGHT, MEDIUM, SEVERE = ("light", "medium", "severe")
 CONDITION = 1  # the "die" that is a fixed 1, as a trait with a condition is in the rules as written
 DOUBLE_ONE, LOWEST_FAILURE = 1, 2  # the result of a check in which both dice show 1, and the least of any other
-HERZ_LIMIT = Limit(50, "Herz")
+HERZ_LIMIT = limits.HERZ
 
 DIE_ROLL = FormulaSetting("die_roll", ("sides",), DEFAULT, "d(sides)!p", rolls=True)
 HURT_ROLL = FormulaSetting("hurt_roll", ("sides",), "1", "d(max(sides - 2, 2))!", rolls=True)

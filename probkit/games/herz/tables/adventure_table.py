@@ -5,9 +5,8 @@ from dataclasses import replace
 
 from probkit.base import limits
 from probkit.base.errors import LimitError, located, shown
-from probkit.base.limits import Limit
-from probkit.engine.processes.plans import Plan
-from probkit.engine.processes.trials import Trials
+from probkit.engine.processes.model import Plan
+from probkit.engine.processes.solving import PairedRun
 from probkit.engine.results.cases import Cases
 from probkit.engine.running.budget import TOO_LARGE
 from probkit.engine.running.method import Method
@@ -21,8 +20,6 @@ from probkit.games.herz.tables.scene_table import assumptions, means
 from probkit.study.named import chosen
 from probkit.study.tables import Query, Row
 
-TURNS = Limit(10_000, "turns in an adventure")
-WORK = Limit(200_000_000, "state updates for an exact adventure")  # a few seconds, since its states are wide
 _SIMULATE = "Give the adventure simulate = 200000 in the study, or add --simulate 200000."
 
 
@@ -51,7 +48,7 @@ def method_for(adventure: Adventure, asked: Method) -> Method:
 def _evening(query: Query, adventure: Adventure, party: Sequence[Character]) -> Iterator[Row]:
     rules, method = query.study.herz.rules, method_for(adventure, query.method)
     steps = [step for scene in adventure.scenes for step in scene.steps]
-    TURNS.check(sum(len(party if step.who == ALL else step.who) for step in steps), "Split the adventure.")
+    limits.TURNS.check(sum(len(party if step.who == ALL else step.who) for step in steps), "Split the adventure.")
     if method != query.method:
         trials = query.words.number(method.trials, 0)
         query.notes.append(query.words("note.evenings", adventure=adventure.name, trials=trials, seed=method.seed))
@@ -62,15 +59,15 @@ def _evening(query: Query, adventure: Adventure, party: Sequence[Character]) -> 
         assumes = assumptions(scene, rules, query.words)
         for player in players:
             keys = {"adventure": adventure.name, "scene": scene.name, "character": player.character.name}
-            out = found[player.sheet.out]
-            own = {column: found[name].mean_of(name) for column, name in means(player.sheet).items()}
-            yield keys | together | {"out": out.chance(out[player.sheet.out] != STILL_IN), **own, "assumes": assumes}
+            out = found[player.seat.out]
+            own = {column: found[name].mean_of(name) for column, name in means(player.columns).items()}
+            yield keys | together | {"out": out.chance(out[player.seat.out] != STILL_IN), **own, "assumes": assumes}
 
 
 def _scene_ends(plan: Plan, method: Method) -> list[Mapping[str, Cases]]:
     """For each scene, and each column that the plan reports, cases that hold that column."""
-    trials = Trials(plan, WORK)
+    run = PairedRun(plan, limits.ADVENTURE_WORK)
     try:
-        return trials.by_checkpoint(method.run_one(trials))
+        return run.by_checkpoint(method.run_one(run))
     except LimitError as error:
         raise LimitError(str(error).replace(TOO_LARGE, _SIMULATE)) from None

@@ -6,8 +6,9 @@ from probkit.engine.arrays import Array, Columns
 from probkit.engine.dice import nodes
 from probkit.engine.dice.changes import Negate, RoundDown
 from probkit.engine.dice.nodes import Changed, Node
-from probkit.engine.processes.plans import Move, Plan, Stage
-from probkit.engine.processes.sampled import Run
+from probkit.engine.processes.dice import MoveDice
+from probkit.engine.processes.model import Move, Plan, Stage
+from probkit.engine.processes.solving import Run
 from probkit.engine.rolls.crossing import Throw, throw
 from probkit.engine.running.method import Experiment
 from probkit.games.herz.rules import rolls
@@ -81,16 +82,23 @@ def _die(sides: Die, rules: Rules, whole: bool) -> Node:
 
 def reroll_plan(dice: Pair, goal: int, rerolls: int, rules: Rules) -> Plan:
     """A checkpoint after the first roll and after each reroll. ``before`` is the result one checkpoint earlier."""
-    roll = {"total": coarse(rolls.check(dice, rules), [*rules.bands, goal])}
-    first = Move(lambda _, total: {**rolls.first_roll(total, rules), "before": total}, dice=lambda: roll)
+    total = coarse(rolls.check(dice, rules), [*rules.bands, goal])
+    check = MoveDice(lambda: {"total": total})
+    first = Move(
+        lambda _, total: {**rolls.first_roll(total, rules), "before": total},
+        sets=["own", "locked", "before"],
+        dice=check,
+    )
+    remember = Move(lambda state: {"before": state["own"]}, reads=["own"], sets=["before"])
     again = Move(
         lambda state, total: {**rolls.rerolled(state["own"], total), "spent": state["spent"] + rules.reroll_cost},
+        reads=["own", "locked"],
+        sets=["own", "locked", "spent"],
         when=lambda state: (state["own"] < goal) & (state["locked"] == 0),
-        dice=lambda: roll,
+        dice=check,
     )
-    columns = ("own", "locked", "before", "spent")
-    later = Stage(columns, (Move(lambda state: {"before": state["own"]}), again), checkpoint=True)
-    return Plan({}, (Stage(columns, (first,), checkpoint=True), *[later] * rerolls), ("own", "before"), ("spent",))
+    later = Stage([remember, again], checkpoint=True)
+    return Plan([Stage([first], checkpoint=True), *[later] * rerolls], watch=("own", "before"), totals=("spent",))
 
 
 def spending(dice: Pair, goal: int, herz: int, spend: str, rules: Rules) -> Experiment:

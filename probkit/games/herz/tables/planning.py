@@ -1,28 +1,28 @@
-"""A scene or an adventure as a plan for the engine: the rules' moves in order, in stages that name their columns.
+"""A scene or an adventure as a plan for the engine: the rules' moves in order, in stages.
 
-This file holds no rule. It decides what each sheet must remember, and where the ``shortcuts`` apply.
+This file holds no rule. It seats the party, and decides where the ``shortcuts`` apply.
 """
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from probkit.base.readers import fold
-from probkit.engine.processes.plans import Move, Plan, Stage
+from probkit.engine.processes import turns
+from probkit.engine.processes.model import END, Choice, Move, Plan, Stage
 from probkit.games.herz.rules import conditions, scenes
 from probkit.games.herz.rules.conditions import CLEARED_BY_REST, COPED, HURT_BEFORE, Player, Toll
 from probkit.games.herz.rules.records import Adventure, AdventureScene, Character, Helper, Opponent, Scene, Step
-from probkit.games.herz.rules.scenes import ACTING, HELPED, LOST_ANY, POOLED, STEP_TAKEN, SUCCEEDED, WON, Turn
-from probkit.games.herz.rules.settings import ALL, EMOTIONS, Rules
-from probkit.games.herz.rules.state import Ahead, Sheet, Trait
+from probkit.games.herz.rules.scenes import HELPED, LOST_ANY, POOLED, SUCCEEDED, WON, Turn
+from probkit.games.herz.rules.settings import ALL, Rules
+from probkit.games.herz.rules.state import PlayerColumns
 from probkit.games.herz.tables import shortcuts
 
 _WHILE_ROLLING = (scenes.STRONG, scenes.OPPOSING, scenes.HELP, scenes.OWN, scenes.LOCKED)
 
 
 class Played(NamedTuple):
-    """A plan, and the party whose sheets name its columns."""
+    """A plan, and the party whose columns it reports."""
 
     plan: Plan
     party: Sequence[Player]
@@ -30,41 +30,51 @@ class Played(NamedTuple):
 
 def scene_plan(scene: Scene, character: Character, rules: Rules, *, by_step: bool, give_up: bool = False) -> Played:
     """A party of one, with a checkpoint at the end or after each step. ``give_up`` is as in ``shortcuts``."""
-    [act] = _acts([scene], [character], rules, alone=True)
-    stager, stages = _Stager(_overflowing([act], rules)[0], alone=True, quick=True), list[Stage]()
-    for turns, left in zip(act.steps, checks_left(scene), strict=True):
-        stop = [shortcuts.stop_counting(scene.need), *([shortcuts.give_up(scene.need, left)] if give_up else [])]
-        stages += stager.step(turns, stop, "")
-        if by_step or turns is act.steps[-1]:
+    player = Player(character, scene.base_of(character.name), rules, PlayerColumns(turns.Seat(0, alone=True)))
+    steps = [_turns_of(step, scene, [player]) for step in scene.steps]
+    [overflowing] = shortcuts.overflowing([(_tolls(steps), "none")], rules)
+    staging = _Staging(overflowing, quick=True)
+    stages: list[Stage] = []
+    for step, left in zip(steps, checks_left(scene), strict=True):
+        after_counting = [shortcuts.stop_counting(scene.need)]
+        if give_up:
+            after_counting.append(shortcuts.give_up(scene.need, left))
+        stages += staging.step(step, after_counting, "")
+        if by_step or step is steps[-1]:
             stages[-1] = replace(stages[-1], checkpoint=True)
-    sheet = act.party[0].sheet
-    plan = Plan({sheet.herz: character.herz}, tuple(stages), (sheet.herz, POOLED), (sheet.successes, sheet.conditions))
-    return Played(plan, act.party)
+    own = player.columns
+    plan = Plan(stages, (END, own.herz, POOLED), (own.successes, own.conditions), {own.herz: character.herz})
+    return Played(plan, [player])
 
 
-def adventure_plan(adventure: Adventure, party: Sequence[Character], rules: Rules, *, quick: bool) -> Played:
+def adventure_plan(adventure: Adventure, characters: Sequence[Character], rules: Rules, *, quick: bool) -> Played:
     """A checkpoint at the end of each scene. ``quick`` takes the shortcuts that an exact answer needs."""
-    acts, stages = _acts(adventure.scenes_with_habits, party, rules, alone=False), list[Stage]()
-    for act, overflowing in zip(acts, _overflowing(acts, rules), strict=True):
-        stager, need = _Stager(overflowing, alone=False, quick=quick), act.scene.need
-        for number, turns in enumerate(act.steps, 1):
-            stages += stager.step(turns, [shortcuts.stop_counting(need)] if quick else [], f"{act.scene.name} {number}")
-        outs = [player.sheet.out for player in act.party]
-        stages.append(Stage((*outs, POOLED, WON, LOST_ANY), (scenes.ending(act.party, need),), checkpoint=True))
-        if act is not acts[-1]:
-            stages.append(Stage((WON,), (Move(lambda _: {WON: 0}),)))
-            stages += [stager.between_scenes(player, act) for player in act.party]
-    players = acts[-1].party
-    sheets = [player.sheet for player in players]
-    successes = tuple(sheet.successes for sheet in sheets)
-    plan = Plan(
-        start={player.sheet.herz: player.character.herz for player in players},
-        stages=tuple(stages),
-        watch=(WON, LOST_ANY, *(name for sheet in sheets for name in (sheet.herz, sheet.out))),
-        totals=(*successes, *(sheet.conditions for sheet in sheets)),
-        fresh=successes,
+    played = adventure.scenes_with_habits
+    parties = _parties(played, characters, rules)
+    steps = [
+        [_turns_of(step, scene, party) for step in scene.steps] for scene, party in zip(played, parties, strict=True)
+    ]
+    overflowing = shortcuts.overflowing(
+        [(_tolls(own), scene.rest) for own, scene in zip(steps, played, strict=True)], rules
     )
-    return Played(plan, players)
+    stages: list[Stage] = []
+    for position, (scene, party) in enumerate(zip(played, parties, strict=True)):
+        staging = _Staging(overflowing[position], quick)
+        after_counting = [shortcuts.stop_counting(scene.need)] if quick else []
+        for number, step in enumerate(steps[position], 1):
+            stages += staging.step(step, after_counting, f"{scene.name} {number}")
+        stages.append(Stage([scenes.ending(party, scene.need)], checkpoint=True))
+        for player in party if position < len(played) - 1 else ():
+            moves = list(conditions.between_scenes(player, scene.rest, scene.regain))
+            stages.append(Stage(moves, forget=(WON, player.columns.successes)))
+    party = parties[-1]
+    plan = Plan(
+        stages,
+        watch=(WON, LOST_ANY, *(name for player in party for name in (player.columns.herz, player.seat.out))),
+        totals=tuple(name for player in party for name in (player.columns.successes, player.columns.conditions)),
+        start={player.columns.herz: player.character.herz for player in party},
+    )
+    return Played(plan, party)
 
 
 def checks_left(scene: Scene) -> list[int]:
@@ -76,173 +86,73 @@ def checks_left(scene: Scene) -> list[int]:
     return after[::-1]
 
 
-# Looking ahead
-
-
-class _Act(NamedTuple):
-    """A scene with its turns, step by step, and with the party as it is at the scene's end."""
-
-    scene: Scene | AdventureScene
-    steps: list[list[Turn]]
-    party: list[Player]
-    rest: str
-    regain: int
-
-
-def _acts(
-    played: Sequence[Scene | AdventureScene], party: Sequence[Character], rules: Rules, alone: bool
-) -> list[_Act]:
-    """Built from the last turn back to the first, so that each sheet knows what lies ahead of it."""
-    aheads, acts = [Ahead()] * len(party), list[_Act]()
-    seats = {fold(character.name): seat for seat, character in enumerate(party)}
-
-    def players(bases: Sequence[str]) -> list[Player]:
-        return [Player(one, bases[seat], rules, Sheet(seat, aheads[seat], alone)) for seat, one in enumerate(party)]
-
+def _parties(played: Sequence[AdventureScene], characters: Sequence[Character], rules: Rules) -> list[list[Player]]:
+    """The party in each scene, with the rests that are still to come. There is none after the last scene."""
+    rests: tuple[tuple[str, ...], ...] = ()
+    parties: list[list[Player]] = []
     for scene in reversed(played):
-        rest, regain = (scene.rest, scene.regain) if isinstance(scene, AdventureScene) and acts else ("none", 0)
-        if cleared := CLEARED_BY_REST[rest]:
-            aheads = [ahead._replace(rests=tuple(dict.fromkeys([cleared, *ahead.rests]))) for ahead in aheads]
-        bases = [scene.base_of(character.name) for character in party]
-        act = _Act(scene, [], players(bases), rest, regain)
-        for step in reversed(scene.steps):
-            turns: list[Turn] = []
-            for seat in reversed(range(len(party)) if step.who == ALL else [seats[fold(name)] for name in step.who]):
-                turns.append(_turn(step, scene, seat, players(bases), seats))
-                _look_back_over(turns[-1], aheads)
-            act.steps.append(turns[::-1])
-        act.steps.reverse()
-        acts.append(act)
-    return acts[::-1]
+        if parties and CLEARED_BY_REST[scene.rest]:
+            rests = tuple(dict.fromkeys([CLEARED_BY_REST[scene.rest], *rests]))
+        parties.append(
+            [
+                Player(one, scene.base_of(one.name), rules, PlayerColumns(turns.Seat(number), rests))
+                for number, one in enumerate(characters)
+            ]
+        )
+    return parties[::-1]
 
 
-def _turn(step: Step, scene: Scene | AdventureScene, seat: int, party: list[Player], seats: dict[str, int]) -> Turn:
-    helper = party[seats[fold(step.helper.who)]] if isinstance(step.helper, Helper) else None
-    opponent = party[seats[fold(step.against.who)]] if isinstance(step.against, Opponent) else None
-    patient = party[seats[fold(step.on)] if step.on else seat]
-    return Turn(step, party[seat], helper, opponent, patient, scene.reroll_below or 0, scene.avoid or "never")
+def _turns_of(step: Step, scene: Scene | AdventureScene, party: Sequence[Player]) -> list[Turn]:
+    """One turn for each who may take the step."""
+    named = {fold(player.character.name): player for player in party}
+    helper = named[fold(step.helper.who)] if isinstance(step.helper, Helper) else None
+    opponent = named[fold(step.against.who)] if isinstance(step.against, Opponent) else None
+    patient = named[fold(step.on)] if step.on else None
+    actors = party if step.who == ALL else [named[fold(name)] for name in step.who]
+    habits = (scene.reroll_below or 0, scene.avoid or "never")
+    return [Turn(step, actor, helper, opponent, patient or actor, *habits) for actor in actors]
 
 
-def _look_back_over(turn: Turn, aheads: list[Ahead]) -> None:
-    """Add what a turn rolls and heals to what lies ahead of the turns before it."""
-    for player, traits in _rolled_in(turn):
-        ahead = aheads[player.sheet.seat]
-        aheads[player.sheet.seat] = ahead._replace(rolled=ahead.rolled.union(traits))
-    if turn.step.action:
-        ahead = aheads[turn.patient.sheet.seat]
-        aheads[turn.patient.sheet.seat] = ahead._replace(healed=ahead.healed | {turn.healed})
-
-
-def _rolled_in(turn: Turn) -> Iterator[tuple[Player, Sequence[Trait]]]:
-    if turn.step.action == "cope":
-        yield turn.actor, turn.rolled
-    for toll in _tolls_of(turn):
-        yield toll.player, toll.rolled
-    if turn.help_from_party:
-        helper, trait = turn.help_from_party
-        yield helper, [trait]
-
-
-def _tolls_of(turn: Turn) -> Iterable[Toll]:
-    return () if turn.step.action or turn.is_skipped else turn.tolls()
-
-
-def _overflowing(acts: Sequence[_Act], rules: Rules) -> list[set[str]]:
-    """For each scene, the stress that is worth counting: that which could overflow between one rest and the next."""
-    since_rest, counters = Counter[str](), []
-    for act in acts:
-        for toll in (toll for turns in act.steps for turn in turns for toll in _tolls_of(turn)):
-            since_rest[toll.player.sheet.stress(toll.rolled[1].name)] += toll.stress
-        counters.append(since_rest)
-        if act.rest != "none":
-            since_rest = Counter()
-    return [{name for name, points in counter.items() if points > rules.stress_capacity} for counter in counters]
-
-
-# Stages
+def _tolls(steps: Sequence[Sequence[Turn]]) -> Iterator[Toll]:
+    for step in steps:
+        for turn in step:
+            if not turn.step.action and not turn.is_skipped:
+                yield from turn.tolls()
 
 
 @dataclass(frozen=True)
-class _Stager:
-    overflowing: set[str]  # the columns of stress that are kept
-    alone: bool  # the engine stops a lone character who is out, so nobody need ask who acts
+class _Staging:
+    overflowing: set[str]  # the columns of stress that are worth counting
     quick: bool
 
-    def step(self, turns: Sequence[Turn], after_counting: Sequence[Move], name: str) -> Iterator[Stage]:
-        for turn in turns:
-            *stages, last = self._turn(turn, after_counting, f"{name} {turn.actor.character.name}")
-            step_is_over = turn.step.who == ALL or turn is turns[-1]
-            coming = [player.sheet.coming for player in (turn.actor, turn.helper, turn.opponent) if player]
-            yield from stages
-            yield replace(last, spent=(ACTING, HELPED, SUCCEEDED, *coming, *([STEP_TAKEN] if step_is_over else [])))
-
-    def between_scenes(self, player: Player, act: _Act) -> Stage:
-        sheet, stressed = player.sheet, self._stressed(player)
-        moves = conditions.between_scenes(player, act.rest, act.regain, stressed)
-        return _stage([sheet.herz, sheet.out, *map(sheet.stress, stressed), *sheet.all_columns()], moves)
+    def step(self, step: Sequence[Turn], after_counting: Sequence[Move], name: str) -> Iterator[Stage]:
+        staged = []
+        for turn in step:
+            stages = list(self._turn(turn, after_counting, f"{name} {turn.actor.character.name}"))
+            coming = [player.columns.coming for player in (turn.actor, turn.helper, turn.opponent) if player]
+            staged.append(turns.Turn(turn.actor.seat, stages, forget=(HELPED, SUCCEEDED, *coming)))
+        return turns.each_in_turn(staged) if step[0].step.who == ALL else turns.first_still_in(staged)
 
     def _turn(self, turn: Turn, after_counting: Sequence[Move], name: str) -> Iterator[Stage]:
-        if not self.alone:
-            outs = [player.sheet.out for player in (turn.actor, turn.opponent) if player]
-            yield _stage([*outs, STEP_TAKEN, ACTING], [turn.stepping_up()])
-        if turn.step.action:
-            yield self._only_if(ACTING, self._healing(turn), name)
-        elif not turn.is_skipped:
-            yield self._only_if(ACTING, self._rolling(turn), name)
-            yield _stage([SUCCEEDED, POOLED, turn.actor.sheet.successes], [turn.counting(), *after_counting])
-            for toll in turn.tolls():
-                if stage := self._suffering(toll, turn.avoid):
-                    yield self._only_if(toll.due, stage, f"{name} {toll.player.character.name}")
-
-    def _only_if(self, column: str, stage: Stage, name: str) -> Stage:
-        if self.alone:
-            return stage
-        moves = tuple(move.only_where(lambda state: state[column] == 1) for move in stage.moves)
-        return replace(stage, columns=(*stage.columns, column), moves=moves, name=name)
-
-    def _rolling(self, turn: Turn) -> Stage:
-        sheet = turn.actor.sheet
-        columns = [*turn.actor.hurt(turn.rolled), sheet.herz, sheet.coming, SUCCEEDED]
-        if turn.step.helper:
-            columns.append(HELPED)
-        if turn.help_from_party:
-            helper, trait = turn.help_from_party
-            columns += [helper.sheet.out, helper.sheet.hurt(trait)]
-        if turn.opposition_from_party:
-            opponent, traits = turn.opposition_from_party
-            columns += [opponent.sheet.coming, *opponent.hurt(traits)]
-        moves = shortcuts.with_fewer_totals(turn.rolling(), turn) if self.quick else turn.rolling()
-        return _stage(columns, moves, _WHILE_ROLLING)
-
-    def _suffering(self, toll: Toll, avoid: str) -> Stage | None:
-        player, sheet = toll.player, toll.player.sheet
-        columns = [sheet.coming, sheet.herz, sheet.out, *player.hurt(toll.rolled)]
-        if toll.harm_to:
-            columns += sheet.columns_of(toll.harm_to)
-        if toll.stress and (stress := sheet.stress(toll.rolled[1].name)) in self.overflowing:
-            columns += [stress, *sheet.columns_of(toll.opposite)]
-        elif toll.harm_to:
-            toll = replace(toll, stress=0)
-        else:
-            return None
-        return _stage(columns, self._by_band(conditions.suffering(toll, avoid), player), HURT_BEFORE)
-
-    def _healing(self, turn: Turn) -> Stage:
-        player = turn.patient
-        columns = player.sheet.columns_of(turn.healed, healing=True)
         if turn.step.action == "recover":
-            return _stage(columns, conditions.recovering(player, turn.healed))
-        stressed = self._stressed(player)
-        columns += [*player.hurt(turn.rolled), *map(player.sheet.stress, stressed)]
-        moves = conditions.coping(player, turn.rolled, turn.healed, stressed)
-        return _stage(columns, self._by_band(moves, player), (COPED,))
+            yield Stage([conditions.recovering(turn.patient, turn.healed)])
+        elif turn.step.action == "cope":
+            moves = conditions.coping(turn.patient, turn.rolled, turn.healed)
+            yield Stage(self._by_band(moves, turn.rules), forget=(COPED,), name=name)
+        elif turn.is_skipped:
+            yield Stage([])
+        else:
+            rolling = shortcuts.with_fewer_totals(turn.rolling(), turn) if self.quick else turn.rolling()
+            yield Stage(list(rolling), forget=_WHILE_ROLLING, name=name)
+            yield Stage([turn.counting(), *after_counting])
+            yield from self._suffering(turn, name)
 
-    def _by_band(self, moves: Iterable[Move], player: Player) -> Iterable[Move]:
-        return shortcuts.by_band(moves, player.rules) if self.quick else moves
+    def _suffering(self, turn: Turn, name: str) -> Iterator[Stage]:
+        for whole in turn.tolls():
+            toll = shortcuts.without_idle_stress(whole, self.overflowing)
+            if toll.harm_to or toll.stress:
+                moves = self._by_band(conditions.suffering(toll, turn.avoid), turn.rules)
+                yield Stage(moves, HURT_BEFORE, toll.only_if, name=f"{name} {toll.player.character.name}")
 
-    def _stressed(self, player: Player) -> tuple[str, ...]:
-        return tuple(emotion for emotion in EMOTIONS if player.sheet.stress(emotion) in self.overflowing)
-
-
-def _stage(columns: Iterable[str], moves: Iterable[Move], scratch: tuple[str, ...] = ()) -> Stage:
-    return Stage(tuple(dict.fromkeys(columns)), tuple(moves), scratch)
+    def _by_band(self, moves: shortcuts.Moves, rules: Rules) -> list[Move | Choice]:
+        return list(shortcuts.by_band(moves, rules) if self.quick else moves)

@@ -7,8 +7,8 @@ from probkit.base import limits
 from probkit.base.errors import LimitError, located, shown
 from probkit.base.progress import tracked
 from probkit.engine.processes.best_play import best_play
-from probkit.engine.processes.plans import END
-from probkit.engine.processes.sampled import Run
+from probkit.engine.processes.model import END
+from probkit.engine.processes.solving import Run
 from probkit.engine.results.cases import Cases
 from probkit.engine.results.estimates import Figure, difference
 from probkit.engine.running.budget import TOO_LARGE
@@ -16,7 +16,7 @@ from probkit.games.herz.rules.conditions import OUT_BODY, OUT_MIND, OUT_UNPAID
 from probkit.games.herz.rules.records import AdventureScene, Character, Game, Scene, Step
 from probkit.games.herz.rules.scenes import TOPICS, is_won
 from probkit.games.herz.rules.settings import BANDS, Rules
-from probkit.games.herz.rules.state import Sheet
+from probkit.games.herz.rules.state import PlayerColumns
 from probkit.games.herz.tables.planning import Played, checks_left, scene_plan
 from probkit.language import Words
 from probkit.study.named import chosen
@@ -42,9 +42,9 @@ def scenes(
         yield from (keys | row | {"assumes": assumes} for row in rows)
 
 
-def means(sheet: Sheet) -> dict[str, str]:
+def means(own: PlayerColumns) -> dict[str, str]:
     """The column of the state that each mean is taken of."""
-    return dict(zip(MEANS, (sheet.successes, sheet.herz, sheet.conditions), strict=True))
+    return dict(zip(MEANS, (own.successes, own.herz, own.conditions), strict=True))
 
 
 def _checkpoints(query: Query, played: Played, scene: Scene) -> list[Cases]:
@@ -62,7 +62,7 @@ def _unspent_win(query: Query, played: Played, scene: Scene) -> Figure:
 
 
 def _figures(cases: Cases, played: Played, scene: Scene) -> Row:
-    averages = {column: cases.mean_of(name) for column, name in means(played.party[0].sheet).items()}
+    averages = {column: cases.mean_of(name) for column, name in means(played.party[0].columns).items()}
     return {"win": _win(cases, played, scene.need), "out": cases.chance(cases[END] != 0), **averages}
 
 
@@ -91,7 +91,7 @@ def _best(query: Query, scene: Scene, who: Character, by_step: bool) -> Iterator
         raise LimitError(str(error).replace(TOO_LARGE, advice)) from None
     checkpoints = play.checkpoints
     if query.method.trials:
-        checkpoints = query.method.run_one(Run(played.plan, play.decisions), (scene.name, who.name, "best"))
+        checkpoints = query.method.run_one(play.run, (scene.name, who.name, "best"))
     habit = [_win(cases, played, scene.need) for cases in _checkpoints(query, played, scene)]
     words = {"advice": advice_from(play.shares, query.words)}
     if by_step:

@@ -8,7 +8,7 @@ import numpy as np
 
 from probkit.base import limits
 from probkit.engine.arrays import Array
-from probkit.engine.processes.sampled import Run
+from probkit.engine.processes.solving import Run
 from probkit.engine.results.cases import Cases, no_fractions
 from probkit.engine.results.estimates import Figure, difference
 from probkit.engine.rolls.crossing import pair_chances

@@ -6,12 +6,12 @@ import numpy as np
 
 from probkit.engine.arrays import Array, Columns
 
-Box = dict[str, tuple[int | None, int | None]]  # the lowest and the highest value; None is no bound
+Bounds = dict[str, tuple[int | None, int | None]]  # the lowest and the highest value; None is no bound
 _Ranks = dict[str, tuple[int, int]]  # the same, as positions among the values that occur
-_CAUTIONS = (0.1, 1.0, 10.0)  # how much all barred states weigh against all wanted ones; each gives its own box
+_CAUTIONS = (0.1, 1.0, 10.0)  # how much all barred states weigh against all wanted ones; each gives its own bounds
 
 
-class Features:
+class BoundedStates:
     """A table of distinct states."""
 
     def __init__(self, states: Columns) -> None:
@@ -21,20 +21,20 @@ class Features:
             self._values[name], self._ranks[name] = np.unique(column, return_inverse=True)
         self._size = len(next(iter(states.values())))
 
-    def inside(self, box: Box) -> Array:
+    def within(self, bounds: Bounds) -> Array:
         inside = np.ones(self._size, bool)
-        for name, (low, high) in box.items():
+        for name, (low, high) in bounds.items():
             if low is not None:
                 inside &= self._states[name] >= low
             if high is not None:
                 inside &= self._states[name] <= high
         return inside
 
-    def boxes(self, wanted: Array, barred: Array) -> Iterator[Box]:
-        """A few boxes that hold no ``barred`` state, and much of the ``wanted`` weight, which lies on other states."""
+    def bounds_around(self, wanted: Array, barred: Array) -> Iterator[Bounds]:
+        """A few sets of bounds that hold no ``barred`` state, and much of the weight that is ``wanted``."""
         for caution in _CAUTIONS:
             narrow = self._narrowed(wanted / wanted.sum(), barred * (caution / max(barred.sum(), 1)))
-            yield self._box(self._widened(narrow, barred))
+            yield self._as_values(self._widened(narrow, barred))
 
     def _narrowed(self, wanted: Array, barred: Array) -> _Ranks:
         """Move in one bound after another, each time the one that tells the most, as in Quinlan's FOIL."""
@@ -76,11 +76,14 @@ class Features:
                     bounds[name] = int(walls[walls < low].max(initial=-1)) + 1, int(above) - 1
         return bounds
 
-    def _box(self, bounds: _Ranks) -> Box:
-        box = Box()
+    def _as_values(self, bounds: _Ranks) -> Bounds:
+        found = Bounds()
         for name, (low, high) in bounds.items():
             values = self._values[name].tolist()
             if (low, high) != (0, len(values) - 1):
                 one = low == high
-                box[name] = values[low] if low or one else None, values[high] if high < len(values) - 1 or one else None
-        return box
+                found[name] = (
+                    values[low] if low or one else None,
+                    values[high] if high < len(values) - 1 or one else None,
+                )
+        return found

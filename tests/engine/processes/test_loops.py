@@ -1,20 +1,20 @@
-"""The chain solver, against brute force and against figures that are known in closed form."""
+"""Loops, against brute force and against figures that are known in closed form."""
 
 import itertools
 import math
 import pickle
-from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
 import pytest
 
 from probkit import InputError
-from probkit.engine.processes.chains.advice import advise
-from probkit.engine.processes.chains.boxes import Features
-from probkit.engine.processes.chains.loops import Loop
-from probkit.engine.processes.chains.model import ROUNDS, Chain, Choice, Fixed, Round
-from probkit.engine.processes.chains.solving import Play, best_play, goal_of
+from probkit.engine.processes.advice import advise
+from probkit.engine.processes.best_play import best_play
+from probkit.engine.processes.bounds import BoundedStates
+from probkit.engine.processes.equations import Cycle
+from probkit.engine.processes.model import ROUNDS, Loop, Move, Outcomes, Plan, Stage, StateNames
+from probkit.engine.processes.solving import Run
 from probkit.engine.running.method import Method
 from tests.support.model_chains import NAMES, board
 
@@ -23,6 +23,15 @@ SEEDS = range(50)
 
 def same(figure, expected):
     return figure == (expected if isinstance(figure, Fraction) else pytest.approx(float(expected), abs=1e-12))
+
+
+def prize(game, cases):
+    return cases.mean(np.array(game.prizes)[cases["square"]])
+
+
+def best_on(game, fractions=False):
+    rules = game.process()._rules
+    return best_play(rules.plan(fractions), rules.goal, fractions)
 
 
 def habit_always_ends(game):
@@ -34,7 +43,7 @@ def habit_always_ends(game):
 def test_the_habit_agrees_with_brute_force(seed):
     game = board(seed)
     for fractions in (False, True):
-        play = Play(game.process()._rules.chain(fractions))
+        play = Run(game.process()._rules.plan(fractions))
         if game.value(game.habit) is None:
             with pytest.raises(InputError, match=r"may never end.*square = \d"):
                 play.solve(fractions)
@@ -56,10 +65,10 @@ def test_best_play_and_its_advice_agree_with_brute_force(seed):
         return
     most, usual = game.best(), game.value(game.habit)
     for fractions in (False, True):
-        best = best_play(game.process()._rules.chain(fractions), fractions)
-        assert same(best.goal, most) and same(best.habit_goal, usual)
+        best = best_on(game, fractions)
+        assert same(prize(game, best.checkpoints[0]), most) and same(prize(game, best.habit_checkpoints[0]), usual)
         if most == usual:  # ties keep the habit
-            assert same(best.cases.mean_of(ROUNDS), game.value(game.habit, [0] * len(game.prizes), fee=1))
+            assert same(best.checkpoints[0].mean_of(ROUNDS), game.value(game.habit, [0] * len(game.prizes), fee=1))
         advice, rules, reached = advise(best), [], usual
         for tip in advice.tips:
             rules += tip.rules
@@ -96,64 +105,65 @@ def following(game, rules):
 
 @pytest.mark.parametrize("seed", [seed for seed in range(12) if habit_always_ends(board(seed))])
 def test_real_dice_agree_with_best_play(seed):
-    chain, trials = board(seed).process()._rules.chain(False), 20_000
-    best = best_play(chain)
-    [cases] = Method(trials, seed).run_one(best.play)
-    for rolled, exact in ((goal_of(chain, cases), best.goal), (cases.mean_of(ROUNDS), best.cases.mean_of(ROUNDS))):
+    game = board(seed)
+    best = best_on(game)
+    [cases], [known] = Method(20_000, seed).run_one(best.run), best.checkpoints
+    for rolled, exact in ((prize(game, cases), prize(game, known)), (cases.mean_of(ROUNDS), known.mean_of(ROUNDS))):
         assert abs(rolled.value - exact) <= (rolled.high - rolled.low) + 1e-12
 
 
-def toss_listed(states, fractions):
-    """A coin that shows heads in one case of three, with weights in proportion where they are exact."""
-    size = len(states["heads"])
-    weights = np.array([1, 2], object) if fractions else np.array([1 / 3, 2 / 3])
-    sources = np.tile(np.arange(size), 2)
-    return Round(sources, {"heads": states["heads"][sources] + np.repeat([1, 0], size)}, weights.repeat(size))
+class Coin:
+    """It shows heads in one case of three."""
 
+    reads = ("heads",)
 
-def toss_rolled(states, trials, rng):
-    sources = np.arange(len(trials)).repeat(trials)
-    return Round(
-        sources, {"heads": states["heads"][sources] + (rng.integers(3, size=len(sources)) == 0)}, sources * 0 + 1
-    )
+    def __init__(self, share=1):
+        self.share = share
+        self.asked = []
+
+    def listed(self, rows, budget):
+        self.asked.extend(rows["heads"].tolist())
+        chances = budget.ones(2) * [1, 2] / 3 * self.share
+        sources = np.tile(np.arange(rows.size), 2)
+        return Outcomes(
+            sources, {"heads": rows["heads"][sources] + np.repeat([1, 0], rows.size)}, chances.repeat(rows.size)
+        )
+
+    def rolled(self, rows, counts, luck):
+        sources = np.arange(rows.size).repeat(counts)
+        heads = luck.rng.integers(3, size=len(sources)) == 0
+        return Outcomes(sources, {"heads": rows["heads"][sources] + heads}, sources * 0 + 1)
 
 
 def four_heads(states):
     return states["heads"] == 4
 
 
-TOSSING = Chain(Fixed({"heads": 0}), (Choice("toss", toss_listed, toss_rolled),), until=four_heads)
+def tossing(coin, rounds=None):
+    each_round = Stage([Move(sets=["heads"], dice=coin)], checkpoint=True)
+    return Plan([Loop(each_round, StateNames(("heads",)), four_heads, rounds)], ("heads",), (ROUNDS,))
 
 
-def test_a_chain_from_plain_callbacks():
-    play = pickle.loads(pickle.dumps(Play(TOSSING)))
-    assert play.solve(True)[0].mean_of(ROUNDS) == 12
-    assert 12 in Method(100_000, 1).run_one(play)[0].mean_of(ROUNDS)
+def test_a_loop_with_a_chance_of_its_own():
+    run = pickle.loads(pickle.dumps(Run(tossing(Coin()))))
+    assert run.solve(True)[0].mean_of(ROUNDS) == 12
+    assert 12 in Method(100_000, 1).run_one(run)[0].mean_of(ROUNDS)
 
 
 def test_each_state_is_worked_out_once():
-    asked = []
-
-    def listed(states, fractions):
-        asked.extend(states["heads"].tolist())
-        return toss_listed(states, fractions)
-
-    best_play(replace(TOSSING, choices=(Choice("toss", listed, toss_rolled),), goal=four_heads, rounds=50))
-    assert asked == [0, 1, 2, 3]
+    coin = Coin()
+    best_play(tossing(coin, rounds=50), four_heads)
+    assert coin.asked == [0, 1, 2, 3]
 
 
 def test_a_round_that_loses_chance_is_an_error():
-    def leaky(states, fractions):
-        found = toss_listed(states, fractions)
-        return found._replace(weights=found.weights * 0.9)
-
     with pytest.raises(ArithmeticError, match="not 1"):
-        Play(replace(TOSSING, choices=(Choice("toss", leaky, toss_rolled),))).solve(False)
+        Run(tossing(Coin(share=0.9))).solve(False)
 
 
 def ring(size, leak):
     states = np.arange(size)
-    return Loop(states, (states + 1) % size, np.full(size, 1 - leak), np.full(size, leak))
+    return Cycle(states, (states + 1) % size, np.full(size, 1 - leak), np.full(size, leak))
 
 
 @pytest.mark.parametrize(("size", "leak"), [(3, 0.5), (3, 1e-13), (3, 1e-30), (3000, 0.1), (3000, 1e-4)])
@@ -165,11 +175,11 @@ def test_loops_keep_their_digits_however_long_they_last(size, leak):
 
 
 @pytest.mark.parametrize("seed", range(10))
-def test_a_box_holds_no_barred_state(seed):
+def test_bounds_hold_no_barred_state(seed):
     rng = np.random.default_rng(seed)
     table = np.array(list(itertools.product(range(-3, 9, 2), range(7), range(2)))).T
-    features = Features(dict(zip("abc", table, strict=True)))
+    states = BoundedStates(dict(zip("abc", table, strict=True)))
     barred = (rng.normal(size=3) @ table > 1) | (rng.random(table.shape[1]) < 0.05)
     wanted = rng.random(len(barred)) * ~barred
-    for box in features.boxes(wanted, barred):
-        assert wanted[features.inside(box)].any() and not barred[features.inside(box)].any()
+    for bounds in states.bounds_around(wanted, barred):
+        assert wanted[states.within(bounds)].any() and not barred[states.within(bounds)].any()

@@ -1,0 +1,241 @@
+"""The dice of a move, and two kinds of luck to roll them with."""
+
+import functools
+import hashlib
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import NamedTuple, cast
+
+import numpy as np
+
+from probkit.base import limits
+from probkit.engine.arrays import Array, Columns, histogram, stack, take
+from probkit.engine.dice.nodes import Node
+from probkit.engine.dice.sampling import Generator
+from probkit.engine.processes.model import Luck, Outcomes, Rows
+from probkit.engine.rolls.crossing import Inputs, Sorted, falls_of, lines_of, pmf_and_cutoff, regrouped, rolled
+from probkit.engine.running.budget import Budget, Falls
+
+TRIAL = "(trial)"  # with paired luck, which trial a row is, once a loop has changed their order
+_BITS = 32  # of a random number
+_GUIDE_BITS = 12  # its leading bits, which for most numbers settle the result
+_UNSETTLED = np.iinfo(np.int32).min
+
+
+@dataclass(eq=False)
+class MoveDice:
+    """``inputs`` gives dice by name, from one row's values of the columns in ``by``. Those are small, and 0 or more.
+
+    A single die may have ``cuts``: for each row, rising values between which all results do the same.
+    """
+
+    inputs: Callable[..., Inputs]
+    by: tuple[str, ...] = ()
+    name: str = ""  # what they are rolled for
+    cuts: Callable[[Columns], Sequence[Array | int]] | None = None
+
+    @property
+    def reads(self) -> tuple[str, ...]:
+        return self.by
+
+    def listed(self, rows: Rows, budget: Budget) -> Outcomes:
+        kinds, values = self._kinds(rows)
+        parts, size = [], 0
+        for kind, own_values in enumerate(values):
+            own = (kinds == kind).nonzero()[0]
+            falls = self._falls(own_values, budget)
+            cuts = self.cuts(Rows(rows.table, rows.rows[own], rows.visible)) if self.cuts else ()
+            size += len(own) * (len(cuts) + 1 if cuts else len(falls.chances))
+            budget.calls(1)
+            budget.states(size, len(rows.table) + len(falls.dice))
+            parts.append(_between_cuts(cuts, own, falls) if cuts else _crossed(own, falls))
+        return joined(parts)
+
+    def rolled(self, rows: Rows, counts: Array, luck: Luck) -> Outcomes:
+        kinds, values = self._kinds(rows)
+        return luck.throw([self.inputs(*own) for own in values], kinds, rows, counts, self.name)
+
+    def _kinds(self, rows: Rows) -> tuple[Array, list[tuple[int, ...]]]:
+        """For each row a number, and for each number the values of the columns in ``by``."""
+        kinds = np.zeros(rows.size, np.int32)
+        spans = [int(rows[name].max()) + 1 for name in self.by]
+        if math.prod(spans) == 1:
+            return kinds, [(0,) * len(spans)]
+        for name, span in zip(self.by, spans, strict=True):
+            if span > 1:
+                kinds = kinds * span + rows[name]
+        present = np.bincount(kinds) > 0
+        values = zip(*(line.tolist() for line in np.unravel_index(present.nonzero()[0], spans)), strict=True)
+        return (present.cumsum(dtype=np.int32) - 1).take(kinds), list(values)
+
+    def _falls(self, values: tuple[int, ...], budget: Budget) -> Falls:
+        known = budget.falls
+        if (self.inputs, values) in known:
+            return known[self.inputs, values]
+        budget.calls(4)
+        inputs = self.inputs(*values)
+        same_dice = tuple(inputs.items())
+        falls = known.get(same_dice) or _every_fall(inputs, budget)
+        if len(falls.chances) <= 1000 and len(known) < 2000:  # more are not worth their memory
+            known[self.inputs, values] = known[same_dice] = falls
+        return falls
+
+
+def joined(parts: Sequence[Outcomes]) -> Outcomes:
+    """Several sets of outcomes whose sources count from the same row, as one."""
+    if len(parts) == 1:
+        return parts[0]
+    sources, columns, weights, cutoffs = zip(*parts, strict=True)
+    return Outcomes(np.concatenate(sources), stack(columns), np.concatenate(weights), max(cutoffs))
+
+
+def in_order(outcomes: Outcomes) -> Outcomes:
+    """Sorted by their sources."""
+    order = outcomes.sources.argsort(kind="stable")
+    return Outcomes(outcomes.sources[order], take(outcomes.columns, order), outcomes.weights[order], outcomes.cutoff)
+
+
+# Every fall
+
+
+def _every_fall(inputs: Inputs, budget: Budget) -> Falls:
+    falls = falls_of(inputs, budget.fractions)
+    budget.states(falls.size, len(falls.inputs))
+    dice, weights = falls.rows(0, falls.size)
+    return Falls(dice, weights / Fraction(weights.sum()) if budget.fractions else weights, falls.cutoff)
+
+
+def _crossed(rows: Array, falls: Falls) -> Outcomes:
+    count = len(falls.chances)
+    fall = np.arange(len(rows) * count) % count
+    return Outcomes(rows.repeat(count), take(falls.dice, fall), falls.chances[fall], falls.cutoff)
+
+
+def _between_cuts(cuts: Sequence[Array | int], rows: Array, falls: Falls) -> Outcomes:
+    """The lowest fall between two cuts stands for all of them."""
+    [values] = falls.dice.values()
+    bounds = np.zeros((len(rows), len(cuts) + 2), np.intp)
+    bounds[:, -1] = len(values)
+    for position, cut in enumerate(cuts, 1):
+        bounds[:, position] = values.searchsorted(cut)
+    starts = bounds.ravel()
+    chances = np.add.reduceat(np.append(falls.chances, 0), starts)
+    filled = (starts[:-1] < starts[1:]).nonzero()[0]
+    return Outcomes(rows[filled // bounds.shape[1]], take(falls.dice, starts[filled]), chances[filled], falls.cutoff)
+
+
+# Luck
+
+
+@dataclass(frozen=True)
+class FreshLuck:
+    """Every trial rolls real dice. Trials in the same state may share a row, so that a rule sees each case once."""
+
+    rng: Generator
+
+    def throw(self, inputs: Sequence[Inputs], kinds: Array, rows: Rows, counts: Array, name: str) -> Outcomes:
+        groups = ((kinds == kind).nonzero()[0] for kind in range(len(inputs)))
+        return joined([thrown(dice, own, counts[own], self.rng) for dice, own in zip(inputs, groups, strict=True)])
+
+
+def thrown(inputs: Inputs, rows: Array, counts: Array, rng: Generator) -> Outcomes:
+    """Real dice for each of the trials in each row, and how many trials had each fall."""
+    if not inputs:
+        return Outcomes(rows, {}, counts)
+    owners = np.arange(len(rows), dtype=np.min_scalar_type(len(rows))).repeat(counts)
+    pooled = sum(dice.copies for dice in inputs.values() if isinstance(dice, Sorted))
+    limits.STATE_MEMORY.check(24e-6 * pooled * len(owners), "Add, keep or count dice before the step sees them.")
+    throws = rolled(inputs, len(owners), rng)
+    [owner, *lines], alike = histogram([owners, *lines_of(throws)], len(owners))
+    return Outcomes(rows[owner], regrouped(throws, lines), alike)
+
+
+class PairedLuck:
+    """Random numbers that hardly depend on the plan, for a table with one row for each trial.
+
+    Each roll of each trial has a number of its own, fixed by the seed, the stage's name, the round, the name of the
+    dice, and how often the trial has rolled those in the stage. The result is the quantile of the dice at that number.
+    So two plans that differ in a rule or a die meet the same luck at the same places, and their difference has far
+    less noise than either figure (common random numbers).
+    """
+
+    def __init__(self, rng: Generator, trials: int) -> None:
+        self._seed = int(rng.integers(2**63))
+        self._trials = trials
+        self._quantiles = functools.cache(_quantiles)
+        self.begin("")
+
+    def begin(self, place: str) -> None:
+        """Go on to the numbers of another stage or round."""
+        self._place = place
+        self._made: dict[str, Array] = {}  # by row, how many rolls of each name it has made here
+        self._streams: dict[tuple[str, int], Array] = {}
+        self._rng: Generator | None = None
+
+    @property
+    def rng(self) -> Generator:
+        """For a move that rolls its dice itself."""
+        if self._rng is None:
+            self._rng = np.random.Generator(self._bits("", 0))
+        return self._rng
+
+    def throw(self, inputs: Sequence[Inputs], kinds: Array, rows: Rows, counts: Array, name: str) -> Outcomes:
+        results = {}
+        for die in inputs[0]:
+            tables = [self._quantiles(cast(Node, own[die])) for own in inputs]
+            results[die] = _looked_up(tables, kinds, self._next_numbers(f"{name} {die}", rows))
+        return Outcomes(np.arange(rows.size), results, counts)
+
+    def _next_numbers(self, name: str, rows: Rows) -> Array:
+        if name not in self._made:
+            self._made[name] = np.zeros(len(rows.table[TRIAL]) if TRIAL in rows.table else self._trials, np.int16)
+        made = rows.read(self._made[name])
+        fewest = int(made.min())
+        numbers = rows.read(self._stream(name, fewest, rows.table))
+        for count in range(fewest + 1, int(made.max()) + 1):
+            numbers = np.where(made == count, rows.read(self._stream(name, count, rows.table)), numbers)
+        rows.write(self._made[name], made + 1)
+        return numbers
+
+    def _stream(self, name: str, count: int, table: Columns) -> Array:
+        """One number for each row of the table."""
+        if (name, count) not in self._streams:
+            numbers = self._bits(name, count).random_raw(math.ceil(self._trials / 2)).view(np.uint32)
+            self._streams[name, count] = numbers[table[TRIAL]] if TRIAL in table else numbers[: self._trials]
+        return self._streams[name, count]
+
+    def _bits(self, name: str, count: int) -> np.random.SFC64:
+        key = hashlib.blake2b(repr((self._place, name, count)).encode(), digest_size=8)
+        return np.random.SFC64([self._seed, int.from_bytes(key.digest())])
+
+
+class _Quantiles(NamedTuple):
+    """The result of some dice for each random number."""
+
+    results: Array
+    starts: Array  # the number at which each result but the first begins
+    guide: Array  # the result by the leading bits alone, or _UNSETTLED
+
+
+def _quantiles(node: Node) -> _Quantiles:
+    odds = pmf_and_cutoff(node, False)[0]
+    starts = np.rint(odds.weights.cumsum()[:-1] / odds.weights.sum() * 2**_BITS).astype(np.int64)
+    width = 2 ** (_BITS - _GUIDE_BITS)
+    lows = np.arange(2**_GUIDE_BITS) * width
+    first = starts.searchsorted(lows, "right")
+    last = starts.searchsorted(lows + width - 1, "right")
+    return _Quantiles(odds.values, starts, np.where(first == last, odds.values[first], _UNSETTLED).astype(np.int32))
+
+
+def _looked_up(tables: Sequence[_Quantiles], kinds: Array, numbers: Array) -> Array:
+    """Each row's result: from the guide where the leading bits settle it, and otherwise by a search."""
+    guides = np.concatenate([table.guide for table in tables])
+    leading = (numbers >> (_BITS - _GUIDE_BITS)).view(np.int32)
+    results = guides.take(leading + (kinds << _GUIDE_BITS))
+    unsettled = (results == _UNSETTLED).nonzero()[0]
+    for kind, table in enumerate(tables):
+        own = unsettled[kinds[unsettled] == kind]
+        results[own] = table.results[table.starts.searchsorted(numbers[own], "right")]
+    return results

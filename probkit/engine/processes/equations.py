@@ -1,0 +1,179 @@
+"""States that lead back to each other, solved as linear equations.
+
+With Q the chances from state to state within the cycle, and D the chance of leaving each state, the values x of the
+states obey (D - Q) x = gains, and the visits y to them obey (D - Q)' y = arrivals.
+"""
+
+import contextlib
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from probkit.base import limits
+from probkit.base.progress import progress, tracked
+from probkit.engine.arrays import Array, add_up
+from probkit.engine.running.budget import TOO_LARGE
+
+LEFT = 1e-16  # a process is followed until less than this is still running
+_QUICK = 10**8  # arithmetic steps; up to so many, factors are quicker than following the rounds
+_UNINTERRUPTED = 10**9  # and up to so many they take about a second, during which Ctrl-C is not heard
+_ACCURACY = 1e-11  # that the factors must show on a problem whose answer is known
+_BITS = 300  # the unit of length for a fraction, whose arithmetic costs the square of its length
+_LOOK_EVERY = 500  # rounds between two looks at how fast play leaves the cycle
+
+
+@dataclass(frozen=True, eq=False)
+class Cycle:
+    """Transitions among states numbered from 0, none to itself; and each state's chance to lead out of the cycle."""
+
+    owners: Array
+    targets: Array
+    chances: Array
+    exits: Array
+
+    def stuck(self) -> Array:
+        """Which states have no way out."""
+        from scipy.sparse import csr_array
+        from scipy.sparse.csgraph import breadth_first_order
+
+        outside = len(self.exits)
+        doors = self.exits.nonzero()[0]
+        backwards = np.append(self.targets, np.full(len(doors), outside)), np.append(self.owners, doors)
+        links = csr_array((np.ones(len(backwards[0])), backwards), (outside + 1, outside + 1))
+        stuck = np.ones(outside + 1, bool)
+        stuck[breadth_first_order(links, outside, return_predecessors=False)] = False
+        return stuck[:outside]
+
+    def solve(self, known: Array, *, forwards: bool) -> Array:
+        """The visits to each state from ``known`` arrivals, ``forwards``; or else the values from known gains."""
+        if self.chances.dtype == object:
+            return self._eliminated(known, forwards)
+        from scipy.sparse import csc_array, diags_array
+        from scipy.sparse.linalg import splu
+
+        size = len(self.exits)
+        within = csc_array((self.chances, (self.owners, self.targets)), (size, size))
+        leaving = self.exits + add_up(self.owners, self.chances, size)
+        if size**3 > _QUICK and self._work > _QUICK:
+            most_rounds = 10 * limits.STATE_WORK.most // within.nnz
+            if self._work <= _UNINTERRUPTED:
+                most_rounds = min(most_rounds, _LOOK_EVERY)
+            followed = _followed(within, leaving, known, forwards, most_rounds)
+            if followed is not None:
+                return followed
+        if size**3 <= _QUICK or self._work <= _UNINTERRUPTED:
+            with contextlib.suppress(RuntimeError):  # the way out is too unlikely to show in a float
+                factors: Any = splu(csc_array(diags_array(leaving) - within), diag_pivot_thresh=0)
+                if np.abs(factors.solve(self.exits) - 1).max() < _ACCURACY:  # every state is sure to lead out
+                    return np.asarray(factors.solve(known, "T" if forwards else "N"))
+        limits.SLOW_LOOP_WORK.check(
+            self._work, "Let it end sooner, give it a most number of rounds, or use fewer states."
+        )
+        return self._eliminated(known, forwards)
+
+    @cached_property
+    def _joins_at(self) -> Array:
+        """States are taken out from the last to the first. For each, the first of them that touches it."""
+        joins = np.arange(len(self.exits))
+        np.maximum.at(joins, self.owners, self.targets)
+        np.maximum.at(joins, self.targets, self.owners)
+        return joins
+
+    @cached_property
+    def _fronts(self) -> Array:
+        """When each state is taken out, how many have been touched and are still there."""
+        size = len(self.exits)
+        return np.asarray(np.bincount(self._joins_at, minlength=size)[::-1].cumsum() - np.arange(size))
+
+    @cached_property
+    def _work(self) -> float:
+        """A bound on the arithmetic steps of taking all states out."""
+        return float((self._fronts.astype(float) ** 2).sum())
+
+    def _eliminated(self, known: Array, forwards: bool) -> Array:
+        """Take out one state after another, and reroute what led to it. Nothing is subtracted, so no digit is lost."""
+        exits, found = self.exits.copy(), known.astype(self.chances.dtype)
+        front = _Front(self, int(self._fronts.max()))
+        removed, work = [], 0
+        for state in tracked("Solving a loop", range(len(exits) - 1, -1, -1)):
+            callers, inward, followers, onward = front.take_out(state)
+            leaving = exits[state] + onward.sum()
+            if found.dtype == object:
+                length = 1 + leaving.denominator.bit_length() // _BITS
+                work += (len(inward) + 1) * (len(onward) + 1) * length**2
+                limits.FRACTION_LOOP_WORK.check(work, f"Leave out fractions. {TOO_LARGE}")
+            front.add(callers, followers, np.outer(inward / leaving, onward))
+            exits[callers] += inward / leaving * exits[state]
+            if forwards:
+                found[followers] += onward / leaving * found[state]
+                removed.append((state, leaving, callers, inward))
+            else:
+                found[callers] += inward / leaving * found[state]
+                removed.append((state, leaving, followers, onward))
+        for state, leaving, others, chances in reversed(removed):
+            found[state] = (found[state] + (chances * found[others]).sum()) / leaving
+        return found
+
+
+class _Front:
+    """The chances among the states that have been touched and not yet taken out, as a small full matrix."""
+
+    def __init__(self, cycle: Cycle, size: int) -> None:
+        states = len(cycle.exits)
+        self._cycle = cycle
+        self._matrix = np.zeros((size, size), cycle.chances.dtype)
+        self._free = list(range(size))
+        self._slot_of = np.zeros(states, np.intp)
+        self._state_in = np.zeros(size, np.intp)
+        self._joining = _by_value(cycle._joins_at, states)
+        self._edges = _by_value(np.maximum(cycle.owners, cycle.targets), states)
+
+    def take_out(self, state: int) -> tuple[Array, Array, Array, Array]:
+        """The states that lead to it and their chances, then those that it leads to and theirs."""
+        for other in self._joining[state]:
+            self._slot_of[other] = self._free.pop()
+            self._state_in[self._slot_of[other]] = other
+        edges, cycle = self._edges[state], self._cycle
+        self._matrix[self._slot_of[cycle.owners[edges]], self._slot_of[cycle.targets[edges]]] += cycle.chances[edges]
+        slot = self._slot_of[state]
+        self._matrix[slot, slot] = 0
+        column, row = self._matrix[:, slot], self._matrix[slot]
+        callers, followers = column.nonzero()[0], row.nonzero()[0]
+        found = self._state_in[callers], column[callers], self._state_in[followers], row[followers]
+        column[callers] = 0
+        row[followers] = 0
+        self._free.append(slot)
+        return found
+
+    def add(self, owners: Array, targets: Array, chances: Array) -> None:
+        self._matrix[np.ix_(self._slot_of[owners], self._slot_of[targets])] += chances
+
+
+def _by_value(values: Array, size: int) -> list[Array]:
+    """For each number below ``size``, the positions that hold it."""
+    return np.split(values.argsort(kind="stable"), np.bincount(values, minlength=size).cumsum()[:-1])
+
+
+def _followed(within: Any, leaving: Array, known: Array, forwards: bool, most_rounds: int) -> Array | None:
+    """The solution as a sum over the rounds, if play leaves the cycle soon enough. It needs no memory for factors."""
+    matrix = within.T if forwards else within
+    term = known / leaving
+    total = term.copy()
+    remaining = np.ones(len(leaving))  # from each state, the chance to be in the cycle still
+    earlier = 1.0
+    with progress("Solving a loop", None):
+        for played in range(1, most_rounds + 1):
+            term = matrix @ term / leaving
+            remaining = within @ remaining / leaving
+            total += term
+            if remaining.max() < LEFT:
+                return np.asarray(total)
+            if played % _LOOK_EVERY == 0:
+                rate = math.log(earlier / remaining.mean()) / _LOOK_EVERY
+                earlier = remaining.mean()
+                if played >= limits.STEPS.most and rate * (most_rounds - played) < math.log(earlier / LEFT):
+                    break
+    return None

@@ -1,0 +1,299 @@
+"""A process as data. The same moves serve the exact answer, the simulation and best play.
+
+A state is a set of whole numbers by name. States come in tables, with one column for each name and one row for each
+case. A rule gets many rows at once, and its answer for one row may not depend on the others.
+
+Each move says which columns it reads and sets. From that the engine knows which states a move treats alike, when a
+column can be forgotten, and which moves change nothing that matters. A column is 0 until something sets it.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from probkit.base.errors import InputError
+from probkit.engine.arrays import Array, Columns
+from probkit.engine.dice.sampling import Generator
+from probkit.engine.rolls.crossing import Inputs
+from probkit.engine.running.budget import Budget
+
+END = "(end)"  # a row in which this column is not 0 makes no more moves. A plan that sets it must watch it.
+ROUNDS = "(rounds)"  # the total of rounds that a loop has played
+Changes = Mapping[str, Array | int]
+Test = Callable[[Columns], Array]  # gives one value for each row
+
+
+class Rows(dict[str, Array]):
+    """Some rows of a table, as a move sees them. A column is copied when a rule first asks for it."""
+
+    def __init__(self, table: Columns, rows: Array, visible: Collection[str]) -> None:
+        self.table = table
+        self.rows = rows
+        self.visible = visible
+        self.size = len(rows)
+
+    def __missing__(self, name: str) -> Array:
+        if name not in self.visible:
+            raise KeyError(f"the move does not say that it reads {name!r}")
+        column = self.read(self.table[name]) if name in self.table else np.zeros(self.size, np.int32)
+        self[name] = column
+        return column
+
+    def read(self, column: Array) -> Array:
+        return column.take(self.rows)
+
+    def write(self, column: Array, values: Array | int) -> None:
+        column[self.rows] = values
+
+
+class Outcomes(NamedTuple):
+    """What chance does to some rows: one entry for each row and each way that its dice fall."""
+
+    sources: Array  # the position of the row
+    columns: Columns  # what was rolled
+    weights: Array  # chances that add up to 1 for each row, or counts of trials
+    cutoff: float = 0.0  # the most chance that exploding dice leave out for any one row
+
+
+class Luck(Protocol):
+    """Where a simulation gets its dice from."""
+
+    @property
+    def rng(self) -> Generator: ...
+
+    def throw(self, inputs: Sequence[Inputs], kinds: Array, rows: Rows, counts: Array, name: str) -> Outcomes:
+        """Roll the dice ``inputs[kinds[row]]`` for each of the trials in each row."""
+
+
+class Chance(Protocol):
+    """The part of a move that rolls dice."""
+
+    @property
+    def reads(self) -> Sequence[str]:
+        """The columns that its outcomes depend on."""
+
+    def listed(self, rows: Rows, budget: Budget) -> Outcomes:
+        """Every outcome."""
+
+    def rolled(self, rows: Rows, counts: Array, luck: Luck) -> Outcomes:
+        """The outcomes of ``counts[row]`` trials in each row. With ``PairedLuck``, the rows keep their order."""
+
+
+def as_rolled(_: Columns, /, **rolled: Array) -> Changes:
+    """The rule of a move whose chance gives the new values itself."""
+    return rolled
+
+
+@dataclass(eq=False)
+class Move:
+    """``rule(state, **rolled)`` returns the columns that change, for the rows that pass ``when``.
+
+    ``reads`` names what the rule and the test look at. A column that is looked at only for its own new value, as in
+    hits = hits + 1, need only be among the ``sets``. It is then forgotten unless another move reads it.
+    """
+
+    rule: Callable[..., Changes] = as_rolled
+    reads: Sequence[str] = ()
+    sets: Sequence[str] = ()
+    when: Test | None = None
+    dice: Chance | None = None
+    name: str = ""  # as an option of a choice
+
+    def __post_init__(self) -> None:
+        self.needs = frozenset((*self.reads, *(self.dice.reads if self.dice else ())))
+        self.columns = self.needs.union(self.sets)
+
+    def changes(self, rows: Rows, rolled: Columns) -> Changes:
+        """What the rule sets, without the columns that the table has no use for."""
+        changes = self.rule(rows, **rolled)
+        if changes.keys() - self.sets:
+            raise KeyError(f"the move does not say that it sets {sorted(changes.keys() - self.sets)}")
+        return {name: values for name, values in changes.items() if name in rows.table}
+
+    def make(self, rows: Rows, rolled: Columns) -> None:
+        """Change the rows in place."""
+        for name, values in self.changes(rows, rolled).items():
+            rows.write(rows.table[name], values)
+
+
+PASS = Move()
+
+
+@dataclass(frozen=True)
+class StateNames:
+    """A designer's own state. Its ``flags`` started as truth values."""
+
+    names: tuple[str, ...] = ()
+    flags: frozenset[str] = frozenset()
+
+    def shown(self, states: Columns, row: int) -> str:
+        """One state, as it appears in a message."""
+        parts = []
+        for name in self.names:
+            value = int(states[name][row])
+            is_truth = name in self.flags and value in (0, 1)
+            parts.append(f"{name} = {str(bool(value)).lower() if is_truth else value}")
+        return ", ".join(parts)
+
+
+@dataclass(eq=False)
+class Choice:
+    """The player makes one of the ``options``, in the rows that pass ``when``. An option's own ``when`` allows it.
+
+    Best play picks freely. Any other player follows the ``habit``, which gives a position among the options. Without
+    one, or where that option is not allowed, the first allowed one is made. ``topics`` name the situations for which
+    best play's decisions are summed up.
+    """
+
+    options: Sequence[Move]
+    habit: Test | None = None
+    reads: Sequence[str] = ()
+    when: Test | None = None
+    topics: Mapping[str, Test] = field(default_factory=dict)
+    state: StateNames = StateNames()
+
+    def __post_init__(self) -> None:
+        self.sets = frozenset(name for option in self.options for name in option.sets)
+        self.needs = frozenset(self.reads).union(self.state.names, *(option.needs for option in self.options))
+        self.columns = self.needs | self.sets
+
+    def offered(self, rows: Rows) -> tuple[Array, Array]:
+        """Which options are allowed, as [option, row], and the one that the habit makes in each row."""
+        allowed = np.ones((len(self.options), rows.size), bool)
+        if not any(option.when for option in self.options):
+            return allowed, self._wished(rows)
+        for line, option in zip(allowed, self.options, strict=True):
+            if option.when:
+                line[:] = option.when(rows)
+        possible = allowed.any(axis=0)
+        if not possible.all():
+            raise InputError(
+                f"no choice is allowed at {self.state.shown(rows, int(possible.argmin()))}. "
+                "Leave one choice without `when`, or let `until` end the process there."
+            )
+        wished = self._wished(rows)
+        return allowed, np.where(allowed[wished, np.arange(rows.size)], wished, allowed.argmax(axis=0))
+
+    def _wished(self, rows: Rows) -> Array:
+        wished = np.zeros(rows.size, np.int16)
+        if self.habit:
+            wished[:] = self.habit(rows)
+        return wished
+
+
+def optional(move: Move, habit: Test, topics: Mapping[str, Test]) -> Choice:
+    """A move that the player may make or pass up, wherever its ``when`` holds. The ``habit`` says where it is made."""
+    return Choice((PASS, Move(move.rule, move.reads, move.sets, dice=move.dice)), habit, when=move.when, topics=topics)
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """Moves that are worked out together. The fewer columns they touch between them, the faster that is."""
+
+    moves: Sequence[Move | Choice]
+    forget: tuple[str, ...] = ()  # columns and totals that are 0 again afterwards
+    only_if: tuple[str, ...] = ()  # a row makes a move only while none of these columns is 0
+    checkpoint: bool = False  # the plan reports afterwards
+    name: str = ""  # tells this stage's rolls from all others, for ``PairedLuck``
+
+    def taking_part(self, move: Move | Choice, table: Columns, size: int) -> Array:
+        """For each row, whether it makes the move."""
+        taking = table[END] == 0 if END in table else np.ones(size, bool)
+        for name in self.only_if:
+            taking &= table[name] != 0
+        if move.when:
+            taking &= move.when(table)
+        return np.asarray(taking)
+
+
+@dataclass(frozen=True, eq=False)
+class Loop:
+    """One ``round`` after another. It needs ``until``, a most number of ``rounds``, or both.
+
+    A round has at most one choice, and that comes first. The loop counts the total ``ROUNDS``, and sets no other.
+    """
+
+    round: Stage
+    state: StateNames  # all that ``until`` reads
+    until: Test | None = None  # tested before each round
+    rounds: int | None = None
+    rounds_key: str = "rounds"  # what the designer calls ``rounds``, for messages
+
+    def is_over(self, table: Columns, size: int, played: int) -> Array:
+        if played == self.rounds:
+            return np.ones(size, bool)
+        over = np.asarray(self.until(table), bool) if self.until else np.zeros(size, bool)
+        return over | (table[END] != 0) if END in table else over
+
+
+class Step(NamedTuple):
+    """A stage or a loop of a plan, with what the plan as a whole tells about it."""
+
+    stage: Stage  # without the moves that set nothing that matters
+    loop: Loop | None
+    columns: tuple[str, ...]  # those that it touches, and that matter
+    kept: frozenset[str]  # those that matter afterwards
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """Stages and loops in order. Each checkpoint reports the ``watch`` columns and the means of the ``totals``.
+
+    Moves only add to a total and never read it, so an exact answer keeps its mean apart from the state.
+    """
+
+    parts: Sequence[Stage | Loop]
+    watch: tuple[str, ...]
+    totals: tuple[str, ...] = ()
+    start: Mapping[str, int] = field(default_factory=dict)
+
+    def first_state(self) -> Columns:
+        return {name: np.full(1, self.start.get(name, 0)) for name in (*self.watch, *self.start)}
+
+    def without_choices(self) -> "Plan":
+        """The plan for a player who passes up every optional move."""
+        return replace(self, parts=[_without_choices(part) for part in self.parts])
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        """Found from the last part back to the first: a column matters for as long as a later move reads it."""
+        needed = {*self.watch, *self.totals}
+        steps = []
+        for part in reversed(self.parts):
+            loop = part if isinstance(part, Loop) else None
+            stage = part.round if isinstance(part, Loop) else part
+            if loop:
+                needed.update(loop.state.names, stage.only_if, *(move.needs for move in stage.moves))
+            kept = frozenset(needed.difference(stage.forget))
+            if not loop:
+                needed = {*kept, *stage.only_if}
+                stage = _without_idle_moves(stage, needed)
+            touched = _touched(stage, loop.state.names if loop else ())
+            steps.append(Step(stage, loop, tuple(name for name in touched if name in needed), kept))
+            needed.update(self.watch, self.totals)
+        return steps[::-1]
+
+
+def _without_choices(part: Stage | Loop) -> Stage | Loop:
+    if isinstance(part, Loop):
+        return part
+    return replace(part, moves=[move for move in part.moves if isinstance(move, Move)])
+
+
+def _without_idle_moves(stage: Stage, needed: set[str]) -> Stage:
+    """Only the moves that set a column that is ``needed`` after them. That set gains what they read."""
+    moves = []
+    for move in reversed(stage.moves):
+        if not needed.isdisjoint(move.sets):
+            moves.append(move)
+            needed.update(move.needs)
+    return stage if len(moves) == len(stage.moves) else replace(stage, moves=moves[::-1])
+
+
+def _touched(stage: Stage, first: Iterable[str]) -> Iterable[str]:
+    """In an order that is the same in every run."""
+    others = set(stage.only_if).union(*(move.columns for move in stage.moves))
+    return dict.fromkeys([*first, *sorted(others)])

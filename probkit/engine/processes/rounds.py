@@ -1,0 +1,213 @@
+"""The rounds of a loop, listed exactly for a block of states at a time."""
+
+import copy
+import functools
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from probkit.base import limits
+from probkit.engine.arrays import Array, Columns, add_up, group, merge, stack, take
+from probkit.engine.processes import stages
+from probkit.engine.processes.dice import FreshLuck, in_order, joined
+from probkit.engine.processes.errors import still_running
+from probkit.engine.processes.model import PASS, Chance, Choice, Loop, Luck, Move, Outcomes, Plan, Rows, Step
+from probkit.engine.processes.sampling import Trials
+from probkit.engine.results.cases import Cases
+from probkit.engine.running.budget import TOO_LARGE, Budget
+
+_ORIGIN = "(origin)"  # the column that says from which state of a block a row comes
+_BLOCK = 2**18  # transitions at a time
+_ROUNDING = 1e-9  # how far from 1 the chances of a round may add up
+_LARGE_BLOCK = 2**24  # bytes
+_SUSPICIOUS = 1_000_000  # transitions, after which a few trials look ahead
+_SCOUTS = 32  # the number of those trials
+_SCOUTED = 100_000  # transitions that are listed along their way
+_RUNAWAY = 4  # times as far from 0 as the states that were listed last
+
+
+def count(states: Columns) -> int:
+    return len(next(iter(states.values())))
+
+
+class Spans(NamedTuple):
+    """Several stretches of one long array, laid end to end."""
+
+    owners: Array  # for each entry, which stretch it is in
+    places: Array  # and its position in the long array
+
+
+def spans(firsts: Array, lengths: Array) -> Spans:
+    owners = np.arange(len(lengths)).repeat(lengths)
+    return Spans(owners, np.arange(len(owners)) + (firsts - (lengths.cumsum() - lengths))[owners])
+
+
+class Numbering:
+    """Gives each state a number when it is first seen."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[bytes, int] = {}
+        self._found: list[Columns] = []
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    def of(self, states: Columns) -> Array:
+        """The number of each row."""
+        known = len(self)
+        kinds, examples = group(list(states.values()), count(states))
+        distinct = take(states, examples)
+        table = np.stack(list(distinct.values()), axis=1, dtype=np.int64)
+        keys = table.view(f"V{table.itemsize * table.shape[1]}").ravel().tolist()
+        found = np.array([self._numbers.setdefault(key, len(self._numbers)) for key in keys], np.int32)
+        self._found.append(take(distinct, found >= known))
+        return np.asarray(found[kinds])
+
+    def fresh(self) -> Columns:
+        """The states that got their numbers since the last call, in order."""
+        found = stack(self._found)
+        self._found = []
+        return found
+
+
+class _Remembered:
+    """The chance of a move that many ways lead to. It is listed once for all states that agree on what it reads."""
+
+    def __init__(self, chance: Chance) -> None:
+        self.reads = chance.reads
+        self._chance = chance
+        self._numbering = Numbering()
+        self._known: list[Outcomes] = []  # in the order of their sources, which are the numbers
+
+    def listed(self, rows: Rows, budget: Budget) -> Outcomes:
+        before = len(self._numbering)
+        numbers = self._numbering.of({name: rows[name] for name in self.reads})
+        fresh = self._numbering.fresh()
+        limits.STATES.check(len(self._numbering), TOO_LARGE)
+        if count(fresh):
+            found = in_order(self._chance.listed(Rows(fresh, np.arange(count(fresh)), self.reads), budget))
+            self._known = [joined([*self._known, found._replace(sources=found.sources + before)])]
+        [known] = self._known
+        firsts = known.sources.searchsorted(numbers)
+        lengths = known.sources.searchsorted(numbers, "right") - firsts
+        budget.states(int(lengths.sum()))
+        owners, places = spans(firsts, lengths)
+        return Outcomes(owners, take(known.columns, places), known.weights[places], known.cutoff)
+
+    def rolled(self, rows: Rows, counts: Array, luck: Luck) -> Outcomes:
+        return self._chance.rolled(rows, counts, luck)
+
+
+@functools.cache
+def _keep_freed_memory() -> None:
+    """The GNU C library hands freed memory back to the system, unless it has seen a larger block freed before.
+
+    Each block of states would then fetch its pages anew, which takes twice as long as the arithmetic on them.
+    """
+    np.empty(_LARGE_BLOCK, np.uint8)
+
+
+class Rounds:
+    """Lists the rounds of one loop, option by option. A loop without a choice has one option."""
+
+    def __init__(self, step: Step, loop: Loop, start: Cases, budget: Budget) -> None:
+        self.loop = loop
+        self.budget = budget
+        self.cutoff = 0.0  # the largest of any round
+        self.bytes_each = 0  # what the caller keeps of each transition
+        zeros = {name: np.zeros(len(start.weights), np.int64) for name in step.columns if name in step.kept}
+        given = {name: column.astype(np.int64) for name, column in start.columns.items()}
+        self.start = replace(start, columns=zeros | given)
+
+        first, *later = step.stage.moves or [PASS]
+        self.choice = first if isinstance(first, Choice) else Choice([PASS])
+        options = [replace(option, when=None) for option in first.options] if isinstance(first, Choice) else [first]
+        later = [_remembering(move) for move in later]
+        self._step = step
+        self._steps = [_with_origin(step, [option, *later]) for option in options]
+        self._plan = Plan((), watch=(_ORIGIN, *self.start.columns))
+        self._blocks = [1] * len(options)  # states at a time, which follows how many transitions each has
+        self._listed = 0
+        _keep_freed_memory()
+
+    def offered(self, states: Columns) -> tuple[Array, Array]:
+        return self.choice.offered(Rows(states, np.arange(count(states)), self.choice.columns))
+
+    def listed(self, option: int, states: Columns, rows: Array) -> Iterator[tuple[Array, Outcomes]]:
+        """Some of the ``rows`` at a time, with the distinct states after their round, in the order of the sources."""
+        for some, found in self._in_blocks(option, states, rows):
+            before = self._listed
+            self._listed += len(found.weights) * (20 if self.budget.fractions else 1)
+            if before < _SUSPICIOUS <= self._listed:
+                self._look_ahead(found.columns)
+            yield some, found
+
+    def _in_blocks(self, option: int, states: Columns, rows: Array) -> Iterator[tuple[Array, Outcomes]]:
+        most = _BLOCK // (20 if self.budget.fractions else 1)
+        while len(rows):
+            some = rows[: self._blocks[option]]
+            rows = rows[len(some) :]
+            block = Cases({_ORIGIN: np.arange(len(some)), **take(states, some)}, self.budget.ones(len(some)))
+            after = stages.carried_whole(self._plan, self._steps[option], block, self.budget)
+            self._blocks[option] = max(1, min(most * len(some) // len(after.weights), 256 * self._blocks[option]))
+            self.cutoff = max(self.cutoff, after.cutoff)
+            totals = add_up(after[_ORIGIN], after.weights, len(some)).astype(float)
+            if np.abs(totals - 1).max() > _ROUNDING + after.cutoff:
+                raise ArithmeticError(f"the chances of a round add up to {totals[np.abs(totals - 1).argmax()]}, not 1")
+            yield some, Outcomes(after[_ORIGIN], {name: after[name] for name in states}, after.weights)
+
+    # Sparing the long way to a limit
+
+    def _look_ahead(self, latest: Columns) -> None:
+        """Refuse a loop if a few trials run away, or if the states along their way alone would pass a limit."""
+        rng = np.random.default_rng(0)
+        chances = self.start.weights.astype(float)
+        rows = rng.choice(len(chances), _SCOUTS, p=chances / chances.sum())
+        scouts = Trials(take(self.start.columns, rows), np.ones(_SCOUTS, np.int64), FreshLuck(rng))
+        visited = [copy.deepcopy(scouts.table) for _ in scouts.rounds(self._step, self.loop, {})]
+        for name, column in latest.items():
+            if (np.abs(scouts.table[name]) > _RUNAWAY * max(int(np.abs(column).max()), 1)).any():
+                raise still_running(self.loop, scouts.table)
+        if self.loop.rounds is not None:
+            visited = visited[: max(self.loop.rounds - 2, 0)]  # no round is played from where the later ones lead
+        known = self._running(visited or [self.start.columns])
+        for _ in range(2):  # the second look counts the transitions of the states that the first has found
+            found, each = self._some_rounds(known, rng)
+            transitions = int(count(known) * each)
+            self.budget.foresee_rows(transitions)
+            limits.STATE_MEMORY.check(self.bytes_each * transitions / 1e6, TOO_LARGE)
+            known = self._running([known, *found])
+            if not visited or count(known) * each < 10 * _SUSPICIOUS / (20 if self.budget.fractions else 1):
+                return
+
+    def _running(self, tables: Sequence[Columns]) -> Columns:
+        """The distinct states among these from which a round is played."""
+        states = stack(tables)
+        states = merge(states, np.ones(count(states)))[0]
+        return take(states, ~self.loop.is_over(states, count(states), -1))
+
+    def _some_rounds(self, states: Columns, rng: np.random.Generator) -> tuple[list[Columns], float]:
+        """Where the habit leads from a random few of the states, and their mean number of transitions."""
+        order = rng.permutation(count(states))
+        found: list[Columns] = []
+        done, transitions = 0, 0
+        while done < len(order) and transitions < _SCOUTED // (20 if self.budget.fractions else 1):
+            some = take(states, order[done : 2 * done + 8])
+            habit = self.offered(some)[1]
+            for option in range(len(self._steps)):
+                found += [own.columns for _, own in self._in_blocks(option, some, (habit == option).nonzero()[0])]
+            done += count(some)
+            transitions = sum(map(count, found))
+        return found, transitions / max(done, 1)
+
+
+def _remembering(move: Move | Choice) -> Move | Choice:
+    if isinstance(move, Move) and move.dice and move.dice.reads:
+        return replace(move, dice=_Remembered(move.dice))
+    return move
+
+
+def _with_origin(step: Step, moves: Sequence[Move | Choice]) -> Step:
+    return Step(replace(step.stage, moves=moves), None, step.columns, step.kept | {_ORIGIN})

@@ -1,0 +1,104 @@
+"""A plan as an experiment: worked out exactly from the first step to the last, or rolled."""
+
+import functools
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from probkit.base import limits
+from probkit.base.errors import InputError
+from probkit.base.limits import Limit
+from probkit.base.progress import tracked
+from probkit.engine.arrays import histogram, merge
+from probkit.engine.dice.sampling import Generator
+from probkit.engine.processes import loops, stages
+from probkit.engine.processes.dice import FreshLuck, PairedLuck
+from probkit.engine.processes.model import Plan
+from probkit.engine.processes.sampling import StepDecisions, Trials
+from probkit.engine.results.cases import Cases, merged
+from probkit.engine.running.budget import Budget
+
+_BLOCK = 2**16  # trials at a time, where few of them share a state
+_MOST_CUTOFF = 1e-10  # an answer that could be further out than this is not exact
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """Gives one set of cases for each checkpoint. ``cases.mean_of`` gives the mean of a total, exact or sampled."""
+
+    plan: Plan
+    decisions: Sequence[StepDecisions] = ()  # best play's, which a simulation follows in place of the habits
+
+    @functools.cached_property
+    def task_size(self) -> int:
+        """Many trials, so that many share a row; but few enough to fit in memory if none do."""
+        if any(step.loop for step in self.plan.steps):
+            return _BLOCK
+        columns = {name for step in self.plan.steps for name in step.columns}
+        return min(2**19, 2**23 // (len(columns) + 8))
+
+    def solve(self, fractions: bool) -> list[Cases]:
+        return list(solve(self.plan, Budget(fractions)))
+
+    def sample(self, trials: int, rng: Generator) -> list[Cases]:
+        played = Trials.starting(self.plan, trials, FreshLuck(rng))
+        return [merged(cases.columns, cases.weights) for cases in played.checkpoints(self.plan, self.decisions)]
+
+
+@dataclass(frozen=True, eq=False)
+class PairedRun:
+    """For a plan with so many states that trials seldom share one.
+
+    It rolls with ``PairedLuck``, and reports each column on its own, so that its results stay small.
+    """
+
+    plan: Plan
+    work: Limit = limits.STATE_WORK  # for an exact answer
+    task_size: int = _BLOCK  # the same for every plan, since a trial's numbers follow from its place
+
+    def by_checkpoint(self, results: list[Cases]) -> list[Mapping[str, Cases]]:
+        """For each checkpoint, and each column or total that the plan reports, cases that hold it."""
+        names = (*self.plan.watch, *self.plan.totals)
+        return [dict(zip(names, results[at:], strict=False)) for at in range(0, len(results), len(names))]
+
+    def solve(self, fractions: bool) -> list[Cases]:
+        names = (*self.plan.watch, *self.plan.totals)
+        return [cases for cases in solve(self.plan, Budget(fractions, self.work)) for _ in names]
+
+    def sample(self, trials: int, rng: Generator) -> list[Cases]:
+        reports = []
+        for cases in Trials.starting(self.plan, trials, PairedLuck(rng, trials)).checkpoints(self.plan, ()):
+            for name, column in cases.columns.items():
+                [values], counts = histogram([column], trials)
+                reports.append(merged({name: values}, counts))
+        return reports
+
+
+def solve(plan: Plan, budget: Budget) -> Iterator[Cases]:
+    cases = first_cases(plan, budget)
+    for step in tracked("Working out steps", plan.steps):
+        if step.loop:
+            cases = loops.advance(plan, step, step.loop, cases, budget)
+        else:
+            cases = stages.advance(plan, step, cases, budget)
+        if step.stage.checkpoint:
+            yield report(plan, cases)
+
+
+def first_cases(plan: Plan, budget: Budget) -> Cases:
+    one = budget.ones(1)
+    return Cases(plan.first_state(), one, 0.0, dict.fromkeys(plan.totals, 0 * one[0]))
+
+
+def report(plan: Plan, cases: Cases) -> Cases:
+    if cases.cutoff > _MOST_CUTOFF:
+        raise InputError(
+            "the process takes so many rounds that the rarest rolls of its exploding dice matter. "
+            "Limit the explosions, or let it end sooner."
+        )
+    forgotten = np.zeros(len(cases.weights), np.int64)
+    watched = {name: cases.columns.get(name, forgotten).astype(np.int64, copy=False) for name in plan.watch}
+    exact = cases.weights.dtype == object
+    means = {name: mean if exact else max(float(mean), 0.0) for name, mean in cases.means.items()}
+    return Cases(*merge(watched, cases.weights), cases.cutoff, means)
