@@ -8,6 +8,7 @@ import pandas as pd
 from probkit.base import readers
 from probkit.base.errors import InputError, listed, located, unknown, warn
 from probkit.language import Words
+from probkit.study.model import Study
 from probkit.study.tables import Query, Row
 from probkit.tables.asking import framed
 from probkit.tables.catalog import table_named
@@ -83,8 +84,10 @@ def _nearest(rows: Sequence[Row], column: str, aim: float, sought: str) -> list[
     return [rows[at] | {"match": picks[at]} for at in sorted(picks)]
 
 
-def picked(name: str, query: Query, rows: Sequence[Row], column: str, aim: float, sought: str) -> pd.DataFrame:
+def picked(
+    name: str, study: Study, query: Query, rows: Sequence[Row], column: str, aim: float, sought: str
+) -> pd.DataFrame:
     """The rows of a game's table that hit the aim, or are nearest to it."""
-    declared = table_named(name, query.study)
+    declared = table_named(name, study)
     table = replace(declared, columns={**declared.columns, "match": "text"}, across=None)
-    return framed(table, query, _nearest(rows, column, aim, sought))
+    return framed(table, study, query, _nearest(rows, column, aim, sought))

@@ -117,7 +117,7 @@ class Report:
         if key not in self._tables:
             declared = table_named(name, self.study)
             rows = [row for case in cases for row in self.survey.rows(declared, None, case)]
-            table = report_table(framed(declared, Query(self.study, words=self.words), rows), self.words)
+            table = report_table(framed(declared, self.study, Query(self.study, words=self.words), rows), self.words)
             if declared.own:
                 table = replace(table, about=replace(table.about, labels=_own_labels(table.about, self.words)))
             self._tables[key] = table

@@ -6,14 +6,13 @@ from typing import Any, TypeAlias, TypeVar
 from probkit.base.errors import InputError, unknown
 from probkit.base.readers import fold, text
 from probkit.base.records import Record
-from probkit.study.model import Study
-from probkit.study.tables import Option
+from probkit.study.tables import Option, Sections
 
 R = TypeVar("R", bound=Record)
 Named: TypeAlias = str | R | Sequence[R | str] | None  # names from the study, or the records themselves
 
 
-def by_name(what: str, cls: type[R], among: Callable[[Study], Sequence[R]]) -> Option:
+def by_name(what: str, cls: type[R], among: Callable[[Sections], Sequence[R]]) -> Option:
     """An option that takes names from the study or, from Python, the records themselves."""
 
     def read(value: object) -> tuple[R | str, ...]:

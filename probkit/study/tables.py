@@ -1,12 +1,10 @@
 """What it takes to declare a table. Commands, charts, reports, findings, targets and the rest all work from this."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Protocol
 
 from probkit.base import limits
 from probkit.base.errors import InputError, unknown
@@ -16,20 +14,24 @@ from probkit.engine.running.method import Experiment, Method
 from probkit.engine.running.threads import one_thread
 from probkit.language import Words
 
-if TYPE_CHECKING:  # a study holds games, which hold tables
-    from probkit.study.model import Study
-
 Row = dict[str, Any]
 Kind = Literal["chance", "change", "mean", "text"]  # a change is a difference of two chances
 Options = Mapping[str, object]
 Mark = Literal["bars", "stacks", "dots", "lines", "heat"]
 
 
+class Sections(Protocol):
+    """A study as a table sees it: each game's section, by name or as an attribute."""
+
+    def section(self, game: str) -> Any: ...
+    def __getattr__(self, game: str) -> Any: ...
+
+
 @dataclass(frozen=True)
 class Query:
     """The setting in which a table is worked out."""
 
-    study: Study
+    study: Sections
     method: Method = field(default_factory=Method)
     words: Words = field(default_factory=Words)
     notes: list[str] = field(default_factory=list)  # what a reader must know beside the figures
@@ -46,12 +48,12 @@ class Query:
 class Option:
     name: str
     read: Reader[Any]
-    default: Callable[[Study], Any]
+    default: Callable[[Sections], Any]
     help: str
     form: Literal["many", "one", "switch"] = "many"
 
 
-def many(name: str, read: Reader[Any], default: Callable[[Study], Iterable[Any]], help: str) -> Option:
+def many(name: str, read: Reader[Any], default: Callable[[Sections], Iterable[Any]], help: str) -> Option:
     return Option(name, several(read), lambda study: tuple(default(study)), help)
 
 
@@ -109,12 +111,12 @@ class Table:
     across: str | None = None  # a key to lay out sideways, for people
     needs: Mapping[str, str] = field(default_factory=dict)  # the switch without which a key or column is absent
     asides: tuple[str, ...] = ()  # columns that are there for comparison, and are no result of the table's own
-    cases: Callable[[Study], Iterable[Options]] = lambda _: [{}]  # the options that cover a whole study
-    marks: Callable[[Study], Mapping[str, str]] = lambda _: {}  # what to add to a column's label, such as "8+"
+    cases: Callable[[Sections], Iterable[Options]] = lambda _: [{}]  # the options that cover a whole study
+    marks: Callable[[Sections], Mapping[str, str]] = lambda _: {}  # what to add to a column's label, such as "8+"
     probes: tuple[Probe, ...] = ()
     reads: tuple[str, ...] | None = None  # the only settings that can change it, which spares the tools much work
     simulated: bool = False  # whether a study may ask for it to be simulated, in every tool
-    size: Callable[[Study], int] | None = None  # its rows in a report, if not one for each combination of its options
+    size: Callable[[Sections], int] | None = None  # its rows in a report, if not one for each combination of options
 
     # How it is shown. These go with its DataFrame: see ``About``.
     own: bool = False  # its words are a designer's, and are never translated
@@ -139,12 +141,12 @@ class Table:
         """A balancing tool's trials and seed hold only for what a study may simulate. All else stays exact."""
         return asked if self.simulated else Method()
 
-    def rows_in_report(self, study: Study) -> int:
+    def rows_in_report(self, study: Sections) -> int:
         if self.size:
             return self.size(study)
         return math.prod(len(option.default(study)) for option in self.options if option.form == "many")
 
-    def read(self, study: Study, given: Options) -> dict[str, Any]:
+    def read(self, study: Sections, given: Options) -> dict[str, Any]:
         """Every option's value, from those given and the defaults."""
         known = {option.name: option for option in self.options}
         values = {}

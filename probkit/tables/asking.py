@@ -15,6 +15,7 @@ from probkit.base.readers import fold
 from probkit.engine.running.method import Method, Rng, read_method, simulation
 from probkit.engine.running.workers import Workers, read_workers
 from probkit.language import Words, read_language
+from probkit.study.model import Study
 from probkit.study.overrides import RuleChanges, changed_records, changed_settings, with_changes, with_rules
 from probkit.study.tables import Options, Query, Row, Table
 from probkit.study.variation import Axis, Vary, axes_of, label_of, warn_of_overridden_rules
@@ -58,18 +59,19 @@ def _worked_out(name: str, study: StudyLike, options: Options, common: Mapping[s
         method = replace(
             method, seed=tools_method(None, common.get("rng")).seed, workers=read_workers(common.get("workers"))
         )
-    query = Query(with_rules(plain, common.get("rules")), method, Words(read_language(common.get("lang", "en"))))
+    changed = with_rules(plain, common.get("rules"))
+    query = Query(changed, method, Words(read_language(common.get("lang", "en"))))
     for game in plain.known_games:
-        if game.name != table.game and plain.section(game.name) != query.study.section(game.name):
+        if game.name != table.game and plain.section(game.name) != changed.section(game.name):
             warn(f"a rule of {game.title_in(Words())} has no effect on `{name}`.")
-    changed = changed_records(query.study, table.game, plain) if table.game != table.name else []
-    if changed:
-        query.notes.append(query.words("note.records", changes=", ".join(changed)))
+    records = changed_records(changed, table.game, plain) if table.game != table.name else []
+    if records:
+        query.notes.append(query.words("note.records", changes=", ".join(records)))
     if common.get("vary"):
-        axes = axes_of(query.study, common["vary"])
-        warn_of_overridden_rules(axes, plain, query.study)
-        return _varied(table, query, options, axes)
-    return framed(table, query, table.compute(query, options))
+        axes = axes_of(changed, common["vary"])
+        warn_of_overridden_rules(axes, plain, changed)
+        return _varied(table, changed, query, options, axes)
+    return framed(table, changed, query, table.compute(query, options))
 
 
 def tools_method(simulate: int | None, rng: Rng) -> Method:
@@ -78,7 +80,7 @@ def tools_method(simulate: int | None, rng: Rng) -> Method:
     return replace(chosen, trials=0) if simulate is None else chosen
 
 
-def _varied(table: Table, query: Query, options: Options, axes: Sequence[Axis]) -> pd.DataFrame:
+def _varied(table: Table, base: Study, query: Query, options: Options, axes: Sequence[Axis]) -> pd.DataFrame:
     """The table once for each combination of the axes' values."""
     names = [axis.name for axis in axes]
     for axis in axes:
@@ -94,11 +96,11 @@ def _varied(table: Table, query: Query, options: Options, axes: Sequence[Axis]) 
     combinations = math.prod(len(axis.values) for axis in axes)
     limits.ROWS.check(combinations, "Vary less.")
     rows: list[Row] = []
-    marks = table.marks(query.study).items()
+    marks = table.marks(base).items()
     for values in tracked("Varying", list(itertools.product(*(axis.values for axis in axes)))):
         keys = {name: label_of(value) for name, value in zip(names, values, strict=True)}
         with located(", ".join(f"{name}={value}" for name, value in keys.items())):
-            study = with_changes(query.study, zip((axis.place for axis in axes), values, strict=True))
+            study = with_changes(base, zip((axis.place for axis in axes), values, strict=True))
             found = table.compute(replace(query, study=study), options)
         if not rows:  # the first combination tells how large the table will be
             limits.ROWS.check(len(found) * combinations, "Vary less, or choose fewer rows.")
@@ -112,7 +114,7 @@ def _varied(table: Table, query: Query, options: Options, axes: Sequence[Axis]) 
         marks=lambda _: dict(marks),
         remarks={column: _telling(rows, column, keys, names) for column, keys in table.remarks.items()},
     )
-    return framed(shown, query, rows)
+    return framed(shown, base, query, rows)
 
 
 def _telling(rows: Sequence[Row], column: str, keys: tuple[str, ...], varied: Sequence[str]) -> tuple[str, ...]:
@@ -122,11 +124,11 @@ def _telling(rows: Sequence[Row], column: str, keys: tuple[str, ...], varied: Se
     return keys if len(texts) == len(cases) else (*varied, *keys)
 
 
-def framed(table: Table, query: Query, rows: Sequence[Row]) -> pd.DataFrame:
+def framed(table: Table, study: Study, query: Query, rows: Sequence[Row]) -> pd.DataFrame:
     notes = list(dict.fromkeys(query.notes))
     query.notes[:] = []
-    about = about_table(table, query.study)
-    changed = changed_settings(query.study, about.game) if about.game else []
+    about = about_table(table, study)
+    changed = changed_settings(study, about.game) if about.game else []
     if changed:
         notes.append(query.words("note.rules", rules=", ".join(changed)))
     return frame_of(rows, replace(about, notes=notes), query.method)

@@ -4,7 +4,7 @@ import pytest
 
 import probkit as pk
 from probkit import LimitError, ProbkitWarning
-from tests.support.running import probkit
+from tests.support.running import DATA, probkit
 
 FUMBLES = """
 [games.g]
@@ -99,3 +99,15 @@ def test_too_many_varied_rows_are_refused_after_the_first_combination():
     study = roll(inputs={"x": "1..8"}, formula="d6 + x + idle >= locks")
     with pytest.raises(LimitError, match="792,000"):
         pk.table("g t", study, vary={"locks": "1..1000", "idle": "1..99"})
+
+
+def test_an_own_table_says_how_its_formulas_were_read():
+    said = " ".join(probkit("embers duel --explain --rule club=2d4", DATA / "own-game.toml").out.split())
+    assert "club: 2 4-sided dice." in said
+    assert "blow(bonus, armour, damage): roll is 1 20-sided die, rolled once;" in said
+    assert "habit: if hero is at most 5 and potions is more than 0, then drink, otherwise strike." in said
+    assert "sided" not in probkit("embers duel", DATA / "own-game.toml").out
+
+
+def test_an_input_called_explain_keeps_its_option():
+    assert pk.table("g t", roll(inputs={"explain": "1..3"}, formula="2 * explain"), explain=3)["mean"].tolist() == [6]

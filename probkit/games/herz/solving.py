@@ -53,7 +53,9 @@ def solve(
     >>> herz.solve(chance="50%", dice="d8/d6", goal=8)["herz"].tolist()
     [1, 2]
     """
-    aim, query = read_aim(chance), Query(study_of(study, rules))
+    aim = read_aim(chance)
+    chosen = study_of(study, rules)
+    query = Query(chosen)
     with located("dice"):
         pairs = _pairs(dice, query.study.herz.rules.emotion_dice)
     given = {"herz": herz, "goal": goal, "against": against}
@@ -66,7 +68,7 @@ def solve(
         if len(pairs) == 1 or herz is not None or goal is not None:
             raise InputError("with against, the dice are found. Leave out herz and goal, and dice or one die: ?/d6.")
         rows = CONTESTS.compute(query, {"dice": pairs, "against": against})
-        return picked(CONTESTS.name, query, rows, "win", aim, "die up to d20")
+        return picked(CONTESTS.name, chosen, query, rows, "win", aim, "die up to d20")
     options: dict[str, object] = {"dice": pairs, "herz": 0 if herz is None else herz, "goal": goal}
     if len(pairs) > 1 and goal is not None:
         sought = "die up to d20"
@@ -76,7 +78,7 @@ def solve(
         sought, options["herz"] = f"Herz up to {HERZ_LIMIT.most}", range(HERZ_LIMIT.most + 1)
     else:
         raise InputError("leave out exactly one of dice, herz and goal, and it is found. For one die, write ?/d6.")
-    return picked(REROLLS.name, query, REROLLS.compute(query, options), "reach_goal", aim, sought)
+    return picked(REROLLS.name, chosen, query, REROLLS.compute(query, options), "reach_goal", aim, sought)
 
 
 def _pairs(dice: str | None, emotion_dice: Sequence[int]) -> list[Pair]:

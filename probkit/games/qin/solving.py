@@ -38,7 +38,9 @@ def solve(
     >>> qin.solve(chance="81%", bonus=4)["st"].tolist()
     [6]
     """
-    aim, query = read_aim(chance), Query(study_of(study, rules))
+    aim = read_aim(chance)
+    chosen = study_of(study, rules)
+    query = Query(chosen)
     if (bonus is None) == (st is None):
         raise InputError("give either bonus or st, and the other is found.")
     own = query.study.qin.rules
@@ -47,4 +49,4 @@ def solve(
     least, most = values(own)[0], values(own)[-1]
     span = range(known + least - 2, known + most + 3) if st is None else range(known - most - 2, known - least + 3)
     rows = list(odds(query, [known], span) if st is None else odds(query, span, [known]))
-    return picked("qin odds", query, rows, "success", aim, "ST" if st is None else "bonus")
+    return picked("qin odds", chosen, query, rows, "success", aim, "ST" if st is None else "bonus")

@@ -18,6 +18,7 @@ class Checker:
     place: str
     problems: list[str] = field(default_factory=list)
     doubtful: frozenset[str] = frozenset()
+    read: list[tuple[str, Formula]] = field(default_factory=list)  # each formula, after its place
 
     def at(self, key: str) -> "Checker":
         return replace(self, place=f"{self.place}{key}: ")
@@ -33,10 +34,12 @@ class Checker:
         if text is None or self.doubtful.intersection(map(fold, re.findall(WORD, text))):
             return None
         try:
-            return read_formula(text, scope, warn=self.warn, **how)
+            found = read_formula(text, scope, warn=self.warn, **how)
         except InputError as error:
             self.problems.extend(self.place + problem for problem in error.problems)
             return None
+        self.read.append((self.place, found))
+        return found
 
     def test(self, text: str | None, scope: Scope, instead: str, after: Sequence[Formula] = ()) -> Formula | None:
         """A formula that is to hold for some rolls or states and not for others, which a bare number cannot."""

@@ -16,12 +16,15 @@ from probkit.games.written.processes import ProcessFormulas
 from probkit.games.written.records import Value, WrittenProcess, WrittenRoll
 from probkit.games.written.rolls import Overlaps, RollFormulas, read_roll, warn_of_hidden_outcomes
 from probkit.language import capital
-from probkit.notation.formulas import Scope
+from probkit.notation.formulas import Formula, Scope, read_formula
+from probkit.notation.words import in_words
 from probkit.study.inputs import input_option
 from probkit.study.probes import usual_probes
 from probkit.study.tables import Kind, Query, Row, Table, switch
 
 _ENDS = ("_low", "_high")  # what a simulation adds to a column's name
+
+EXPLAIN = switch("explain", "say in plain words how each formula was read")
 
 
 @dataclass(frozen=True)
@@ -33,8 +36,11 @@ class Rows:
     formulas: RollFormulas | ProcessFormulas
     scope: Scope  # with the rules as written
     inputs: Mapping[str, Mapping[Any, Value]]  # by label
+    read: Sequence[tuple[str, Formula]]  # its formulas, each after its key
 
     def __call__(self, query: Query, /, best: bool = False, **labels: Sequence[object]) -> list[Row]:
+        if EXPLAIN.name not in self.inputs and labels.pop(EXPLAIN.name, False):
+            query.notes.extend(self._in_words(query))
         limits.ROWS.check(math.prod(map(len, labels.values())), "Choose fewer values.")
         rules = vars(query.study.section(self.game).rules)
         found = list(self.worked_out(query, rules, labels, best))
@@ -46,6 +52,18 @@ class Rows:
             by_case = {_case({name: row[name] for name in labels}): overlaps for row, overlaps in found}
             warn_of_hidden_outcomes(self.place, next(iter(self.formulas.outcomes)), by_case)
         return rows
+
+    def _in_words(self, query: Query) -> Iterator[str]:
+        """How each formula was read. A rule is told as it is in force."""
+        rules = vars(query.study.section(self.game).rules)
+        scope = replace(self.scope, given={**dict.fromkeys(self.inputs), **dict.fromkeys(rules)})
+        for name, value in rules.items():
+            if isinstance(value, str):
+                yield f"{name}: {read_formula(value, scope, pool=True, warn=lambda _: None).in_words}."
+        for definition in self.scope.definitions.values():
+            yield f"{definition.name}({', '.join(definition.arguments)}): {in_words(definition.body)}."
+        for key, formula in self.read:
+            yield f"{key}{formula.in_words}."
 
     def worked_out(
         self, query: Query, rules: Mapping[str, Any], labels: Mapping[str, Sequence[Any]], best: bool = False
@@ -88,11 +106,16 @@ def table_of(game: str, name: str, written: WrittenRoll | WrittenProcess, scope:
     options = [input_option(key, axis) for key, axis in inputs.items()]
     neutral = () if "mean_rounds" in lower or isinstance(written, WrittenRoll) else ("mean_rounds",)
     judged: dict[str, Kind] = {name: kind for name, kind in columns.items() if name not in (*with_best, *neutral)}
+    if EXPLAIN.name not in map(fold, inputs):
+        options.append(EXPLAIN)
+    read = [
+        (place.removeprefix(check.place), formula) for place, formula in check.read if place.startswith(check.place)
+    ]
     title = written.title or capital(name.replace("_", " "))
     return Table(
         f"{game} {fold(name)}",
         written.about or title,
-        Rows(game, check.place.removesuffix(": "), formulas, scope, inputs),
+        Rows(game, check.place.removesuffix(": "), formulas, scope, inputs, read),
         (*options, *([switch("best", "best play for the goal, beside the habit")] if with_best else [])),
         tuple(inputs),
         columns,

@@ -17,9 +17,8 @@ from probkit.games.herz.rules.settings import (
 from probkit.games.herz.tables.adventure_table import adventures, rows_in
 from probkit.games.herz.tables.scene_table import CAUSES, MEANS, scenes
 from probkit.games.herz.tables.single_rolls import CONTEST, SPENDS, assist, avoid, contest, odds, reroll, strength
-from probkit.study.model import Study
 from probkit.study.named import by_name
-from probkit.study.tables import Kind, Layout, Probe, Table, many, switch
+from probkit.study.tables import Kind, Layout, Probe, Sections, Table, many, switch
 
 _BAND_COLUMNS: dict[str, Kind] = dict.fromkeys(BANDS, "chance")
 _EVENING = ("win", "win_all", "mean_herz_left", "out")
@@ -33,11 +32,11 @@ _NOT_IN_PLAY = ("refused_help", "refused_result", "lone_one", "contest_tie")  # 
 _PLAY = tuple(name for name in Rules.__dataclass_fields__ if name not in _NOT_IN_PLAY)
 
 
-def usual_pairs(study: Study) -> list[Pair]:
+def usual_pairs(study: Sections) -> list[Pair]:
     return [Pair(*dice) for dice in itertools.product(ATTRIBUTE_DICE, sorted(set(study.herz.rules.emotion_dice)))]
 
 
-def band_marks(study: Study) -> dict[str, str]:
+def band_marks(study: Sections) -> dict[str, str]:
     partial, success, outstanding = study.herz.rules.bands
     spans = {"failure": (2, partial - 1), "partial": (partial, success - 1), "success": (success, outstanding - 1)}
     marks = {name: f"{low}–{high}" if low < high else str(low) for name, (low, high) in spans.items() if low <= high}
