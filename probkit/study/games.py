@@ -56,7 +56,6 @@ class Declaration:
     searches: Callable[[], Sequence[Any]] = tuple  # each a Search for findings, in place of its table's probes
     solver: Callable[[], Solver] | None = None
     report: Callable[[], Any] | None = None  # its ReportParts
-    charts: Callable[[], Mapping[str, Any]] = dict  # each Chart that a table of the game names
 
     # Given its section, a path in it, the value there and an entry: that value with the entries that go without saying.
     spell_out: Callable[[Any, tuple[str | int, ...], object, str], object] | None = None

@@ -103,7 +103,7 @@ def test_too_many_varied_rows_are_refused_after_the_first_combination():
 
 def test_an_own_table_says_how_its_formulas_were_read():
     said = " ".join(probkit("embers duel --explain --rule club=2d4", DATA / "own-game.toml").out.split())
-    assert "club: 2 4-sided dice." in said
+    assert "club: 2 4-sided dice, added up." in said
     assert "blow(bonus, armour, damage): roll is 1 20-sided die, rolled once;" in said
     assert "habit: if hero is at most 5 and potions is more than 0, then drink, otherwise strike." in said
     assert "sided" not in probkit("embers duel", DATA / "own-game.toml").out

@@ -19,8 +19,7 @@ from probkit.games.herz.rules.settings import BANDS, DOUBLE_ONE, PARTIAL, SUCCES
 from probkit.games.herz.tables import experiments
 from probkit.games.herz.tables.refused_help import refused_at_once
 from probkit.language import Words
-from probkit.study.model import Study
-from probkit.study.tables import Query, Row
+from probkit.study.tables import Query, Row, Sections
 
 CONTEST = {
     "win": (CLOSE_WIN, CLEAR_WIN),
@@ -141,7 +140,7 @@ def avoid(query: Query, dice: Sequence[Pair], herz: Sequence[int]) -> Iterator[R
             yield {"dice": str(pair), "herz": held, "mean_cost": cases.mean(cost), "out": cases.chance(cost > held)}
 
 
-def unaffordable(study: Study, words: Words) -> list[str]:
+def unaffordable(study: Sections, words: Words) -> list[str]:
     """A note on each use that one Herz does not pay for."""
     costs = {"reroll": study.herz.rules.reroll_cost, "strength": study.herz.rules.strength_cost}
     return [words("note.unaffordable", use=words(f"value.{use}"), cost=cost) for use, cost in costs.items() if cost > 1]
