@@ -36,8 +36,7 @@ def describe(table: WordedRows, *columns: str, most_places: int = limits.CHART_R
 
     layout = layout_of(table, columns)
     held = {key: usual_value(table, key) for key in keys_without_room(table, layout, most_places)}
-    shown = table.where(**held)
-    chart = layouts.filled(shown, layout)
+    chart = layouts.filled(table.where(**held), layout)
     notes = list(chart.notes)
     if held:
         notes.append(words("chart.no_room", keys=words.join(map(table.label, held))))
@@ -111,7 +110,7 @@ def _dice(table: WordedRows, column: str = "chance") -> Chart:
     for position, expression in enumerate(table.values("expression")):
         own = [found.get((expression, value)) for value in values]
         series.append(table.series(column, colour_at(position), own, plain(expression)))
-    limits.CHART_ROWS.check(10 * len(series), "A line counts ten times.")
+    limits.CHART_ROWS.check(10 * len(series), "A line counts ten times. Chart fewer expressions.")
 
     as_bars = len(series) == 1 and len(values) <= _MOST_VALUE_BARS and column == "chance"
     axis = table.label("value")

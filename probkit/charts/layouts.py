@@ -92,7 +92,7 @@ def completed(table: WordedRows, layout: Layout) -> Layout:
     if layout.mark:
         return layout
     keys = _without(_drawn_keys(table, layout), *layout.panels)
-    across = layout.across or _scale_key(table, keys) or _grid_key(table, keys)
+    across = layout.across if layout.across in keys else _scale_key(table, keys) or _grid_key(table, keys)
     return layout._replace(across=across, mark=_mark(table, across, _without(keys, across)))
 
 
@@ -236,7 +236,7 @@ def _panel(
     for column in _without(columns, layout.rest):
         by = _series_keys(table, layout, column)
         cases = table.cases(by)
-        limits.CHART_ROWS.check(len(cases) * (10 if layout.mark == "lines" else 1), "A line counts ten times.")
+        limits.CHART_ROWS.check(len(cases), "Chart fewer rows.")
         rows = {case_of(row, [*by, *keys]): row for row in part.rows}
         for case, first in cases.items():
             name = table.name(first, by) if by else plain(labels[column])

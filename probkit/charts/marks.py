@@ -84,6 +84,10 @@ def _figures(panel: Panel) -> Array:
     return np.array([series.values for series in panel.series if series.values])
 
 
+def _finite(figures: Sequence[float] | Array) -> Array:
+    return np.nan_to_num(np.asarray(figures), posinf=0, neginf=0)
+
+
 def _dot(series: Series, position: int) -> dict[str, Any]:
     return {"color": series.colour, "marker": _MARKERS[position % len(_MARKERS)], "markersize": 4.5, "linestyle": ""}
 
@@ -195,7 +199,7 @@ def _bars(ax: Axes, panel: Panel, words: Words) -> None:
     high = _SHORTEST_SCALE if panel.kind == "chance" else 0.01
     for position, series in enumerate(panel.series):
         rows = np.arange(len(panel.places)) - 0.4 + thickness * (position + 0.5)
-        lengths = np.nan_to_num(series.values)
+        lengths = _finite(series.values)
         _boxes(ax, rows, 0 * rows, lengths, 0.92 * thickness, series.colour)
         ends = lengths
         if series.ranges:
@@ -239,7 +243,7 @@ def _dots(ax: Axes, panel: Panel, _: Words) -> None:
 def _largest(panel: Panel, chart: Chart) -> float:
     """The figure with the deepest colour. Heat maps of chances share it, and a mean has a scale of its own."""
     alike = [panel] if panel.kind == "mean" else [other for other in chart.panels if other.kind == panel.kind]
-    return max(float(np.abs(np.nan_to_num(_figures(one))).max()) for one in alike) or 1
+    return max(float(np.abs(_finite(_figures(one))).max()) for one in alike) or 1
 
 
 def _heat(ax: Axes, panel: Panel, largest: float, words: Words) -> None:

@@ -1,23 +1,16 @@
-"""Grids and sentences as lines of 80 columns. rich draws the tables, and gets no user's text as markup."""
+"""Grids and sentences as lines of 80 columns."""
 
-import io
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from rich.box import Box
 from rich.cells import cell_len, chop_cells
-from rich.console import Console
-from rich.segment import Segment, Segments
-from rich.table import Table
 
 from probkit.base.text import printable
 from probkit.report.grids import Grid
 
 WIDTH = 80
 _GAP = 2
-_RULE_UNDER_HEADER = Box("    \n    \n -- \n    \n    \n    \n    \n    \n", ascii=True)
-_MOST_DRAWN = 300  # lines. Further ones follow in the same columns without rich, which would double the time.
 # Widths in a grid that is short of room.
 _WIDEST_FIGURE = 48
 _WIDEST_TEXT = 40
@@ -54,15 +47,11 @@ def _drawn(grid: Grid, widths: dict[int, int]) -> list[str]:
         for row in grid.rows
         for line in _row_lines([_lines_of(row[at], width, grid.numeric[at]) for at, width in widths.items()])
     ]
-    # rich takes a millisecond for each row that it lays out. So it gets one row, with a whole column in each cell.
-    table = Table(box=_RULE_UNDER_HEADER, show_edge=False, padding=(0, _GAP - 1, 0, 0), pad_edge=False)
-    for name, width in zip(header, widths.values(), strict=True):
-        table.add_column(_stack(name), width=width)
-    table.add_row(*map(_stack, zip(*lines[:_MOST_DRAWN], strict=True)))
-    room = _total(list(widths.values()))
-    console = Console(file=io.StringIO(), width=room, force_jupyter=False, legacy_windows=False)
-    drawn = "".join(piece.text for piece in console.render(table)).splitlines()
-    return [line.rstrip() for line in (*drawn, *map((" " * _GAP).join, lines[_MOST_DRAWN:]))]
+    tallest = max(map(len, header))
+    raised = [[" " * width] * (tallest - len(name)) + name for name, width in zip(header, widths.values(), strict=True)]
+    gap = " " * _GAP
+    rule = "-" * _total(list(widths.values()))
+    return [line.rstrip() for line in (*map(gap.join, zip(*raised, strict=True)), rule, *map(gap.join, lines))]
 
 
 def _lines_of(cell: str, width: int, flush_right: bool) -> list[str]:
@@ -79,10 +68,6 @@ def _row_lines(cells: Sequence[list[str]]) -> Iterator[tuple[str, ...]]:
         lines if len(lines) == height else lines + [" " * cell_len(lines[0])] * (height - len(lines)) for lines in cells
     )
     return zip(*filled, strict=True)
-
-
-def _stack(lines: Sequence[str]) -> Segments:
-    return Segments(map(Segment, lines), new_lines=True)
 
 
 def _widths(grid: Grid) -> list[int]:

@@ -169,3 +169,9 @@ def test_a_result_and_a_table_with_an_added_key_can_be_drawn():
     assert pk.plot(pk.d("2d6").exact()).lines[0].get_ydata().max() == pytest.approx(1 / 6)
     both = pd.concat([qin.odds(4, rules={"tie": tie}).assign(tie=tie) for tie in ("succeeds", "fails")])
     assert len(pk.plot(both).lines) == 2
+
+
+def test_an_endless_mean_gets_its_figure_and_no_bar():
+    ax = pk.plot(pd.DataFrame({"who": ["a", "b"], "mean": [1.5, float("inf")]}))
+    assert [text.get_text().strip() for text in ax.texts] == ["1.50", "inf"]
+    assert ax.get_xlim()[1] < 2

@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 import probkit as pk
 from probkit import herz, qin
-from tests.support.browsing import chromium, needs_chromium
+from tests.support.browsing import needs_chromium
 from tests.support.running import AWKWARD, study_with
 
 RULES = {"close_gap": 2, "tie": "fails"}
@@ -26,12 +26,6 @@ def address(tmp_path_factory):
     folder = tmp_path_factory.mktemp("report")
     (folder / "study.toml").write_text("\n".join([study_with(AWKWARD), "[qin.rules]", "sides = 10"]))
     return pk.write_report(folder / "study.toml", out=folder, rules=RULES)[0].as_uri()
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as launched:
-        yield launched
 
 
 @pytest.fixture(scope="module")
@@ -282,7 +276,6 @@ def test_the_font_inside_the_page_has_its_own_name_and_its_licence(own_page):
     names = [f"Probkit Report {face}" for face in ("Thai Regular", "Thai Bold", "Regular", "Bold")]
     assert [font["name"].getDebugName(4) for font in fonts] == names
     for font in fonts:
-        assert {entry.nameID for entry in font["name"].names if re.search("Fira|Noto", str(entry))} == {
-            0
-        }  # the copyright notice
+        named = {entry.nameID for entry in font["name"].names if re.search("Fira|Noto", str(entry))}
+        assert named == {0}  # the copyright notice
         assert "SIL Open Font License" in font["name"].getDebugName(13)

@@ -41,6 +41,8 @@ def test_the_pdf_reads_back_in_each_language(lang, first, later, tmp_path):
     assert page.read_text(encoding="utf-8").count("<tr>") > 700, "the full tables are in the page"
     assert not any(sheet.images for sheet in reader.pages), "charts are vectors"
     assert page.stat().st_size < 3_000_000
+    options = " ".join(re.findall(r"<option [^>]*>([^<]*)<", page.read_text(encoding="utf-8")))
+    assert set(re.findall(r"([dW])\d", options)) == {"W" if lang == "de" else "d"}, "dice are written one way"
     assert f'<html lang="{lang}"' in page.read_text(encoding="utf-8")
 
 
@@ -111,6 +113,11 @@ def test_a_designers_own_document(tmp_path):
     _, pdf = pk.write_document("#Moves", [pk.Section("*Hits*", "One.\n\nTwo.", table)], out=tmp_path, name="moves")
     [text] = pages(pdf)
     assert all(phrase in text for phrase in ("#Moves", "*Hits*", "Two.", "58.3 %", "72.2 %", "83.3 %"))
+
+
+def test_many_short_paragraphs_begin_on_the_first_page(tmp_path):
+    _, pdf = pk.write_document("Mine", [pk.Section("Notes", "A line.\n\n" * 60)], out=tmp_path)
+    assert "A line." in pages(pdf)[0]
 
 
 def test_the_closing_command_undoes_a_rule_of_the_study(tmp_path):

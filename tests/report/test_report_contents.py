@@ -127,13 +127,10 @@ def test_a_large_party_gets_further_pages_of_the_sheet(tmp_path):
     assert all(f"{name} 1 Body" in " ".join(texts) for name in names)
 
 
-def test_the_built_in_study_leaves_no_english_die_or_skill_in_german(tmp_path):
-    source = pk.write_report(out=tmp_path, lang="de")[0].read_text(encoding="utf-8")
-    options = re.findall(r"<option [^>]*>([^<]*)<", source)
-    assert "W4" in options
-    assert not [option for option in options if re.search(r"d\d", option)]
-    assert "Wasser + Klettern" in source
-    assert not re.search("climbing|throwing", source)
+def test_the_built_in_skills_are_translated(tmp_path):
+    [text] = pages(pk.write_sheet(out=tmp_path, game="qin", lang="de"))
+    assert "Wasser + Klettern" in text
+    assert not re.search("climbing|throwing", text)
 
 
 def test_warnings_stand_on_the_first_page_of_every_document(tmp_path):

@@ -40,14 +40,15 @@ def chart_view(table: WordedRows, pinned: Pinned, earlier: Pinned, column: str, 
     if not table.rows or not columns:
         return ChartView(None, columns, "", {})
     try:
-        usual = layouts.first_columns(table, layout_of(table))
+        layout = layout_of(table)
+        usual = layouts.first_columns(table, layout)
         if len(usual) > 1:
-            label = table.words("app.outcomes") if layout_of(table).mark == "stacks" else ""
+            label = table.words("app.outcomes") if layout.mark == "stacks" else ""
             columns = {TOGETHER: label or table.words.join(map(table.label, usual))} | columns
         if column not in columns:
             column = _opening_column(table, usual, earlier)
-        wanted = [] if column == TOGETHER else [column]
-        layout = layout_of(table, wanted)
+        if column != TOGETHER:
+            layout = layout_of(table, [column])
         slices = {}
         shown = table
         for key in [*layout.panels, *keys_without_room(table, layout, _MOST_PLACES)]:

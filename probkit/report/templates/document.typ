@@ -91,7 +91,7 @@
   at(size)
 })
 
-#let render(blocks, tone) = for it in blocks {
+#let render(blocks, tone) = for (at, it) in blocks.enumerate() {
   if it.kind == "title" {
     block(width: 100%, stroke: (bottom: 2pt + tone), inset: (bottom: 0.9em), below: 1.2em, {
       text(if it.text.clusters().len() > 60 { 1.6em } else { 2.6em }, weight: "bold", fill: tone, it.text)
@@ -110,7 +110,11 @@
         text(0.85em, fill: if tone == black { ink } else { grey }, it.text))
     } else if it.style == "code" {
       block(width: 100%, fill: luma(243), inset: 0.8em, text(0.9em, it.text))
-    } else { block(sticky: it.text.len() < 600, it.text) }
+    } else {
+      // A short text stays with the table or list that it introduces.
+      let introduces = blocks.at(at + 1, default: it).kind != "text"
+      block(sticky: introduces and it.text.len() < 600, it.text)
+    }
   } else if it.kind == "items" {
     list(spacing: 1em, marker: text(fill: tone, sym.bullet), ..it.items.map(((lead, rest)) => {
       if lead != "" { text(weight: "bold", lead) + " " }

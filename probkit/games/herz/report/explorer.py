@@ -1,6 +1,7 @@
 """Herz's menus in the report's explorer."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from probkit.games.herz.report.examples import dice_text, rules_of, usual_dice
 from probkit.games.herz.rules.settings import ATTRIBUTE_DICE, BANDS, CONDITION, Hurt, die_name
@@ -22,6 +23,7 @@ def menus(report: Report, game: Declaration) -> ExplorerGame:
     odds = report.table("herz odds", dice=pairs)
     assist = report.table("herz assist", dice=pairs)
     reroll = report.table("herz reroll", dice=pairs)
+    reroll = replace(reroll, about=replace(reroll.about, ranked=BANDS))  # for the colours that the check has
     contest = report.table("herz contest", dice=pairs)
 
     usual_attribute, usual_emotion = usual_dice(report).split("/")
