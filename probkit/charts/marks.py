@@ -60,11 +60,11 @@ def height_of(panel: Panel, panel_count: int) -> float:
 def room_below(panel: Panel, inches: float) -> float:
     """What a panel this wide needs for its ticks, and for a line that says what they are."""
     if panel.mark != "heat":
-        return 0.45
+        return 0.5
     names = [series.name.short for series in panel.series]
     if _fit_level(names, inches):
-        return 0.6 if any("\n" in name for name in names) else 0.45
-    return 0.5 + 0.6 * min(_widest(names) + 0.3, 1.1)
+        return 0.68 if any("\n" in name for name in names) else 0.5
+    return 0.55 + 0.6 * min(_widest(names) + 0.3, 1.1)
 
 
 def legend_key(panel: Panel, series: Series, position: int) -> Artist:

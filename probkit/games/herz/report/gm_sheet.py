@@ -15,7 +15,6 @@ from probkit.games.herz.report.examples import (
 )
 from probkit.games.herz.rules.conditions import Player
 from probkit.games.herz.rules.settings import ATTRIBUTE_DICE, BANDS, EMOTIONS, Die, Hurt, Pair, emotion_die
-from probkit.games.herz.rules.state import Ahead, Sheet
 from probkit.report.building import Report
 from probkit.report.document import Beside, Block, Items
 from probkit.report.gm_sheets import sheet_table
@@ -57,8 +56,8 @@ def _characters(report: Report) -> list[Block]:
     pairs = [Pair(one, two) for who in characters for one in who.attributes.values() for two in rules.emotion_dice]
     reached = _reached(report, pairs)
     rows = []
-    for seat, who in enumerate(characters):
-        player = Player(who, EMOTIONS[0], rules, Sheet(seat, Ahead()))
+    for who in characters:
+        player = Player(who, EMOTIONS[0], rules)
         for name, sides in who.attributes.items():
             out_at = str(player.can_bear(player.trait(name).kind) + 1) if name in ("body", "psyche") else ""
             trait = f"{words.term('trait', name)} {dice_text(report, sides)}"
