@@ -21,16 +21,17 @@ _BYTES_A_LETTER = 6  # at most, in a message from the page
 
 def _thai_font() -> Response:
     """The report's font, for a computer that has none with Thai letters."""
-    import pymupdf_fonts
+    from probkit.charts.fonts import thai_source
 
-    return Response(pymupdf_fonts.myfont("figo"), media_type="font/ttf")
+    return Response(thai_source().read_bytes(), media_type="font/ttf")
 
 
 def serve(session: Session, listener: socket.socket, token: str) -> None:
     ui.page("/", title="probkit", reconnect_timeout=_RECONNECT_SECONDS)(lambda: build(session))
     site = FastAPI(openapi_url=None)
     site.get(f"/{token}/thai.ttf")(_thai_font)
-    face = f'@font-face {{ font-family: Thai; src: url("/{token}/thai.ttf"); unicode-range: U+0E00-0E7F; }}'
+    source = f'src: url("/{token}/thai.ttf"); unicode-range: U+0E00-0E7F;'
+    face = f"@font-face {{ font-family: Thai; font-weight: 100 900; {source} }}"
     ui.add_head_html(f"<style>{face}</style>", shared=True)
     ui.run_with(
         site,

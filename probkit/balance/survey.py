@@ -7,6 +7,7 @@ from typing import NamedTuple
 from probkit.base.errors import LimitError, gathered_warnings, warn
 from probkit.engine.running.method import Method
 from probkit.language import Words
+from probkit.study.data import data_in
 from probkit.study.games import Declaration
 from probkit.study.model import Study, games_at_hand, games_in
 from probkit.study.overrides import setting_text, with_rules
@@ -46,7 +47,8 @@ class Change(NamedTuple):
     def touches(self, table: Table, study: Study) -> bool:
         if table.game != self.game:
             return False
-        if self.setting not in study.game(self.game).settings:  # a table that reads characters has them as a key
+        is_rule_or_data = self.setting in (*study.game(self.game).settings, *data_in(study.section(self.game)))
+        if not is_rule_or_data:  # a table that reads characters has them as a key
             return self.setting.removesuffix("s") in table.keys
         return table.reads is None or self.setting in table.reads
 

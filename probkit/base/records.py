@@ -54,7 +54,8 @@ class Record:
     _key = "key"
 
     def __init_subclass__(cls) -> None:
-        if "__dataclass_fields__" in dir(cls):
+        adds_fields = any(isinstance(value, dataclasses.Field) for value in vars(cls).values())
+        if "__dataclass_fields__" in dir(cls) and not adds_fields:
             return  # a subclass of a record keeps its fields
         dataclasses.dataclass(frozen=True, init=False)(cls)
         cls.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
@@ -102,9 +103,11 @@ class Record:
 
 
 def entries_of(cls: type[Record]) -> dict[str, Entry]:
+    """In the order of their declaration, but those declared as ``last`` come after the fields of a subclass."""
+    fields = sorted(cls.__dataclass_fields__.values(), key=lambda field: "last" in field.metadata)
     return {
-        name: Entry(field.metadata["read"], field.default, bool(field.metadata.get("placed")))
-        for name, field in cls.__dataclass_fields__.items()
+        field.name: Entry(field.metadata["read"], field.default, bool(field.metadata.get("placed")))
+        for field in fields
         if "read" in field.metadata
     }
 

@@ -92,8 +92,17 @@ class Parser(argparse.ArgumentParser):
         help = "a name as for --rule, and the values to try, as a range (0..9) or a list (a,b); repeats"
         self.option("vary", "NAME=VALUES", help, action="append", required=required)
 
+    def arranging(self, own: Iterable[Option]) -> list[str]:
+        """``--average`` and ``--sort``, unless an input has the name. Gives the names that were free."""
+        taken = {fold(option.name) for option in own}
+        if "average" not in taken:
+            self.option("average", "KEY", "drop this key, and give the mean over its values; repeats", action="append")
+        if "sort" not in taken:
+            self.option("sort", "COLUMN", "put the rows that are best in this column first")
+        return [name for name in ("average", "sort") if name not in taken]
+
     def trials(self) -> None:
-        self.option("simulate", "N", "trials for what a study may simulate, in place of its own number")
+        self.option("simulate", "N", "simulate your own games, and what the study simulates, with N trials")
         self.option("seed", "S", "the seed for those")
 
     def method(self) -> None:

@@ -37,13 +37,14 @@ def _table(table: Table, parser: Parser, arguments: Sequence[str]) -> int:
         parser.rows(table.options)
         parser.study()
         parser.vary()
+    arranging = parser.arranging(table.options)
     parser.output()
     parser.method()
     options = parser.read(arguments)
     given = vars(options)
-    if options.seed is not None and options.simulate is None and not table.simulated:
+    if options.seed is not None and options.simulate is None and not table.may_simulate:
         warn("--seed has no effect without --simulate: these figures are exact.")
-    common = {key: given[key] for key in ("simulate", "workers", "fractions", "lang")}
+    common = {key: given[key] for key in ("simulate", "workers", "fractions", "lang", *arranging)}
     common |= {"rules": options.rule, "rng": options.seed, "vary": given.get("vary")}
     deliver(options, lambda: ask(table.name, parser.study_from(given.get("study")), options.rows, common))
     return 0

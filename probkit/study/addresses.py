@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from probkit.base.data import DataTable
 from probkit.base.errors import InputError, listed, shown, unknown
 from probkit.base.readers import fold
 from probkit.base.records import Record, entries_of
 from probkit.language import LANGUAGES, Words
+from probkit.study.data import data_in, typed_field
 from probkit.study.games import Declaration
 from probkit.study.model import Study, games_at_hand
 from probkit.study.settings import Setting, entry_position
@@ -26,6 +28,16 @@ class Address(NamedTuple):
     def paths(self) -> tuple[Path, ...]:
         return self.in_records or (("rules", self.setting.name),)
 
+    @property
+    def is_field(self) -> bool:
+        """Whether it names a field of a data table."""
+        return self.paths[0][0] == "data"
+
+    @property
+    def root(self) -> str:
+        """The setting or data table that it lies in."""
+        return str(self.paths[0][1]) if self.is_field else self.setting.name
+
     def value_in(self, study: Study) -> Any:
         return self.spelt_out(at(study.section(self.game), self.paths[0]), self.paths[0], study)
 
@@ -38,7 +50,9 @@ class Address(NamedTuple):
 
 
 def at(value: Any, path: Path) -> Any:
-    for step in path:
+    for position, step in enumerate(path):
+        if isinstance(value, DataTable):
+            return value.get_field(str(step), str(path[position + 1]))
         value = value[step] if isinstance(step, int) else getattr(value, step)
     return value
 
@@ -55,6 +69,13 @@ def address(name: str, study: Study) -> Address:
     named = [game for game in study.known_games if game.name == fold(parts[0]) and len(parts) > 1]
     first, *rest = parts[1:] if named else parts
     likely = named or games_at_hand(study)
+    owners = [game for game in likely if fold(first) in data_in(study.section(game.name))]
+    if len(owners) > 1:
+        raise InputError(
+            f"this fits {listed(game.name for game in owners)}. Put the game first, as in {owners[0].name}.{name}."
+        )
+    if owners:
+        return _in_data(owners[0].name, data_in(study.section(owners[0].name))[fold(first)], rest)
     for games in (likely, named or study.known_games):
         owners = [game for game in games if fold(first) in game.settings]
         if len(owners) > 1:
@@ -69,12 +90,36 @@ def address(name: str, study: Study) -> Address:
     if in_full:
         raise InputError(f"{shown(first)} is no setting. Name it in full, as in {in_full}.")
     lists = dict.fromkeys(known for game in likely for known in _lists_of(game)) if rest else ()
-    raise InputError(unknown("setting", first, [*lists, *(known for game in likely for known in game.settings)]))
+    tables = [table for game in likely for table in data_in(study.section(game.name))]
+    raise InputError(
+        unknown("setting", first, [*tables, *lists, *(known for game in likely for known in game.settings)])
+    )
+
+
+def _in_data(game: str, table: DataTable, parts: Sequence[str]) -> Address:
+    """``TABLE.ROW.FIELD``. With ``all`` for the row, it is that field in every row that has it."""
+    if len(parts) < 2:
+        raise InputError(f"say which row and field is meant, as in {table.name}.ROW.FIELD or {table.name}.all.FIELD.")
+    typed_row = ".".join(parts[:-1])  # it may be called 5..10
+    field = fold(parts[-1])
+    every_row = fold(typed_row) == "all" and not table.has_row(typed_row)
+    rows = list(table.listed) if every_row else [table.row_named(typed_row)]
+    if field not in table.field_names():
+        raise InputError(f"{table.name}: {unknown('field', parts[-1], table.field_names())}")
+    if every_row:
+        rows = [row for row in rows if table.get_field(row, field) is not None]
+    paths = tuple(("data", table.name, row, field) for row in rows)
+    return Address(game, Setting(field, None, (), typed_field), None, paths)
 
 
 def _in_full(study: Study, games: Sequence[Declaration], first: str, rest: Sequence[str]) -> str:
     """The whole name, where only a record's key was given, or only its own name and key."""
     for game in games:
+        for table in data_in(study.section(game.name)).values():
+            if table.has_row(first):
+                return ".".join([table.name, name_part(first), *(rest or ["FIELD"])])
+            if fold(first) in table.field_names() and not rest:
+                return f"{table.name}.all.{first}"
         for kind in _lists_of(game):
             for _, one in _records(study.section(game.name), kind, ()):
                 if fold(first) == fold(one.name):
@@ -85,7 +130,7 @@ def _in_full(study: Study, games: Sequence[Declaration], first: str, rest: Seque
 
 
 def _lists_of(game: Declaration) -> list[str]:
-    return [key for key in vars(game.blank) if key != "rules"]
+    return [key for key in vars(game.blank) if key not in ("rules", "data")]
 
 
 def _in_records(study: Study, games: Sequence[Declaration], typed: str, kind: str, parts: Sequence[str]) -> Address:

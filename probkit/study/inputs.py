@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from probkit.base.errors import InputError, listed, unknown
-from probkit.base.readers import fold, whole
-from probkit.study.tables import Option, many
+from probkit.base.readers import fold, several, whole
+from probkit.study.tables import Option
 
 
 def input_option(name: str, values: Mapping[Any, object]) -> Option:
@@ -18,4 +18,14 @@ def input_option(name: str, values: Mapping[Any, object]) -> Option:
         return labels[fold(value)]
 
     plain = all(type(label) is int and type(value) is int and label == value for label, value in values.items())
-    return many(name, whole() if plain else read_label, lambda _: values, f"default: {listed(values, 12)}")
+    read_several = several(whole() if plain else read_label)
+
+    def read(given: object) -> tuple[object, ...]:
+        """A label such as "1..4" or "Sword, long" stands for itself, and is no range or list."""
+        items = given if isinstance(given, list | tuple) and given else [given]
+        found: list[object] = []
+        for item in items:
+            found += [labels[fold(item)]] if not plain and fold(item) in labels else read_several(item)
+        return tuple(dict.fromkeys(found))
+
+    return Option(name, read, lambda _: tuple(values), f"default: {listed(values, 12)}")

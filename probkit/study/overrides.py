@@ -5,11 +5,13 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from probkit.base.data import DataTable
 from probkit.base.errors import InputError, located, shown
 from probkit.base.readers import entries, fold
 from probkit.base.records import Record
 from probkit.study.addresses import Address as Address
 from probkit.study.addresses import Path, address, at, name_part
+from probkit.study.data import data_in, typed_field
 from probkit.study.games import Declaration
 from probkit.study.model import Study, games_at_hand
 from probkit.study.settings import OutOfOrder, Setting, typed, with_entry
@@ -34,7 +36,9 @@ def with_changes(study: Study, changes: Iterable[tuple[Address | str, object]]) 
             place = address(named, study) if isinstance(named, str) else named
             own = values.setdefault(place.game, {})
             for path in place.paths:
-                if place.entry is None:
+                if place.is_field:
+                    own[path] = typed_field(_unquoted(value))
+                elif place.entry is None:
                     own[path] = entries(value) if place.in_records and _is_typed_list(value) else _unquoted(value)
                 else:
                     with located(f"{place.setting.name}.{place.entry}"):
@@ -69,12 +73,10 @@ def _unquoted(value: object) -> object:
 
 def _with_value(parent: Any, path: Path, value: object) -> Any:
     """The records on the way become dicts and lists, so that nothing is checked until all is changed."""
-    if not path:
-        return value
     opened: Any = (
-        list(parent) if isinstance(path[0], int) else dict(parent if isinstance(parent, dict) else vars(parent))
+        list(parent) if isinstance(path[0], int) else dict(parent if isinstance(parent, Mapping) else vars(parent))
     )
-    opened[path[0]] = _with_value(opened[path[0]], path[1:], value)
+    opened[path[0]] = _with_value(opened[path[0]], path[1:], value) if path[1:] else value
     return opened
 
 
@@ -149,7 +151,9 @@ def _differences(old: Any, new: Any, name: str) -> Iterator[str]:
         before = getattr(old, key)
         if key == "rules" or value == before:
             continue
-        if isinstance(value, Record) and type(value) is type(before):
+        if key == "data":
+            yield from _changed_fields(data_in(old), data_in(new))
+        elif isinstance(value, Record) and type(value) is type(before):
             yield from _differences(before, value, f"{name}{key}.")
         elif isinstance(value, tuple) and value and isinstance(value[0], Record):
             for position, (was, now) in enumerate(zip(before, value, strict=True), 1):
@@ -161,3 +165,18 @@ def _differences(old: Any, new: Any, name: str) -> Iterator[str]:
             yield from (f"{name}{key}.{fold(entry)}={item}" for entry, item in value if (entry, item) not in had)
         else:
             yield f"{name}{key}={typed(value) if type(value) in (tuple, bool) else value}"
+
+
+def _changed_fields(old: Mapping[str, DataTable], new: Mapping[str, DataTable]) -> Iterator[str]:
+    """A field that every row has had changed to one value is named once, with ``all``."""
+    for name, table in new.items():
+        before = old.get(name, table)
+        changed: dict[tuple[str, str], list[str]] = {}
+        for row, fields in table.items():
+            for field, value in fields.items() if row in before and fields != before[row] else ():
+                if value != before.get_field(row, field):
+                    changed.setdefault((field, typed(value)), []).append(row)
+        for (field, text), rows in changed.items():
+            everywhere = len(rows) > 1 and all(typed(table.get_field(row, field)) == text for row in table.listed)
+            for row in ["all"] if everywhere else rows:
+                yield f"{name}.{name_part(row)}.{field}={text}"

@@ -107,9 +107,9 @@ def rules_reader(settings: Mapping[str, Setting]) -> Reader[Values]:
     return _values_reader(known, "setting", lambda _: None)
 
 
-def section_reader(game: str, read_rules: Reader[Values]) -> Reader[Values]:
+def section_reader(game: str, read_rules: Reader[Values], **further: Entry) -> Reader[Values]:
     rules = read_rules({})
-    known = {"rules": Entry(read_rules, rules)}
+    known = {"rules": Entry(read_rules, rules), **further}
     return _values_reader(known, "key", lambda key: f"[{game}.rules]" if key in vars(rules) else None)
 
 

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple, Protocol
 
 from probkit.base import limits
@@ -116,6 +116,8 @@ class Table:
     probes: tuple[Probe, ...] = ()
     reads: tuple[str, ...] | None = None  # the only settings that can change it, which spares the tools much work
     simulated: bool = False  # whether a study may ask for it to be simulated, in every tool
+    trials: int = 0  # if the study has asked that for the whole table
+    even: tuple[str, ...] = ()  # columns that should be about the same, whatever the player chooses
     size: Callable[[Sections], int] | None = None  # its rows in a report, if not one for each combination of options
 
     # How it is shown. These go with its DataFrame: see ``About``.
@@ -137,9 +139,18 @@ class Table:
     def game(self) -> str:
         return self.name.split()[0]
 
+    @property
+    def may_simulate(self) -> bool:
+        """Whether it may be simulated though the question does not ask for that."""
+        return self.simulated or bool(self.trials)
+
+    def method_for(self, asked: Method) -> Method:
+        """The study's ``simulate`` holds unless the question itself asks for trials or for fractions."""
+        return asked if asked.trials or asked.fractions else replace(asked, trials=self.trials)
+
     def method_in_tools(self, asked: Method) -> Method:
         """A balancing tool's trials and seed hold only for what a study may simulate. All else stays exact."""
-        return asked if self.simulated else Method()
+        return asked if self.simulated or self.own else Method()
 
     def rows_in_report(self, study: Sections) -> int:
         if self.size:
@@ -163,6 +174,7 @@ class Table:
         return values
 
     def compute(self, query: Query, given: Options) -> list[Row]:
+        query = replace(query, method=self.method_for(query.method))
         with one_thread():  # once for all rows, as switching takes longer than a small row
             rows = list(itertools.islice(self.rows(query, **self.read(query.study, given)), limits.ROWS.most + 1))
         limits.ROWS.check(len(rows), "Choose fewer values.")

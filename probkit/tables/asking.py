@@ -19,6 +19,7 @@ from probkit.study.model import Study
 from probkit.study.overrides import RuleChanges, changed_records, changed_settings, with_changes, with_rules
 from probkit.study.tables import Options, Query, Row, Table
 from probkit.study.variation import Axis, Vary, axes_of, label_of, warn_of_overridden_rules
+from probkit.tables.arranging import averaged, best_first
 from probkit.tables.catalog import FINDINGS, table_named
 from probkit.tables.frames import about_table, frame_of
 from probkit.tables.studies import StudyLike, study_of
@@ -37,6 +38,8 @@ class Common(TypedDict, total=False):
     workers: Workers  # a number of processes, or any concurrent.futures.Executor
     fractions: bool
     vary: Vary | None  # names and values, as {"NAME": range(4)} or "NAME=0..3": each name adds a key column
+    average: Texts  # keys to drop: each figure is then the plain mean over their values
+    sort: str | None  # a column by which to put the best rows first
     lang: str  # of the text in the table
 
 
@@ -52,10 +55,12 @@ def _worked_out(name: str, study: StudyLike, options: Options, common: Mapping[s
     for key in common.keys() - Common.__annotations__.keys():
         advice = " A seed is given as rng=." if key == "seed" else ""
         raise InputError(unknown("keyword", key, [*options, "study", *Common.__annotations__]) + advice)
-    method = read_method(**{key: value for key, value in common.items() if key not in ("rules", "lang", "vary")})
+    method = read_method(
+        **{key: value for key, value in common.items() if key in ("simulate", "rng", "workers", "fractions")}
+    )
     plain = study_of(study)
     table = table_named(name, plain)
-    if table.simulated and not method.trials:  # the study itself may ask for trials
+    if table.may_simulate and not method.trials:  # the study itself may ask for trials
         method = replace(
             method, seed=tools_method(None, common.get("rng")).seed, workers=read_workers(common.get("workers"))
         )
@@ -70,8 +75,10 @@ def _worked_out(name: str, study: StudyLike, options: Options, common: Mapping[s
     if common.get("vary"):
         axes = axes_of(changed, common["vary"])
         warn_of_overridden_rules(axes, plain, changed)
-        return _varied(table, changed, query, options, axes)
-    return framed(table, changed, query, table.compute(query, options))
+        table, rows = _varied(table, changed, query, options, axes)
+    else:
+        rows = table.compute(query, options)
+    return framed(table, changed, query, rows, common.get("average"), common.get("sort"))
 
 
 def tools_method(simulate: int | None, rng: Rng) -> Method:
@@ -80,16 +87,16 @@ def tools_method(simulate: int | None, rng: Rng) -> Method:
     return replace(chosen, trials=0) if simulate is None else chosen
 
 
-def _varied(table: Table, base: Study, query: Query, options: Options, axes: Sequence[Axis]) -> pd.DataFrame:
+def _varied(table: Table, base: Study, query: Query, options: Options, axes: Sequence[Axis]) -> tuple[Table, list[Row]]:
     """The table once for each combination of the axes' values."""
     names = [axis.name for axis in axes]
     for axis in axes:
         if axis.place.game != table.game:
             raise InputError(f"vary: {axis.name} belongs to another game, and has no effect on `{table.name}`.")
-        kinds = dict.fromkeys(str(path[0]) for path in axis.place.in_records)
+        kinds = dict.fromkeys(str(path[0]) for path in axis.place.in_records if not axis.place.is_field)
         if kinds and not any(kind.removesuffix("s") in table.keys for kind in kinds):
             warn(f"vary: {axis.name} has no effect on `{table.name}`, which reads none of the study's {listed(kinds)}.")
-        if not kinds and table.reads is not None and axis.place.setting.name not in table.reads:
+        if not kinds and table.reads is not None and axis.place.root not in table.reads:
             warn(f"vary: {axis.name} has no effect on `{table.name}`, which does not read it.")
         if axis.name in (*table.keys, *table.columns):
             raise InputError(f"vary: the table has a column {axis.name} already. Write {table.game}.{axis.name}.")
@@ -114,7 +121,7 @@ def _varied(table: Table, base: Study, query: Query, options: Options, axes: Seq
         marks=lambda _: dict(marks),
         remarks={column: _telling(rows, column, keys, names) for column, keys in table.remarks.items()},
     )
-    return framed(shown, base, query, rows)
+    return shown, rows
 
 
 def _telling(rows: Sequence[Row], column: str, keys: tuple[str, ...], varied: Sequence[str]) -> tuple[str, ...]:
@@ -124,14 +131,21 @@ def _telling(rows: Sequence[Row], column: str, keys: tuple[str, ...], varied: Se
     return keys if len(texts) == len(cases) else (*varied, *keys)
 
 
-def framed(table: Table, study: Study, query: Query, rows: Sequence[Row]) -> pd.DataFrame:
+def framed(
+    table: Table, study: Study, query: Query, rows: Sequence[Row], average: Texts = None, sort: str | None = None
+) -> pd.DataFrame:
     notes = list(dict.fromkeys(query.notes))
     query.notes[:] = []
     about = about_table(table, study)
     changed = changed_settings(study, about.game) if about.game else []
     if changed:
         notes.append(query.words("note.rules", rules=", ".join(changed)))
-    return frame_of(rows, replace(about, notes=notes), query.method)
+    about = replace(about, notes=notes)
+    if average:
+        about, rows = averaged(about, rows, average, query.words)
+    if sort:
+        about, rows = best_first(about, rows, sort)
+    return frame_of(rows, about, table.method_for(query.method))
 
 
 @gathered_warnings()
@@ -141,8 +155,8 @@ def table(name: str, study: StudyLike = None, /, **options: Any) -> pd.DataFrame
     Args:
         name: The game and the table, such as "embers duel".
         study: A Study or a study file. By default, the built-in study.
-        options: The table's own inputs and options, such as ``best=True``; and ``rules``, ``vary``, ``simulate``,
-            ``rng``, ``workers``, ``fractions`` and ``lang``, as for every table.
+        options: The table's own inputs and options, such as ``best=True``; and ``rules``, ``vary``, ``average``,
+            ``sort``, ``simulate``, ``rng``, ``workers``, ``fractions`` and ``lang``, as for every table.
 
     >>> from probkit import Study, table
     >>> attack = {"inputs": {"bonus": "0..5"}, "show": {"hit": "d20 + bonus >= 12"}}

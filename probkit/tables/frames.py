@@ -43,6 +43,7 @@ class About:
     own: bool = False  # its columns are named by a designer, and stay as they are
     game: str = ""  # whose table it is, if any game's
     figure_kinds: Mapping[str, Kind] = field(default_factory=dict)  # where rows quote tables: by "table: column"
+    sorted_by: str = ""  # the column by which its rows stand best first
     guessed: Sequence[str] = ()  # taken for chances only because they lie from 0 to 1
     reshaped: bool = False  # its keys or columns are not those that its own chart and layout count on
     labels: Mapping[str, str] = field(default_factory=dict)  # in place of the usual ones

@@ -46,6 +46,7 @@ TABLES = (
         },
         chart="ladder",
         layouts=(Layout(("success",), "heat", "st"), Layout(("success",))),
+        lower_is_better=("critical_failure",),
         across="st",
         named_by={"st": "difficulty"},
         probes=(Probe("steps", "st", ("success",), sign=-1), Probe("steps", "bonus", ("success",))),
@@ -73,6 +74,7 @@ TABLES = (
         ("tests",),
         {"mean_chi": "mean", "empty": "chance", "full": "chance"},
         chart="pool",
+        lower_is_better=("empty",),
         probes=(Probe("time", "tests", ("mean_chi",), then=lambda _: CHI_POOL),),
     ),
     Table(

@@ -62,7 +62,7 @@ class Checker:
 
     def definitions(self, text: str | None, names: Sequence[str]) -> tuple[Mapping[str, Definition], "Checker"]:
         try:
-            return read_definitions(text, names) if text else {}, self
+            return read_definitions(text, names, self.at("define").warn) if text else {}, self
         except InputError as error:
             self.problems.extend(f"{self.place}define: {problem}" for problem in error.problems)
             return {}, self.doubting(text, rf"(?m)(?:^|;)\s*{SETTING}")

@@ -5,18 +5,21 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from probkit.base.data import DataTable
 from probkit.base.errors import InputError, LimitError, gathered_warnings, is_thorough, located, shown
 from probkit.base.readers import Reader, fold
-from probkit.base.records import PartlyRead, partly, record
+from probkit.base.records import Entry, PartlyRead, partly, record
 from probkit.engine.running.method import Method
 from probkit.games.written import records
 from probkit.games.written.checking import Checker
 from probkit.games.written.records import Value, WrittenGame
-from probkit.games.written.tables import Rows, table_of
-from probkit.notation.formulas import Scope
+from probkit.games.written.rows import Rows, given_in
+from probkit.games.written.tables import table_of
+from probkit.notation.formulas import Scope, name_problem
+from probkit.study.data import read_data
 from probkit.study.games import Declaration, free_name, with_settings
 from probkit.study.model import Study
-from probkit.study.settings import Setting, section_reader
+from probkit.study.settings import Setting, Values, section_reader
 from probkit.study.tables import Query, Row, Table
 
 _TRIAL = Method(trials=200, seed=0)
@@ -49,11 +52,13 @@ def _read_game(typed: object, given: object) -> Declaration:
     check = Checker(place, problems if written.rules is not None else [])  # else there is no telling which names exist
     check = replace(check, doubtful=records.stray_names(given))
     inputs = [key for _, _, table in tables for key, _ in table.inputs or ()]
-    definitions, check = check.definitions(written.define, [*rules, *inputs])
-    scope = Scope(rules, definitions)
-    any_row = Scope(dict.fromkeys(inputs) | rules, definitions)
+    data: Mapping[str, DataTable] = vars(written.data or Values({}))
+    _check_data_names(data, [*rules, *inputs], check.at("data"))
+    definitions, check = check.definitions(written.define, [*data, *rules, *inputs])
+    scope = Scope({**data, **rules}, definitions)
+    any_row = Scope({**dict.fromkeys(inputs), **data, **rules}, definitions)
     check = replace(check, doubtful=check.at("rules").values(rules.items(), any_row).doubtful)
-    made = [table_of(name, key, table, scope, check.at(kind).at(key)) for kind, key, table in tables]
+    made = [table_of(name, key, table, scope, data, check.at(kind).at(key)) for kind, key, table in tables]
 
     settings = [Setting(key, value, (), _reader_like(value)) for key, value in rules.items()]
     game = with_settings(
@@ -62,16 +67,23 @@ def _read_game(typed: object, given: object) -> Declaration:
     if problems:
         sound = [table for table in made if not any(problem.startswith(_rows_of(table).place) for problem in problems)]
         can_roll = written.rules is not None and not check.doubtful
-        faults = _faults(sound, rules) if can_roll and is_thorough() else ()
+        faults = _faults(sound, scope.given) if can_roll and is_thorough() else ()
         raise partly(game, dict.fromkeys([*problems, *faults]))
     read_rules = functools.partial(_checked_rules, game.read_rules, any_row)
     return replace(
         game,
         tables=tuple(replace(table, rows=functools.partial(_all_faults_or_rows, table, made)) for table in made),
         read_rules=read_rules,
-        read_section=section_reader(name, read_rules),
+        read_section=section_reader(name, read_rules, **({"data": Entry(read_data, written.data)} if data else {})),
         written=written,
     )
+
+
+def _check_data_names(data: Mapping[str, DataTable], others: Sequence[str], check: Checker) -> None:
+    check.apart(data, others, "a rule or an input")
+    for name in data:
+        if name_problem(name):
+            check.report(f"{name}: {name_problem(name)}")
 
 
 def _reader_like(default: Value) -> Reader[Value]:
@@ -106,7 +118,7 @@ def _rows_of(table: Table) -> Rows:
 def _all_faults_or_rows(table: Table, tables: Sequence[Table], query: Query, /, **options: Any) -> list[Row]:
     """Some mistakes show only when the dice are rolled. Once one has, those of the other tables are sought too."""
     own = _rows_of(table)
-    rules = vars(query.study.section(table.game).rules)
+    rules = given_in(query.study.section(table.game))
     try:
         return own(query, **options)
     except InputError as error:
@@ -118,7 +130,7 @@ def _all_faults_or_rows(table: Table, tables: Sequence[Table], query: Query, /, 
         raise InputError(*error.problems, *others) from None
 
 
-def _faults(tables: Sequence[Table], rules: Mapping[str, Value]) -> Iterator[str]:
+def _faults(tables: Sequence[Table], rules: Mapping[str, Any]) -> Iterator[str]:
     for rows in map(_rows_of, tables):
         labels = {key: tuple(axis) for key, axis in rows.inputs.items()}
         error = _fault(rows, rules, labels, Method())
@@ -127,14 +139,14 @@ def _faults(tables: Sequence[Table], rules: Mapping[str, Value]) -> Iterator[str
 
 
 def _merely_large(
-    error: InputError, rows: Rows, rules: Mapping[str, Value], labels: Mapping[str, Sequence[object]]
+    error: InputError, rows: Rows, rules: Mapping[str, Any], labels: Mapping[str, Sequence[object]]
 ) -> bool:
     """A table that is too large to be exact is no mistake, if it can be simulated."""
     return isinstance(error, LimitError) and not _fault(rows, rules, labels, _TRIAL)
 
 
 def _fault(
-    rows: Rows, rules: Mapping[str, Value], labels: Mapping[str, Sequence[object]], method: Method
+    rows: Rows, rules: Mapping[str, Any], labels: Mapping[str, Sequence[object]], method: Method
 ) -> InputError | None:
     try:
         list(rows.worked_out(Query(Study(), method), rules, labels))

@@ -8,15 +8,18 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import TypeVar
 
 from probkit.base import limits
+from probkit.base.data import DataRow
 from probkit.base.errors import InputError, shown
 from probkit.base.readers import Reader, entries, fold, list_of, mapping_of, optional, text, tidy, whole
 from probkit.base.records import PartlyRead, Record, entries_of, entry, partly, record
 from probkit.notation.formulas import name_problem
+from probkit.study.data import read_data
 from probkit.study.games import free_name
+from probkit.study.settings import Values
 from probkit.study.variation import expanded
 
 R = TypeVar("R", bound=Record)
-Value = int | bool | str  # text is a formula
+Value = int | bool | str | DataRow  # text is a formula
 Axis = tuple[tuple[int | str, Value], ...]  # an input's values, each after its label
 
 _LETTER = r"[^\s=(),;<>!+*/-]"
@@ -109,6 +112,11 @@ def one_section(given: object, heading: str) -> object:
     return given
 
 
+def _figure(given: object) -> str:
+    """Here alone, a bare number may be a decimal."""
+    return str(given) if isinstance(given, float) else formula(given)
+
+
 def _rule_name(given: object) -> str:
     if fold(given) == "define":
         raise InputError("define belongs under [games.NAME], above the heading of the rules.")
@@ -118,22 +126,31 @@ def _rule_name(given: object) -> str:
 _inputs = mapping_of(_name("input"), _axis, '{ rating = "2..6" }')
 _outcomes = mapping_of(word, formula, '{ miss = "otherwise", hit = "result >= 7" }')
 _show = mapping_of(word, formula, '{ mean_hits = "hits" }')
+_figures = mapping_of(word, _figure, '{ per_point = "mean_damage / weapon.cost" }')
 
 
-class WrittenRoll(Record):
-    """``formula``, ``outcomes`` and ``show`` all describe one and the same roll."""
+class WrittenTable(Record):
+    """The keys of any table."""
 
     title: str | None = entry(optional(text), None)
     about: str | None = entry(optional(_paragraph), None)
     inputs: tuple[tuple[str, Axis], ...] = entry(_inputs, ())
-    formula: str | None = entry(optional(formula), None)
-    outcomes: tuple[tuple[str, str], ...] = entry(_outcomes, ())
-    show: tuple[tuple[str, str], ...] = entry(_show, ())
-    lower_is_better: tuple[str, ...] = entry(list_of(word), ())
-    player_chooses: tuple[str, ...] = entry(list_of(word), ())
+    show: tuple[tuple[str, str], ...] = entry(_show, (), last=True)
+    figures: tuple[tuple[str, str], ...] = entry(_figures, (), last=True)
+    lower_is_better: tuple[str, ...] = entry(list_of(word), (), last=True)
+    player_chooses: tuple[str, ...] = entry(list_of(word), (), last=True)
+    even: tuple[str, ...] = entry(list_of(word), (), last=True)
+    simulate: int | None = entry(optional(whole(1, limits.TRIALS.most)), None, last=True)
 
     def _home_of(self, key: str) -> str | None:
         return _home_of(key)
+
+
+class WrittenRoll(WrittenTable):
+    """``formula``, ``outcomes`` and ``show`` all describe one and the same roll."""
+
+    formula: str | None = entry(optional(formula), None)
+    outcomes: tuple[tuple[str, str], ...] = entry(_outcomes, ())
 
     def _conflicts(self, given: set[str]) -> Iterator[str]:
         if not given & {"formula", "outcomes", "show"}:
@@ -158,12 +175,9 @@ def _choice(given: object) -> WrittenChoice:
     return record(WrittenChoice)(given)
 
 
-class WrittenProcess(Record):
+class WrittenProcess(WrittenTable):
     """A state that changes round by round: first by the player's choice, then by ``step``."""
 
-    title: str | None = entry(optional(text), None)
-    about: str | None = entry(optional(_paragraph), None)
-    inputs: tuple[tuple[str, Axis], ...] = entry(_inputs, ())
     start: tuple[tuple[str, Value], ...] = entry(mapping_of(_name("setting"), value, "{ hp = 10 }"))
     until: str | None = entry(optional(formula), None)
     rounds: str | None = entry(optional(formula), None)
@@ -173,12 +187,6 @@ class WrittenProcess(Record):
     habit: str | None = entry(optional(formula), None)
     step: str | None = entry(optional(formula), None)
     goal: str | None = entry(optional(formula), None)
-    show: tuple[tuple[str, str], ...] = entry(_show, ())
-    lower_is_better: tuple[str, ...] = entry(list_of(word), ())
-    player_chooses: tuple[str, ...] = entry(list_of(word), ())
-
-    def _home_of(self, key: str) -> str | None:
-        return _home_of(key)
 
     def _conflicts(self, given: set[str]) -> Iterator[str]:
         if self.start == ():
@@ -228,6 +236,7 @@ class WrittenGame(Record):
     about: str | None = entry(optional(_paragraph), None)
     define: str | None = entry(optional(formula), None)
     rules: tuple[tuple[str, Value], ...] = entry(mapping_of(_rule_name, value, "{ armour = 12 }"), ())
+    data: Values = entry(read_data, Values({}))
     rolls: tuple[tuple[str, WrittenRoll], ...] = entry(_tables(WrittenRoll, _ROLL), ())
     processes: tuple[tuple[str, WrittenProcess], ...] = entry(_tables(WrittenProcess, _PROCESS), ())
 

@@ -22,6 +22,7 @@ from probkit.study.tables import Kind, Layout, Probe, Sections, Table, many, swi
 
 _BAND_COLUMNS: dict[str, Kind] = dict.fromkeys(BANDS, "chance")
 _EVENING = ("win", "win_all", "mean_herz_left", "out")
+_BAD_BANDS = ("disaster", "failure")
 _REACHED = ("partial_or_better", "success_or_better", "outstanding")
 
 
@@ -71,6 +72,7 @@ ODDS = Table(
     _BAND_COLUMNS | dict.fromkeys(("failure_or_worse", *_REACHED[:2]), "chance"),
     chart="bands",
     layouts=(Layout(BANDS, "stacks"),),
+    lower_is_better=(*_BAD_BANDS, "failure_or_worse"),
     reads=_CHECK,
     dice=("dice",),
     unlisted=("failure_or_worse",),
@@ -91,6 +93,7 @@ HELP = Table(
     chart="help",
     layouts=(Layout(("alone", "partial_or_better"), "dots", "help", ("helper",)), Layout(("partial_or_better",))),
     same_for_each={"alone": "help"},
+    lower_is_better=_BAD_BANDS,
     reads=(*_CHECK, "refused_help", "lone_one", "helped_double_one", "accepted_result", "refused_result"),
     dice=("dice", "helper"),
     asides=("alone",),
@@ -107,6 +110,7 @@ REROLLS = Table(
     _BAND_COLUMNS | {"reach_goal": "chance", "mean_herz_spent": "mean", "gain": "change", "added_disaster": "change"},
     chart="rerolls",
     layouts=(Layout(("reach_goal", "disaster"), across="herz"),),
+    lower_is_better=(*_BAD_BANDS, "mean_herz_spent", "added_disaster"),
     reads=_REROLL,
     dice=("dice",),
     marks=band_marks,
@@ -122,6 +126,7 @@ CONTESTS = Table(
     dict.fromkeys(CONTEST, "chance"),
     chart="contests",
     layouts=(Layout(("win", "both_suffer"), across="against"),),
+    lower_is_better=("lose", "both_suffer", "only_first_suffers"),
     reads=(*_CHECK, "contest_tie", "close_gap"),
     dice=("dice", "against"),
     probes=_along_dice("win"),
@@ -136,6 +141,7 @@ AVOIDING = Table(
     {"mean_cost": "mean", "out": "chance"},
     chart="avoiding",
     layouts=(Layout(("out",), "heat", "herz"),),
+    lower_is_better=("mean_cost", "out"),
     reads=(*_CHECK, "avoid_costs"),
     dice=("dice",),
 )
@@ -149,6 +155,7 @@ SPENDING = Table(
     {"reach_goal": "chance", "disaster": "chance"},
     chart="spending",
     layouts=(Layout(("reach_goal",), "dots", "spend", ("goal",)),),
+    lower_is_better=("disaster",),
     reads=(*_REROLL, "strength", "strength_cost"),
     dice=("dice",),
     probes=(
@@ -184,6 +191,7 @@ SCENES = Table(
         Layout(("out", "too_few", "win"), "stacks", rest="too_few"),
         Layout(("win", "out"), across="scene"),
     ),
+    lower_is_better=("out", *CAUSES, "mean_conditions"),
     reads=tuple(name for name in _PLAY if name != "helper_stress"),
     remarks={"advice": ("scene", "character"), "assumes": ("scene",)},
     size=lambda study: len(study.herz.characters) * sum(len(scene.steps) for scene in study.herz.scenes),
@@ -202,6 +210,7 @@ ADVENTURES = Table(
     chart="adventures",
     layouts=(Layout(_EVENING, "bars", "character"), Layout(_EVENING, across="character")),
     same_for_each={"win": "character", "win_all": "character"},
+    lower_is_better=("out", "mean_conditions"),
     simulated=True,
     reads=_PLAY,
     remarks={"assumes": ("adventure", "scene")},

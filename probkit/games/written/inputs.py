@@ -1,0 +1,50 @@
+"""Inputs whose values are rows of a data table."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+from probkit.base.data import DataRow, DataTable
+from probkit.base.errors import InputError, shown
+from probkit.base.readers import fold
+from probkit.games.written.records import Axis, Value
+
+_ROW_OF_TABLE = re.compile(r"""([^.\[]+)(?:\.(?P<dotted>.+)|\[\s*["'](?P<quoted>.+)["']\s*\])""")
+_WORDS = re.compile(r"[^.()\[\]<>=+*/%,;-]+")
+
+
+def with_rows(axis: Axis, data: Mapping[str, DataTable]) -> Axis:
+    """A table's name stands for all its rows, and TABLE.ROW for one. Without a label, each is shown by its name."""
+    resolved = tuple(pair for label, value in axis for pair in _resolved(label, value, data))
+    for label, count in Counter(label for label, _ in resolved).items():
+        if count > 1:
+            raise InputError(
+                f'{shown(label)} comes twice. Give each a label of its own, as in {{ first = "TABLE.{label}" }}.'
+            )
+    return resolved
+
+
+def _resolved(label: int | str, value: Value, data: Mapping[str, DataTable]) -> Iterator[tuple[int | str, Value]]:
+    if isinstance(value, str) and fold(value) in data:
+        table = data[fold(value)]
+        if label != value:
+            raise InputError(f'{label} stands for one row, such as "{table.name}.{table.listed[0]}", and no table.')
+        yield from ((name, DataRow(table.name, name)) for name in table.listed)
+        return
+    row = row_named_by(value, data) if isinstance(value, str) else None
+    if row is None:
+        yield label, value
+    else:
+        yield row.name if label == value else label, row
+
+
+def row_named_by(text: str, data: Mapping[str, DataTable]) -> DataRow | None:
+    """The row in weapons.Rifle or weapons["Heavy gun"]. Any longer formula, such as weapons.Rifle.cost, is none."""
+    match = _ROW_OF_TABLE.fullmatch(text.strip())
+    if not match or fold(match[1]) not in data:
+        return None
+    table = data[fold(match[1])]
+    name = match["dotted"] or match["quoted"]
+    if table.has_row(name) or _WORDS.fullmatch(name):
+        return DataRow(table.name, table.row_named(name))
+    return None
