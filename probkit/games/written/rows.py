@@ -9,6 +9,7 @@ from typing import Any
 from probkit.base import limits
 from probkit.base.errors import located, warn
 from probkit.base.progress import tracked
+from probkit.games.written.figures import Figures
 from probkit.games.written.processes import ProcessFormulas
 from probkit.games.written.records import Value
 from probkit.games.written.rolls import Overlaps, RollFormulas, warn_of_hidden_outcomes
@@ -31,6 +32,7 @@ class Rows:
     scope: Scope  # with the rules as written
     inputs: Mapping[str, Mapping[Any, Value]]  # by label
     read: Sequence[tuple[str, Formula]]  # its formulas, each after its key
+    figures: Figures
 
     def __call__(self, query: Query, /, best: bool = False, **labels: Sequence[object]) -> list[Row]:
         if EXPLAIN.name not in self.inputs and labels.pop(EXPLAIN.name, False):
@@ -73,6 +75,7 @@ class Rows:
                 else:
                     figures = self.formulas.row(query, scope, combination, kinds, best)
                     overlaps = Overlaps()
+                figures = self.figures.added_to(figures, scope, query.method.fractions)
             yield keys | figures, overlaps
 
 

@@ -7,6 +7,7 @@ from probkit.base.data import DataTable
 from probkit.base.errors import InputError
 from probkit.base.readers import fold
 from probkit.games.written.checking import Checker
+from probkit.games.written.figures import read_figures
 from probkit.games.written.inputs import with_rows
 from probkit.games.written.process_reading import read_process
 from probkit.games.written.processes import ProcessFormulas
@@ -41,15 +42,19 @@ def table_of(
         formulas, ranked = read_roll(written, first, reading), tuple(name for name, _ in written.outcomes or ())
     else:
         formulas, ranked = read_process(written, first, reading), ()
-    _check_columns([*inputs, *(column for column, _ in formulas.columns)], check)
-    columns = dict(formulas.columns)
+    derived = [column for column, _ in written.figures or ()]
+    _check_columns([*inputs, *(column for column, _ in formulas.columns), *derived], check)
+    numbers = [column for column, kind in formulas.columns if kind != "text"]
+    figures = read_figures(written.figures or (), numbers, first, reading.at("figures"))
+    columns: dict[str, Kind] = {**dict(formulas.columns), **dict.fromkeys(derived, "mean")}
     lower = reading.at("lower_is_better").among("column", written.lower_is_better or (), columns)
     chooses = reading.at("player_chooses").among("input", written.player_chooses or (), inputs)
     even = reading.at("even").among("column", written.even or (), columns)
     if even and not written.player_chooses:
         check.at("even").report('say among what it should be even, as in player_chooses = ["weapon"].')
 
-    with_best = ("habit_goal", "advice") if columns.get("advice") == "text" else ()
+    with_best: tuple[str, ...] = ("habit_goal", "advice") if columns.get("advice") == "text" else ()
+    with_best += tuple(column for column, needed in figures.reads.items() if not needed.isdisjoint(with_best))
     options = [input_option(key, axis) for key, axis in inputs.items()]
     neutral = () if "mean_rounds" in lower or isinstance(written, WrittenRoll) else ("mean_rounds",)
     judged: dict[str, Kind] = {name: kind for name, kind in columns.items() if name not in (*with_best, *neutral)}
@@ -62,7 +67,7 @@ def table_of(
     return Table(
         f"{game} {fold(name)}",
         written.about or title,
-        Rows(game, check.place.removesuffix(": "), formulas, scope, inputs, read),
+        Rows(game, check.place.removesuffix(": "), formulas, scope, inputs, read, figures),
         (*options, *([switch("best", "best play for the goal, beside the habit")] if with_best else [])),
         tuple(inputs),
         columns,
