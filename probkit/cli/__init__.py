@@ -2,7 +2,7 @@
 
 import importlib
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
 from probkit.base import VERSION
@@ -28,6 +28,7 @@ TOOLS = {
     "report": ("commands.report", "write balance.html and balance.pdf"),
     "sheet": ("commands.sheet", "write sheet.pdf, a game master's page for each game"),
 }
+ALSO_NAMES_OF_GAMES = ("levers", "playtest", "anydice")  # released studies may have games of these names
 _HELP = ("-h", "--help", "help")
 
 
@@ -62,12 +63,16 @@ def _start(arguments: list[str]) -> int:
 
 def _run(arguments: list[str], loaded: "Study | None") -> int:
     commands = summaries(loaded)
-    if arguments and arguments[0] not in _HELP and _word(arguments[0]) not in {name.split()[0] for name in commands}:
+    if _may_name_a_written_game(arguments, commands):
         from probkit.cli.loading import with_written_games
 
-        loaded = with_written_games(arguments[1:], loaded)
-        commands = summaries(loaded)
+        with_games = with_written_games(arguments[1:], loaded)
+        if _word(arguments[0]) not in TOOLS or _names_a_table(arguments, summaries(with_games)):
+            loaded = with_games
+            commands = summaries(loaded)
     games = {name.split()[0] for name in commands if " " in name}
+    if not _names_a_table(arguments, commands):
+        games -= TOOLS.keys()
     game = f"{_word(arguments.pop(0))} " if arguments and _word(arguments[0]) in games else ""
     known = {name: summary for name, summary in commands.items() if name.startswith(game)}
     if not arguments or arguments[0] in _HELP:
@@ -85,6 +90,18 @@ def _run(arguments: list[str], loaded: "Study | None") -> int:
         return int(command(Parser(name, known[name], loaded), arguments[1:]))
     except HelpShown:
         return 0
+
+
+def _may_name_a_written_game(arguments: Sequence[str], commands: Collection[str]) -> bool:
+    if not arguments or arguments[0] in _HELP:
+        return False
+    if _word(arguments[0]) in ALSO_NAMES_OF_GAMES:
+        return len(arguments) > 2 and _word(arguments[1]).isidentifier()
+    return _word(arguments[0]) not in {name.split()[0] for name in commands}
+
+
+def _names_a_table(arguments: Sequence[str], commands: Collection[str]) -> bool:
+    return len(arguments) > 1 and " ".join(map(_word, arguments[:2])) in commands
 
 
 def _word(typed: str) -> str:

@@ -13,7 +13,7 @@ import pytest
 
 import probkit as pk
 from probkit.base.registry import built_in_names
-from probkit.cli import TOOLS
+from probkit.cli import ALSO_NAMES_OF_GAMES, TOOLS
 from probkit.report.method import _quoted
 from probkit.study.games import TAKEN
 from probkit.study.model import games_in
@@ -53,9 +53,11 @@ def test_a_table_reads_no_setting_beyond_those_it_declares(table, monkeypatch):
 
 
 def test_no_designers_name_can_hide_a_command_or_an_option():
-    assert {*TOOLS, *(field.name for field in dataclasses.fields(pk.Study))} - {"stated"} <= set(TAKEN["game"])
+    assert {*TOOLS, *(field.name for field in dataclasses.fields(pk.Study))} - {"stated", *ALSO_NAMES_OF_GAMES} <= set(
+        TAKEN["game"]
+    )
     flags = re.findall(r"^  --([\w-]+)", probkit("qin odds --help").out, re.MULTILINE)
-    assert set(flags) - {"bonus", "st"} <= set(TAKEN["input"])
+    assert set(flags) - {"bonus", "st", "average", "sort"} <= set(TAKEN["input"])
 
 
 def test_every_kind_of_copy_speaks_of_the_same_games():
@@ -78,3 +80,11 @@ def test_the_command_to_reproduce_a_report_has_no_single_quotes():
 def test_a_table_given_as_the_study_is_named_as_one(tmp_path):
     (file := tmp_path / "party.csv").write_text("name;body;psyche\nAnn;d8;d6\n")
     assert "looks like a table (CSV)" in probkit("findings", file).err
+
+
+@pytest.mark.parametrize("name", ["levers", "playtest", "anydice"])
+def test_a_game_may_have_the_name_of_a_later_command(name, tmp_path):
+    file = tmp_path / "study.toml"
+    file.write_text(f'[games.{name}.rolls.hit]\nformula = "d4 == 4"')
+    assert probkit(f"{name} hit {file} --format csv").out.split() == ["chance", "0.25"]
+    assert probkit(f"findings {file}").code == 0
