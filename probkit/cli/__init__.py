@@ -25,8 +25,8 @@ TOOLS = {
     "compare": ("commands.compare", "what changes between two studies, or under a rule"),
     "targets": ("commands.targets", "test a study's targets"),
     "tune": ("commands.tune", "find house rules that meet every target"),
-    "report": ("commands.report", "write balance.html and balance.pdf"),
-    "sheet": ("commands.sheet", "write sheet.pdf, a game master's page for each game"),
+    "report": ("reports.report", "write balance.html and balance.pdf"),
+    "sheet": ("reports.sheet", "write sheet.pdf, a game master's page for each game"),
 }
 ALSO_NAMES_OF_GAMES = ("levers", "playtest", "anydice")  # released studies may have games of these names
 _HELP = ("-h", "--help", "help")

@@ -1,6 +1,5 @@
 """The commands that belong to no game: their options, and the function that each calls."""
 
-import gc
 import os
 from argparse import Namespace
 from collections.abc import Sequence
@@ -9,7 +8,7 @@ from typing import Any
 
 from probkit.base.errors import InputError
 from probkit.base.files import write_files
-from probkit.cli.output import announce, deliver
+from probkit.cli.output import deliver
 from probkit.cli.parsing import Parser
 from probkit.study.starter import starter_text, starters
 
@@ -116,33 +115,3 @@ def tune(parser: Parser, arguments: Arguments) -> int:
     o = parser.read(arguments)
     how = {"vary": o.vary, "workers": o.workers, **_shared(o)}
     return int(not deliver(o, lambda: tuning.tune(parser.study_from(o.study), **how))["met"].all())
-
-
-def _document(parser: Parser) -> None:
-    parser.study()
-    parser.option("out", "DIR", "the folder to write to (default: reports)", default="reports")
-    parser.game()
-    parser.language()
-    parser.option("paper", "a4|letter", "the PDF's page size (default: a4)", default="a4")
-
-
-def report(parser: Parser, arguments: Arguments) -> int:
-    _document(parser)
-    parser.option("seed", "S", "for the simulation that checks the exact figures (default: 1)", default="1")
-    parser.switch("appendix", "put the full tables into the PDF too; the HTML page always has them")
-    o = parser.read(arguments)
-    gc.set_threshold(50_000)  # a report keeps most of what it makes, so looking for garbage often is wasted time
-    from probkit.report.balance import write_report
-
-    how = {"rules": o.rule, "game": o.game, "lang": o.lang, "paper": o.paper, "rng": o.seed, "appendix": o.appendix}
-    announce(*write_report(parser.study_from(o.study), out=o.out, **how))
-    return 0
-
-
-def sheet(parser: Parser, arguments: Arguments) -> int:
-    _document(parser)
-    o = parser.read(arguments)
-    from probkit.report.balance import write_sheet
-
-    announce(write_sheet(parser.study_from(o.study), out=o.out, rules=o.rule, game=o.game, lang=o.lang, paper=o.paper))
-    return 0
