@@ -85,7 +85,7 @@ def _figures(panel: Panel) -> Array:
 
 
 def _finite(figures: Sequence[float] | Array) -> Array:
-    return np.nan_to_num(np.asarray(figures), posinf=0, neginf=0)
+    return np.where(np.isfinite(figures), figures, 0)
 
 
 def _dot(series: Series, position: int) -> dict[str, Any]:

@@ -64,7 +64,7 @@ def _outline(font: TTFont, glyph: str) -> tuple[object, ...]:
 
 def _thai_glyphs(font: TTFont) -> list[tuple[object, str]]:
     """Each Thai glyph's outline, and the code points in its name, such as uni0E48.small."""
-    found = []
+    found: list[tuple[object, str]] = []
     for glyph in font.getGlyphOrder():
         name = glyph.partition(".")[0]
         if name in _RING_WITH_TONE or name.startswith("uni0E"):

@@ -88,7 +88,8 @@ def test_an_appendix_too_large_to_typeset_is_refused_before_any_work(tmp_path):
     assert ran.code == 2 and "Leave out --appendix" in ran.err
 
 
-def test_the_report_shows_every_row_or_says_which_it_leaves_out(tmp_path):
+def test_the_report_shows_every_row_or_says_which_it_leaves_out(tmp_path, monkeypatch):
+    monkeypatch.setattr("probkit.report.explorer._MOST_CASES", 1000)
     weapons = {f"blade{number}": f"d6 + {number}" for number in range(20)}
     rolls = {
         "cube": {"inputs": {"a": [1, 2, 3], "b": [4, 5, 6], "c": [7, 8, 9]}, "show": {"hit": "d20 + a + b > 2 * c"}},
@@ -102,6 +103,7 @@ def test_the_report_shows_every_row_or_says_which_it_leaves_out(tmp_path):
     assert "Shown: x 7. The table has further values of x" in text
     assert "The HTML page's appendix has the full table." in text
     source = page.read_text(encoding="utf-8")
+    assert "too many cases for this page: Vast." in source
     [target] = re.findall(r'<a href="#(part-\d+)">See the full table in the appendix', source)
     assert re.search(f'id="{target}"><b>Table \\d+</b> Vast', source)
 

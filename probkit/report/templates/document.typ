@@ -111,8 +111,8 @@
     } else if it.style == "code" {
       block(width: 100%, fill: luma(243), inset: 0.8em, text(0.9em, it.text))
     } else {
-      // A short text stays with the table or list that it introduces.
-      let introduces = blocks.at(at + 1, default: it).kind != "text"
+      // A short text stays with whatever it introduces, but a run of paragraphs may break.
+      let introduces = blocks.at(at + 1, default: it).at("style", default: "") != "plain"
       block(sticky: introduces and it.text.len() < 600, it.text)
     }
   } else if it.kind == "items" {
