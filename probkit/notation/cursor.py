@@ -35,6 +35,7 @@ _HINTS = {
         "To keep some dice of a pool, write highest(pool, 3) or lowest(pool, 3)."
     ),
     r"cs[<>=\d]": "To count some dice of a pool, write count(pool >= 5).",
+    r"(i?e|t|m[ia])\d": "That is a chat bot's spelling. Write ! to explode, cs>=7 to count, and min2 or max5 to clamp.",
     r"i?e\b": "Exploding dice are written d6!.",
     r"\(|x\b|x[\ddw]": "Write * to multiply.",
     r"&": "Write and.",

@@ -6,7 +6,7 @@ from probkit.base import limits
 from probkit.engine.dice import nodes
 from probkit.engine.dice.changes import Absolute, Change, Clamp, Count, Match, Negate, comparison
 from probkit.engine.dice.nodes import Changed, Explode, Faces, Node, Product, Reroll, Sum
-from probkit.notation.tree import Dice, Form, Modifier
+from probkit.notation.tree import Dice, Form, Modifier, has_brackets
 
 
 def node_of_notation(form: Form) -> Node:
@@ -46,6 +46,10 @@ def plain_ranges(dice: Dice) -> list[tuple[int, int, tuple[str, ...], int]]:
         if isinstance(first, int) and isinstance(last, int) and isinstance(copies, int):
             ranges.append((first, last, words, copies))
     return ranges
+
+
+def has_face(dice: Dice, face: int) -> bool:
+    return any(first <= face <= last for first, last, _, _ in plain_ranges(dice))
 
 
 def faces_of(dice: Dice) -> Faces:
@@ -105,6 +109,18 @@ def kept_ranks(keeps: Sequence[Modifier], size: int) -> range:
         cut = amount if keep.takes_highest else len(ranks) - amount
         ranks = ranks[:cut] if keep.takes_highest != keep.drops else ranks[cut:]
     return ranks
+
+
+def dice_kept(form: Form) -> int:
+    """How many dice, or members of a group, are left. It has no bracketed number."""
+    return len(kept_ranks(form.value.of("keep"), form.value.members or form.parts[0].value))
+
+
+def keeps_one(form: Form) -> bool:
+    keeps = form.value.of("keep")
+    if keeps and not has_brackets(form):
+        return dice_kept(form) <= 1
+    return any(keep.amount == 1 and not keep.drops for keep in keeps)
 
 
 def _scoring(dice: Dice) -> tuple[Change, ...]:

@@ -224,3 +224,20 @@ def test_a_refusal_that_reads_three_dice_is_the_same_in_a_large_table():
     dice, rules = ["d4/d4", "d4/d6", "d6/d4", "d6/d6", "d6*/d4"], {"lone_one": "disaster"}
     written = herz.assist(dice, "d4,d6", rules=rules | {"refused_result": "min(attribute, emotion, helper)"})
     pd.testing.assert_frame_equal(written, herz.assist(dice, "d4,d6", rules=rules), rtol=0, atol=1e-12)
+
+
+@pytest.mark.parametrize("setting", ["die_roll", "hurt_roll"])
+def test_a_die_that_is_a_test_is_refused_with_its_rewrite(setting):
+    with pytest.raises(InputError, match=r"(?s)is a test.*explode\(d\(sides\) >= sides\)"):
+        herz.odds("d8/d6", rules={setting: "d(sides)!>=sides"})
+
+
+def test_the_rewritten_die_is_the_die_as_written():
+    found = herz.odds("d8/d6", rules={"die_roll": "explode(d(sides) >= sides)"})
+    assert found.disaster[0] == pytest.approx(1 / 48)
+
+
+def test_a_doubtful_house_rule_warns_each_time():
+    for _ in range(2):
+        with pytest.warns(ProbkitWarning, match="accepted_result: this formula is a test"):
+            herz.Rules(accepted_result="helper >= own")

@@ -71,6 +71,7 @@ def test_reference_figures(row):
         ("die() = d{“Hit”, “hit hit”, “”}; count(repeat(4, die()), 'hit')", 4),
         ('count(repeat(2, if d2 == 1 then d{"a"} else d{"b"}), "a")', 1),
         ("count(draw(1, d{1..13:4}, pool(13, 13)) == 13)", 2 / 50),
+        ("a = draw(1, d4); b = draw(1, d4, a); draw(1, d4, pool(a, b)) + a + b", 7.5),
         ("dice = 5d10!; count(dice >= 8)", 5 / 3),
         ("dice = 5d10!!; count(dice >= 8)", 1.5),
         ("count(100000d6 >= 5)", 100000 / 3),

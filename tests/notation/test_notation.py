@@ -75,7 +75,7 @@ def test_forms_on_which_dice_tools_disagree(n, sides):
     dice, high = f"{n}d{sides}", sides - 2
     expected = {
         f"{dice}!k1": [f"{dice}!!k1", f"highest({dice}!, 1)"],
-        f"{dice}xdl1": [f"{dice}!!dl1", f"(all_dice = {dice}x; highest(all_dice, max(count(all_dice) - 1, 0)))"],
+        f"{dice}xdl1": [f"{dice}!!dl1", f"(all_dice = {dice}x; highest(all_dice, (max(count(all_dice) - 1, 0))))"],
         f"{dice}!>={high}kl": [f"{dice}!!>={high}kl", f"lowest({dice}!>={high}, 1)"],
         f"{dice}kh1!": [f"{dice}!!kh1", f"highest({dice}!, 1)"],
         f"{dice}r1": [f"{dice}ro1", f"{dice}rr1"],

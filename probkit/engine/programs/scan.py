@@ -319,6 +319,8 @@ class _Scan:
             drawing = number(step.args[0]) * number(step.args[1]) != 0
             for card, drawn, held in zip(cards, pools[deck.source], pools[step.args[2]], strict=True):
                 copies = deck.weights.get(card, 0) - held * drawing
+                if ways_to_draw is not None:  # a hand that earlier draws cannot give is no mistake
+                    copies = np.where(ways_to_draw == 0, 0, copies)
                 ways = draw_weights(copies, drawn, self.shares[deck.source][row], self.budget.whole)
                 ways_to_draw = ways if ways_to_draw is None else ways_to_draw * ways
         return remembered, ways_to_draw

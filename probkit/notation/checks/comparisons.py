@@ -6,7 +6,7 @@ from dataclasses import replace
 from probkit.base.errors import InputError
 from probkit.engine.dice.cost import cost_of
 from probkit.notation.checks.ambiguity import Ambiguity, Rewrites, Site, inclusive_ends
-from probkit.notation.dice import faces_of, kept_ranks, node_of_notation, plain_ranges
+from probkit.notation.dice import dice_kept, faces_of, has_face, keeps_one, node_of_notation, plain_ranges
 from probkit.notation.rewrites import UNWRITTEN_ONE, bracketed, compared, made, number
 from probkit.notation.tree import (
     TESTS,
@@ -19,10 +19,12 @@ from probkit.notation.tree import (
     is_notation,
     last_term,
     replaced,
+    subject_of,
     walk,
 )
 
 _MOST_DICE_WRITTEN_OUT = 20
+_TESTING_EACH_DIE = ("count", "only", "explode")
 _INCLUSIVE = {">": ">=", "<": "<=", "==": "="}  # each sign as Roll20 reads it
 
 
@@ -31,6 +33,8 @@ def check_comparison(site: Site) -> Iterator[Ambiguity]:
     last = last_term(left)
     if last.kind == "dice" and last.value.modifiers and last.value.modifiers[-1].kind == "explode":
         yield from _after_explosion(site, last)
+    if left.kind == "dice" and not left.value.counts:
+        yield from _total_or_count(site)
     if site.in_notation and left.kind in ("dice", "group") and not left.value.counts:
         yield from _after_dice(site) if left.kind == "dice" else _after_group(site)
 
@@ -70,7 +74,7 @@ def _wants_a_test(site: Site) -> bool:
         if outer.kind in ("if", "when"):
             return any(test is inner for test in outer.parts[:-1:2])
         if outer.kind != "bracket" or len(outer.parts) > 1:
-            return outer.kind in TESTS[1:] or (outer.kind == "call" and outer.value in ("count", "only", "explode"))
+            return outer.kind in TESTS[1:] or (outer.kind == "call" and outer.value in _TESTING_EACH_DIE)
         inner = outer
     return False
 
@@ -112,9 +116,6 @@ def _after_dice(site: Site) -> Iterator[Ambiguity]:
         return
     faces = faces_of(dice).faces
     leading = _number_in(first_term(right))
-    face = _number_in(right)
-    if left.parts[0].value > 1 and not dice.of("keep") and face is not None and face in faces:
-        yield _total_or_count(site, face)
     if sign == "!=":  # no tool counts with it
         return
     target = _constant(right)
@@ -129,16 +130,29 @@ def _after_dice(site: Site) -> Iterator[Ambiguity]:
             yield site.warning(left.place, f"{sign}{target} leaves out the {target}. Roll20 includes it.", rewrites)
 
 
-def _total_or_count(site: Site, face: int) -> Ambiguity:
-    left = site.form.parts[0]
+def _total_or_count(site: Site) -> Iterator[Ambiguity]:
+    """Several dice against one of their faces. ``8d6>=5`` is refused, and in a formula its relatives get a warning."""
+    left, right = site.form.parts
     sign = site.form.value
+    count = left.parts[0]
+    face = _number_in(right) if site.in_notation else _constant(right)
+    if face is None or not has_face(left.value, face) or count.is_one or keeps_one(left):
+        return
+    calls = [form for form in site.around if form.kind == "call" and form.value in _TESTING_EACH_DIE]
+    if any(subject_of(call.parts[0]) is left for call in calls):
+        return
     rewrites = [_total(site)]
-    if sign == "!=":
-        rewrites.append((made("other", f"count({{}}!={face})", bracketed(left)), "count the dice that match"))
-    else:
+    if site.in_notation and sign != "!=":
         ends = reversed(inclusive_ends(sign, face)) if sign in ("<", ">") else [face]
         rewrites += [(_counting(left, sign, end), "count the dice that match") for end in ends]
-    return site.refusal(left.place, "this could compare the total, or count the dice that match.", rewrites)
+    elif not calls:
+        dice = bracketed(left) if sign == "!=" or left.value.ends_in_bare_explosion else left
+        rewrites.append((made("other", f"count({{}} {sign} {{}})", dice, right), "count the dice that match"))
+    keeps_all = count.kind == "number" and count.value > 1 and not left.value.of("keep")
+    if keeps_all and (site.in_notation or right.kind == "number"):
+        yield site.refusal(left.place, "this could compare the total, or count the dice that match.", rewrites)
+    elif not site.in_notation:
+        yield site.warning(left.place, f"this compares the total of {left.place.typed}.", rewrites)
 
 
 def _after_group(site: Site) -> Iterator[Ambiguity]:
@@ -178,8 +192,7 @@ def _dice_in_braces(group: Form) -> tuple[Form, int] | None:
 
 
 def _has_several(form: Form) -> bool:
-    size = form.value.members or form.parts[0].value
-    return form.value.adds_dice or len(kept_ranks(form.value.of("keep"), size)) > 1
+    return form.value.adds_dice or dice_kept(form) > 1
 
 
 def _total(site: Site) -> tuple[Form, str]:

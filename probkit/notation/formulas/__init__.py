@@ -38,7 +38,7 @@ from probkit.notation.formulas.running import (
     read_definitions,
     read_formula,
 )
-from probkit.notation.formulas.translate import Definition, Scope
+from probkit.notation.formulas.values import Definition, Scope
 from probkit.notation.text import name_problem
 
 __all__ = [

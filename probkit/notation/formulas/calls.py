@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from probkit.notation.formulas.translate import Names, Translator, Value
+from probkit.notation.formulas.translate import Translator
+from probkit.notation.formulas.values import Names, Value
 from probkit.notation.tree import Form
 
 _ALSO_FOR_NUMBERS = ("pool", "total", "draw", "beats")

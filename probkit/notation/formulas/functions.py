@@ -7,7 +7,8 @@ from collections.abc import Mapping
 from probkit.notation.formulas import die_tests, repeating
 from probkit.notation.formulas.calls import Call, Function
 from probkit.notation.formulas.operators import check_divisor, warn_of_one_roll_twice
-from probkit.notation.formulas.translate import Operation, Value, mixed
+from probkit.notation.formulas.translate import Operation
+from probkit.notation.formulas.values import Value, mixed
 from probkit.notation.rewrites import in_place, refusal
 from probkit.notation.tree import unbracketed
 
@@ -85,10 +86,10 @@ def _kept(call: Call) -> Value:
             first, second = (arg.place.typed for arg in call.args)
             rewrites = {
                 plain: f"the {call.name} of the two",
-                f"{call.name}({first}, total({second}))": "keep that many",
+                f"{call.name}({first}, ({second}))": "keep that many",
             }
             raise refusal(call.args[1].place, why, in_place(call.form.place, rewrites))
-        if not pool.several and not pool.unknown and call.args[1].value != "total":
+        if not pool.several and not pool.unknown and call.args[1].kind != "bracket":
             call.translator.warn(call.args[1].place, f"{why} For the {call.name} of the two, write {plain}.")
     pick = call.builder.highest if call.name == "highest" else call.builder.lowest
     one = len(call.args) == 1 or call.args[1].is_one

@@ -11,10 +11,12 @@ from probkit.base.readers import fold
 from probkit.engine.programs.steps import Card, Die, comparing
 from probkit.notation.checks.ambiguity import Site
 from probkit.notation.checks.modifiers import check_faces
-from probkit.notation.dice import count_faces, kept_ranks, one_die, plain_ranges, total_of
-from probkit.notation.formulas.translate import Names, Operation, Translator, Value
+from probkit.notation.dice import count_faces, has_face, keeps_one, one_die, plain_ranges, total_of
+from probkit.notation.formulas import one_roll_warnings
+from probkit.notation.formulas.translate import Operation, Translator
+from probkit.notation.formulas.values import Names, Value
 from probkit.notation.rewrites import edited, in_place, refusal, written
-from probkit.notation.tree import Bracketed, Dice, Form, Number, has_brackets, unbracketed
+from probkit.notation.tree import Bracketed, Dice, Form, Number, is_notation, unbracketed
 
 _NO_SIDE = "this die can have no side. Give it at least one, as in d(max(sides, 1))."
 _POOL_FUNCTIONS = ("pool", "only", "draw", "explode")  # whose total is seldom what a comparison is after
@@ -90,23 +92,14 @@ def _refuse_dropping_by_letter(translator: Translator, form: Form, names: Names)
 
 def warn_of_one_roll_twice(translator: Translator, form: Form, values: Sequence[Value]) -> None:
     """``max(die, die)`` looks like two dice, if the rule or input ``die`` is dice."""
-    reads = [(part, value) for part, value in zip(form.parts, values, strict=True) if value.rule and not value.named]
-    times = Counter(part.value for part, _ in reads if part.kind == "name")
-    repeated = [(part, value) for part, value in reads if part.kind == "name" and times[part.value] > 1]
-    if not repeated:
-        return
-    parts, rules = zip(*repeated, strict=True)
-    if all(part.value in map(fold, translator.scope.given) for part in parts) and not translator.open_calls:
-        translator.warn_of_one_roll(parts, rules, form, None)
-    else:
-        translator.warn(parts[1].place, one_roll_message(parts[1]))
-
-
-def one_roll_message(form: Form) -> str:
-    return (
-        f"{form.place.typed} holds one roll, so it is the same each time. For dice that are rolled anew, write them "
-        "out, as in d(sides), or call a definition, rule or input with brackets, as in damage()."
-    )
+    reads = [one_roll_warnings.RuleRead(part, value, None) for part, value in zip(form.parts, values, strict=True)]
+    reads = [read for read in reads if read.form.kind == "name" and read.value.rule and not read.value.named]
+    times = Counter(read.form.value for read in reads)
+    repeated = [read for read in reads if times[read.form.value] > 1]
+    if repeated and translator.open_calls:  # the name may be an argument's
+        translator.warn(repeated[1].form.place, one_roll_warnings.for_a_name(repeated[1].form))
+    elif repeated:
+        translator.warnings[one_roll_warnings.throughout(repeated, form, None, translator.spelled)] = None
 
 
 def _warn_of_pools_added_to_each_die(translator: Translator, form: Form, terms: Sequence[Value]) -> None:
@@ -144,14 +137,14 @@ def _compare(translator: Translator, form: Form, names: Names) -> Value:
 
 def _check_pools_compared(translator: Translator, form: Form, sides: Sequence[Value], target: int | None) -> None:
     """Several dice on one side could be meant for a count. ``target`` is the right side, if no roll decides it."""
-    left, right = form.parts
+    left = form.parts[0]
     pools = []
     for part, side in zip(form.parts, sides, strict=True):
         if not side.several or (target is not None and target > side.top_face):
             continue
         if part is left and part.kind == "dice" and target is not None:
-            ranges = plain_ranges(part.value)
-            if not ranges or any(first <= target <= last for first, last, _, _ in ranges):
+            is_checked_already = is_notation(form.parts[1])  # the tree knows a target that has no name in it
+            if not plain_ranges(part.value) or (has_face(part.value, target) and not is_checked_already):
                 pools.append(part)
         elif part.kind == "name" or (part.kind == "call" and part.value in _POOL_FUNCTIONS):
             pools.append(part)
@@ -162,9 +155,6 @@ def _check_pools_compared(translator: Translator, form: Form, sides: Sequence[Va
     if pools[0] is left and not translator.tested_pools:
         test = edited(totals | {left.place: left.place.typed}, form.place)
         rewrites[edited({form.place: f"count({test})"})] = "count the dice that match"
-    is_like_notation = pools[0].kind == "dice" and left.parts[0].kind == right.kind == "number"
-    if is_like_notation and plain_ranges(left.value) and not left.value.of("keep") and left.parts[0].value > 1:
-        raise refusal(left.place, "this could compare the total, or count the dice that match.", rewrites)
     translator.warn(pools[0].place, f"this compares the total of {pools[0].place.typed}.", rewrites)
 
 
@@ -256,7 +246,7 @@ def _dice(translator: Translator, form: Form, names: Names) -> Value:
     only_keeps = len(dice.of("keep")) == len(dice.modifiers)
     return Value(
         _kept(translator, pool, dice, numbers),
-        several=not _keeps_one(form) and not form.parts[0].is_one,  # one exploding die is mostly meant as a total
+        several=not keeps_one(form) and not form.parts[0].is_one,  # one exploding die is mostly meant as a total
         top_face=max(_top(faces.last) for faces in dice.faces) if only_keeps else math.inf,
         words=bool(dice.words),
         numbers=not dice.words or any(faces[:2] != (0, 0) for faces in dice.faces),
@@ -273,7 +263,7 @@ def _group(translator: Translator, form: Form, names: Names) -> Value:
     pool = _kept(translator, add("pool", *members), group, numbers)
     if not group.counts:
         successes = all(value.test or value.successes for value in values[: group.members])
-        return Value(pool, several=len(members) > 1 and not _keeps_one(form), successes=successes)
+        return Value(pool, several=len(members) > 1 and not keeps_one(form), successes=successes)
     counts = []
     for condition in group.of("count", "failure"):
         test = comparing(condition.sign if condition.sign.strip("=") else "==")
@@ -323,13 +313,6 @@ def _step_of(translator: Translator, number: Number, parts: Sequence[int]) -> in
 
 def _top(face: Number) -> float:
     return math.inf if isinstance(face, Bracketed) else face
-
-
-def _keeps_one(form: Form) -> bool:
-    keeps = form.value.of("keep")
-    if keeps and not has_brackets(form):
-        return len(kept_ranks(keeps, form.value.members or form.parts[0].value)) <= 1
-    return any(keep.amount == 1 and not keep.drops for keep in keeps)
 
 
 def _kept(translator: Translator, pool: int, dice: Dice, numbers: Sequence[int]) -> int:

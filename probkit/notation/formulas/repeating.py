@@ -8,9 +8,11 @@ from probkit.base import limits
 from probkit.base.errors import InputError
 from probkit.engine.programs.as_dice import Repeated
 from probkit.engine.programs.steps import POOLS, Die, Step, parameters, pools_under
+from probkit.notation.formulas import one_roll_warnings
 from probkit.notation.formulas.calls import Call
-from probkit.notation.formulas.operators import DieMaker, one_roll_message
-from probkit.notation.formulas.translate import Names, Translator, Value, mixed
+from probkit.notation.formulas.operators import DieMaker
+from probkit.notation.formulas.translate import Translator
+from probkit.notation.formulas.values import Names, Value, mixed
 from probkit.notation.rewrites import edited, in_place, refusal
 from probkit.notation.tree import Form, unbracketed
 
@@ -31,7 +33,7 @@ def repeat(call: Call) -> Value:
     with translator.repeating(call.form, body) if repeats else nullcontext(), translator.under(wanted):
         value = call.whole_roll(translator.value(body, call.names), body)
     if body.kind == "name" and body.value in call.names.visible and (value.added or translator.is_pool(value)):
-        translator.warn(body.place, one_roll_message(body))
+        translator.warn(body.place, one_roll_warnings.for_a_name(body))
     if repeats:
         _warn_of_repeated_draws(call, draws_since(translator, history_before))
     fresh = translator.rolled[rolled_before:]
@@ -43,11 +45,12 @@ def repeat(call: Call) -> Value:
     checks = [at for at, step in enumerate(builder.steps) if step.kind == "check"]
     inside = builder.resting_on(fresh, [result, *checks])
     given = builder.read_by(inside) + ([] if result in inside else [result])
+    constants = [at for at in given if builder.known(at) is not None or builder.steps[at] == Step("pool")]
+    inside = sorted({*inside, *constants})
+    given = [at for at in dict.fromkeys(given) if at not in inside]
     keeps_words = value.words and not value.several
     if keeps_words or any(builder.steps[at].kind in POOLS for at in given):
         return _written_out(call, count, value)
-    inside = sorted({*inside, *(at for at in given if builder.known(at) is not None)})
-    given = [at for at in dict.fromkeys(given) if at not in inside]
     maker = Repeated(builder.part(inside, given, [result]))
     builder.take_checks(fresh)
     pool = translator.roll("dice", count, *given, maker=maker)

@@ -23,14 +23,8 @@ from probkit.engine.results.cases import Cases, gather_into, gathered, merged, n
 from probkit.notation.checks import Checked, read_tree
 from probkit.notation.formulas.functions import FUNCTIONS
 from probkit.notation.formulas.operators import FORMS
-from probkit.notation.formulas.translate import (
-    Definition,
-    Language,
-    Scope,
-    Translator,
-    Value,
-    refuse_explosion_as_test,
-)
+from probkit.notation.formulas.translate import Language, Translator, refuse_explosion_as_test
+from probkit.notation.formulas.values import Definition, Scope, Value
 from probkit.notation.rewrites import made
 from probkit.notation.text import name_problem
 from probkit.notation.tree import Form, unbracketed

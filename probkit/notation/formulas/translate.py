@@ -5,10 +5,9 @@ Each kind of form and each function has an ``Operation``, which adds its steps a
 
 import contextlib
 import functools
-import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from probkit.base import limits
@@ -18,92 +17,14 @@ from probkit.engine.programs.builder import Builder
 from probkit.engine.programs.steps import POOLS
 from probkit.notation.checks import read_tree
 from probkit.notation.cursor import hint_for
-from probkit.notation.rewrites import edited, in_place, refusal, with_rewrites, written
+from probkit.notation.formulas import one_roll_warnings
+from probkit.notation.formulas.one_roll_warnings import RuleRead
+from probkit.notation.formulas.values import Definition, Names, Scope, Value, mixed
+from probkit.notation.rewrites import in_place, refusal, with_rewrites, written
 from probkit.notation.text import RESERVED_FUNCTIONS, Place
-from probkit.notation.tree import Form, unbracketed, walk
+from probkit.notation.tree import Form, unbracketed
 
 _OTHER_NAMES = {"sum": "total", "len": "count", "size": "count", "best": "highest", "worst": "lowest", "filter": "only"}
-
-
-class Value(NamedTuple):
-    """What is known of a piece of a formula before any die is rolled."""
-
-    at: int  # the step that gives it
-    test: bool = False
-    successes: bool = False  # it counts successes, or is a pool of tests or of such counts
-    several: bool = False  # a pool that may hold more than one die
-    top_face: float = math.inf  # no die of the pool shows more
-    words: bool = False  # some of its faces bear words
-    numbers: bool = True  # some of its faces bear a number other than 0
-    words_lost: bool = False  # dice with words were picked by number, or added up
-    unknown: bool = False  # it rests on a rule or input that could be anything
-    choice: bool = False
-    after_hand: bool = False  # cards drawn from what a hand had left
-    per_die: bool = False  # in the test of only, count or explode: it differs from die to die
-    added: bool = False  # dice went into this number by arithmetic, and are no longer a pool
-    stored: bool = False  # a number of a process's state, as the round before left it
-    rule: str = ""  # the formula of the rule or input that it is, if that rolls dice
-    named: bool = False  # a line has given it a name, which says that it is one roll
-
-
-def mixed(at: int, values: Iterable[Value]) -> Value:
-    """A pool that may hold the dice of any of these."""
-    parts = list(values)
-    return Value(
-        at,
-        successes=bool(parts) and all(part.test or part.successes for part in parts),
-        several=any(part.several for part in parts),
-        top_face=max((part.top_face for part in parts), default=math.inf),
-        words=any(part.words for part in parts),
-        numbers=any(part.numbers for part in parts) or not parts,
-        words_lost=any(part.words_lost for part in parts),
-        unknown=any(part.unknown for part in parts),
-    )
-
-
-@dataclass(frozen=True, eq=False)
-class Definition:
-    name: str
-    arguments: tuple[str, ...]
-    body: Form
-    beside: Mapping[str, "Definition"] = field(repr=False)  # the definitions that it may call
-
-
-@dataclass(frozen=True)
-class Scope:
-    """What a formula may read.
-
-    ``given`` holds the rules and inputs, which definitions see too. Each is a whole number, true or false, the text of
-    a formula, or None for a column of the table that the program runs over. ``state`` names further columns, which
-    definitions do not see. With ``choices``, the result is one of those names, and comes as its position.
-    ``hints`` say, for a word that a writer may well take for a name here, what to write instead.
-    """
-
-    given: Mapping[str, int | bool | str | None] = field(default_factory=dict)
-    definitions: Mapping[str, Definition] = field(default_factory=dict)
-    state: Sequence[str] = ()
-    choices: Sequence[str] = ()
-    hints: Mapping[str, str] = field(default_factory=dict)
-
-    def hinting(self, hints: Mapping[str, str]) -> "Scope":
-        return replace(self, hints={**self.hints, **{fold(word): hint for word, hint in hints.items()}})
-
-
-@dataclass
-class Names:
-    """What a line can see. The ``outer`` names are outside its brackets, so it cannot set them."""
-
-    own: dict[str, Value]
-    outer: Mapping[str, Value]
-    definitions: Mapping[str, Definition]
-    in_brackets: bool = False
-
-    @property
-    def visible(self) -> dict[str, Value]:
-        return {**self.outer, **self.own}
-
-    def inside(self) -> "Names":
-        return Names({}, self.visible, self.definitions, True)
 
 
 class OpenCall(NamedTuple):
@@ -112,14 +33,6 @@ class OpenCall(NamedTuple):
     definition: Definition
     form: Form
     names: Names  # the caller's
-
-
-class RuleRead(NamedTuple):
-    """A rule or input that holds dice was read by its name alone, and so gave its one roll."""
-
-    form: Form
-    value: Value
-    definition: Definition | None  # the one in which it stands
 
 
 Operation = Callable[["Translator", Form, Names], Value]
@@ -295,7 +208,7 @@ class Translator:
         for line in form.parts:
             if line.kind in ("set", "when"):
                 result = self._set(line, names)
-                if line.kind == "set" and fold(line.value) in self._given and not self._was_read(fold(line.value)):
+                if line.kind == "set" and fold(line.value) in self._given.keys() - self._rule_values.keys():
                     self.warn(line.place, f"this hides the rule or input {line.value}, which then has no effect.")
             elif line.kind == "define":
                 result = None
@@ -375,12 +288,6 @@ class Translator:
     def knows(self, key: str, names: Names) -> bool:
         return key in names.own or key in names.outer or key in self._given
 
-    def unused_name(self, wanted: str, text: Place) -> str:
-        """A name for a rewrite to set, which neither the scope nor the text has."""
-        while fold(wanted) in self.spelled or fold(wanted) in text.text.plain:
-            wanted += "_"
-        return wanted
-
     def _name(self, form: Form, names: Names) -> Value:
         key = form.value
         if value := names.own.get(key) or names.outer.get(key):
@@ -418,9 +325,6 @@ class Translator:
 
     # Rules and inputs
 
-    def _was_read(self, key: str) -> bool:
-        return key in self._rule_values
-
     def rolled_rules(self) -> dict[str, Value]:
         """The rules and inputs that are formulas, as far as they have been read."""
         given = self.scope.given
@@ -432,7 +336,7 @@ class Translator:
             return None
         self.reads.add(self._given[key])
         if key not in self._rule_values:
-            self._rule_values[key] = self._rule_on_its_own(key) if not self._open_rules_anew else self._worked_out(key)
+            self._rule_values[key] = self._worked_out(key) if self._open_rules_anew else self._rule_on_its_own(key)
         return self._rule_values[key]
 
     def _rule_on_its_own(self, key: str) -> Value:
@@ -483,7 +387,7 @@ class Translator:
         definition = self.open_calls[-1].definition if self.open_calls else None
         read = RuleRead(form, value, definition if definition and _is_within(form, definition.body) else None)
         if read.definition and read in self.history:
-            self._warn_of_one_roll_for_all_calls(read)
+            self.warnings[one_roll_warnings.in_each_call(read, self.spelled)] = None
         self.history.append(read)
 
     @contextlib.contextmanager
@@ -498,47 +402,9 @@ class Translator:
         reads = [read for read in self.history[start:] if isinstance(read, RuleRead)]
         for read in reads:
             if read.definition and not _is_within(read.form, body):
-                self._warn_of_one_roll_for_all_calls(read)
+                self.warnings[one_roll_warnings.in_each_call(read, self.spelled)] = None
         if direct := [read for read in reads if _is_within(read.form, body)]:
-            self.warn_of_one_roll([read.form for read in direct], [read.value for read in direct], whole, body)
-
-    def warn_of_one_roll(self, forms: Sequence[Form], values: Sequence[Value], whole: Form, body: Form | None) -> None:
-        """These names of rules or inputs give one roll throughout the ``whole``, which may repeat a ``body``."""
-        spelled = {form.value: form.place.typed for form in forms}
-        new_names = {key: self.unused_name(f"one_{name}", whole.place) for key, name in spelled.items()}
-        renamed = {form.place: new_names[form.value] for form in forms}
-        same = dict(renamed)
-        if body and body.kind == "name":  # a bare name would look like dice again
-            same[body.place] += " + 0"
-        settings = "".join(f"{new_names[key]} = {name}; " for key, name in spelled.items())
-        one_roll = edited({whole.place: f"({settings}{edited(same, whole.place)})"})
-        anew = self._rolled_anew(forms, body) if body else edited({own.place: f"{own.place.typed}()" for own in forms})
-        why = f"{forms[0].place.typed} holds one roll of {values[0].rule}, so it is the same each time."
-        rewrites = {one_roll: "the same roll each time", anew: "roll it anew each time"}
-        self.warnings[with_rewrites(forms[0].place, why, rewrites, refused=False)] = None
-
-    def _rolled_anew(self, forms: Sequence[Form], body: Form) -> str:
-        """The text, with one fresh roll of these rules or inputs each time that the body runs."""
-        spelled = {form.value: form.place.typed for form in forms}
-        places = {form.place: form.value for form in forms}
-        if len(places) == len(spelled):
-            return edited({place: f"{place.typed}()" for place in places})
-        new_names = {key: self.unused_name(f"one_{name}", body.place) for key, name in spelled.items()}
-        settings = "".join(f"{new_names[key]} = {name}(); " for key, name in spelled.items())
-        renamed = edited({place: new_names[key] for place, key in places.items()}, body.place)
-        return edited({body.place: f"({settings}{renamed})"})
-
-    def _warn_of_one_roll_for_all_calls(self, read: RuleRead) -> None:
-        definition = read.definition
-        assert definition
-        forms = [form for form in walk(definition.body) if form.kind == "name" and form.value == read.form.value]
-        name = forms[0].place.typed
-        why = (
-            f"{name} holds one roll of {read.value.rule}, so it is the same at each call of {definition.name}. If you "
-            f"mean that, define and call it as {definition.name}({listed([*definition.arguments, name])})."
-        )
-        anew = {self._rolled_anew(forms, definition.body): "roll it anew at each call"}
-        self.warnings[with_rewrites(forms[0].place, why, anew, refused=True)] = None
+            self.warnings[one_roll_warnings.throughout(direct, whole, body, self.spelled)] = None
 
     # Definitions and calls
 
