@@ -5,7 +5,6 @@ states obey (D - Q) x = gains, and the visits y to them obey (D - Q)' y = arriva
 """
 
 import contextlib
-import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,16 +12,17 @@ from typing import Any
 import numpy as np
 
 from probkit.base import limits
-from probkit.base.progress import progress, tracked
+from probkit.base.progress import tracked
 from probkit.engine.arrays import Array, add_up
 from probkit.engine.running.budget import TOO_LARGE
 
 LEFT = 1e-16  # a process is followed until less than this is still running
 _QUICK = 10**8  # arithmetic steps; up to so many, factors are quicker than following the rounds
 _UNINTERRUPTED = 10**9  # and up to so many they take about a second, during which Ctrl-C is not heard
-_ACCURACY = 1e-11  # that the factors must show on a problem whose answer is known
+_ACCURACY = 1e-11  # that a solver must show on a problem whose answer is known
+_LEAST_ACCURACY = 1e-10  # where taking the states out one by one would be too much work
+_REFINEMENTS = 3  # of an iterative solution; each adds up to seven digits
 _BITS = 300  # the unit of length for a fraction, whose arithmetic costs the square of its length
-_LOOK_EVERY = 500  # rounds between two looks at how fast play leaves the cycle
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,21 +57,18 @@ class Cycle:
         size = len(self.exits)
         within = csc_array((self.chances, (self.owners, self.targets)), (size, size))
         leaving = self.exits + add_up(self.owners, self.chances, size)
-        if size**3 > _QUICK and self._work > _QUICK:
-            most_rounds = 10 * limits.STATE_WORK.most // within.nnz
-            if self._work <= _UNINTERRUPTED:
-                most_rounds = min(most_rounds, _LOOK_EVERY)
-            followed = _followed(within, leaving, known, forwards, most_rounds)
+        work = size**3 if size**3 <= _QUICK else self._work
+        if work > _QUICK:
+            followed = _followed(within, leaving, known, forwards)
             if followed is not None:
                 return followed
-        if size**3 <= _QUICK or self._work <= _UNINTERRUPTED:
-            with contextlib.suppress(RuntimeError):  # the way out is too unlikely to show in a float
-                factors: Any = splu(csc_array(diags_array(leaving) - within), diag_pivot_thresh=0)
-                if np.abs(factors.solve(self.exits) - 1).max() < _ACCURACY:  # every state is sure to lead out
-                    return np.asarray(factors.solve(known, "T" if forwards else "N"))
-        limits.SLOW_LOOP_WORK.check(
-            self._work, "Let it end sooner, give it a most number of rounds, or use fewer states."
-        )
+        matrix = csc_array(diags_array(leaving) - within)
+        with contextlib.suppress(RuntimeError):  # the way out is too unlikely to show in a float
+            solver = splu(matrix, diag_pivot_thresh=0) if work <= _UNINTERRUPTED else _Iterative(matrix)
+            error = np.abs(solver.solve(self.exits) - 1).max()  # every state is sure to lead out
+            if error < (_ACCURACY if work <= limits.SLOW_LOOP_WORK.most else _LEAST_ACCURACY):
+                return np.asarray(solver.solve(known, "T" if forwards else "N"))
+        limits.SLOW_LOOP_WORK.check(self._work, "Let it end sooner, limit its rounds, or use fewer states.")
         return self._eliminated(known, forwards)
 
     @cached_property
@@ -157,23 +154,40 @@ def _by_value(values: Array, size: int) -> list[Array]:
     return np.split(values.argsort(kind="stable"), np.bincount(values, minlength=size).cumsum()[:-1])
 
 
-def _followed(within: Any, leaving: Array, known: Array, forwards: bool, most_rounds: int) -> Array | None:
-    """The solution as a sum over the rounds, if play leaves the cycle soon enough. It needs no memory for factors."""
+def _followed(within: Any, leaving: Array, known: Array, forwards: bool) -> Array | None:
+    """The solution as a sum over the rounds, if play leaves soon enough. Even the least chances keep their digits."""
     matrix = within.T if forwards else within
     term = known / leaving
     total = term.copy()
     remaining = np.ones(len(leaving))  # from each state, the chance to be in the cycle still
-    earlier = 1.0
-    with progress("Solving a loop", None):
-        for played in range(1, most_rounds + 1):
-            term = matrix @ term / leaving
-            remaining = within @ remaining / leaving
-            total += term
-            if remaining.max() < LEFT:
-                return np.asarray(total)
-            if played % _LOOK_EVERY == 0:
-                rate = math.log(earlier / remaining.mean()) / _LOOK_EVERY
-                earlier = remaining.mean()
-                if played >= limits.STEPS.most and rate * (most_rounds - played) < math.log(earlier / LEFT):
-                    break
+    for _ in tracked("Following a loop", range(min(limits.STEPS.most, limits.STATE_WORK.most // within.nnz))):
+        term = matrix @ term / leaving
+        remaining = within @ remaining / leaving
+        total += term
+        if remaining.max() < LEFT:
+            return np.asarray(total)
     return None
+
+
+@dataclass(frozen=True)
+class _Iterative:
+    """Stands in for factors that would take too long. It hears Ctrl-C between its steps, whose number is bounded."""
+
+    matrix: Any
+
+    def solve(self, known: Array, transposed: str = "N") -> Array:
+        from scipy.sparse.linalg import bicgstab
+
+        matrix = self.matrix.T if transposed == "T" else self.matrix
+        found = np.zeros(len(known))
+        for _ in tracked("Solving a loop", range(_REFINEMENTS)):
+            missing = known - matrix @ found
+            scale = np.abs(missing).max() or 1
+            missing = missing / scale
+            correction, failed = bicgstab(
+                matrix, missing, x0=missing, rtol=1e-7, maxiter=limits.STATE_WORK.most // matrix.nnz
+            )
+            if failed:
+                raise RuntimeError("the solution does not settle")
+            found += scale * correction
+        return found

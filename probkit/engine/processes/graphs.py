@@ -7,7 +7,7 @@ move is worked out once for each node, however many rests there are.
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,6 @@ from probkit.engine.processes.equations import Cycle
 from probkit.engine.processes.model import Choice
 
 _CELLS = 2**19  # of a matrix at a time
-_LARGE_PRODUCT = 200_000  # multiplications, from which SciPy is worth its import
 _ITERATIONS = 1_000  # policy iteration takes about ten
 
 Policy = Sequence[Array | None]  # for each level with a choice, the option that is made, as [node, rest]
@@ -33,39 +32,57 @@ class Edges:
 
     def push(self, moving: Array, chances: Array) -> None:
         """Add to the ``chances`` of the targets what the owners send."""
-        if self._is_large(moving):
-            owners, targets, matrix = self._sparse
-            chances[targets] += matrix.T @ moving[: len(owners)]
-        else:
-            _add_rows(chances, self.targets, moving.take(self.owners, axis=0) * self.chances[:, None])
+        self._forwards.add(moving, chances)
 
     def expect(self, values: Array, size: int) -> Array:
         """For each of ``size`` owners, the mean of its targets' ``values``."""
         means = np.zeros((size, values.shape[1]), values.dtype)
-        if self._is_large(values):
-            owners, targets, matrix = self._sparse
-            means[: len(owners)] = matrix @ values.take(targets, axis=0)
-        else:
-            _add_rows(means, self.owners, values.take(self.targets, axis=0) * self.chances[:, None])
+        self._backwards.add(values, means)
         return means
 
-    def _is_large(self, matrix: Array) -> bool:
-        width = matrix.shape[1]
-        return matrix.dtype != object and width > 1 and width * len(self.owners) > _LARGE_PRODUCT
+    @cached_property
+    def _forwards(self) -> "_Sparse":
+        return _Sparse(self.targets, self.owners, self.chances)
 
     @cached_property
-    def _sparse(self) -> tuple[range, Array, Any]:
-        from scipy.sparse import csr_array
-
-        targets, columns = np.unique(self.targets, return_inverse=True)
-        matrix = csr_array((self.chances, (self.owners, columns)))
-        return range(matrix.shape[0]), targets, matrix
+    def _backwards(self) -> "_Sparse":
+        return _Sparse(self.owners, self.targets, self.chances)
 
 
-def _add_rows(matrix: Array, rows: Array, amounts: Array) -> None:
-    width = matrix.shape[1]
-    cells = rows if width == 1 else (rows[:, None] * width + np.arange(width)).ravel()
-    np.add.at(matrix.reshape(-1), cells, amounts.ravel())
+@dataclass(eq=False)
+class _Sparse:
+    """A sparse matrix that also holds fractions, and spares a scene the import of SciPy."""
+
+    rows: Array
+    columns: Array
+    entries: Array
+
+    def add(self, factor: Array, sums: Array) -> None:
+        """Add its product with ``factor`` to ``sums``."""
+        width = factor.shape[1]
+        if width == 1:
+            np.add.at(sums[:, 0], self.rows, factor[:, 0].take(self.columns) * self.entries)
+        elif factor.dtype == object:
+            np.add.at(sums, self.rows, factor[self.columns] * self.entries[:, None])
+        else:
+            for rows, columns, entries in self._bundles:
+                sums[rows] += np.einsum("re,rec->rc", entries, factor.take(columns, axis=0))
+
+    @cached_property
+    def _bundles(self) -> list[tuple[Array, Array, Array]]:
+        """Rows of about equal length, padded to rectangles: their numbers, columns and entries."""
+        order = self.rows.argsort(kind="stable")
+        lengths = np.bincount(self.rows)
+        starts = lengths.cumsum() - lengths
+        kinds = np.where(lengths, np.frexp(lengths - 1)[1], -1)
+        bundles = []
+        for kind in set(kinds.tolist()) - {-1}:
+            own = (kinds == kind).nonzero()[0]
+            places = np.arange(lengths[own].max())
+            length = lengths[own, None]
+            padded = order[starts[own, None] + np.minimum(places, length - 1)]
+            bundles.append((own, self.columns[padded], np.where(places < length, self.entries[padded], 0)))
+        return bundles
 
 
 class Offer(NamedTuple):

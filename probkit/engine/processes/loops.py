@@ -11,13 +11,13 @@ import numpy as np
 from probkit.base import limits
 from probkit.base.errors import LimitError
 from probkit.base.progress import progress
-from probkit.engine.arrays import Array, Columns, add_up, locate, stack, take
+from probkit.engine.arrays import Array, Columns, locate, stack, take
 from probkit.engine.processes import graphs, stages
 from probkit.engine.processes.equations import LEFT
 from probkit.engine.processes.errors import never_ends, still_running, too_large
 from probkit.engine.processes.graphs import Edges, Graph, Level, Offer, Ties
 from probkit.engine.processes.model import ROUNDS, Loop, Plan, Step
-from probkit.engine.processes.rounds import Numbering, Rounds, count, spans
+from probkit.engine.processes.rounds import Numbering, Rounds, count, spans, sums_by_source
 from probkit.engine.results.cases import Cases, gather_into, gathered, merged
 from probkit.engine.running.budget import TOO_LARGE, Budget
 
@@ -208,9 +208,9 @@ class _Search:
     def _keep(self, layer: _Nodes, line: int, rows: Array, first_node: int, edges: Edges) -> None:
         sources, targets, chances = edges.owners, edges.targets, edges.chances
         if self.rounds.loop.rounds is None:
-            leaves = (targets != (first_node + rows)[sources]).nonzero()[0]
+            leaves = targets != (first_node + rows)[sources]
+            leaving = sums_by_source(sources, chances * leaves, len(rows))
             sources, targets, chances = sources[leaves], targets[leaves], chances[leaves]
-            leaving = add_up(sources, chances, len(rows))
             leaving[leaving == 0] = self.rounds.budget.ones(1)
             chances = chances / leaving[sources]
             layer.stay[line, rows] = 1 / leaving

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from probkit.base import limits
-from probkit.engine.arrays import Array, Columns, add_up, group, merge, stack, take
+from probkit.engine.arrays import Array, Columns, group, merge, stack, take
 from probkit.engine.processes import stages
 from probkit.engine.processes.dice import FreshLuck, in_order, joined
 from probkit.engine.processes.errors import still_running
@@ -24,7 +24,10 @@ _ROUNDING = 1e-9  # how far from 1 the chances of a round may add up
 _LARGE_BLOCK = 2**24  # bytes
 _SUSPICIOUS = 1_000_000  # transitions, after which a few trials look ahead
 _SCOUTS = 32  # the number of those trials
-_SCOUTED = 100_000  # transitions that are listed along their way
+_SCOUTED_ROUNDS = 400  # for which they are followed, unless they may be running away
+_SCOUTED = 100_000  # transitions that are listed along their way,
+_LOOKS = 6  # at most so many times,
+_PROMISING = 5_000_000  # while the states found have this many transitions in all
 _RUNAWAY = 4  # times as far from 0 as the states that were listed last
 
 
@@ -44,6 +47,11 @@ def spans(firsts: Array, lengths: Array) -> Spans:
     return Spans(owners, np.arange(len(owners)) + (firsts - (lengths.cumsum() - lengths))[owners])
 
 
+def sums_by_source(sources: Array, chances: Array, size: int) -> Array:
+    """For sorted sources, none of which is missing."""
+    return np.asarray(np.add.reduceat(chances, sources.searchsorted(np.arange(size))))
+
+
 class Numbering:
     """Gives each state a number when it is first seen."""
 
@@ -61,7 +69,8 @@ class Numbering:
         distinct = take(states, examples)
         table = np.stack(list(distinct.values()), axis=1, dtype=np.int64)
         keys = table.view(f"V{table.itemsize * table.shape[1]}").ravel().tolist()
-        found = np.array([self._numbers.setdefault(key, len(self._numbers)) for key in keys], np.int32)
+        numbers = self._numbers
+        found = np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.int32)
         self._found.append(take(distinct, found >= known))
         return np.asarray(found[kinds])
 
@@ -80,6 +89,7 @@ class _Remembered:
         self._chance = chance
         self._numbering = Numbering()
         self._known: list[Outcomes] = []  # in the order of their sources, which are the numbers
+        self._lengths = np.zeros(0, np.intp)  # how many each number has
 
     def listed(self, rows: Rows, budget: Budget) -> Outcomes:
         before = len(self._numbering)
@@ -89,9 +99,10 @@ class _Remembered:
         if count(fresh):
             found = in_order(self._chance.listed(Rows(fresh, np.arange(count(fresh)), self.reads), budget))
             self._known = [joined([*self._known, found._replace(sources=found.sources + before)])]
+            self._lengths = np.append(self._lengths, np.bincount(found.sources))
         [known] = self._known
-        firsts = known.sources.searchsorted(numbers)
-        lengths = known.sources.searchsorted(numbers, "right") - firsts
+        firsts = (self._lengths.cumsum() - self._lengths)[numbers]
+        lengths = self._lengths[numbers]
         budget.states(int(lengths.sum()))
         owners, places = spans(firsts, lengths)
         return Outcomes(owners, take(known.columns, places), known.weights[places], known.cutoff)
@@ -130,6 +141,7 @@ class Rounds:
         self._plan = Plan((), watch=(_ORIGIN, *self.start.columns))
         self._blocks = [1] * len(options)  # states at a time, which follows how many transitions each has
         self._listed = 0
+        self._weight = stages.FRACTION if budget.fractions else 1
         _keep_freed_memory()
 
     def offered(self, states: Columns) -> tuple[Array, Array]:
@@ -139,13 +151,13 @@ class Rounds:
         """Some of the ``rows`` at a time, with the distinct states after their round, in the order of the sources."""
         for some, found in self._in_blocks(option, states, rows):
             before = self._listed
-            self._listed += len(found.weights) * (20 if self.budget.fractions else 1)
+            self._listed += len(found.weights) * self._weight
             if before < _SUSPICIOUS <= self._listed:
                 self._look_ahead(found.columns)
             yield some, found
 
     def _in_blocks(self, option: int, states: Columns, rows: Array) -> Iterator[tuple[Array, Outcomes]]:
-        most = _BLOCK // (20 if self.budget.fractions else 1)
+        most = _BLOCK // self._weight
         while len(rows):
             some = rows[: self._blocks[option]]
             rows = rows[len(some) :]
@@ -153,7 +165,7 @@ class Rounds:
             after = stages.carried_whole(self._plan, self._steps[option], block, self.budget)
             self._blocks[option] = max(1, min(most * len(some) // len(after.weights), 256 * self._blocks[option]))
             self.cutoff = max(self.cutoff, after.cutoff)
-            totals = add_up(after[_ORIGIN], after.weights, len(some)).astype(float)
+            totals = sums_by_source(after[_ORIGIN], after.weights, len(some)).astype(float)
             if np.abs(totals - 1).max() > _ROUNDING + after.cutoff:
                 raise ArithmeticError(f"the chances of a round add up to {totals[np.abs(totals - 1).argmax()]}, not 1")
             yield some, Outcomes(after[_ORIGIN], {name: after[name] for name in states}, after.weights)
@@ -166,20 +178,32 @@ class Rounds:
         chances = self.start.weights.astype(float)
         rows = rng.choice(len(chances), _SCOUTS, p=chances / chances.sum())
         scouts = Trials(take(self.start.columns, rows), np.ones(_SCOUTS, np.int64), FreshLuck(rng))
-        visited = [copy.deepcopy(scouts.table) for _ in scouts.rounds(self._step, self.loop, {})]
-        for name, column in latest.items():
-            if (np.abs(scouts.table[name]) > _RUNAWAY * max(int(np.abs(column).max()), 1)).any():
-                raise still_running(self.loop, scouts.table)
+        reach = {name: max(int(np.abs(column).max()), 1) for name, column in latest.items()}
+
+        def is_beyond(times: int) -> bool:
+            return any((np.abs(scouts.table[name]) > times * most).any() for name, most in reach.items())
+
+        visited = []
+        for _ in scouts.rounds(self._step, self.loop, {}):
+            visited.append(copy.deepcopy(scouts.table))
+            if len(visited) == _SCOUTED_ROUNDS and not is_beyond(1):
+                break
+        if len(visited) > limits.STEPS.most and is_beyond(_RUNAWAY):
+            raise still_running(self.loop, scouts.table)
         if self.loop.rounds is not None:
-            visited = visited[: max(self.loop.rounds - 2, 0)]  # no round is played from where the later ones lead
-        known = self._running(visited or [self.start.columns])
-        for _ in range(2):  # the second look counts the transitions of the states that the first has found
+            visited = visited[: max(self.loop.rounds - _LOOKS, 0)]  # the looks must stay within the rounds
+        if visited:
+            self._refuse_too_many(self._running(visited), rng)
+
+    def _refuse_too_many(self, known: Columns, rng: np.random.Generator) -> None:
+        """All ``known`` states have to be listed. A few of them tell what that costs, and lead to further ones."""
+        for _ in range(_LOOKS):
             found, each = self._some_rounds(known, rng)
             transitions = int(count(known) * each)
             self.budget.foresee_rows(transitions)
             limits.STATE_MEMORY.check(self.bytes_each * transitions / 1e6, TOO_LARGE)
             known = self._running([known, *found])
-            if not visited or count(known) * each < 10 * _SUSPICIOUS / (20 if self.budget.fractions else 1):
+            if count(known) * each * self._weight < _PROMISING:
                 return
 
     def _running(self, tables: Sequence[Columns]) -> Columns:
@@ -193,7 +217,7 @@ class Rounds:
         order = rng.permutation(count(states))
         found: list[Columns] = []
         done, transitions = 0, 0
-        while done < len(order) and transitions < _SCOUTED // (20 if self.budget.fractions else 1):
+        while done < len(order) and transitions < _SCOUTED // self._weight:
             some = take(states, order[done : 2 * done + 8])
             habit = self.offered(some)[1]
             for option in range(len(self._steps)):

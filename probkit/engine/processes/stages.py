@@ -20,11 +20,11 @@ from probkit.engine.results.cases import Cases
 from probkit.engine.running.budget import TOO_LARGE, Budget
 
 _TIES = Ties(share=1e-13, noise=0.0, keep_habit=False)  # an optional move that changes nothing is passed up
-_FEW_STATES = 4_000  # so many are quicker to carry whole than to split
+_FEW_STATES = 2_000  # so many are quicker to carry whole than to split
 _CROWDED = 16_000  # unless one move turns them into more than this
 _FEW_ROWS = 100  # so many are quicker to carry along than to merge
-_FRACTION = 20  # a row whose chance is a fraction counts as so many
-_EDGE_BYTES = 50  # with its copy for SciPy
+FRACTION = 20  # a row whose chance is a fraction counts as so many
+_EDGE_BYTES = 80  # laid out for products in both directions
 _PACKED = 3  # the columns of a rest are narrow, so that this many cost as much as one
 
 
@@ -38,7 +38,7 @@ def advance(plan: Plan, step: Step, before: Cases, budget: Budget) -> Cases:
         return carried_whole(plan, step, before, budget)
     if len(before.weights) <= _FEW_STATES:
         with contextlib.suppress(_Crowded, LimitError):
-            return carried_whole(plan, step, before, budget, room=_CROWDED // (_FRACTION if budget.fractions else 1))
+            return carried_whole(plan, step, before, budget, room=_CROWDED // (FRACTION if budget.fractions else 1))
     graph = graph_of(step, before.columns, len(before.weights), plan.totals, budget, free=False)
     budget.release()
     return after(plan, step, graph, before, flow_through(graph, graph.entered(before.weights)))
@@ -135,6 +135,8 @@ def graph_of(step: Step, state: Columns, size: int, totals: Collection[str], bud
 class _Walk:
     """Takes rows through the moves of a stage. A move without dice changes them in place, and any other branches."""
 
+    room: int | None = None  # the most rows
+
     def __init__(self, step: Step, states: Columns, tags: Array, budget: Budget) -> None:
         self.step = step
         self.budget = budget
@@ -183,6 +185,8 @@ class _Walk:
         """Each option comes with the positions, among the ``rows``, of those that make it."""
         made = [(at, move, self._outcomes(move, rows, own)) for at, (move, own) in enumerate(options) if len(own)]
         sources = _end_to_end([outcomes.sources for _, _, outcomes in made])
+        if self.room and len(self.tags) + len(sources) > self.room:
+            raise _Crowded
         self.budget.rows(len(sources), len(self.names))
         self.cutoff += max(outcomes.cutoff for _, _, outcomes in made)
         staying = np.ones(len(self.tags), bool)
@@ -216,8 +220,6 @@ class _Carrying(_Walk):
         self.rolls_left = sum(isinstance(move, Choice) or bool(move.dice) for move in step.stage.moves)
 
     def branched(self, rows: Array, stayers: Array, edges: Edges, lines: Array, offer: Offer | None) -> None:
-        if self.room and lines.shape[1] > self.room:
-            raise _Crowded
         chances = np.concatenate([self.tags[stayers], self.tags[rows][edges.owners] * edges.chances])
         self.rolls_left -= 1
         if self.rolls_left and len(chances) > (_FEW_ROWS if self.budget.fractions else _FEW_STATES):

@@ -11,10 +11,9 @@ from probkit.engine.results.cases import Cases
 from probkit.engine.running.budget import TOO_LARGE
 from probkit.engine.running.method import Method
 from probkit.games.herz.rules.conditions import STILL_IN
-from probkit.games.herz.rules.records import Adventure, Character, Game
+from probkit.games.herz.rules.records import Adventure, Character, Game, party_of
 from probkit.games.herz.rules.scenes import LOST_ANY, WON
 from probkit.games.herz.rules.settings import ALL
-from probkit.games.herz.rules.validation import party_of
 from probkit.games.herz.tables.planning import adventure_plan
 from probkit.games.herz.tables.scene_table import assumptions, means
 from probkit.study.named import chosen
