@@ -87,4 +87,5 @@ def read_data(given: object) -> Values:
 
 def data_in(section: object) -> Mapping[str, DataTable]:
     """The data tables of a game's section of a study. Most games have none."""
-    return vars(vars(section).get("data", Values({})))
+    tables: Values = vars(section).get("data", Values({}))
+    return vars(tables)

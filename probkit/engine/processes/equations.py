@@ -64,7 +64,7 @@ class Cycle:
                 return followed
         matrix = csc_array(diags_array(leaving) - within)
         with contextlib.suppress(RuntimeError):  # the way out is too unlikely to show in a float
-            solver = splu(matrix, diag_pivot_thresh=0) if work <= _UNINTERRUPTED else _Iterative(matrix)
+            solver: Any = splu(matrix, diag_pivot_thresh=0) if work <= _UNINTERRUPTED else _Iterative(matrix)
             error = np.abs(solver.solve(self.exits) - 1).max()  # every state is sure to lead out
             if error < (_ACCURACY if work <= limits.SLOW_LOOP_WORK.most else _LEAST_ACCURACY):
                 return np.asarray(solver.solve(known, "T" if forwards else "N"))

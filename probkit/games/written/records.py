@@ -85,6 +85,12 @@ def _table_name(given: object) -> str:
     return word(given)
 
 
+def _label(given: Value) -> int | str:
+    if isinstance(given, DataRow):
+        return given.name
+    return str(given).lower() if isinstance(given, bool) else given
+
+
 def _axis(given: object) -> Axis:
     if type(given) is tuple and all(isinstance(item, tuple) for item in given):
         return given  # read already
@@ -96,7 +102,7 @@ def _axis(given: object) -> Axis:
         values = [
             value(one) for item in entries(given) for one in (expanded(item) if isinstance(item, str) else [item])
         ]
-        axis = tuple({str(one).lower() if isinstance(one, bool) else one: one for one in values}.items())
+        axis = tuple({_label(one): one for one in values}.items())
     if not axis:
         raise InputError('give at least one value, as in "2..6", [12, 15] or { axe = "d12" }.')
     return axis

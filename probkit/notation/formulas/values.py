@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from probkit.base.data import DataRow, DataTable
 from probkit.base.readers import fold
 from probkit.notation.tree import Form
 
@@ -63,7 +64,7 @@ class Scope:
     ``hints`` say, for a word that a writer may well take for a name here, what to write instead.
     """
 
-    given: Mapping[str, int | bool | str | None] = field(default_factory=dict)
+    given: Mapping[str, int | bool | str | DataRow | DataTable | None] = field(default_factory=dict)
     definitions: Mapping[str, Definition] = field(default_factory=dict)
     state: Sequence[str] = ()
     choices: Sequence[str] = ()
