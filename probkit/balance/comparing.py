@@ -173,35 +173,21 @@ def rulings(
     chosen = study_of(study, rules)
     survey = Survey(chosen, games_at_hand(chosen), method=tools_method(simulate, rng))
     for variant, move in largest_shifts(survey):
-        rows.append(
-            {
-                "game": variant.game,
-                "ruling": variant.setting.name,
-                "alternative": str(variant.value),
-                "measure": f"{move.table.name}: {move.column} ({where_of(move.table, move.row)})"
-                if move
-                else "nothing",
-                "shift": move.size if move else 0.0,
-                "before": float(move.before) if move else math.nan,
-                "after": float(move.after) if move else math.nan,
-                "current": variant.current,
-            }
-        )
-    kinds: dict[str, Kind] = {
-        "measure": "text",
-        "shift": "chance",
-        "before": "chance",
-        "after": "chance",
-        "current": "text",
-    }
+        row: Row = {"game": variant.game, "ruling": variant.setting.name, "alternative": str(variant.value)}
+        row |= {"measure": "nothing", "shift": 0.0, "before": math.nan, "after": math.nan, "current": variant.current}
+        if move:
+            row["measure"] = f"{move.table.name}: {move.column} ({where_of(move.table, move.row)})"
+            row |= {"shift": move.size, "before": float(move.before), "after": float(move.after)}
+        rows.append(row)
+    kinds: dict[str, Kind] = dict.fromkeys(("shift", "before", "after"), "chance")
+    kinds |= {"measure": "text", "current": "text"}
     return frame_of(rows, About("rulings", ("game", "ruling", "alternative"), kinds, chart="rulings"))
 
 
 def largest_shifts(survey: Survey) -> list[tuple[Variant, Shift | None]]:
     ranked = []
-    for variant in tracked(
-        "Trying rulings", [variant for game in survey.games for variant in survey.variants(game.name)]
-    ):
+    variants = [variant for game in survey.games for variant in survey.variants(game.name)]
+    for variant in tracked("Trying rulings", variants):
         found = [
             move
             for table in survey.tables()

@@ -2,10 +2,13 @@
 
 import os
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
+import probkit
 from probkit.base.errors import InputError
 from probkit.base.files import write_files
 from probkit.cli.output import deliver
@@ -33,85 +36,60 @@ def init(parser: Parser, arguments: Arguments) -> int:
 
 
 def rules(parser: Parser, arguments: Arguments) -> int:
-    from probkit.balance.in_force import rules_in_force
-
     parser.study()
     parser.game()
     parser.output(chart=False)
     options = parser.read(arguments)
-    deliver(
-        options,
-        lambda: rules_in_force(
-            parser.study_from(options.study), rules=options.rule, game=options.game, lang=options.lang
-        ),
-    )
+    keywords = {"rules": options.rule, "game": options.game, "lang": options.lang}
+    deliver(options, lambda: probkit.rules_in_force(parser.study_from(options.study), **keywords))
     return 0
 
 
 def findings(parser: Parser, arguments: Arguments) -> int:
-    from probkit.balance.findings import findings as search
-
-    parser.study()
     parser.game()
     parser.switch("every", "every case, and not only the most telling one of each finding")
-    parser.trials()
-    parser.output()
-    o = parser.read(arguments)
-    deliver(o, lambda: search(parser.study_from(o.study), game=o.game, every=o.every, lang=o.lang, **_shared(o)))
+    _balancing_tool(probkit.findings, parser, arguments, "game", "every", "lang")
     return 0
 
 
 def rulings(parser: Parser, arguments: Arguments) -> int:
-    from probkit.balance import comparing
-
-    parser.study()
-    parser.trials()
-    parser.output()
-    o = parser.read(arguments)
-    deliver(o, lambda: comparing.rulings(parser.study_from(o.study), **_shared(o)))
+    _balancing_tool(probkit.rulings, parser, arguments)
     return 0
 
 
-def compare(parser: Parser, arguments: Arguments) -> int:
-    from probkit.balance import comparing
+def targets(parser: Parser, arguments: Arguments) -> int:
+    return int(not _balancing_tool(probkit.targets, parser, arguments)["met"].all())
 
+
+def tune(parser: Parser, arguments: Arguments) -> int:
+    parser.vary(required=True)
+    parser.workers()
+    return int(not _balancing_tool(probkit.tune, parser, arguments, "vary", "workers")["met"].all())
+
+
+def _balancing_tool(tool: Callable[..., pd.DataFrame], parser: Parser, arguments: Arguments, *own: str) -> pd.DataFrame:
+    """Run a tool on one study. ``own`` names the options that it takes besides those that all tools share."""
+    parser.study()
+    parser.trials()
+    parser.output()
+    options = parser.read(arguments)
+    keywords = _shared(options) | {name: getattr(options, name) for name in own}
+    return deliver(options, lambda: tool(parser.study_from(options.study), **keywords))
+
+
+def _shared(options: Namespace) -> dict[str, Any]:
+    return {"rules": options.rule, "simulate": options.simulate, "rng": options.seed}
+
+
+def compare(parser: Parser, arguments: Arguments) -> int:
     parser.add_argument("before", nargs="?", metavar="A", help="a study file (default: the built-in study)")
     parser.add_argument("after", nargs="?", metavar="B", help="another (default: A); --rule applies to this one")
     parser.rules()
     parser.game()
     parser.trials()
     parser.output()
-    o = parser.read(arguments)
-    before = parser.study_from(o.before)
-    after = o.after and parser.study_from(o.after)
-    deliver(o, lambda: comparing.compare(before, after, game=o.game, **_shared(o)))
+    options = parser.read(arguments)
+    before = parser.study_from(options.before)
+    after = options.after and parser.study_from(options.after)
+    deliver(options, lambda: probkit.compare(before, after, game=options.game, **_shared(options)))
     return 0
-
-
-def _shared(options: Namespace) -> dict[str, Any]:
-    """The keywords that every balancing tool takes."""
-    return {"rules": options.rule, "simulate": options.simulate, "rng": options.seed}
-
-
-def targets(parser: Parser, arguments: Arguments) -> int:
-    from probkit.balance.targets import targets as test
-
-    parser.study()
-    parser.trials()
-    parser.output()
-    o = parser.read(arguments)
-    tested = deliver(o, lambda: test(parser.study_from(o.study), **_shared(o)))
-    return int(not tested["met"].all())
-
-
-def tune(parser: Parser, arguments: Arguments) -> int:
-    from probkit.balance import tuning
-
-    parser.vary(required=True)
-    parser.trials()
-    parser.study()
-    parser.output()
-    parser.workers()
-    o = parser.read(arguments)
-    how = {"vary": o.vary, "workers": o.workers, **_shared(o)}
-    return int(not deliver(o, lambda: tuning.tune(parser.study_from(o.study), **how))["met"].all())

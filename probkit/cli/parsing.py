@@ -8,7 +8,6 @@ from typing import Any, NoReturn
 from probkit.base.errors import InputError, shown, unknown
 from probkit.base.readers import fold
 from probkit.language import capital
-from probkit.study.games import Declaration
 from probkit.study.model import Study
 from probkit.study.tables import Option
 from probkit.tables.studies import StudyLike, load_study
@@ -29,9 +28,6 @@ class Parser(argparse.ArgumentParser):
         super().__init__(f"probkit {command}", description=description, allow_abbrev=False)
         self.command = command
         self.loaded = loaded
-
-    def game_named(self, name: str) -> Declaration:
-        return (self.loaded or Study()).game(name)
 
     def study_from(self, file: str | None) -> StudyLike:
         """The study that a command is to work on."""

@@ -9,6 +9,7 @@ from probkit.base.readers import fold
 from probkit.cli.output import deliver
 from probkit.cli.parsing import Parser
 from probkit.study.games import Declaration, Solver
+from probkit.study.model import Study
 from probkit.study.tables import Table
 from probkit.tables.asking import ask
 from probkit.tables.expressions import DICE
@@ -16,7 +17,7 @@ from probkit.tables.expressions import DICE
 
 def game_command(parser: Parser, arguments: Sequence[str]) -> int:
     name, command = parser.command.split()
-    game = parser.game_named(name)
+    game = (parser.loaded or Study()).game(name)
     if command != "solve":
         return _table(next(table for table in game.tables if table.name == parser.command), parser, arguments)
     parser.option("chance", "CHANCE", "the chance wanted, such as 70% or 0.7", required=True)
