@@ -107,7 +107,7 @@ def _side_effects(survey: Survey, cure: Cure, home: str, cases: Sequence[Case]) 
 
     compared = {place(row) for case in cases for row in _rows_to_cure(case)}
     for table in survey.tables():
-        if table.name in cure.spares or not cure.change.touches(table, survey.study):
+        if not cure.change.touches(table, survey.study):
             continue
         chances = {name: kind for name, kind in table.columns.items() if kind == "chance" and name not in table.asides}
         renames = renamed_keys(table, survey.study, trial.study)

@@ -27,7 +27,6 @@ class Cure(NamedTuple):
 
     change: Change
     advice: str = ""
-    spares: tuple[str, ...] = ()  # tables that read its setting, but not in their usual rows
 
 
 @dataclass(frozen=True)

@@ -77,16 +77,18 @@ class Survey:
                 if setting.read(value) != current:
                     yield Variant(game, setting, value, setting_text(setting, current))
 
-    def under(self, change: Change) -> "Survey":
-        """The survey with a change tried out. The two share every table that the change cannot touch.
+    def under(self, *changes: Change) -> "Survey":
+        """The survey with changes tried out. The two share every table that the changes cannot touch.
 
-        A table that the change makes too large raises LimitError, as its missing rows could pass for a cure.
+        A table that they make too large raises LimitError, as its missing rows could pass for a cure.
         """
-        if change not in self._trials:
-            with gathered_warnings(pass_on=False):  # the designer has not asked for this rule
-                study = with_rules(self.study, change.text_in(self.study))
-            self._trials[change] = replace(self, study=study, _changes=(*self._changes, change), _trials={})
-        return self._trials[change]
+        if not changes:
+            return self
+        if changes not in self._trials:
+            with gathered_warnings(pass_on=False):  # the designer has not asked for these rules
+                study = with_rules(self.study, [change.text_in(self.study) for change in changes])
+            self._trials[changes] = replace(self, study=study, _changes=(*self._changes, *changes), _trials={})
+        return self._trials[changes]
 
     def with_records(self, game: str, **records: Hashable) -> "Survey":
         """The survey with other characters, say. It shares no table with this one."""

@@ -31,16 +31,14 @@ _CURES = {
     (_STRENGTH, "dominated"): _STRONGER,
     (_STRENGTH, "trap"): (*_STRONGER, _EVEN_DICE[0]),
 }
-_UNHURT = (_HELP, _REROLL, _CONTEST, _STRENGTH, "herz avoid")  # none of their usual dice has a condition
 _NEARBY = {(_ODDS, "cliff"): ("emotion_dice",), (_ODDS, "plateau"): ("bands",), (_CONTEST, "cliff"): ("emotion_dice",)}
 
 
 def _cures(table: str, survey: Survey, case: Case) -> Iterator[Cure]:
     for setting, value, phrase in _CURES.get((table, case.kind), ()):
-        spares = _UNHURT if setting == "hurt_roll" else ()
         if setting == "hurt_roll" and survey.study.herz.rules.explode == "never":
             value = value.removesuffix("!")
-        yield Cure(Change("herz", setting, value), survey.words(f"cure.{phrase}"), spares)
+        yield Cure(Change("herz", setting, value), survey.words(f"cure.{phrase}"))
     yield from nearby_cures(survey, "herz", *_NEARBY.get((table, case.kind), ()))
 
 

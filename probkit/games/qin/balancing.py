@@ -10,6 +10,7 @@ from probkit.balance.survey import Change, Survey
 from probkit.games.qin.records import Game
 from probkit.games.qin.rules import threshold
 from probkit.study.overrides import setting_text
+from probkit.study.tables import Options
 from probkit.tables.frames import about_table
 from probkit.tables.phrases import case_text
 
@@ -29,13 +30,15 @@ def _bonuses(game: Game) -> dict[int, str]:
     return found
 
 
-def _odds_cases(survey: Survey) -> Iterator[Case]:
+def _grids(survey: Survey) -> list[Options]:
     """The usual grid, and any bonus beyond it that a character has."""
-    game, table = survey.study.qin, survey.table(_ODDS)
-    bonuses, rows, cases = _bonuses(game), survey.rows(table), probed(_ODDS, survey)
-    for bonus in sorted(bonuses.keys() - {row["bonus"] for row in rows}):
-        cases += probed(_ODDS, survey, {"bonus": bonus})
-    for case in cases:
+    usual = {row["bonus"] for row in survey.rows(survey.table(_ODDS))}
+    return [{}, *({"bonus": bonus} for bonus in sorted(_bonuses(survey.study.qin).keys() - usual))]
+
+
+def _odds_cases(survey: Survey) -> Iterator[Case]:
+    bonuses = _bonuses(survey.study.qin)
+    for case in (case for options in _grids(survey) for case in probed(_ODDS, survey, options)):
         who = bonuses.get(case.rows[0]["bonus"], "") if case.key == "st" else ""
         cause = (_EQUAL_RUNGS if who else _OUTSIDE) if case.kind == "plateau" and bonuses else case.cause
         yield case._replace(cause=cause, who=who, met=bool(who) or not bonuses)
@@ -43,10 +46,10 @@ def _odds_cases(survey: Survey) -> Iterator[Case]:
 
 def _margin_cases(survey: Survey) -> Iterator[Case]:
     """A success at the hardest rung that can be passed should not be larger than one at an easier rung."""
-    game, table = survey.study.qin, survey.table(_ODDS)
-    bonuses, rows = _bonuses(game), survey.rows(table)
-    if beyond := sorted(bonuses.keys() - {row["bonus"] for row in rows}):
-        rows = [*rows, *survey.rows(table, None, {"bonus": beyond})]
+    game = survey.study.qin
+    table = survey.table(_ODDS)
+    bonuses = _bonuses(game)
+    rows = [row for options in _grids(survey) for row in survey.rows(table, None, options)]
     rolled = [step for chain in game.chains for step in chain.steps if step.st is not None]
     faced = {
         (who.bonus(step), threshold(step.st or 0, game.rules)): who.name for who in game.characters for step in rolled
@@ -65,7 +68,7 @@ def _new_ladder(survey: Survey, start: int, step: int) -> Cure:
     ladder = tuple((name, start + step * place) for place, (name, _) in enumerate(survey.study.qin.rules.ladder))
     text = setting_text(survey.study.game("qin").settings["ladder"], ladder)
     advice = survey.words("cure.ladder", step=step, low=start, high=ladder[-1][1])
-    return Cure(Change("qin", "ladder", text), advice, spares=(_CHI,))
+    return Cure(Change("qin", "ladder", text), advice)
 
 
 def _ladder_cures(survey: Survey, case: Case) -> Iterator[Cure]:
@@ -77,7 +80,7 @@ def _ladder_cures(survey: Survey, case: Case) -> Iterator[Cure]:
             if st in (low, high) and high - low > 1:
                 new = st + 1 if st == low else st - 1
                 advice = words("cure.rung", rung=words.term("ladder", name), old=st, new=new)
-                yield Cure(Change("qin", f"ladder.{position}", str(new)), advice, spares=(_CHI,))
+                yield Cure(Change("qin", f"ladder.{position}", str(new)), advice)
         if sum(st != ladder[0][1] + 2 * place for place, (_, st) in enumerate(ladder)) > 1:
             yield _new_ladder(survey, ladder[0][1], 2)
     elif case.cause == _EQUAL_RUNGS:
