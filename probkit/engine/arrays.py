@@ -135,3 +135,13 @@ def locate(known: Mapping[str, Array], count: int, sought: Mapping[str, Array], 
     positions = np.full(len(examples), -1)
     positions[numbers[:count]] = np.arange(count)
     return positions[numbers[count:]]
+
+
+def reached(values: Array, thresholds: Sequence[int]) -> Array:
+    """How many of a few thresholds each value reaches."""
+    if values.size < _SHORT:
+        return np.array(thresholds).searchsorted(values, "right")
+    count = np.zeros(values.shape, np.int8)
+    for threshold in thresholds:
+        count += values >= threshold
+    return count

@@ -6,14 +6,14 @@ worked out by playing the habit with the rules so far. What the rules leave out 
 
 import contextlib
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from probkit.engine.arrays import Array, stack, take
+from probkit.engine.arrays import Array, Columns, stack, take
 from probkit.engine.processes import loops
 from probkit.engine.processes.best_play import BestPlay
-from probkit.engine.processes.bounds import BoundedStates, Bounds
 from probkit.engine.processes.errors import Endless
 from probkit.engine.processes.model import ROUNDS, Rows
 from probkit.language import Words, capital
@@ -22,6 +22,9 @@ _MOST_RULES = 4
 _SMALL = 0.02  # a rule must bring this share of all that best play gains
 _NOTHING = 1e-11  # a gain below this share of the goal is rounding
 _SETTLED = 1e-9  # decisions are left out where the cut-off is more likely than this to be reached
+Bounds = dict[str, tuple[int | None, int | None]]  # the lowest and the highest value; None is no bound
+_Ranks = dict[str, tuple[int, int]]  # the same, as positions among the values that occur
+_CAUTIONS = (0.1, 1.0, 10.0)  # how much all barred states weigh against all wanted ones; each gives its own bounds
 
 
 @dataclass(frozen=True)
@@ -135,6 +138,84 @@ class _Play:
 
     def _goal(self, chances: Array) -> float:
         return float((chances.astype(float) * self.best.goals).sum() / chances.sum())
+
+
+class BoundedStates:
+    """A table of distinct states, of which some are to be described by bounds on their numbers."""
+
+    def __init__(self, states: Columns) -> None:
+        self._states = states
+        self._values, self._ranks = Columns(), Columns()
+        for name, column in states.items():
+            self._values[name], self._ranks[name] = np.unique(column, return_inverse=True)
+        self._size = len(next(iter(states.values())))
+
+    def within(self, bounds: Bounds) -> Array:
+        inside = np.ones(self._size, bool)
+        for name, (low, high) in bounds.items():
+            if low is not None:
+                inside &= self._states[name] >= low
+            if high is not None:
+                inside &= self._states[name] <= high
+        return inside
+
+    def bounds_around(self, wanted: Array, barred: Array) -> Iterator[Bounds]:
+        """A few sets of bounds that hold no ``barred`` state, and much of the weight that is ``wanted``."""
+        for caution in _CAUTIONS:
+            narrow = self._narrowed(wanted / wanted.sum(), barred * (caution / max(barred.sum(), 1)))
+            yield self._as_values(self._widened(narrow, barred))
+
+    def _narrowed(self, wanted: Array, barred: Array) -> _Ranks:
+        """Move in one bound after another, each time the one that tells the most, as in Quinlan's FOIL."""
+        bounds = {name: (0, len(values) - 1) for name, values in self._values.items()}
+        rows = ((wanted > 0) | (barred > 0)).nonzero()[0]
+        while barred[rows].any():
+            cuts = [cut for name in bounds for cut in self._cuts(name, bounds[name], rows, wanted[rows], barred[rows])]
+            _, name, (low, high) = max(cuts)
+            bounds[name] = low, high
+            rows = rows[(self._ranks[name][rows] >= low) & (self._ranks[name][rows] <= high)]
+        return bounds
+
+    def _cuts(
+        self, name: str, bounds: tuple[int, int], rows: Array, wanted: Array, barred: Array
+    ) -> Iterator[tuple[float, str, tuple[int, int]]]:
+        """The best new upper and lower bound on one name, each with its score."""
+        ranks, size = self._ranks[name][rows], len(self._values[name])
+        purity = wanted.sum() / (wanted.sum() + barred.sum())
+        for upper in (True, False):
+            order = ranks if upper else size - 1 - ranks
+            good, bad = np.bincount(order, wanted, size).cumsum(), np.bincount(order, barred, size).cumsum()
+            useful = ((good > 0) & (bad < bad[-1])).nonzero()[0]
+            if len(useful):
+                scores = good[useful] * (np.log(good[useful]) - np.log((good + bad)[useful] * purity))
+                cut = int(useful[scores.argmax()])
+                yield float(scores.max()), name, (bounds[0], cut) if upper else (size - 1 - cut, bounds[1])
+
+    def _widened(self, bounds: _Ranks, barred: Array) -> _Ranks:
+        """Drop each name that is not needed, and then move the other bounds out until they meet a barred state."""
+        ranks = {name: column[barred] for name, column in self._ranks.items()}
+        for drop_only in (True, False):
+            for name, (low, high) in bounds.items():
+                near = np.ones(len(ranks[name]), bool)
+                for other in bounds.keys() - {name}:
+                    near &= (ranks[other] >= bounds[other][0]) & (ranks[other] <= bounds[other][1])
+                walls = ranks[name][near]
+                if not drop_only or not len(walls):
+                    above = walls[walls > high].min(initial=len(self._values[name]))
+                    bounds[name] = int(walls[walls < low].max(initial=-1)) + 1, int(above) - 1
+        return bounds
+
+    def _as_values(self, bounds: _Ranks) -> Bounds:
+        found = Bounds()
+        for name, (low, high) in bounds.items():
+            values = self._values[name].tolist()
+            if (low, high) != (0, len(values) - 1):
+                one = low == high
+                found[name] = (
+                    values[low] if low or one else None,
+                    values[high] if high < len(values) - 1 or one else None,
+                )
+        return found
 
 
 def _best_rule(states: BoundedStates, losses: Array, right: Array, wrong: Array) -> tuple[int, Bounds]:

@@ -9,9 +9,8 @@ import numpy as np
 import pytest
 
 from probkit import InputError
-from probkit.engine.processes.advice import advise
+from probkit.engine.processes.advice import BoundedStates, advise
 from probkit.engine.processes.best_play import best_play
-from probkit.engine.processes.bounds import BoundedStates
 from probkit.engine.processes.equations import Cycle
 from probkit.engine.processes.model import ROUNDS, Loop, Move, Outcomes, Plan, Stage, StateNames
 from probkit.engine.processes.solving import Run

@@ -11,12 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from probkit.base.errors import InputError
-from probkit.engine.arrays import Array, Columns
+from probkit.engine.arrays import Array, Columns, reached
 from probkit.engine.dice import nodes
 from probkit.engine.dice.changes import Boost, Clamp, comparison
 from probkit.engine.dice.combined import combined
 from probkit.engine.dice.nodes import Changed, Node
-from probkit.engine.processes.thresholds import reached
 from probkit.engine.rolls.crossing import pmf_and_cutoff
 from probkit.engine.rolls.dice import numbered
 from probkit.games.herz.rules.settings import (

@@ -13,11 +13,10 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from probkit.base import limits
-from probkit.engine.arrays import Array, Columns, group
+from probkit.engine.arrays import Array, Columns, group, reached
 from probkit.engine.dice.nodes import Node
 from probkit.engine.processes.dice import MoveDice
 from probkit.engine.processes.model import END, Choice, Move
-from probkit.engine.processes.thresholds import reached
 from probkit.engine.rolls.crossing import Inputs, pmf_and_cutoff
 from probkit.engine.running.budget import TOO_LARGE
 from probkit.games.herz.rules import rolls
