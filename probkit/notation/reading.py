@@ -25,7 +25,7 @@ def read_expression(typed: str) -> Expression:
     if not checked.tree.place.text.is_notation:
         from probkit.notation.formulas import running  # slow to import, and plain notation never needs it
 
-        return Expression(running.node_of(running.formula_of(checked)), checked.tree)
+        return Expression(running.node_of(running.read_formula(checked)), checked.tree)
     for message in checked.warnings:
         warn(message)
     if re.match(r"\s*[dw]\w+ *=[^=].*\n\s*\w", typed, re.IGNORECASE):

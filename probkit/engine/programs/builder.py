@@ -77,8 +77,10 @@ class Builder:
 
     def program(self, outputs: Sequence[int]) -> Program:
         """The steps that the outputs need, and every check."""
-        checks = [at for at, step in enumerate(self.steps) if step.kind == "check" and self.known(step.args[0]) is None]
-        return self.part(ancestors(self.steps, [*outputs, *checks]), (), outputs)
+        return self.part(ancestors(self.steps, [*outputs, *self.checks()]), (), outputs)
+
+    def checks(self) -> list[int]:
+        return [at for at, step in enumerate(self.steps) if step.kind == "check" and self.known(step.args[0]) is None]
 
     def resting_on(self, roots: Sequence[int], results: Sequence[int]) -> list[int]:
         """The steps that the results need and that are, or rest on, one of the roots."""
@@ -94,7 +96,7 @@ class Builder:
 
     def take_checks(self, roots: Sequence[int]) -> list[tuple[int, str]]:
         """Remove the checks that rest on the roots. Returns each one's test and message."""
-        checks = [at for at, step in enumerate(self.steps) if step.kind == "check"]
+        checks = self.checks()
         taken = []
         for at in set(checks).intersection(self.resting_on(roots, checks)):
             step = self.steps[at]

@@ -93,7 +93,7 @@ class Sampler:
                 return (times[args[0].words] * args[0].held).sum(axis=0)
             case "scan":
                 return rolled.scan(step.detail, step.detail.faces, args, size)
-        return (ARITHMETIC.get(step.kind) or _POOL_FUNCTIONS[step.kind])(*args)
+        return (ARITHMETIC.get(step.kind) or getattr(rolled, step.kind))(*args)  # each pool function by its name
 
     def _roll(self, step: Step, args: list[Array], size: int) -> Array:
         totals = np.zeros(size, np.int64)
@@ -161,18 +161,6 @@ class Sampler:
             copies = [copies for _, copies in cards]
             self._decks[die] = Deck(*(np.repeat(line, copies) for line in (numbers, words)))
         return self._decks[die]
-
-
-_POOL_FUNCTIONS: Mapping[str, Any] = {
-    "ranked": rolled.ranked,
-    "matched": rolled.matched,
-    "cancel": rolled.cancel,
-    "largest_set": rolled.largest_set,
-    "set_face": rolled.set_face,
-    "sets": rolled.sets,
-    "straight": rolled.straight,
-    "beats": rolled.beats,
-}
 
 
 def _width(step: Step, args: list[Any]) -> int:

@@ -14,8 +14,7 @@ from probkit.base.readers import fold
 from probkit.engine.results.estimates import Estimate, Figure
 from probkit.games.written.checking import Checker
 from probkit.notation.checks import Checked, read_tree
-from probkit.notation.formulas import Scope, compile_formulas
-from probkit.notation.formulas.running import formula_of
+from probkit.notation.formulas import Scope, compile_formulas, read_formula
 from probkit.notation.tree import Form, walk
 from probkit.study.tables import Row
 
@@ -217,7 +216,7 @@ def _whole(number: Number) -> Fraction:
 
 def _checked(form: Form, scope: Scope, columns: Sequence[str] = ()) -> Any:
     lines = Form("lines", form.place, (form,))
-    found = formula_of(Checked(lines, ()), replace(scope, given={**dict.fromkeys(columns), **scope.given}))
+    found = read_formula(Checked(lines, ()), replace(scope, given={**dict.fromkeys(columns), **scope.given}))
     if found.rolls:
         raise form.place.error("a figure rolls no dice. Give the roll a column under show, and read that.")
     return found

@@ -42,8 +42,7 @@ def repeat(call: Call) -> Value:
         dice = translator.roll("dice", count, *parameters(step), maker=step.detail)  # one die: only the count changes
         return mixed(dice, [value])._replace(several=True)
     result = builder.as_number(value.at)
-    checks = [at for at, step in enumerate(builder.steps) if step.kind == "check"]
-    inside = builder.resting_on(fresh, [result, *checks])
+    inside = builder.resting_on(fresh, [result, *builder.checks()])
     given = builder.read_by(inside) + ([] if result in inside else [result])
     constants = [at for at in given if builder.known(at) is not None or builder.steps[at] == Step("pool")]
     inside = sorted({*inside, *constants})

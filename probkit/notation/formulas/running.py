@@ -81,7 +81,7 @@ def read_definitions(
 
 
 def read_formula(
-    text: str,
+    text: str | Checked,
     scope: Scope | None = None,
     *,
     test: bool = False,
@@ -95,25 +95,12 @@ def read_formula(
     In a ``test``, = always compares. Without ``result`` it is lines that set names. The result of a ``pool``
     is not added up. It may read the names that the formulas it comes ``after`` have set.
     """
-    checked = read_tree(text, test=test)
-    if not result:
-        _refuse_idle_lines(checked.tree.parts)
-    if test and checked.tree.parts:
-        refuse_explosion_as_test(checked.tree.parts[-1])
-    return formula_of(checked, scope, result=result, pool=pool, after=after, warn=warn)
-
-
-def formula_of(
-    checked: Checked,
-    scope: Scope | None = None,
-    *,
-    result: bool = True,
-    pool: bool = False,
-    after: Sequence[Formula] = (),
-    warn: Callable[[str], None] = warn,
-) -> Formula:
-    """Like ``read_formula``, for text that has been read into a tree."""
+    checked = read_tree(text, test=test) if isinstance(text, str) else text
     form = checked.tree
+    if not result:
+        _refuse_idle_lines(form.parts)
+    if test and form.parts:
+        refuse_explosion_as_test(form.parts[-1])
     translator = Translator(_LANGUAGE, scope or Scope(), checking=True)
     for earlier in after:
         translator.lines(earlier.form, translator.top)
