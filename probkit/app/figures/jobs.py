@@ -55,17 +55,17 @@ def _study(games: Games, source: Source) -> Study:
 
 
 def _view(frame: pd.DataFrame, words: Words, pinned: Pinned | None = None) -> View:
-    about, rows = about_of(frame), rows_of(frame)
+    about = about_of(frame)
+    rows = rows_of(frame)
     notes = [*remarks(about, rows, words), *notes_of(about, words)]
     return View(about, rows[:MOST_ROWS], cells(about, rows, words, pinned), notes)
 
 
 @functools.lru_cache(maxsize=4)
-def _answered(games: Games, source: Source, question: Question, lang: str) -> tuple[pd.DataFrame, list[str]]:
+def _answered(games: Games, source: Source, question: Question, lang: str) -> pd.DataFrame:
     common = {"lang": lang, "vary": question.vary or None, "simulate": question.simulate or None, "rng": _SEED}
-    with gathered_warnings(pass_on=False) as warned:
-        frame = ask(question.table, _study(games, source), dict(question.options), common)
-    return frame, warned
+    with gathered_warnings(pass_on=False):  # the table carries them
+        return ask(question.table, _study(games, source), dict(question.options), common)
 
 
 def table(
@@ -79,23 +79,27 @@ def table(
     since: Source | None = None,
 ) -> View:
     """Unless a ``column`` is chosen, the chart shows one that has moved: against the pin, or else ``since``."""
-    words, (frame, warned) = Words(lang), _answered(games, source, question, lang)
-    about, rows, pinned = about_of(frame), rows_of(frame), Pinned()
-    for message in warned:
+    words = Words(lang)
+    frame = _answered(games, source, question, lang)
+    about = about_of(frame)
+    rows = rows_of(frame)
+    pinned = Pinned()
+    for message in about.warnings:
         warn(message)
     if pin and pin != source:
         try:
-            pinned = Pinned(about.keys, rows_of(_answered(games, pin, question, lang)[0]))
+            pinned = Pinned(about.keys, rows_of(_answered(games, pin, question, lang)))
         except InputError as error:
             warn(words("app.pin_lacks", reason=error))
-        if pinned and (new := sum(pinned.of(row) is None for row in rows)):
+        new = sum(pinned.of(row) is None for row in rows)
+        if pinned and new:
             warn(words("app.pin_new_rows", count=new))
         if not any(change_text(about, row, pinned.of(row), name, words) for row in rows for name in about.kinds):
             pinned = Pinned()
     earlier = pinned
     if since and not pinned and not column:
         with contextlib.suppress(InputError):
-            earlier = Pinned(about.keys, rows_of(_answered(games, since, question, lang)[0]))
+            earlier = Pinned(about.keys, rows_of(_answered(games, since, question, lang)))
     drawn = chart_view(WordedRows(about, rows, words), pinned, earlier, column, held or {})
     return _view(frame, words, pinned)._replace(chart=drawn)
 
@@ -139,10 +143,15 @@ class Scratch(NamedTuple):
 
 def scratch(games: Games, formulas: Sequence[str], column: str, lang: str) -> Scratch:
     """The formulas side by side. One that is refused leaves the others standing."""
-    words, rows, notes, summaries, refusals = Words(lang), list[Row](), list[str](), {}, {}
+    words = Words(lang)
+    rows: list[Row] = []
+    notes: list[str] = []
+    summaries = {}
+    refusals = {}
     for formula in formulas:
         try:
-            frame, [summary] = dice(formula, lang=lang), rows_of(dice(formula, summary=True))
+            frame = dice(formula, lang=lang)
+            [summary] = rows_of(dice(formula, summary=True))
         except InputError as error:
             refusals[formula] = str(error)
             continue
@@ -170,11 +179,14 @@ def _on_one_scale(rows: Sequence[Row]) -> list[Row]:
     known = {(row["expression"], row["value"]): row for row in rows}
     filled = []
     for formula in dict.fromkeys(row["expression"] for row in rows):
-        at_most, above = 0.0, 1.0
+        at_most = 0.0
+        above = 1.0
         for value in scale:
             gap = {"expression": formula, "value": value, "chance": 0.0, "at_least": above, "at_most": at_most}
-            filled.append(row := known.get((formula, value), gap))
-            at_most, above = row["at_most"], max(row["at_least"] - row["chance"], 0.0)
+            row = known.get((formula, value), gap)
+            filled.append(row)
+            at_most = row["at_most"]
+            above = max(row["at_least"] - row["chance"], 0.0)
     return filled
 
 
@@ -184,7 +196,7 @@ class Download(NamedTuple):
 
 
 def table_download(games: Games, source: Source, question: Question, kind: str, lang: str) -> Download:
-    frame, _ = _answered(games, source, question, lang)
+    frame = _answered(games, source, question, lang)
     return Download(f"{question.table.replace(' ', '-')}.{kind}", table_file(frame, kind, Words(lang)))
 
 

@@ -38,10 +38,7 @@ class Targets:
         self._body = self.live.place("targets")
 
     def refresh(self) -> None:
-        source = self._session.source
-        if source:
-            return self.live.ask(jobs.targets, source, self._session.lang)
-        return self.live.forget()
+        self.live.follow(jobs.targets)
 
     def _show(self, rows: list[Row]) -> None:
         words = self._session.words
@@ -78,10 +75,7 @@ class Findings:
         self._top = self.live.place("top-findings")
 
     def refresh(self) -> None:
-        source = self._session.source
-        if source:
-            return self.live.ask(jobs.findings, source, self._session.lang)
-        return self.live.forget()
+        self.live.follow(jobs.findings)
 
     def _show(self, rows: list[Row]) -> None:
         """The cures come after the findings, and join them where they stand: a button may be under the pointer."""

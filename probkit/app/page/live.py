@@ -48,6 +48,13 @@ class Live:
             self.again()
         self.mark()
 
+    def follow(self, function: Callable[..., Any], *arguments: Any) -> None:
+        """Ask about the study as it was last valid, if it ever was."""
+        if self._session.source:
+            self.ask(function, self._session.source, *arguments, self._session.lang)
+        else:
+            self.forget()
+
     def again(self) -> None:
         self._halt()
         self._answer = None
