@@ -37,7 +37,7 @@ class DataTable(Mapping[str, Fields]):
         self._rows = dict(rows)
         self.default: Fields = next((fields for row, fields in rows.items() if fold(row) == DEFAULT), {})
         self.listed = tuple(row for row in rows if fold(row) != DEFAULT)
-        self._spelt = {_key(row): row for row in rows}
+        self._spelt = {row_key(row): row for row in rows}
         numbered = [(numbers_of(row), row) for row in self.listed]
         self.numbered = sorted(
             ((span, row) for span, row in numbered if span is not None), key=lambda pair: pair[0].start
@@ -63,13 +63,13 @@ class DataTable(Mapping[str, Fields]):
         return repr(self._rows)
 
     def has_row(self, typed: str) -> bool:
-        return _key(typed) in self._spelt
+        return row_key(typed) in self._spelt
 
     def row_named(self, typed: str) -> str:
         """The row's name as the table spells it."""
         if not self.has_row(typed):
             raise InputError(f"{self.name}: {unknown('row', typed, self.listed)}")
-        return self._spelt[_key(typed)]
+        return self._spelt[row_key(typed)]
 
     def row_numbered(self, number: int) -> str:
         position = bisect.bisect_right(self.numbered, number, key=lambda pair: pair[0].start) - 1
@@ -114,7 +114,7 @@ class DataTable(Mapping[str, Fields]):
             raise InputError(*problems)
 
 
-def _key(row: str) -> object:
-    """Folding would take the minus sign of -1 for a hyphen."""
+def row_key(row: str) -> object:
+    """Names with the same key are one row. Folding would take the minus sign of -1 for a hyphen."""
     span = numbers_of(row)
     return fold(row) if span is None else (span.start, span.stop)

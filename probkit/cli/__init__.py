@@ -18,7 +18,7 @@ TOOLS = {
     "app": ("app.app", "open the workbench in your browser: change a rule, and watch the game change"),
     "dice": ("tables.dice", "the odds of any dice expression, such as 4d6dl1"),
     "init": ("commands.init", "write a starter study"),
-    "import": ("importing.roster", "bring characters from a CSV or xlsx file into a study"),
+    "import": ("importing.roster", "bring characters or stats from a CSV or xlsx file into a study"),
     "rules": ("commands.rules", "list the rulings and house rules"),
     "findings": ("commands.findings", "list balance problems, each with a cure"),
     "rulings": ("commands.rulings", "rank the rulings by how far they move the odds"),

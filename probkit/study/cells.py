@@ -16,6 +16,10 @@ NOT_CALCULATED = (
     "this formula has no saved result. Open the file in a spreadsheet, recalculate it (Ctrl+Shift+F9 in LibreOffice), "
     "and save it again."
 )
+BEYOND_HEADER = "this cell lies beyond the header. Put a cell that holds the separator in quotes."
+MADE_A_DATE = "the spreadsheet has made this a date or a time. Format the cell as text, and type it again."
+NO_VALUE = ("-", "–", "—", "−", "--")
+ROW_NUMBERS = re.compile(r"#|id|no\.?|nr\.?|index|unnamed:_\d+")  # the folded heading of such a column
 NO_FAULTS: Mapping[int, str] = MappingProxyType({})
 
 _SHOWS_AN_ERROR = "this cell shows the error"

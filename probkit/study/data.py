@@ -1,5 +1,6 @@
 """Reading a game's data tables, from the study file or with some fields changed."""
 
+import functools
 import math
 import numbers
 import re
@@ -13,6 +14,7 @@ from probkit.base.records import partly
 from probkit.study.settings import Values
 
 _ROW = "Rifle = { shots = 2, cost = 4 }"
+_field_name = functools.lru_cache(limits.DATA_FIELDS.most, typed=True)(text)  # each row repeats the same names
 _whole = whole(-limits.VALUE.most, limits.VALUE.most)
 
 
@@ -47,7 +49,7 @@ def _read_row(given: object) -> _ReadFields:
     if not isinstance(given, Mapping):
         raise InputError(f"a row lists its fields in braces, as in {_ROW}; not {shown(given)}.")
     limits.DATA_FIELDS.check(len(given))
-    fields = mapping_of(text, read_field, _ROW)(given)
+    fields = mapping_of(_field_name, read_field, _ROW)(given)
     return _ReadFields((fold(name), value) for name, value in fields)
 
 

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from probkit.base.errors import InputError, shown
 from probkit.base.readers import fold
 from probkit.study import splices
-from probkit.study.splices import Splice, spliced
+from probkit.study.splices import OnOneLine, Splice, spliced
 from probkit.study.syntax import key_as_typed, parsed, value_in
 from probkit.study.text_positions import KeyPath, Layout, folded, layout_of
 
@@ -147,7 +147,8 @@ def _plain(value: object) -> object:
     if isinstance(value, numbers.Real):
         return int(value) if isinstance(value, numbers.Integral) else float(value)
     if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items()}
+        table = {str(key): _plain(item) for key, item in value.items()}
+        return OnOneLine(table) if isinstance(value, OnOneLine) else table
     if isinstance(value, Sequence):
         return [_plain(item) for item in value]
     raise InputError(f"a study holds text, numbers, true, false, lists and tables; not {shown(value)}.")

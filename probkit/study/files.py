@@ -80,7 +80,7 @@ def _check_not_a_sheet(typed: str) -> None:
     if 2 * len(in_cells) > len(lines) and not any(re.match(r"\s*\[|[^,;=]+=", line) for line in lines):
         raise InputError(
             "this looks like a table (CSV), and a study is a TOML file. "
-            "To bring in characters from a table, use `probkit import FILE STUDY`."
+            "To bring in characters from a table, use `probkit import FILE STUDY`. For stats, add `--into GAME.TABLE`."
         )
 
 

@@ -2,25 +2,31 @@
 
 import difflib
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from probkit.base import limits
 from probkit.base.errors import InputError, shown
 from probkit.base.readers import Reader, fold, text
-from probkit.study.cells import Cell, Row, SizeLimits, plain_number
+from probkit.study.cells import BEYOND_HEADER, NO_VALUE, ROW_NUMBERS, Cell, Row, SizeLimits, plain_number
 from probkit.study.files import SPLIT_THE_STUDY
-from probkit.study.spreadsheets import SheetTable, read_spreadsheet
+from probkit.study.spreadsheets import (
+    SUMS,
+    Remarks,
+    SheetTable,
+    check_names_differ,
+    is_listed,
+    note_odd_row,
+    read_spreadsheet,
+)
 
 ROSTER_SIZE = SizeLimits(
     limits.ROSTER_BYTES, limits.ROSTER_UNPACKED_BYTES, limits.ROSTER_CELLS, "Copy the characters alone to a new file."
 )
 
 _NAME_HEADINGS = ("name", "character_name", "character", "charakter", "figur", fold("ชื่อ"), fold("ตัวละคร"))  # best first
-_ROW_NUMBERS = re.compile(r"#|id|no\.?|nr\.?|index|unnamed:_\d+")
-_TOTALS = ("total", "totals", "grand_total", "sum", "subtotal", "average", "mean", "summe", "gesamt", fold("รวม"))
-_NO_VALUE = ("-", "–", "—")
+_TOTALS = (*SUMS, "average", "mean")
 _LIKE_A_MISSPELLING = 0.8  # "boddy" is 0.89 like "body", and "food" 0.75 like "wood"
 
 
@@ -50,10 +56,8 @@ class Entry(NamedTuple):
 
 
 @dataclass
-class RosterContents:
+class RosterContents(Remarks):
     entries: list[Entry] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)  # of all that was left out or assumed
-    problems: list[str] = field(default_factory=list)
 
 
 def read_roster(content: bytes, rosters: Mapping[str, Roster]) -> RosterContents:
@@ -63,13 +67,14 @@ def read_roster(content: bytes, rosters: Mapping[str, Roster]) -> RosterContents
         examples = "; or ".join(roster.example for roster in rosters.values())
         raise InputError(
             "no row has both the heading name and a heading of a game. "
-            f"Give each character a row, under headings such as: {examples}."
+            f"Give each character a row, under headings such as: {examples}. "
+            "For the stats of your own game, name their table: --into GAME.TABLE."
         )
     found = RosterContents(notes=spreadsheet.notes)
     for table in spreadsheet.tables:
         _read_table(table, rosters, found)
     limits.ROSTER_CHARACTERS.check(len(found.entries), SPLIT_THE_STUDY)
-    found.problems += _repeated_names(found.entries)
+    check_names_differ((((game, fold(name.text)), name) for game, name, _ in found.entries), found)
     if not found.entries and not found.problems:
         raise InputError("there is no character under the header. Give each a row, with its name and values.")
     return found
@@ -101,10 +106,8 @@ def _read_table(table: SheetTable, rosters: Mapping[str, Roster], found: RosterC
     game, *others = sorted(rosters, key=lambda game: -_headings_known(header, rosters[game]))
     mixed = [other for other in others if _is_mixed(header, rosters[game], rosters[other])]
     if mixed:
-        found.problems.append(
-            f"{header.first.address}: this header has columns of both {game} and {mixed[0]}. "
-            "Give each game a table of its own."
-        )
+        advice = "Give each game a table of its own."
+        found.problem(header.first, f"this header has columns of both {game} and {mixed[0]}. {advice}")
         return
     reader = _TableReader(game, rosters[game], header, found)
     reader.read(table.rows)
@@ -127,15 +130,9 @@ class _TableReader:
         self.name_column = _name_column(header)
         self.columns: dict[int, Column] = {}
 
-    def note(self, cell: Cell, message: str) -> None:
-        self.found.notes.append(f"{cell.address}: {message}")
-
-    def problem(self, cell: Cell, message: str) -> None:
-        self.found.problems.append(f"{cell.address}: {message}")
-
     def read(self, rows: list[Row]) -> None:
         rows = [row.unmerged(self.name_column) for row in rows]
-        rows = [row for row in rows if self._is_character(row)]
+        rows = [row for row in rows if is_listed(row, self.name_column, self.found, _TOTALS)]
         cells_by_column: dict[int, list[Cell]] = {number: [] for number in self.header.cells}
         for row in rows:
             for cell in row.cells.values():
@@ -151,7 +148,7 @@ class _TableReader:
         for row in rows:
             values = sum(self._holds_a_value(row.unmerged(self.name_column), number) for number in self.columns)
             if self.name_column in row.cells and 2 * values > len(self.columns):
-                self.problem(row.first, "this row looks like a character, and stands above the header. Move it.")
+                self.found.problem(row.first, "this row looks like a character, and stands above the header. Move it.")
 
     def _holds_a_value(self, row: Row, number: int) -> bool:
         try:
@@ -159,42 +156,34 @@ class _TableReader:
         except InputError:
             return False
 
-    def _is_character(self, row: Row) -> bool:
-        name = row.cell(self.name_column).text
-        if len(row.cells) == 1 and row.first.column <= self.name_column:
-            self.note(row.first, f"{shown(row.first.text)} stands alone in its row, which is left out.")
-        elif _folded(name or row.first.text) in _TOTALS or row.first.text.startswith("# "):
-            self.note(row.first, f"the row {shown(name or row.first.text)} is taken for no character, and left out.")
-        else:
-            return not all(re.fullmatch(r"[-–—:=]+", cell.text) for cell in row.cells.values())  # a ruled line
-        return False
-
     def _add_column(self, heading: Cell, cells: list[Cell]) -> None:
         if not heading.text and 0 < self.header.width < heading.column:
-            self.problem(cells[0], "this cell lies beyond the header. Put a cell that holds the separator in quotes.")
+            self.found.problem(cells[0], BEYOND_HEADER)
             return
         try:
-            column = self._meaning(heading, [cell.text for cell in cells if cell.text not in _NO_VALUE])
+            column = self._meaning(heading, [cell.text for cell in cells if cell.text not in NO_VALUE])
         except InputError as error:
-            self.problem(heading, str(error))
+            self.found.problem(heading, str(error))
             return
         if column is None:
             self._leave_out(heading, cells)
             return
         twins = [number for number, other in self.columns.items() if _same_place(other, column)]
         if twins:
-            self.problem(heading, f"{shown(heading.text)} also heads {self.header.cell(twins[0]).address}. Keep one.")
+            self.found.problem(
+                heading, f"{shown(heading.text)} also heads {self.header.cell(twins[0]).address}. Keep one."
+            )
         else:
             self.columns[heading.column] = column
 
     def _leave_out(self, heading: Cell, cells: list[Cell]) -> None:
-        values = [cell for cell in cells if cell.text not in _NO_VALUE]
+        values = [cell for cell in cells if cell.text not in NO_VALUE]
         if heading.text and values and all(cell.has_no_result for cell in values):  # it may be meant to hold a trait
-            self.problem(values[0], f"{values[0].fault} Or delete the column {shown(heading.text)}.")
+            self.found.problem(values[0], f"{values[0].fault} Or delete the column {shown(heading.text)}.")
         elif heading.text and cells:
-            self.note(heading, f"the column {shown(heading.text)} is left out.")
+            self.found.note(heading, f"the column {shown(heading.text)} is left out.")
         elif cells:
-            self.note(cells[0], "this column has no heading, and is left out.")
+            self.found.note(cells[0], "this column has no heading, and is left out.")
 
     def _meaning(self, heading: Cell, cells: list[str]) -> Column | None:
         if heading.fault:
@@ -204,7 +193,7 @@ class _TableReader:
             return self.roster.columns[word]
         if word == _folded(self.header.cell(self.name_column).text):
             raise InputError("a second column of names. Put tables below each other, not side by side.")
-        if not word or not cells or _ROW_NUMBERS.fullmatch(word):
+        if not word or not cells or ROW_NUMBERS.fullmatch(word):
             return None
         present = {self.roster.columns.get(_folded(cell.text)) for cell in self.header.cells.values()}
         missing = [known for known, column in self.roster.columns.items() if column not in present]
@@ -224,7 +213,7 @@ class _TableReader:
                 raise InputError(name.fault or "this character has no name. Give it one, or delete the row.")
             name = name._replace(text=text(name.text))
         except InputError as error:
-            self.problem(name, str(error))
+            self.found.problem(name, str(error))
             return
         values = []
         for number, column in self.columns.items():
@@ -232,11 +221,8 @@ class _TableReader:
             try:
                 values.append((column, cell, _value(column, cell)))
             except InputError as error:
-                self.problem(cell, f"{column.keys[-1]} of {shown(name.text)}: {error}")
-        if row.hidden:
-            self.note(name, f"{shown(name.text)} is in a hidden row, and is brought in too.")
-        if 0 < row.width < max(self.columns, default=0):
-            self.note(name, "this row has fewer cells than the header. Its last ones are taken to be empty.")
+                self.found.problem(cell, f"{column.keys[-1]} of {shown(name.text)}: {error}")
+        note_odd_row(row, name, max(self.columns, default=0), self.found)
         self.found.entries.append(Entry(self.game, name, values))
 
 
@@ -247,14 +233,6 @@ def _same_place(one: Column, other: Column) -> bool:
 def _value(column: Column, cell: Cell) -> int | str | None:
     if cell.fault:
         raise InputError(cell.fault)
-    if not cell.text or cell.text in _NO_VALUE:
+    if not cell.text or cell.text in NO_VALUE:
         return None
     return column.read(plain_number(cell.text))
-
-
-def _repeated_names(entries: list[Entry]) -> Iterator[str]:
-    first: dict[tuple[str, str], Cell] = {}
-    for game, name, _ in entries:
-        earlier = first.setdefault((game, fold(name.text)), name)
-        if earlier is not name:
-            yield f"{name.address}: {shown(name.text)} is also in {earlier.address}. Give each its own name."

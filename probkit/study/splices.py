@@ -1,5 +1,6 @@
 """The smallest changes to a study's text that add, cut or reorder its parts, in the style of the text around them."""
 
+import functools
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -9,6 +10,10 @@ import tomlkit
 from probkit.study.text_positions import Item, KeyPath, Layout
 
 _INDENT = "  "
+
+
+class OnOneLine(dict[str, Any]):
+    """A table that is written in braces, and gets no section of its own."""
 
 
 class Splice(NamedTuple):
@@ -39,12 +44,19 @@ def inline(value: object) -> str:
         return f"{{ {members} }}" if members else "{}"
     if isinstance(value, list):
         return f"[{', '.join(map(inline, value))}]"
+    if type(value) is int:  # tomlkit is slow for a table of thousands
+        return str(value)
     scalar: Any = value
     return str(tomlkit.item(scalar).as_string())
 
 
 def _key(path: Iterable[str | int]) -> str:
-    return ".".join(tomlkit.key(step).as_string() for step in path if isinstance(step, str))
+    return ".".join(_quoted_key(step) for step in path if isinstance(step, str))
+
+
+@functools.lru_cache(maxsize=1024)
+def _quoted_key(key: str) -> str:
+    return tomlkit.key(key).as_string()
 
 
 def _is_table_list(value: object) -> bool:
@@ -65,7 +77,7 @@ def _pairs(values: Mapping[str, Any], prefix: KeyPath = (), indent: str = "") ->
 
 def _lines_and_sections(values: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """The values that stand on a line, and those that get sections of their own."""
-    large = {key: value for key, value in values.items() if isinstance(value, dict) or _is_table_list(value)}
+    large = {key: value for key, value in values.items() if type(value) is dict or _is_table_list(value)}
     return {key: value for key, value in values.items() if key not in large}, large
 
 

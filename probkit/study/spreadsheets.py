@@ -6,16 +6,22 @@ import io
 import itertools
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from probkit.base.errors import InputError, shown
 from probkit.base.files import UNICODE, document_kind, encoding_of
-from probkit.study.cells import GARBLED, NO_FAULTS, SAVE_AS, Row, Sheet, SizeLimits, clean_text, fault_in
+from probkit.base.readers import fold
+from probkit.study.cells import GARBLED, NO_FAULTS, SAVE_AS, Cell, Row, Sheet, SizeLimits, clean_text, fault_in
 
 IsHeader = Callable[[Sequence[str]], bool]
 
+SUMS = ("total", "totals", "grand_total", "sum", "subtotal", "summe", "gesamt", fold("รวม"))
+
+_MOST_PROBLEMS = 20
 _SEPARATORS = ",;\t|"
+_QUOTED_CELL = re.compile(rf'(?<![^{_SEPARATORS}\n ])"(?:[^"]|"")*+"')
 _TOP_LINES = 100  # in which the separator is looked for
 _CODE_PAGES = {
     "cp1252": "Western European",
@@ -42,6 +48,58 @@ class SheetTable(NamedTuple):
 class Spreadsheet(NamedTuple):
     tables: list[SheetTable]
     notes: list[str]  # of all that was left out or assumed
+
+
+@dataclass
+class Remarks:
+    """What a reader of the rows has to say, by cell."""
+
+    notes: list[str] = field(default_factory=list)  # of all that was left out or assumed
+    problems: list[str] = field(default_factory=list)
+
+    def note(self, cell: Cell, message: str) -> None:
+        self.notes.append(f"{cell.address}: {message}")
+
+    def problem(self, cell: Cell, message: str) -> None:
+        self.problems.append(f"{cell.address}: {message}")
+
+    def refuse(self) -> None:
+        """Raise the problems, if there are any."""
+        if self.problems:
+            raise InputError(*first_of(self.problems, _MOST_PROBLEMS))
+
+
+def first_of(messages: list[str], most: int) -> list[str]:
+    return [*messages[:most], f"and {len(messages) - most:,} more."] if len(messages) > most else messages
+
+
+def is_listed(row: Row, name_column: int, remarks: Remarks, totals: Collection[str] = SUMS) -> bool:
+    """Whether the row stands for something, and is no caption, ruled line, remark or total."""
+    texts = list(filter(None, row.texts))
+    name = row.cell(name_column).text or texts[0]
+    if len(texts) == 1 and row.first.column <= name_column:
+        remarks.note(row.first, f"{shown(name)} stands alone in its row, which is left out.")
+    elif fold(name.strip("#*: ")) in totals or texts[0].startswith("# "):
+        remarks.note(row.first, f"the row {shown(name)} is taken for a total or a remark, and left out.")
+    else:
+        return not all(re.fullmatch(r"[-–—:=+]+", text) for text in texts)
+    return False
+
+
+def note_odd_row(row: Row, name: Cell, last_column: int, remarks: Remarks) -> None:
+    if row.hidden:
+        remarks.note(name, f"{shown(name.text)} is in a hidden row, and is brought in too.")
+    if 0 < row.width < last_column:
+        remarks.note(name, "this row has fewer cells than the header. Its last ones are taken to be empty.")
+
+
+def check_names_differ(names: Iterable[tuple[object, Cell]], remarks: Remarks) -> None:
+    """Each name comes after the form in which it is compared."""
+    first: dict[object, Cell] = {}
+    for key, name in names:
+        earlier = first.setdefault(key, name)
+        if earlier is not name:
+            remarks.problem(name, f"{shown(name.text)} is also in {earlier.address}. Give each its own name.")
 
 
 def read_spreadsheet(content: bytes, size: SizeLimits, is_header: IsHeader | None = None) -> Spreadsheet:
@@ -84,7 +142,7 @@ def _read_csv(content: bytes, size: SizeLimits, is_header: IsHeader | None) -> S
     kind = document_kind(content)
     if kind:
         raise InputError(f"this is {kind}, which cannot be read. {SAVE_AS} Set no password.")
-    encoding = encoding_of(content, [*UNICODE, *_CODE_PAGES])
+    encoding = encoding_of(content, ["ascii", *UNICODE, *_CODE_PAGES])
     script = _CODE_PAGES.get(encoding)
     text = _plain_lines(content.decode(encoding, "replace"))
     separator = _separator(text, is_header)
@@ -118,18 +176,20 @@ def _refuse_other_text(text: str) -> None:
 
 
 def _separator(text: str, is_header: IsHeader | None) -> str:
-    """The one that gives the widest header, or else that stands most often in lines of one width."""
+    """The one that gives the widest header, or else that splits the most lines, and into cells of one number."""
     top = [line[: csv.field_size_limit()] for line in text.split("\n", _TOP_LINES)[:_TOP_LINES]]
 
-    def fit(separator: str) -> int:
+    def width_of_header(separator: str) -> int:
         lines = [line.split(separator) for line in top if separator in line]
-        if not is_header:
-            lines_of_width = Counter(map(len, lines))
-            return max((count * (width - 1) for width, count in lines_of_width.items()), default=0)
-        headers = [line for line in lines if is_header([_unguarded(cell).strip(' "') for cell in line])]
+        headers = [line for line in lines if is_header and is_header([_unguarded(cell).strip(' "') for cell in line])]
         return max(map(len, headers), default=0)
 
-    return max(_SEPARATORS, key=fit)
+    def evenness(separator: str) -> tuple[int, int]:
+        unquoted = _QUOTED_CELL.sub("", "\n".join(top)).split("\n")
+        counts = Counter(line.count(separator) for line in unquoted if separator in line)
+        return max(((counts.total() + lines, count) for count, lines in counts.items()), default=(0, 0))
+
+    return max(_SEPARATORS, key=width_of_header if is_header else evenness)
 
 
 def _csv_rows(text: str, separator: str, is_guessed: bool) -> list[Row]:

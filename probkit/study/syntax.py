@@ -29,7 +29,7 @@ def parsed(typed: str) -> dict[str, object]:
     typed = re.sub(r"\r+\n?", "\n", typed)
     start, end = study_span(typed)
     typed = "\n" * typed.count("\n", 0, start) + typed[start:end]  # each line keeps its number
-    plain = re.sub(rf"({_STRING_OR_COMMENT})|[^\S\n]|[\u200b\ufeff]|(?i:\b(true|false)\b)", _plainer, typed)
+    plain = re.sub(rf"({_STRING_OR_COMMENT})|[^\S\n ]|[\u200b\ufeff]|(?i:\b(true|false)\b)", _plainer, typed)
     plain = re.sub(rf"({_STRING_OR_COMMENT})|{_KEY}", _quoted, plain)
     try:
         data = tomllib.loads(plain)

@@ -19,11 +19,20 @@ from openpyxl.worksheet._reader import FORMULA_TAG, INLINE_STRING, WorkSheetPars
 from openpyxl.xml.constants import SHEET_MAIN_NS
 
 from probkit.base.errors import InputError
-from probkit.study.cells import NOT_CALCULATED, SAVE_AS, Row, Sheet, SizeLimits, clean_text, error_fault, fault_in
+from probkit.study.cells import (
+    MADE_A_DATE,
+    NOT_CALCULATED,
+    SAVE_AS,
+    Row,
+    Sheet,
+    SizeLimits,
+    clean_text,
+    error_fault,
+    fault_in,
+)
 
 _LAST_COLUMN = 16_384
 _LAST_ROW = 1_048_576
-_MADE_A_DATE = "the spreadsheet has made this a date or a time. Format the cell as text, and type it again."
 _RUN_TAG = f"{{{SHEET_MAIN_NS}}}r"
 _TEXT_TAG = f"{{{SHEET_MAIN_NS}}}t"
 _TRUE = ("1", "true")
@@ -170,5 +179,5 @@ def _content_of(value: object, data_type: str) -> _Content:
     if data_type == "e":
         return _Content(text, error_fault(text))
     if isinstance(value, datetime.date | datetime.time | datetime.timedelta):
-        return _Content(text, _MADE_A_DATE)
+        return _Content(text, MADE_A_DATE)
     return _Content(text, fault_in(text))

@@ -1,4 +1,4 @@
-"""Importing a roster file into a study file."""
+"""Importing a roster, or a sheet of stats, into a study file."""
 
 import os
 from collections.abc import Iterable
@@ -11,8 +11,9 @@ from probkit.base.errors import InputError, located, warn
 from probkit.base.files import UNICODE, PathLike, encoding_of, path_of, read_bytes, write_files
 from probkit.base.readers import entries
 from probkit.study import files
-from probkit.study.importing import Change, with_roster
+from probkit.study.importing import Change, with_roster, with_stat_sheet
 from probkit.study.rosters import ROSTER_SIZE
+from probkit.study.stat_sheets import STAT_SHEET_SIZE
 from probkit.study.syntax import parsed
 from probkit.tables.studies import target_problems
 
@@ -22,7 +23,9 @@ if TYPE_CHECKING:
 _SHEET_ENDINGS = (".csv", ".tsv", ".xlsx", ".xlsm")
 
 
-def import_roster(file: PathLike, study: PathLike, *, games: "Iterable[Game]" = ()) -> pd.DataFrame:
+def import_roster(
+    file: PathLike, study: PathLike, *, into: str | None = None, games: "Iterable[Game]" = ()
+) -> pd.DataFrame:
     """Bring the characters of a CSV or xlsx ``file`` into the ``study`` file, which is created if need be.
 
     Characters are updated by name, and the rest are added. Every comment stays. If anything is wrong, the study is
@@ -31,11 +34,14 @@ def import_roster(file: PathLike, study: PathLike, *, games: "Iterable[Game]" = 
     Args:
         file: A table with a row for each character, under headings such as ``name`` and the game's traits.
         study: The name of the study file.
+        into: For a sheet of weapons, monsters or other stats, the data table that gets its rows, as
+            ``"GAME.TABLE"``. The game and the table may be new.
         games: Your own games from Python, if the study has sections for any.
 
     Returns:
         A row for each value that was written, with the columns ``game``, ``character``, ``change`` ("added" or
-        "updated"), ``key``, ``before`` and ``after``, and one row for each character that is "unchanged".
+        "updated"), ``key``, ``before`` and ``after``, and one row for each character that is "unchanged". With
+        ``into``, the first two columns are ``table`` and ``row``.
 
     >>> import pathlib, tempfile
     >>> from probkit.tables.importing import import_roster
@@ -50,19 +56,23 @@ def import_roster(file: PathLike, study: PathLike, *, games: "Iterable[Game]" = 
     study_path = path_of(study)
     if study_path.suffix.lower() in _SHEET_ENDINGS:
         raise InputError(f"{study} is named like a table. Give the roster first, and then a study such as study.toml.")
+    size = ROSTER_SIZE if into is None else STAT_SHEET_SIZE
     with located(str(file)):
         content = read_bytes(
             roster_path,
-            ROSTER_SIZE.file_bytes,
+            size.file_bytes,
             endings=_SHEET_ENDINGS,
             if_missing="Give a CSV or xlsx file.",
-            if_large=ROSTER_SIZE.advice,
+            if_large=size.advice,
         )
     with located(str(study)):
         saved = files.content_of(study_path) if os.path.lexists(study_path) else b""
         text = files.decoded(saved)
         parsed(text)
-    imported = with_roster(content, str(file), text)
+    if into is None:
+        imported = with_roster(content, str(file), text)
+    else:
+        imported = with_stat_sheet(content, str(file), text, into)
     with located(f"{study} is left as it was, since it would not be valid"):
         edited = imported.text.encode(encoding_of(saved, UNICODE))
         limits.FILE_BYTES.check(len(edited), files.SPLIT_THE_STUDY)
@@ -71,4 +81,5 @@ def import_roster(file: PathLike, study: PathLike, *, games: "Iterable[Game]" = 
         warn(note)
     if imported.text != text:
         write_files({study_path: edited})
-    return pd.DataFrame(imported.changes, columns=list(Change._fields))
+    changes = pd.DataFrame(imported.changes, columns=list(Change._fields))
+    return changes if into is None else changes.rename(columns={"game": "table", "character": "row"})
