@@ -143,7 +143,7 @@ WHERE = 'table = "herz contest"\nwhere = { dice = "d8/d6", against = "d8/d6" }\n
         (b"{\\rtf1", "rich text"),
         (b"ELF\x00\x00\x01\x00", "not a text file"),
         (CLEAN.encode("cp1252", "replace"), "line 9 is not Unicode text.*UTF-8"),
-        (b"#" * 2_000_001, "^too many bytes"),
+        (b"#" * 10_000_001, "^too many bytes"),
         ("a = " + "[" * 5000 + "]" * 5000, "nested too deeply"),
         ('title = """open', "ends too soon"),
         (edited('"Emil"', "“Emil”"), "line 15: curly quotes"),
