@@ -5,7 +5,7 @@ import tomllib
 
 import pytest
 
-from probkit import InputError, LimitError, ProbkitWarning, import_roster, load_study
+from probkit import InputError, LimitError, ProbkitWarning, import_roster
 from probkit.cli import main
 from probkit.study.importing import with_stat_sheet
 from tests.support.workbooks import workbook
@@ -131,6 +131,7 @@ def test_a_header_of_two_rows(content):
         (["5 gp", "2 sp"], ["5 gp", "2 sp"], "several units"),
         (["1-3", "2"], ["1-3", 2], "a formula would subtract"),
         (["20/60", "5"], ["20/60", 5], "looks like two numbers"),
+        (["4-", "5-"], ["4-", "5-"], "the minus sign may mean"),
         (["(2)", "5"], ["(2)", 5], "write a minus sign"),
         (["12", "15 (shield)"], [12, "15 (shield)"], "B3: '15 (shield)' is no number"),
         (["1", "2", "45661"], [1, 2, 45661], "B4: '45661' is how a spreadsheet stores a date"),
