@@ -1,18 +1,21 @@
 """The distribution of a tree of dice."""
 
 import functools
+import math
 
 import numpy as np
 
 from probkit.engine.arrays import Array
 from probkit.engine.dice import order_statistics, pmf
 from probkit.engine.dice.changes import changed, matches
-from probkit.engine.dice.depth import explosions_to_follow
 from probkit.engine.dice.nodes import Changed, Explode, Faces, Keep, Known, Node, Planned, Pmf, Product, Reroll, Sum
 
 
 def extra_rolls(node: Explode, chance: float, digits: int) -> int:
-    return explosions_to_follow(chance, digits) if node.times is None else node.times
+    """How many explosions to follow, for a die that explodes with this ``chance``."""
+    if node.times is not None:
+        return node.times
+    return max(1, math.ceil(digits / -math.log10(chance))) if chance else 0
 
 
 def face_values(die: Faces) -> Array:

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -245,16 +245,17 @@ class Throw:
         peeled = {name: _peel(dice) for name, dice in self.inputs.items()}
         bare = {name: dice for name, (dice, _) in peeled.items()}
         batches: list[Cases] = []
-        for throws, counts in _counted(bare, _sizes(trials, self._block), rng):
+        for throws, counts in _counted(bare, trials, self._block, rng):
             columns = {name: changed(peeled[name][1], column).astype(np.int64) for name, column in throws.items()}
             gather_into(batches, merged(self.rule(columns, len(counts)), counts))
         return [gathered(batches)]
 
 
-def _counted(inputs: Inputs, sizes: Iterable[int], rng: sampling.Generator) -> Iterator[tuple[Columns, Array]]:
+def _counted(inputs: Inputs, trials: int, block: int, rng: sampling.Generator) -> Iterator[tuple[Columns, Array]]:
     """Throws with their counts. Blocks that shrink to few rows are handed on together."""
     waiting: list[tuple[Columns, Array]] = []
-    for size in sizes:
+    for start in range(0, trials, block):
+        size = min(block, trials - start)
         throws = rolled(inputs, size, rng)
         lines, counts = histogram(lines_of(throws), size)
         if 32 * len(counts) > size:
@@ -277,10 +278,6 @@ def _peel(dice: Node | Sorted) -> tuple[Node | Sorted, tuple[Change, ...]]:
         changes = (dice.change, *changes)
         dice = dice.inner
     return dice, changes
-
-
-def _sizes(total: int, most: int) -> Iterator[int]:
-    return (min(most, total - start) for start in range(0, total, most))
 
 
 def pair_chances(

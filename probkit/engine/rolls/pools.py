@@ -27,7 +27,6 @@ from probkit.engine.rolls.crossing import Sorted
 from probkit.engine.rolls.dice import Dice
 
 _NUMBERING = threading.Lock()
-_read_size = whole(0, limits.DICE.most)
 
 
 @dataclass(frozen=True)
@@ -292,7 +291,7 @@ def _span(at_least: int | None, at_most: int | None) -> tuple[float, float]:
 
 def _pool_size(count: object) -> int:
     with located("count"):
-        return _read_size(count)
+        return whole(0, limits.DICE.most)(count)
 
 
 def _count(builder: Builder, count: object) -> int:
