@@ -207,7 +207,7 @@ class Scene(Record):
     emotion: str = entry(read_emotion)
     steps: tuple[Step, ...] = entry(_steps, placed=True)
     need: int = entry(_need, 0)
-    reroll_below: int = entry(_reroll_below, 0)
+    reroll_below: int = entry(_reroll_below, 0, lever=False)
     avoid: str = entry(_avoid, "never")
 
     def base_of(self, name: str) -> str:
@@ -244,7 +244,7 @@ class AdventureScene(Record):
     emotion: str | tuple[tuple[str, str], ...] = entry(_base_emotions)
     steps: tuple[Step, ...] = entry(_steps, placed=True)
     need: int = entry(_need, 0)
-    reroll_below: int | None = entry(optional(_reroll_below), None)
+    reroll_below: int | None = entry(optional(_reroll_below), None, lever=False)
     avoid: str | None = entry(optional(_avoid), None)
     rest: str = entry(keyword("rest", "none", "short", "long"), "none")
     regain: int = entry(read_herz, 0)
@@ -285,9 +285,9 @@ class Adventure(Record):
     name: str = entry(text)
     scenes: tuple[AdventureScene, ...] = entry(_adventure_scenes, placed=True)
     party: tuple[str, ...] | None = entry(_party, None)
-    reroll_below: int = entry(_reroll_below, 0)
+    reroll_below: int = entry(_reroll_below, 0, lever=False)
     avoid: str = entry(_avoid, "never")
-    simulate: int | None = entry(optional(whole(1, limits.TRIALS.most)), None)
+    simulate: int | None = entry(optional(whole(1, limits.TRIALS.most)), None, lever=False)
 
     @property
     def scenes_with_habits(self) -> list[AdventureScene]:
