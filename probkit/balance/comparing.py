@@ -8,12 +8,14 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from probkit.balance.detectors import NOISE
+from probkit.balance.differences import notes_on
 from probkit.balance.survey import Survey, Variant, where_of
 from probkit.base.errors import InputError, gathered_warnings, warn
 from probkit.base.progress import tracked
 from probkit.base.readers import keyword
 from probkit.engine.results.estimates import Estimate, Figure, difference
 from probkit.engine.running.method import Rng
+from probkit.language import Words, read_language
 from probkit.study.model import Study, games_at_hand
 from probkit.study.overrides import RuleChanges
 from probkit.study.tables import Kind, Row, Table
@@ -77,6 +79,7 @@ def compare(
     game: str | None = None,
     simulate: int | None = None,
     rng: Rng = None,
+    lang: str = "en",
 ) -> pd.DataFrame:
     """Every figure that moves from one study to another, or under ``rules``, largest change first.
 
@@ -87,9 +90,11 @@ def compare(
         game: Only the game of this name.
         simulate: Trials for what the study itself may simulate, in place of its own number.
         rng: The seed for those.
+        lang: "en", "de" or "th", for the notes.
 
     Returns:
-        The columns table, where, column, before, after and change.
+        The columns table, where, column, before, after and change. The table's notes name each rule, field and
+        formula that differs. They stand under its chart, and in ``attrs["probkit"]["notes"]``.
 
     >>> from probkit import Game, Study, compare, d
     >>> game = Game("duel", rules={"armour": 11})
@@ -103,26 +108,37 @@ def compare(
         raise InputError("there is nothing to compare with. Give a second study, or a rule, as in --rule NAME=VALUE.")
     first = study_of(before)
     method = tools_method(simulate, rng)
-    one, two = (Survey(study, study.known_games, method=method) for study in (first, study_of(after or first, rules)))
-    old, new = ({table.name: table for table in survey.tables()} for survey in (one, two))
-    wanted = keyword("game", *dict.fromkeys(table.game for table in (old | new).values()))(game) if game else None
-    found: list[Shift] = []
-    for name, table in tracked("Comparing", (old | new).items()):
-        if wanted not in (None, table.game):
-            continue
-        if name not in old or name not in new or old[name].keys != table.keys:
-            warn(f"`{name}` is left out: only one study has it, or its inputs differ.")
-        elif old[name] is not table or one.study.section(table.game) != two.study.section(table.game):
-            both = replace(table, columns=_comparable(old[name], table))
-            found += moves(both, one.rows(old[name]), two.rows(table), renamed_keys(table, one.study, two.study))
+    second = study_of(after or first, rules)
+    words = Words(read_language(lang))
+    before_side, after_side = (Survey(study, study.known_games, method=method) for study in (first, second))
+    games = dict.fromkeys(one.name for one in (*before_side.games, *after_side.games))
+    wanted = keyword("game", *games)(game) if game else None
+    found = shifts_between(before_side, after_side, wanted)
     rows = [
         {"table": move.table.name, "where": where_of(move.table, move.row), "column": move.column}
         | {"before": float(move.before), "after": float(move.after), "change": difference(move.after, move.before)}
-        for move in sorted(found, key=lambda move: -move.size)
+        for move in found
     ]
     kinds: dict[str, Kind] = dict.fromkeys(("before", "after", "change"), "mean")
     quoted = figure_kinds({move.table.name: move.table for move in found}.values())
-    return frame_of(rows, About("compare", ("table", "where", "column"), kinds, chart="moves", figure_kinds=quoted))
+    about = About("compare", ("table", "where", "column"), kinds, chart="moves", figure_kinds=quoted)
+    return frame_of(rows, replace(about, notes=notes_on(first, second, words, wanted)))
+
+
+def shifts_between(before: Survey, after: Survey, game: str | None = None) -> list[Shift]:
+    """Every figure that moves, in one game or in all, largest change first."""
+    old, new = ({table.name: table for table in survey.tables()} for survey in (before, after))
+    found: list[Shift] = []
+    for name, table in tracked("Comparing", (old | new).items()):
+        if game not in (None, table.game):
+            continue
+        if name not in old or name not in new or old[name].keys != table.keys:
+            warn(f"`{name}` is left out: only one study has it, or its inputs differ.")
+        elif old[name] is not table or before.study.section(table.game) != after.study.section(table.game):
+            both = replace(table, columns=_comparable(old[name], table))
+            renames = renamed_keys(table, before.study, after.study)
+            found += moves(both, before.rows(old[name]), after.rows(table), renames)
+    return sorted(found, key=lambda move: -move.size)
 
 
 def _comparable(old: Table, new: Table) -> dict[str, Kind]:

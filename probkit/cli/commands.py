@@ -91,5 +91,5 @@ def compare(parser: Parser, arguments: Arguments) -> int:
     options = parser.read(arguments)
     before = parser.study_from(options.before)
     after = options.after and parser.study_from(options.after)
-    deliver(options, lambda: probkit.compare(before, after, game=options.game, **_shared(options)))
+    deliver(options, lambda: probkit.compare(before, after, game=options.game, lang=options.lang, **_shared(options)))
     return 0
