@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from probkit.report.exports import write_table
     from probkit.report.own import Section, write_document
     from probkit.study.model import Study, Target
+    from probkit.tables.anydice import anydice
     from probkit.tables.asking import dice, table
     from probkit.tables.declaring import declare_columns
     from probkit.tables.game import Game
@@ -42,6 +43,7 @@ if TYPE_CHECKING:
     from probkit.tables.sweeps import sweep
 else:
     _HOMES = {
+        "tables.anydice": "anydice",
         "tables.asking": "dice table",
         "balance.comparing": "compare rulings",
         "balance.findings": "findings",
@@ -99,6 +101,7 @@ __all__ = [
     "Study",
     "Target",
     "__version__",
+    "anydice",
     "compare",
     "d",
     "declare_columns",

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 TOOLS = {
     "app": ("app.app", "open the workbench in your browser: change a rule, and watch the game change"),
     "dice": ("tables.dice", "the odds of any dice expression, such as 4d6dl1"),
+    "anydice": ("anydice.command", "run an AnyDice program"),
     "init": ("commands.init", "write a starter study"),
     "import": ("importing.roster", "bring characters or stats from a CSV or xlsx file into a study"),
     "rules": ("commands.rules", "list the rulings and house rules"),

@@ -1,12 +1,13 @@
 """The table of dice expressions."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from probkit.anydice_language import looks_like_a_program
 from probkit.base import limits
 from probkit.base.errors import InputError, LimitError, located, shown
 from probkit.base.progress import tracked
@@ -23,8 +24,11 @@ from probkit.engine.results.estimates import Figure
 from probkit.engine.rolls.dice import plain_throw
 from probkit.study.tables import Option, Query, Row, Table, switch
 
-_SHOWN = 1e-15  # an endless tail is listed until less than this is left
-_FEWER_ROWS = "Ask for --summary, or use smaller dice."
+if TYPE_CHECKING:
+    from probkit.notation.reading import Expression
+
+UNSEEN = 1e-15  # an endless tail is listed until less than this is left
+FEWER_ROWS = "Ask for --summary, or use smaller dice."
 
 
 def _expressions(value: object) -> tuple[str, ...]:
@@ -35,21 +39,37 @@ def _expressions(value: object) -> tuple[str, ...]:
 
 
 def expressions(query: Query, expression: Sequence[str], summary: bool) -> Iterator[Row]:
-    from probkit.notation.reading import read_expression
-
     terms = {}
     for typed in tracked("Reading dice", _expressions(expression)):
         with located(shown(typed)):
-            terms[typed] = read_expression(typed)
+            terms[typed] = _read(typed)
             _check_size(query, terms[typed].node, summary)
     for typed, term in tracked("Calculating", terms.items()):
         query.notes.append(f"{typed}: {term.words}.")
         with located(shown(typed)):
-            result = _result(query, typed, term.node)
-            if summary:
-                yield {"expression": typed} | _summary(result)
-            else:
-                yield from ({"expression": typed} | row for row in _values(query, typed, term.node, result))
+            yield from rows_for(query, typed, _result(query, typed, term.node), summary, term.node)
+
+
+def _read(typed: str) -> "Expression":
+    from probkit.notation.reading import read_expression
+
+    try:
+        return read_expression(typed)
+    except InputError as error:
+        if looks_like_a_program(typed):
+            advice = "This looks like an AnyDice program. Run it with `probkit anydice FILE`, or anydice(text)."
+            raise type(error)(*error.problems[:-1], f"{error.problems[-1]}\n{advice}") from None
+        raise
+
+
+def rows_for(
+    query: Query, name: str, result: Distribution | Sample, summary: bool, node: Node | None = None
+) -> Iterator[Row]:
+    """The rows of one expression. A sample comes with the ``node`` that was rolled."""
+    if summary:
+        yield {"expression": name} | _summary(result)
+    else:
+        yield from _values(query, name, node, result)
 
 
 def _check_size(query: Query, node: Node, summary: bool) -> None:
@@ -64,7 +84,7 @@ def _check_size(query: Query, node: Node, summary: bool) -> None:
         if cost.cut.low <= cost.low and cost.high <= cost.cut.high:
             raise no_fractions("these chances")
     if not summary:
-        limits.ROWS.check(fewest_values(node), _FEWER_ROWS)
+        limits.ROWS.check(fewest_values(node), FEWER_ROWS)
 
 
 def _result(query: Query, typed: str, node: Node) -> Distribution | Sample:
@@ -82,9 +102,9 @@ def _summary(result: Distribution | Sample) -> Row:
     return row
 
 
-def _values(query: Query, typed: str, node: Node, result: Distribution | Sample) -> Iterator[Row]:
+def _values(query: Query, typed: str, node: Node | None, result: Distribution | Sample) -> Iterator[Row]:
     if isinstance(result, Sample):
-        values = _with_exact_values(node, result._pmf.values)
+        values = _with_exact_values(node, result._pmf.values) if node else result._pmf.values
         weights = pmf.spread_over(result._pmf, values)
         rows = np.arange(len(values))
     else:
@@ -95,12 +115,12 @@ def _values(query: Query, typed: str, node: Node, result: Distribution | Sample)
         note = _left_out(result, rows)
         if note:
             query.notes.append(f"{typed}: {note}")
-    limits.ROWS.check(len(rows), _FEWER_ROWS)
+    limits.ROWS.check(len(rows), FEWER_ROWS)
     total = weights.sum()
     parts = (weights, weights[::-1].cumsum()[::-1], weights.cumsum())  # each summed from its own small end
-    for value, *shares in zip(*(column[rows].tolist() for column in (values, *parts)), strict=True):
-        chance, at_least, at_most = (_chance(result, share, total) for share in shares)
-        yield {"value": value, "chance": chance, "at_least": at_least, "at_most": at_most}
+    columns = [_chances(result, part[rows], total) for part in parts]
+    for value, chance, at_least, at_most in zip(values[rows].tolist(), *columns, strict=True):
+        yield {"expression": typed, "value": value, "chance": chance, "at_least": at_least, "at_most": at_most}
 
 
 def _with_exact_values(node: Node, rolled: Array) -> Array:
@@ -115,10 +135,12 @@ def _with_exact_values(node: Node, rolled: Array) -> Array:
     return values if len(values) <= limits.ROWS.most else rolled
 
 
-def _chance(result: Distribution | Sample, weight: Any, total: Any) -> Figure:
+def _chances(result: Distribution | Sample, weights: Array, total: Any) -> Iterable[Figure]:
     if isinstance(result, Sample):
-        return estimates.wilson(weight, int(total))
-    return Fraction(weight, total) if result._whole else min(weight / total, 1.0)
+        return (estimates.wilson(weight, int(total)) for weight in weights.tolist())
+    if result._whole:
+        return (Fraction(weight, total) for weight in weights)
+    return list(np.minimum(weights / total, 1.0).tolist())
 
 
 def _listed(result: Distribution) -> Array:
@@ -128,9 +150,9 @@ def _listed(result: Distribution) -> Array:
     cut = result._cut
     wanted = (shares >= pmf.SMALLEST) | result._whole
     if cut and cut.high == math.inf:
-        wanted &= shares[::-1].cumsum()[::-1] >= _SHOWN
+        wanted &= shares[::-1].cumsum()[::-1] >= UNSEEN
     if cut and cut.low == -math.inf:
-        wanted &= shares.cumsum() >= _SHOWN
+        wanted &= shares.cumsum() >= UNSEEN
     if cut and result._whole:
         wanted &= (values < cut.low) | (values > cut.high)
     return wanted.nonzero()[0]

@@ -50,7 +50,7 @@ def odds_of(node: Node, digits: int, whole: bool) -> tuple[Pmf, Cut | None]:
 
 def work_out(node: Node, digits: int, whole: bool, cost: Cost) -> Pmf:
     """``pmf_of``, with a progress bar where the ``cost`` calls for one."""
-    if _steps(cost, whole) < _STEPS_IN_A_MOMENT:
+    if steps_of(cost, whole) < _STEPS_IN_A_MOMENT:
         return pmf_of(node, digits, whole)
     with progress("Working out dice", None):
         return pmf_of(node, digits, whole)
@@ -69,10 +69,10 @@ def check_cost(cost: Cost, whole: bool) -> None:
     """Refuse what needs too much memory or work. With ``whole``, the weights are whole numbers, for fractions."""
     memory_per_value = 1 + cost.bits / _BITS_PER_VALUE if whole else 1
     limits.VALUES.check(cost.peak * memory_per_value, _ADVICE)
-    limits.WORK.check(_steps(cost, whole), f"Leave out fractions. {_ADVICE}" if whole else _ADVICE)
+    limits.WORK.check(steps_of(cost, whole), f"Leave out fractions. {_ADVICE}" if whole else _ADVICE)
 
 
-def _steps(cost: Cost, whole: bool) -> float:
+def steps_of(cost: Cost, whole: bool) -> float:
     """All the work, in steps of a float convolution."""
     steps_per_product = 1.0
     if whole:

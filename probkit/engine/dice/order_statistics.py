@@ -30,22 +30,25 @@ def keep(parts: Parts, skip: int, count: int, each: tuple[Change, ...] = ()) -> 
         return keep(flipped, below, count, (Negate(), *each)) if each else pmf.negate(keep(flipped, below, count))
     if skip + count == 1 and not each:
         return functools.reduce(pmf.higher, (pmf.power(odds, copies, pmf.higher) for odds, copies in parts))
-    return _face_by_face(parts, skip, count, each)
+    return weighted(parts, [0] * skip + [1] * count, each)
 
 
-def _face_by_face(parts: Parts, skip: int, count: int, each: tuple[Change, ...]) -> Pmf:
+def weighted(parts: Parts, times: Sequence[int], each: tuple[Change, ...] = ()) -> Pmf:
+    """The sum of the highest dice, where ``times`` says how often each counts, from the highest down."""
+    reach = len(times)
+    count = sum(times)
     faces = functools.reduce(np.union1d, [odds.values for odds, _ in parts])
     scores = changed(each, faces).astype(np.int64)
     stride = int(np.gcd.reduce(scores - scores.min())) or 1
     heights = ((scores - scores.min()) // stride).tolist()
     # A state says how many dice of each part are placed. It is open until the last kept die is among them.
     placed = functools.reduce(np.add.outer, [np.arange(copies + 1) for _, copies in parts]).ravel()
-    sources = functools.reduce(np.add.outer, [np.arange(min(n + 1, skip + count)) for _, n in parts]).ravel()
-    is_open = np.flatnonzero(placed < skip + count)
-    is_closed = np.flatnonzero(placed >= skip + count)
-    from_open = np.flatnonzero(sources < skip + count)
-    kept = np.maximum(placed[is_open] - skip, 0).tolist()
-    transitions = [_transition(pmf.spread_over(odds, faces), copies, skip + count) for odds, copies in parts]
+    sources = functools.reduce(np.add.outer, [np.arange(min(n + 1, reach)) for _, n in parts]).ravel()
+    is_open = np.flatnonzero(placed < reach)
+    is_closed = np.flatnonzero(placed >= reach)
+    from_open = np.flatnonzero(sources < reach)
+    kept = np.cumsum([0, *times])[placed[is_open]].tolist()
+    transitions = [_transition(pmf.spread_over(odds, faces), copies, reach) for odds, copies in parts]
     kind = parts[0][0].weights.dtype
     margin = 0 if not each else (count - 1) * int(np.abs(np.diff(heights)).sum())  # scores need not rise with faces
     totals = np.zeros(count * max(heights) + 1 + 2 * margin, kind)

@@ -1,0 +1,81 @@
+"""From a program's text to its tree, or to an error that says where, and what is expected."""
+
+import functools
+import re
+from importlib import resources
+from typing import Any
+
+from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
+
+from probkit.base import limits
+from probkit.base.errors import InputError, shown
+
+Syntax = Tree[Token]
+
+# What may come next, by one token that stands for its kind.
+_EXPECTED = {
+    "OUTPUT": "a statement such as output 3d6",
+    "NUMBER": "a value such as 3, d6 or {1, 2}",
+    "TIMES": "an operator",
+    "WORD": "a word in small letters",
+    "VARIABLE": "a variable in capitals",
+    "TEXT": "text in double quotes",
+    "NAMED": "'named'",
+    "OVER": "'over'",
+    "TO": "'to'",
+    "COLON": "':'",
+    "COMMA": "','",
+    "LBRACE": "'{'",
+    "RBRACE": "'}'",
+    "RPAR": "')'",
+    "RSQB": "']'",
+}
+_INCLUDES = {"OUTPUT": {"VARIABLE"}, "NUMBER": {"VARIABLE", "LBRACE"}, "WORD": {"OUTPUT", "NAMED", "OVER", "TO"}}
+_ADVICE = {  # by the text from the fault on
+    r"\\": "A comment needs a backslash at each end.",
+    r'"[^"]*$': "Text needs a double quote at each end.",
+    r"[“”„‘’']": 'Write straight double quotes: "name".',
+    r"[−–—]": "Write the minus sign as -.",
+    r"\.\d": "AnyDice has whole numbers only.",
+    r"legacy\b": "probkit does not read AnyDice's legacy notation. Write the roll as in output 3d6.",
+    r"https?\b": "probkit opens no link. Paste the program itself.",
+}
+
+
+@functools.cache
+def _parser() -> Lark:
+    return Lark(resources.files(__package__).joinpath("grammar.lark").read_text("utf-8"), parser="lalr", lexer="basic")
+
+
+def parsed(text: str) -> Syntax:
+    limits.ANYDICE_CHARACTERS.check(len(text), "Split it into several programs.")
+    reader: Any = _parser().parse_interactive(text)
+    try:
+        return reader.resume_parse()  # type: ignore[no-any-return]
+    except (UnexpectedCharacters, UnexpectedToken) as error:
+        if isinstance(error, UnexpectedCharacters):
+            position = error.pos_in_stream or 0
+            found = f"cannot read {shown(error.char)} here"
+        elif error.token.type == "$END":
+            position = len(text.rstrip())
+            found = "the program ends too early"
+        else:
+            position = error.token.start_pos or 0
+            found = f"cannot read {shown(str(error.token))} here"
+        advice = "".join(f" {advice}" for start, advice in _ADVICE.items() if re.match(start, text[position:]))
+        problem = InputError(f"{found}. Expected {_in_words(reader.accepts())}.{advice}")
+        raise problem.at(place_in(text, position)) from None
+
+
+def _in_words(tokens: set[str]) -> str:
+    for token in ("WORD", "OUTPUT", "NUMBER"):
+        if token in tokens:
+            tokens -= _INCLUDES[token]
+    *others, last = [words for token, words in _EXPECTED.items() if token in tokens]
+    return f"{', '.join(others)}, or {last}" if others else last
+
+
+def place_in(text: str, position: int) -> str:
+    line = text.count("\n", 0, position) + 1
+    column = position - text.rfind("\n", 0, position)
+    return f"line {line}, column {column}"
