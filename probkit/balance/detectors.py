@@ -6,12 +6,15 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from probkit.engine.results.estimates import Estimate
+from probkit.study.probes import are_neighbours
 from probkit.study.tables import Probe, Row
 
 CLIFF = 0.35  # neighbouring steps at least this far apart
 SPIRAL = 0.1  # a setback adds at least this much to the chance of the next
 DRIFT = 0.01  # a pool moves by at least this share of its size at each step
 SLIGHT = 0.001  # a smaller gap is lost when the two chances are written out, and nobody feels it in play
+SLIGHT_SHARE = 0.01  # the same for two means, as a share of the larger
+RARE = 0.25  # where at most this share of the steps goes the other way, the rest make a rule
 NOISE = 1e-12
 
 
@@ -27,6 +30,9 @@ class Case(NamedTuple):
     tally: tuple[int, int] = (0, 0)  # for a choice: in how many cases it is the worse one, and of how many
     who: str = ""  # a character of the study who rolls these dice
     met: bool = True  # whether it comes up in what the study's characters do
+    broken: bool = False  # whether the rules contradict themselves here, which nobody can have meant
+    of_means: bool = False  # whether its size is a share of a mean, which is no match for a gap between chances
+    root: object = None  # cases with the same root are one problem, in whichever table of the game it shows
 
     @property
     def figures(self) -> list[float]:
@@ -39,10 +45,12 @@ def detect(
     """``more`` gives the rows for further values of the probe's key."""
     if not rows:
         return []
-    if probe.looks_for == "setback":
-        return list(_spirals(probe, rows, more([probe.then(row[probe.key]) for row in rows])))
-    look = {"steps": _steps, "choice": _dominated, "spend": _traps, "time": _drift}[probe.looks_for]
-    return list(look(probe, lines_along(probe.key, rows, keys, probe.part)))
+    if probe.looks_for in ("setback", "penalty") and not probe.values:
+        set_back = {row[probe.key]: row for row in more([probe.then(row[probe.key]) for row in rows])}
+        lines = [[row, set_back[probe.then(row[probe.key])]] for row in rows if set_back]
+    else:
+        lines = lines_along(probe.key, rows, keys, probe.part)
+    return list(_DETECTORS[probe.looks_for](probe, lines))
 
 
 def lines_along(key: str, rows: Sequence[Row], keys: Sequence[str], part: int | None = None) -> list[list[Row]]:
@@ -81,26 +89,60 @@ def relative_gap(before: Row, after: Row, column: str) -> float:
     return change and change / max(abs(change), abs(float(before[column])), abs(float(after[column])))
 
 
+def _change(probe: Probe, pair: tuple[Row, Row], column: str) -> float:
+    return (relative_gap if column in probe.means else gap)(*pair, column)
+
+
 def _steps(probe: Probe, lines: list[list[Row]]) -> Iterator[Case]:
-    """Where the steps' direction is not declared, a figure that the key never moves just does not depend on it."""
+    """A mean has no scale on which a step could be too large or too small, so it can only move the wrong way."""
     pairs = [pair for line in lines for pair in itertools.pairwise(line)]
-    may_be_unrelated = not probe.sign and any(gap(*pair, column) for pair in pairs for column in probe.columns)
-    for column in probe.columns:
-        gaps = [gap(*pair, column) for pair in pairs]
-        trend = sum(math.copysign(1, one) for one in gaps if one) + sum(gaps) / 1e6  # the way that most steps go
+    changes = {column: [_change(probe, pair, column) for pair in pairs] for column in probe.columns}
+    # Where the steps' direction is not declared, a figure that the key never moves just does not depend on it.
+    may_be_unrelated = not probe.sign and any(map(any, changes.values()))
+    for column, own in changes.items():
+        trend = sum(math.copysign(1, one) for one in own if one) + sum(own) / 1e6  # the way that most steps go
         sign = probe.sign or (1 if trend >= 0 else -1)
+        steps = [(sign * change, pair) for change, pair in zip(own, pairs, strict=True) if change]
+        yield from _inversions(probe, column, steps)
+        if column in probe.means or probe.looks_for == "switch":
+            continue
+        for step, pair in steps:
+            if step >= CLIFF:
+                yield Case("cliff", None, step, probe.key, column, pair, root=_step_of(probe, pair))
         for line in lines:
-            for pair in itertools.pairwise(line):
-                step = sign * gap(*pair, column)
-                if step <= -SLIGHT:
-                    yield Case("inversion", None, -step, probe.key, column, pair)
-                elif step >= CLIFF:
-                    yield Case("cliff", None, step, probe.key, column, pair)
-            if not interval(line[0], column):  # no sample can show that two chances are equal
-                for run in _level_runs(line, column):
-                    if len(run) < len(line) or not may_be_unrelated:
-                        end = "high" if run[0][column] >= 0.5 else "low"
-                        yield Case("plateau", end, 0.0, probe.key, column, run)
+            if interval(line[0], column):  # no sample can show that two chances are equal
+                continue
+            for run in _level_runs(line, column):
+                if len(run) < len(line) or not may_be_unrelated:
+                    end = "high" if run[0][column] >= 0.5 else "low"
+                    yield Case("plateau", end, 0.0, probe.key, column, run, root=(probe.key, probe.columns))
+
+
+def _inversions(probe: Probe, column: str, steps: list[tuple[float, tuple[Row, Row]]]) -> Iterator[Case]:
+    """Some figures rise and then fall by their nature, as the chance of a tie does. That is no contradiction."""
+    is_rare = sum(step < 0 for step, _ in steps) <= RARE * len(steps)
+    is_switch = probe.looks_for == "switch"
+    if is_switch and not is_rare:
+        return
+    broken = not is_switch and (bool(probe.sign) or column in probe.wanted or is_rare)
+    cause = probe.key if is_switch else None
+    of_means = column in probe.means
+    for step, pair in steps:
+        if -step >= (SLIGHT_SHARE if of_means else SLIGHT):
+            case = Case("inversion", cause, -step, probe.key, column, pair, broken=broken, of_means=of_means)
+            yield case._replace(root=_step_of(probe, pair))
+
+
+def _step_of(probe: Probe, pair: tuple[Row, Row]) -> tuple[object, ...]:
+    return probe.key, pair[0][probe.key], pair[1][probe.key]
+
+
+def _helpful_penalties(probe: Probe, lines: list[list[Row]]) -> Iterator[Case]:
+    for column, line in itertools.product(probe.columns, lines):
+        pair = [row for value in probe.values for row in line if row[probe.key] == value] if probe.values else line
+        help = gap(pair[0], pair[1], column) if len(pair) == 2 else 0.0
+        if help >= SLIGHT:
+            yield Case("inversion", probe.cause, help, probe.key, column, tuple(pair), broken=True)
 
 
 def _level_runs(line: list[Row], column: str) -> Iterator[tuple[Row, ...]]:
@@ -123,7 +165,9 @@ def _dominated(probe: Probe, lines: list[list[Row]]) -> Iterator[Case]:
             tally = sum(loss > 0 for loss, _, _ in losses), len(losses)
             for loss, column, pair in losses:
                 if loss >= SLIGHT and (not probe.exceptions or tally[0] > tally[1] / 2):
-                    yield Case("dominated", worse, loss, probe.key, column, pair, tally)
+                    yield Case(
+                        "dominated", worse, loss, probe.key, column, pair, tally, root=(probe.key, probe.columns)
+                    )
 
 
 def _does_nothing(probe: Probe, value: object, choices: list[dict[object, Row]]) -> bool:
@@ -133,27 +177,24 @@ def _does_nothing(probe: Probe, value: object, choices: list[dict[object, Row]])
 
 def _loss(probe: Probe, pair: tuple[Row, Row], column: str) -> float:
     """How much worse the second choice is."""
-    change = (relative_gap if column in probe.means else gap)(*pair, column)
-    return (probe.sign if column in probe.lower else -probe.sign) * change
+    return (probe.sign if column in probe.lower else -probe.sign) * _change(probe, pair, column)
 
 
 def _traps(probe: Probe, lines: list[list[Row]]) -> Iterator[Case]:
-    """Nobody spends on what is out of reach, so that is no trap."""
+    """Nobody spends on what is out of reach, so that is no trap. What buys something at a risk is a gamble."""
     for column, (unspent, *spent) in itertools.product(probe.columns, lines):
         for row in spent:
             harm = -probe.sign * gap(unspent, row, column)
             good = float(row[probe.buys]) - float(unspent[probe.buys]) if probe.buys else 0.0
             if harm > 0 and harm - good >= SLIGHT and (not probe.buys or row[probe.buys] >= SLIGHT):
-                yield Case("trap", None, harm - good, probe.key, column, (unspent, row))
+                yield Case("trap", None, harm - good, probe.key, column, (unspent, row), broken=not probe.buys)
 
 
-def _spirals(probe: Probe, rows: Sequence[Row], set_back: list[Row]) -> Iterator[Case]:
-    after = {row[probe.key]: row for row in set_back}
-    for column, row in itertools.product(probe.columns, rows):
-        pair = row, after[probe.then(row[probe.key])]
-        rise = gap(*pair, column)
+def _spirals(probe: Probe, lines: list[list[Row]]) -> Iterator[Case]:
+    for column, (row, set_back) in itertools.product(probe.columns, lines):
+        rise = gap(row, set_back, column)
         if rise >= SPIRAL:
-            yield Case("spiral", None, rise, probe.key, column, pair)
+            yield Case("spiral", None, rise, probe.key, column, (row, set_back))
 
 
 def _drift(probe: Probe, lines: list[list[Row]]) -> Iterator[Case]:
@@ -161,3 +202,19 @@ def _drift(probe: Probe, lines: list[list[Row]]) -> Iterator[Case]:
         share = abs(gap(line[0], line[1], column)) / probe.then(line[0]) if len(line) > 1 else 0
         if share >= DRIFT:
             yield Case("drift", None, share, probe.key, column, (line[0], line[1]))
+
+
+_DETECTORS = {
+    "steps": _steps,
+    "switch": _steps,
+    "penalty": _helpful_penalties,
+    "choice": _dominated,
+    "spend": _traps,
+    "setback": _spirals,
+    "time": _drift,
+}
+
+
+def without_gaps(cases: Sequence[Case]) -> list[Case]:
+    """A jump across values that the table leaves out is no cliff."""
+    return [case for case in cases if case.kind != "cliff" or are_neighbours(*(row[case.key] for row in case.rows))]

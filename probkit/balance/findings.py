@@ -1,22 +1,20 @@
 """Balance problems in plain words, each with a cure, and those that matter most first."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import pandas as pd
 
-from probkit.balance.cures import Findings, best_cure, findings_under, remedy
-from probkit.balance.detectors import Case
 from probkit.balance.frame_search import cases_in
-from probkit.balance.searches import Search, by_id, searches_of
-from probkit.balance.sentences import Telling, phrase_for, setting_in_words, told
+from probkit.balance.listing import Finding, Listing, listing_of, one_for_each_cause
+from probkit.balance.searches import by_id
+from probkit.balance.sentences import phrase_for, told
 from probkit.balance.survey import Survey, games_covered
-from probkit.base.errors import InputError, gathered_warnings, hint, shown, warn
-from probkit.base.progress import tracked
+from probkit.base.errors import InputError, gathered_warnings
 from probkit.engine.running.method import Rng
 from probkit.language import Words, capital, read_language
+from probkit.study.model import Study
 from probkit.study.overrides import RuleChanges, with_rules
 from probkit.study.tables import Row
 from probkit.tables.asking import tools_method
@@ -24,23 +22,18 @@ from probkit.tables.frames import About, about_of, checked, frame_of, rows_of
 from probkit.tables.starter import study_for
 from probkit.tables.studies import StudyLike
 
-_FELT = 0.01  # a ruling that moves a finding's size by this much is named
-_NO_CURE = {"cure": "", "cured_size": math.nan, "side_effect": math.nan, "remedy": ""}
+BROKEN = "broken"
+WORTH_A_LOOK = "worth a look"
 _ABOUT = About(
     "findings",
     ("game", "kind"),
     {
         **{"size": "chance", "message": "text", "table": "text", "cases": "mean", "rests_on": "text"},
         **{"id": "text", "cure": "text", "cured_size": "chance", "side_effect": "chance"},
-        **{"headline": "text", "detail": "text", "remedy": "text"},
+        **dict.fromkeys(("headline", "detail", "remedy", "verdict", "column", "also", "brings", "tried"), "text"),
     },
     chart="findings",
 )
-
-
-class _Listed(NamedTuple):
-    rank: tuple[object, ...]
-    row: Row
 
 
 @gathered_warnings()
@@ -57,7 +50,7 @@ def findings(
 ) -> pd.DataFrame:
     """Balance problems in a study or in any table, each with a cure where one is found.
 
-    Contradictions come first, then what the study's characters meet, and within each of these the largest.
+    What is broken comes first: contradictions and missed targets. The rest may be meant, and is worth a look.
 
     Args:
         study: A Study, a study file, or a table as a DataFrame. By default, the built-in study.
@@ -71,7 +64,8 @@ def findings(
 
     Returns:
         The columns game, kind, size, message, table, cases, rests_on, id, cure, cured_size, side_effect, headline,
-        detail and remedy. ``cure`` is text for ``rules``, and is empty where no cure was found.
+        detail, remedy, verdict, column, also, brings and tried. ``cure`` is text for ``rules``, and is empty where no
+        cure was found.
 
     >>> from probkit import Game, Study, d, findings
     >>> game = Game("duel", rules={"goal": 6})
@@ -86,7 +80,7 @@ def findings(
     if isinstance(study, pd.DataFrame):
         if rules is not None or game is not None:
             raise InputError("a table is already worked out, so rules and game do not apply. Leave them out.")
-        return _frame(list(_in_frame(checked(study), column, every, words)))
+        return as_frame(_in_frame(checked(study), column, every, words), Study())
     if column is not None:
         raise InputError("column goes with a table of your own, as in findings(table, column=...).")
     plain = study_for(study, words)
@@ -95,100 +89,52 @@ def findings(
 
 
 def findings_in(survey: Survey, every: bool = False, cures: bool = True, only: Sequence[str] = ()) -> pd.DataFrame:
-    """Without ``cures``, no other rules are tried: the columns on cures and rulings stay empty, and nothing warns.
-
-    ``only`` may hold names of tables, or ids. Then no other table than theirs is searched.
-    """
-    listed: list[_Listed] = []
-    ids: list[str] = []
-    searches = [search for game in survey.games for search in searches_of(game) if not only or search.covers(only)]
-    for search in tracked("Searching", searches):
-        found = search.findings(survey)
-        ids += found
-        wanted = [id for id in found if id not in survey.study.intended]
-        readings = _under_other_readings(survey, search) if wanted and cures else []
-        for id in wanted:
-            table = survey.table(search.table)
-            lead = found[id][0]
-            rulings, remark = _rulings(survey, table.game, id, lead, readings)
-            shared: Row = {"game": table.game, "table": table.name, "id": id, "rests_on": ", ".join(rulings)}
-            shared |= _cure(survey, search, found, id) if cures else _NO_CURE
-            for case in found[id] if every else [lead]:
-                row = _row(case, search.tell(survey, case), remark, 1 if every else len(found[id]))
-                listed.append(_Listed(_rank(case, table.columns[case.column] == "chance"), row | shared))
-    if cures and not only:
-        _warn_of_strays(survey, ids)
-    aside = [id for id in ids if id in survey.study.intended]
-    return _frame(listed, [survey.words("detail.intended", ids=survey.words.join(aside))] if aside else [])
+    return as_frame(listing_of(survey, every, cures, only), survey.study)
 
 
-def _rank(case: Case, is_chance: bool) -> tuple[object, ...]:
-    """Lowest first. The size of a gap between means is no match for one between chances, so it comes after."""
-    if case.kind == "inversion":
-        return 0, not case.met, not is_chance, -round(case.size, 12)
-    return 1, not case.met, False, -round(case.size, 12)
-
-
-def _under_other_readings(survey: Survey, search: Search) -> list[tuple[str, Findings]]:
-    variants = list(survey.variants(survey.table(search.table).game))
-    if search.rulings is not None:
-        variants = [variant for variant in variants if variant.setting.name in search.rulings]
-    tried = [(variant.setting.name, findings_under(survey, search, variant.change)) for variant in variants]
-    return [(name, found) for name, found in tried if found is not None]
-
-
-def _rulings(
-    survey: Survey, game: str, id: str, lead: Case, readings: Sequence[tuple[str, Findings]]
-) -> tuple[list[str], str]:
-    """The rulings that remove a finding or, if none does, those that move its size; and a sentence on them."""
-    gone = [name for name, found in readings if id not in found]
-    moved = [name for name, found in readings if id in found and abs(found[id][0].size - lead.size) >= _FELT]
-    names = list(dict.fromkeys(gone or moved))
-    words = survey.words
-    labels = [setting_in_words(survey.study.game(game), name, words) for name in names]
-    return names, words("detail.rests" if gone else "detail.depends", rulings=words.join(labels)) if names else ""
-
-
-def _cure(survey: Survey, search: Search, found: Findings, id: str) -> Row:
-    best = best_cure(survey, search, found, id)
-    if not best:
-        return dict(_NO_CURE)
-    lead = found[id][0]
-    return {
-        "cure": best.cure.change.text_in(survey.study),
-        "cured_size": best.size,
-        "side_effect": best.side_effect,
-        "remedy": remedy(survey, lead, survey.table(search.table).columns[lead.column] == "chance", best),
-    }
-
-
-def _warn_of_strays(survey: Survey, ids: Sequence[str]) -> None:
-    left_out = {game.name for game in survey.study.known_games if game not in survey.games}
-    for id in survey.study.intended:
-        if id not in ids and id.partition(".")[0] not in left_out:
-            advice = f"{hint(id, ids)}`probkit findings` shows each finding's id."
-            warn(f"intended: under these rules, no finding has the id {shown(id)}. {advice}")
-
-
-def _in_frame(frame: pd.DataFrame, column: str | None, every: bool, words: Words) -> Iterator[_Listed]:
+def _in_frame(frame: pd.DataFrame, column: str | None, every: bool, words: Words) -> Listing:
     about = about_of(frame)
     game = about.game or ("dice" if about.name == "dice" else "own")
-    for id, cases in by_id(about.name, cases_in(about, rows_of(frame), column)).items():
-        shared = {"game": game, "table": about.name, "id": id, "rests_on": "", **_NO_CURE}
-        for case in cases if every else cases[:1]:
-            phrase = phrase_for(about, case, declared=False) if column else ""
-            row = _row(case, told(about, case, words, phrase), "", 1 if every else len(cases))
-            yield _Listed(_rank(case, about.kinds[case.column] == "chance"), row | shared)
+    found, keys = cases_in(about, rows_of(frame), column)
+    listed = []
+    for id, cases in by_id(about.name, found).items():
+        for group in [[case] for case in cases] if every else [cases]:
+            phrase = phrase_for(about, group[0], declared=False) if column else ""
+            listed.append(Finding(id, game, about.name, group, told(about, group[0], words, phrase)))
+    if not every:
+        listed = one_for_each_cause(listed, words)
+    note = words("searched.keys", keys=words.join(keys)) if keys else words("searched.nothing")
+    if keys and not listed:
+        note = f"{words('report.nothing_broken')} {note}"
+    return Listing(sorted(listed, key=lambda finding: finding.rank), [], [note])
 
 
-def _row(case: Case, telling: Telling, remark: str, count: int) -> Row:
-    headline = telling.headline
-    detail = f"{telling.detail} {remark}".strip()
-    texts = {"message": f"{headline}: {detail}", "headline": headline, "detail": capital(detail)}
-    return {"kind": case.kind, "size": case.size, "cases": count, **texts}
+def as_frame(listing: Listing, study: Study) -> pd.DataFrame:
+    return frame_of([_row(finding, study) for finding in listing.findings], replace(_ABOUT, notes=listing.notes))
 
 
-def _frame(listed: list[_Listed], notes: Sequence[str] = ()) -> pd.DataFrame:
-    columns = [*_ABOUT.keys, *_ABOUT.kinds]
-    rows = [{name: one.row[name] for name in columns} for one in sorted(listed, key=lambda one: one.rank)]
-    return frame_of(rows, replace(_ABOUT, notes=notes))
+def _row(finding: Finding, study: Study) -> Row:
+    case = finding.cases[0]
+    remedy = finding.remedy
+    headline, detail, _ = finding.telling
+    return {
+        "game": finding.game,
+        "kind": case.kind,
+        "size": case.size,
+        "message": f"{headline}: {detail}",
+        "table": finding.table,
+        "cases": len(finding.cases),
+        "rests_on": ", ".join(finding.rests_on),
+        "id": finding.id,
+        "cure": remedy.change.text_in(study) if remedy else "",
+        "cured_size": remedy.size if remedy else math.nan,
+        "side_effect": remedy.effects.side_effect if remedy else math.nan,
+        "headline": headline,
+        "detail": capital(detail),
+        "remedy": remedy.text if remedy else "",
+        "verdict": BROKEN if finding.broken else WORTH_A_LOOK,
+        "column": case.column,
+        "also": ", ".join(finding.also),
+        "brings": ", ".join(remedy.effects.brought) if remedy else "",
+        "tried": finding.tried,
+    }

@@ -5,19 +5,19 @@ import math
 import numbers
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from probkit.balance.detectors import Case, detect
-from probkit.balance.sentences import is_wanted
+from probkit.balance.detectors import Case, detect, without_gaps
 from probkit.base.errors import InputError, listed, unknown
 from probkit.study.model import Study
-from probkit.study.probes import position_of, usual_probes
+from probkit.study.probes import is_wanted, position_of, usual_probes
 from probkit.study.tables import Probe, Row
 from probkit.tables.catalog import tables_of
 from probkit.tables.frames import About
 
-_WITHIN_A_TABLE = ("steps", "choice", "spend")  # the other probes need further rows, or the size of a pool
+_WITHIN_A_TABLE = ("steps", "penalty", "choice", "spend")  # the other probes need further rows, or the size of a pool
 
 
-def cases_in(about: About, rows: list[Row], column: str | None) -> list[Case]:
+def cases_in(about: About, rows: list[Row], column: str | None) -> tuple[list[Case], list[str]]:
+    """The cases, and the keys along which they were looked for."""
     chances = about.of_kind("chance")
     if column is not None and column not in chances:
         raise InputError(unknown("chance column", column, chances))
@@ -26,7 +26,11 @@ def cases_in(about: About, rows: list[Row], column: str | None) -> list[Case]:
     _check_intervals(rows, chances)
     probes = list(_probes(about, rows, column))
     rows = sorted(rows, key=lambda row: [position_of(row[key]) or 0 for key in about.keys])
-    return [case for probe in probes for case in detect(probe, _rows_for(probe, rows, about), about.keys, lambda _: [])]
+    cases = list[Case]()
+    for probe in probes:
+        found = detect(probe, _rows_for(probe, rows, about), about.keys, lambda _: [])
+        cases += found if probe.sign or probe.part is not None else without_gaps(found)
+    return cases, list(dict.fromkeys(probe.key for probe in probes))
 
 
 def _is_number(value: object) -> bool:
@@ -77,11 +81,13 @@ def _probes(about: About, rows: list[Row], column: str | None) -> Iterator[Probe
                 yield probe
     else:
         chances = about.of_kind("chance")
-        wanted = (column,) if column else tuple(name for name in chances if is_wanted(about, name))
+        wanted = (column,) if column else tuple(name for name in chances if is_wanted(name, about.ranked))
         for key, values in inputs.items():
             if all(position_of(value) is not None for value in values):
-                yield Probe("steps", key, wanted or tuple(chances), sign=0)
+                yield Probe("steps", key, wanted or tuple(chances), sign=0, wanted=wanted)
             elif key in about.dice and _are_pairs(values):
-                yield from (Probe("steps", key, wanted or tuple(chances), sign=0, part=part) for part in (0, 1))
+                yield from (
+                    Probe("steps", key, wanted or tuple(chances), sign=0, part=part, wanted=wanted) for part in (0, 1)
+                )
             elif wanted:  # a choice can be judged only if it is known what is good
                 yield Probe("choice", key, wanted, values=values)

@@ -5,20 +5,25 @@ they name.
 """
 
 import functools
+import itertools
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from probkit.balance.detectors import Case, detect
-from probkit.balance.nearby import nearby
+from probkit.balance.changes import levers_in
+from probkit.balance.detectors import Case, detect, without_gaps
 from probkit.balance.sentences import Telling, told
 from probkit.balance.survey import Change, Survey
 from probkit.base.readers import fold
-from probkit.study.games import Declaration
+from probkit.study.addresses import name_part
+from probkit.study.data import data_in
 from probkit.study.tables import Options, Row, Table
 from probkit.tables.frames import about_table
 
+Findings = Mapping[str, Sequence[Case]]  # by id
+_MOST_TRIED = 24  # nearby values for one finding
+_NEAR = 4  # steps
 EASED = 0.8  # a change that leaves the problem counts as a cure only if at most this share of it is left
 
 
@@ -29,7 +34,7 @@ class Cure(NamedTuple):
     advice: str = ""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Search:
     """``cases`` is asked again under other rules. ``cures`` and ``tell`` get a finding's most telling case."""
 
@@ -38,29 +43,36 @@ class Search:
     cures: Callable[[Survey, Case], Iterable[Cure]]
     tell: Callable[[Survey, Case], Telling]
     rulings: tuple[str, ...] | None = None  # those to try it under, where all would be too much work
+    confirmed: Callable[[Survey, Sequence[Case]], Sequence[Case]] = lambda _, cases: cases  # after a closer look
+    doubt: str = ""  # why the closer look may dismiss a finding, if a reader should know: it names phrases
+    contradicts: bool = True  # whether it can find a contradiction
 
-    def findings(self, survey: Survey) -> dict[str, list[Case]]:
-        return by_id(self.table, list(self.cases(survey)))
+    def suspects(self, survey: Survey) -> Findings:
+        return survey.remembered(self, lambda: by_id(self.table, list(self.cases(survey))))
+
+    def findings(self, survey: Survey, known: Container[str] = ()) -> Findings:
+        """All but those that are ``known`` already, which spares them the closer look."""
+        suspects = self.suspects(survey)
+        found = {id: self.confirmed(survey, cases) for id, cases in suspects.items() if id not in known}
+        return {id: cases for id, cases in found.items() if cases}
+
+    def dismissed(self, survey: Survey) -> list[Sequence[Case]]:
+        return [cases for cases in self.suspects(survey).values() if not self.confirmed(survey, cases)]
 
     def covers(self, names: Iterable[str]) -> bool:
         """Whether one of the names is its table's, or the id of a finding in that table."""
         return any(fold(name.replace(".", " ")).startswith(fold(self.table)) for name in names)
 
 
-def searches_of(game: Declaration) -> list[Search]:
-    declared: list[Search] = list(game.searches())
-    covered = {search.table for search in declared}
-    return declared + [_usual_search(table) for table in game.tables if table.probes and table.name not in covered]
+def usual_search(table: Table) -> Search:
+    def cures(survey: Survey, case: Case) -> Iterator[Cure]:
+        settings = survey.study.game(table.game).settings if table.reads is None else table.reads
+        values = [row[key] for row in reversed(case.rows) for key in table.keys if key in row]
+        return nearby_cures(survey, table.game, *rows_named(survey, table.game, values), *settings)
 
-
-def _usual_search(table: Table) -> Search:
-    def cures(survey: Survey, _: Case) -> Iterator[Cure]:
-        names = survey.study.game(table.game).settings if table.reads is None else table.reads
-        return nearby_cures(survey, table.game, *names)
-
-    return Search(
-        table.name, functools.partial(probed, table.name), cures, functools.partial(usual_telling, table.name)
-    )
+    cases = functools.partial(probed, table.name)
+    tell = functools.partial(usual_telling, table.name)
+    return Search(table.name, cases, cures, tell, confirmed=lambda _, suspects: without_gaps(suspects))
 
 
 def probed(name: str, survey: Survey, options: Options | None = None) -> list[Case]:
@@ -71,13 +83,23 @@ def probed(name: str, survey: Survey, options: Options | None = None) -> list[Ca
     def more(key: str, values: list[object]) -> list[Row]:
         return survey.rows(table, None, {key: values})
 
-    return [
-        case for probe in table.probes for case in detect(probe, rows, table.keys, functools.partial(more, probe.key))
-    ]
+    # Choices that should be even differ in price, so one may well do less than another.
+    probes = [probe for probe in table.probes if probe.looks_for != "choice" or not table.even]
+    return [case for probe in probes for case in detect(probe, rows, table.keys, functools.partial(more, probe.key))]
 
 
-def nearby_cures(survey: Survey, game: str, *settings: str) -> Iterator[Cure]:
-    return map(Cure, nearby(survey.study, game, settings))
+def rows_named(survey: Survey, game: str, values: Iterable[object]) -> list[str]:
+    """The rows of the game's data tables that go by these values, as ``--rule`` names them."""
+    tables = data_in(survey.study.section(game)).values()
+    names = [str(value) for value in values if isinstance(value, str)]
+    return [f"{table.name}.{name_part(name)}" for name in names for table in tables if table.has_row(name)]
+
+
+def nearby_cures(survey: Survey, game: str, *names: str) -> Iterator[Cure]:
+    """Values near those of the levers named. Each lever's nearest come before any lever's further ones."""
+    each = [lever.near(_NEAR) for lever in levers_in(survey.study, game, names)]
+    in_turn = (Cure(change) for round in itertools.zip_longest(*each) for change in round if change)
+    return itertools.islice(in_turn, _MOST_TRIED)
 
 
 def usual_telling(name: str, survey: Survey, case: Case) -> Telling:
@@ -87,11 +109,13 @@ def usual_telling(name: str, survey: Survey, case: Case) -> Telling:
 def by_id(table: str, cases: Sequence[Case]) -> dict[str, list[Case]]:
     """Each finding's cases, the most telling first.
 
-    That is one that the study's characters meet, and of those the largest, or the longest along the first key probed.
+    That is a contradiction if there is one, then one that the study's characters meet, and a chance before a mean. Of
+    those it is the largest, or the longest along the first key probed.
     """
 
     def order(case: Case) -> tuple[object, ...]:
-        return not case.met, not case.who, -round(case.size, 12), case.key != cases[0].key, -len(case.rows)
+        standing = not case.broken, not case.met, not case.who, case.of_means
+        return *standing, -round(case.size, 12), case.key != cases[0].key, -len(case.rows)
 
     found: dict[str, list[Case]] = {}
     for case in sorted(cases, key=order):

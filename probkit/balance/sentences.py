@@ -1,21 +1,30 @@
 """A finding in words: a headline that names the problem, and then its figures."""
 
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from probkit.balance.detectors import Case, interval
+from probkit.balance.survey import Change, Survey
+from probkit.engine.results.estimates import Estimate, Figure
 from probkit.language import Words
+from probkit.study.addresses import address
 from probkit.study.games import Declaration
-from probkit.study.tables import Row
-from probkit.tables.frames import About
+from probkit.study.overrides import setting_text
+from probkit.study.probes import is_wanted
+from probkit.study.settings import entry_position
+from probkit.study.tables import Kind, Row, Table
+from probkit.tables.frames import About, about_table
 from probkit.tables.phrases import case_text, cases_text, key_text
 
 _MOST_DIGITS = 4
+_MOST_NAMED = 6  # in a list. The rest are counted.
 _MOST_LISTED = 3  # steps of a plateau. More are given as a span.
 
 
 class Telling(NamedTuple):
     headline: str
     detail: str  # it follows the headline after a colon
+    figures: tuple[str, ...] = ()  # a row for a table: the case, what is measured, and the two figures compared
 
 
 def told(about: About, case: Case, words: Words, phrase: str = "", /, **more: object) -> Telling:
@@ -27,7 +36,9 @@ def told(about: About, case: Case, words: Words, phrase: str = "", /, **more: ob
         detail += f" {words('detail.simulated')}"
     named = f"headline.{case.key}_{case.cause}"  # a game may have its own words for a choice that never pays
     is_named = phrase == "dominated" and not about.own and words.has(named)
-    return Telling(words(named if is_named else f"headline.{phrase}", **blanks), detail)
+    headline = words(named if is_named else f"headline.{phrase}", **blanks)
+    compared = [f"{blanks['first']}: {blanks['before']}", f"{blanks['last']}: {blanks['after']}"]
+    return Telling(headline, detail, (str(blanks["case"]), about.spoken(case.column, words), *compared))
 
 
 def setting_in_words(game: Declaration, setting: str, words: Words, named: bool = True) -> str:
@@ -38,18 +49,62 @@ def setting_in_words(game: Declaration, setting: str, words: Words, named: bool 
     return words("remedy.label", label=label) + (f" ({setting})" if named else "")
 
 
-def is_wanted(about: About, column: str) -> bool:
-    """Whether a player is known to want a chance high."""
-    return column.endswith("_or_better") or column in about.ranked[-1:]
+def change_in_words(survey: Survey, change: Change, advice: str = "") -> str:
+    """What to do, and how to type it. Without ``advice`` in a game's own words, it is told by the old and new value."""
+    words = survey.words
+    if not advice:
+        place = address(f"{change.game}.{change.name}", survey.study)
+        old = place.value_in(survey.study)
+        game = survey.study.game(change.game)
+        label = change.name if place.in_records or game.own else setting_in_words(game, change.setting, words, False)
+        if place.entry is None:
+            old = setting_text(place.setting, old)
+            if change.value.startswith("d") and old.isdigit():
+                old = f"d{old}"
+        else:
+            entry = old[entry_position(old, place.entry)]
+            old = entry[1] if isinstance(entry, tuple) else entry
+        phrase = "remedy.set" if place.entry is None or label == change.name else "remedy.entry"
+        advice = words(phrase, label=label, position=place.entry, old=old, new=change.value)
+    return words("remedy.do", advice=advice, rule=change.text_in(survey.study))
+
+
+def figure_in_words(survey: Survey, table: Table, row: Row, column: str) -> str:
+    """Which figure of which table is meant."""
+    words = survey.words
+    about = about_table(table, survey.study)
+    case = cases_text(about, about.keys, row, words)
+    what = words("what.success") if column == "chance" and about.own else about.spoken(column, words)
+    return words("remedy.figure", what=what, table=table.name, context=f" ({case})" if case else "")
+
+
+def number_in_words(figure: Figure, kind: Kind, words: Words) -> str:
+    """A simulated one is marked as approximate."""
+    text = words.number(float(figure)) if kind == "mean" else words.percent(float(figure))
+    return f"≈{text}" if isinstance(figure, Estimate) else text
+
+
+def first_few(names: Sequence[str], words: Words) -> str:
+    if len(names) <= _MOST_NAMED + 1:
+        return words.join(names)
+    return words.join([*names[:_MOST_NAMED], words("detail.more", count=len(names) - _MOST_NAMED)])
+
+
+def quoted(names: Iterable[str], words: Words) -> str:
+    return first_few([words("remedy.label", label=name) for name in names], words)
 
 
 def phrase_for(about: About, case: Case, declared: bool) -> str:
     """Nothing is called better or worse unless it is known what a player wants: it is ``declared``, or an outcome."""
     before, *_, after = case.figures
     if case.kind == "inversion":
+        if case.cause is not None:
+            return "penalty" if case.broken else "exception"
+        if case.of_means:
+            return "mean_rise" if after > before else "mean_dip"
         if after > before:
             return "rise"
-        return "inversion" if is_wanted(about, case.column) or (declared and not about.own) else "dip"
+        return "inversion" if is_wanted(case.column, about.ranked) or (declared and not about.own) else "dip"
     if case.kind == "dominated":
         if not declared:
             return "lower"
@@ -74,7 +129,9 @@ def _blanks(about: About, case: Case, words: Words) -> dict[str, object]:
     return {
         "what": _what(about, case.column, words),
         "key": about.label(case.key, words),
+        "case": context,
         "context": f" ({context})" if context else "",
+        "place": words("headline.place", table=about.title) if about.title else "",
         "first": first,
         "last": last,
         "steps": words.join(steps) if len(steps) <= _MOST_LISTED else words("detail.span", first=first, last=last),

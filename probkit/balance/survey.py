@@ -1,8 +1,8 @@
 """All of a study's tables, under its own rules or others. A table is worked out again only if that can change it."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from probkit.base.errors import LimitError, gathered_warnings, warn
 from probkit.engine.running.method import Method
@@ -13,6 +13,8 @@ from probkit.study.model import Study, games_at_hand, games_in
 from probkit.study.overrides import setting_text, with_rules
 from probkit.study.settings import Setting, typed
 from probkit.study.tables import Options, Query, Row, Table
+
+T = TypeVar("T")
 
 
 class Variant(NamedTuple):
@@ -41,7 +43,8 @@ class Change(NamedTuple):
 
     def text_in(self, study: Study) -> str:
         """As it is typed after ``--rule``."""
-        is_shared = any(self.setting in other.settings for other in games_at_hand(study) if other.name != self.game)
+        others = [other for other in games_at_hand(study) if other.name != self.game]
+        is_shared = any(self.setting in (*other.settings, *data_in(study.section(other.name))) for other in others)
         return f"{self.game}.{self.name}={self.value}" if is_shared else f"{self.name}={self.value}"
 
     def touches(self, table: Table, study: Study) -> bool:
@@ -63,6 +66,13 @@ class Survey:
     _changes: tuple[Change, ...] = ()  # those that are being tried out
     _found: dict[object, list[Row]] = field(default_factory=dict)
     _trials: dict[object, "Survey"] = field(default_factory=dict)
+    _results: dict[object, Any] = field(default_factory=dict)  # under these very rules
+
+    def remembered(self, key: Hashable, work: Callable[[], T]) -> T:
+        if key not in self._results:
+            self._results[key] = work()
+        result: T = self._results[key]
+        return result
 
     def tables(self) -> list[Table]:
         return [table for game in self.games for table in game.tables]
@@ -87,7 +97,8 @@ class Survey:
         if changes not in self._trials:
             with gathered_warnings(pass_on=False):  # the designer has not asked for these rules
                 study = with_rules(self.study, [change.text_in(self.study) for change in changes])
-            self._trials[changes] = replace(self, study=study, _changes=(*self._changes, *changes), _trials={})
+            tried = (*self._changes, *changes)
+            self._trials[changes] = replace(self, study=study, _changes=tried, _trials={}, _results={})
         return self._trials[changes]
 
     def with_records(self, game: str, **records: Hashable) -> "Survey":
@@ -95,7 +106,7 @@ class Survey:
         key = (game, *records.items())
         if key not in self._trials:
             study = self.study.replace(**{game: self.study.section(game).replace(**records)})
-            self._trials[key] = replace(self, study=study, _found={}, _trials={})
+            self._trials[key] = replace(self, study=study, _found={}, _trials={}, _results={})
         return self._trials[key]
 
     def rows(self, table: Table, variant: Variant | None = None, options: Options | None = None) -> list[Row]:
@@ -103,6 +114,10 @@ class Survey:
         cases = table.cases(self.study) if options is None else [options]
         parts = [self._case(table, case, variant) for case in cases]
         return parts[0] if len(parts) == 1 else [row for part in parts for row in part]
+
+    def is_left_out(self, table: Table) -> bool:
+        """Whether all of it has proved too large."""
+        return all(self._found.get((table.name, repr(case))) == [] for case in table.cases(self.study))
 
     def skip(self, name: str, error: LimitError) -> None:
         if name not in self.skipped:

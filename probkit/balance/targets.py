@@ -7,7 +7,7 @@ from typing import TypeVar
 import pandas as pd
 
 from probkit.balance.detectors import NOISE
-from probkit.balance.findings import findings_in
+from probkit.balance.searching import finding_rows
 from probkit.balance.survey import Survey, where_of
 from probkit.base.errors import InputError, gathered_warnings, shown, warn
 from probkit.engine.results.estimates import Estimate, Figure
@@ -131,7 +131,5 @@ def _rows(study: Study, selection: Selection, method: Method) -> list[Row]:
     if selection.table is not FINDINGS:
         return selection.rows(Query(study, selection.table.method_in_tools(method)))
     games = selection.games_of(study)
-    found = findings_in(Survey(study, games, method=method), cures=False, only=selection.places(study)).to_dict(
-        "records"
-    )
+    found = finding_rows(Survey(study, games, method=method), selection.places(study))
     return selection.matching(found) or [{**selection.filters, "cases": 0, "size": 0.0}]

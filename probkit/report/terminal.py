@@ -24,7 +24,9 @@ def as_text(frame: pd.DataFrame, words: Words) -> str:
     rows = rows_of(frame)
     if about.reshaped and about.name in (*_BRIEF, "rules"):  # their layouts need all their columns
         about = replace(about, name="")
-    if not rows:
+    if about.name == "findings":  # where there are none, its notes say what that means
+        parts = list(_findings(rows, words))
+    elif not rows:
         parts = [[words("chart.empty")]]
     elif about.name == "rules":
         texts = (
@@ -32,8 +34,6 @@ def as_text(frame: pd.DataFrame, words: Words) -> str:
             for row in rows
         )
         parts = [[line for text in texts for line in wrapped(text, WIDTH, "    ")]]
-    elif about.name == "findings":
-        parts = list(_findings(rows, words))
     else:
         parts = [block for grid in _grids(about, rows, words) for block in blocks(grid)]
         parts += [
@@ -92,8 +92,14 @@ def _remarks(about: About, rows: list[Row], words: Words) -> Iterator[list[str]]
 def _findings(rows: Sequence[Row], words: Words) -> Iterator[list[str]]:
     """The lines of each finding, and then those of a hint on what to do with cures and ids."""
     indent = "   "
+    verdict = ""
     for number, row in enumerate(rows, 1):
+        if row["verdict"] != verdict:
+            verdict = row["verdict"]
+            yield [words("verdict.broken" if verdict == "broken" else "verdict.look").upper()]
         texts = [row["detail"]]
+        if row["tried"]:
+            texts.append(f"{words('remedy.none')}: {row['tried']}")
         if row["cure"]:
             texts += [f"{words('remedy.title')}: {row['remedy']}", f"--rule {shlex.quote(row['cure'])}"]
         texts.append(f"id: {row['id']}")

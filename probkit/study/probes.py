@@ -13,6 +13,20 @@ def position_of(value: object) -> float | None:
     return int(match[1]) if (match := re.fullmatch(r"[dw](\d+)", str(value), re.IGNORECASE)) else None
 
 
+def are_neighbours(first: object, second: object) -> bool:
+    """Whether no value lies between the two: they are whole numbers in a row, or dice of the next size."""
+    low = position_of(first)
+    high = position_of(second)
+    if low is None or high is None:
+        return False
+    return abs(high - low) <= 2 if isinstance(first, str) else abs(high - low) == 1
+
+
+def is_wanted(column: str, ranked: Sequence[str]) -> bool:
+    """Whether a player is known to want a chance high."""
+    return column.endswith("_or_better") or column in ranked[-1:]
+
+
 def usual_probes(
     inputs: Mapping[str, Sequence[object]],
     columns: Mapping[str, Kind],
@@ -27,9 +41,13 @@ def usual_probes(
     """
     judged = [name for name, kind in columns.items() if kind in ("chance", "mean") and name not in ranked[:-1]]
     means = tuple(name for name in judged if columns[name] == "mean")
-    chances = tuple(name for name in judged if name not in means)
+    wanted = tuple(name for name in judged if is_wanted(name, ranked) or name in ("chance", "goal", "win"))
     for key, values in inputs.items():
+        if len(values) < 2 or not judged:
+            continue
         if key in player_chooses:
             yield Probe("choice", key, tuple(judged), values=tuple(values), lower=tuple(lower_is_better), means=means)
-        elif chances and all(position_of(value) is not None for value in values):
-            yield Probe("steps", key, chances, sign=0)
+        elif all(position_of(value) is not None for value in values):
+            yield Probe("steps", key, tuple(judged), sign=0, means=means, wanted=wanted)
+        elif len(values) == 2:
+            yield Probe("switch", key, tuple(judged), sign=0, means=means)

@@ -66,13 +66,15 @@ class Probe:
     """Where to look for a balance problem: at ``columns``, as ``key`` changes and the other keys stay.
 
     - ``steps``: each step along the key should move the columns the same way, by a fair amount.
+    - ``switch``: the key has two values, and one that is nearly always the better should be so always.
+    - ``penalty``: the second of the key's ``values``, or else what ``then`` makes of a value, should never do better.
     - ``choice``: the key's ``values`` are a player's alternatives, and none should always be the worse one.
     - ``spend``: after its first value, the key spends something, which should not do more harm than good.
     - ``setback``: the key's value is changed by ``then``, which should not make the next setback far more likely.
     - ``time``: the column is a pool, which should stay level as the key goes on. ``then`` gives the pool's size.
     """
 
-    looks_for: Literal["steps", "choice", "spend", "setback", "time"]
+    looks_for: Literal["steps", "switch", "penalty", "choice", "spend", "setback", "time"]
     key: str
     columns: tuple[str, ...]
     sign: int = 1  # 1 if higher figures are better (along steps: are expected), -1 if lower ones, 0 to go by the trend
@@ -80,7 +82,9 @@ class Probe:
     values: tuple[object, ...] = ()
     then: Callable[[Any], Any] = lambda value: value
     lower: tuple[str, ...] = ()  # for a choice: the columns that count the other way
-    means: tuple[str, ...] = ()  # for a choice: the columns that are no chances
+    means: tuple[str, ...] = ()  # the columns that are no chances
+    wanted: tuple[str, ...] = ()  # where steps go by the trend: the columns that surely should follow one
+    cause: str | None = None  # for a penalty: its name in the finding's id
     idle: object = None  # for a choice: the value that does nothing. One with the same figures was not paid for.
     exceptions: float = 0.0  # for a choice: the share of cases that one may win and still count as the worse
     buys: str | None = None  # for spending: the chance that it is meant to raise, which weighs against the harm

@@ -5,7 +5,6 @@ import pytest
 
 from probkit import Game, InputError, Roll, Study, d, findings, herz, sweep
 from probkit.balance.detectors import detect
-from probkit.balance.nearby import nearby
 from probkit.engine.results.estimates import Estimate
 from probkit.study.tables import Probe
 
@@ -83,29 +82,6 @@ def test_only_a_players_choice_is_dominated_and_only_if_no_column_favours_it():
     assert kinds() == []
     assert kinds(player_chooses="stance") == ["raid.push.dominated.safe"]
     assert kinds(player_chooses="stance", lower_is_better="burn") == []
-
-
-@pytest.mark.parametrize(
-    ("value", "near"),
-    [
-        (1, ["x=0", "x=2", "x=3"]),
-        (20, ["x=19", "x=21", "x=18", "x=22", "x=15", "x=25", "x=10", "x=30"]),
-        (0.4, ["x=0.3", "x=0.5", "x=0.2", "x=0.6"]),
-        (True, ["x=false"]),
-        ([4, 8], ["x.1=3", "x.1=5", "x.2=7", "x.2=9"]),
-        ("2d8 + 1", ["x=2d6 + 1", "x=2d10 + 1", "x=2d8 + 0", "x=2d8 + 2"]),
-        ("sword", []),
-    ],
-)
-def test_nearby_values(value, near):
-    game = Game("own", rules={"x": value})
-
-    @game.table()
-    def coin():
-        return d(2) == 1
-
-    study = Study(games=[game])
-    assert [change.text_in(study) for change in nearby(study, "own", ["x"])] == near
 
 
 def test_a_built_in_table_is_searched_as_a_dataframe_too():

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable, Iterable, Iterator
 
-from probkit.balance.detectors import Case
+from probkit.balance.detectors import SLIGHT, Case
 from probkit.balance.searches import Cure, Search, nearby_cures, probed
 from probkit.balance.sentences import Telling, told
 from probkit.balance.survey import Change, Survey
@@ -14,30 +14,31 @@ from probkit.tables.frames import about_table
 from probkit.tables.phrases import case_text
 
 _ODDS, _HELP, _REROLL, _CONTEST, _STRENGTH = "herz odds", "herz assist", "herz reroll", "herz contest", "herz strength"
+_LARGER_DIE = "a larger die does worse"  # a root that shows in checks, contests and a strength that steps up
 
-# The changes to try, by table and kind: a setting, its value, and the phrase that says it.
-_EVEN_DICE = (("die_roll", "d(sides)!p", "penetrate"), ("explode", "never", "never_explode"))
+# The changes to try, by table and by kind or helpful penalty: a setting, its value, and the phrase that says it.
+_EVEN_DICE = (("die_roll", "d(sides)!p", "penetrate"),)
+_HURT_DICE = (("hurt_roll", "d(max(sides-2,2))", "smaller_die"), ("hurt_roll", "d(sides//2)", "half_die"))
 _STRONGER = (("strength", "plus-two", "plus_two"), ("strength", "extra-die", "extra_die"))
 _CURES = {
     (_ODDS, "inversion"): _EVEN_DICE,
     (_ODDS, "plateau"): (("explode", "unlimited", "explode"),),
-    (_ODDS, "spiral"): (("hurt_roll", "d(max(sides-2,2))!", "smaller_die"),),
+    (_ODDS, "spiral"): _HURT_DICE,
+    (_ODDS, "condition"): _HURT_DICE,
+    (_HELP, "refused"): (("refused_result", "default", "worst_counts"),),
+    (_HELP, "accepted"): (("accepted_result", "max(own,helper)", "best_counts"),),
     (_CONTEST, "inversion"): _EVEN_DICE,
-    (_HELP, "dominated"): (
-        ("refused_help", "worse-of-two", "worse_of_two"),
-        ("refused_result", "own+(own>=4)", "pride"),
-    ),
+    (_HELP, "dominated"): (("refused_help", "worse-of-two", "worse_of_two"),),
     (_REROLL, "trap"): (("first_double_one", "rerollable", "rerollable"),),
     (_STRENGTH, "dominated"): _STRONGER,
-    (_STRENGTH, "trap"): (*_STRONGER, _EVEN_DICE[0]),
+    (_STRENGTH, "trap"): (*_STRONGER, *_EVEN_DICE),
 }
 _NEARBY = {(_ODDS, "cliff"): ("emotion_dice",), (_ODDS, "plateau"): ("bands",), (_CONTEST, "cliff"): ("emotion_dice",)}
 
 
 def _cures(table: str, survey: Survey, case: Case) -> Iterator[Cure]:
-    for setting, value, phrase in _CURES.get((table, case.kind), ()):
-        if setting == "hurt_roll" and survey.study.herz.rules.explode == "never":
-            value = value.removesuffix("!")
+    problem = str(case.cause) if case.kind == "inversion" and case.cause else case.kind
+    for setting, value, phrase in _CURES.get((table, problem), ()):
         yield Cure(Change("herz", setting, value), survey.words(f"cure.{phrase}"))
     yield from nearby_cures(survey, "herz", *_NEARBY.get((table, case.kind), ()))
 
@@ -58,8 +59,9 @@ def _among_characters(
     """Each case with a character who rolls its dice. Along steps, it is the one with the step's larger die."""
     rollers = _rollers(game)
     for case in cases:
-        who = rollers.get(case.rows[0 if case.kind == "spiral" else -1]["dice"], "")
-        yield case._replace(who=who, met=bool(who) and comes_up(case))
+        who = rollers.get(case.rows[-1]["dice"].replace("*", ""), "")
+        is_larger_die = case.kind == "inversion" and case.cause is None
+        yield case._replace(who=who, met=bool(who) and comes_up(case), root=_LARGER_DIE if is_larger_die else case.root)
 
 
 def _odds_cases(survey: Survey) -> Iterator[Case]:
@@ -67,7 +69,7 @@ def _odds_cases(survey: Survey) -> Iterator[Case]:
     game, cases = survey.study.herz, probed(_ODDS, survey)
     usual = {row["dice"] for row in survey.rows(survey.table(_ODDS))}
     if unusual := [pair for pair in _rollers(game) if pair not in usual]:
-        cases += [case for case in probed(_ODDS, survey, {"dice": unusual}) if case.kind == "spiral"]
+        cases += [case for case in probed(_ODDS, survey, {"dice": unusual}) if "*" in case.rows[-1]["dice"]]
     return _among_characters(cases, game)
 
 
@@ -77,7 +79,15 @@ def _contest_cases(survey: Survey) -> Iterator[Case]:
 
 def _help_cases(survey: Survey) -> Iterator[Case]:
     """In a scene, help is always accepted."""
-    return _among_characters(probed(_HELP, survey), survey.study.herz, lambda case: case.cause == "accepted")
+    cases = [*probed(_HELP, survey), *_harmful_help(survey)]
+    return _among_characters(cases, survey.study.herz, lambda case: case.cause == "accepted")
+
+
+def _harmful_help(survey: Survey) -> Iterator[Case]:
+    for row in survey.rows(survey.table(_HELP)):
+        if row["help"] == "accepted" and row["change"] <= -SLIGHT:
+            alone = row | {"partial_or_better": row["alone"]}
+            yield Case("inversion", "accepted", -row["change"], "help", "partial_or_better", (alone, row), broken=True)
 
 
 def _reroll_cases(survey: Survey) -> Iterator[Case]:
@@ -100,6 +110,8 @@ def _strength_cases(survey: Survey) -> Iterator[Case]:
         for case in probed(_STRENGTH, paid)
         if case.kind != "dominated" or costs[str(case.cause)] == max(costs.values())
     ]
+    if game.rules.strength == "step-up":
+        cases = [case._replace(root=_LARGER_DIE) if case.kind == "trap" else case for case in cases]
     can_pay = {who.name for who in game.characters if who.herz >= costs["strength"]}
     return (case._replace(met=case.who in can_pay) for case in _among_characters(cases, game))
 
@@ -110,6 +122,9 @@ def _tell(table: str, survey: Survey, case: Case) -> Telling:
     keys = {key: case_text(about, key, first, words) for key in about.keys}
     roller = words("detail.roller", who=case.who, dice=keys["dice"]) if case.who else keys["dice"]
     tell = functools.partial(told, about, case, words, roller=roller, **keys)
+    if case.kind == "inversion" and case.cause:
+        alone = {"first": words("column.alone")} if case.cause == "accepted" else {}
+        return tell(f"odd_{case.cause}", mark=about.marks[case.column], **alone)
     if (table, case.kind) == (_ODDS, "inversion"):
         before, after = (case_text(about, "dice", row, words).split("/") for row in (first, last))
         small, large = next(pair for pair in zip(before, after, strict=True) if pair[0] != pair[1])
@@ -124,8 +139,8 @@ def _tell(table: str, survey: Survey, case: Case) -> Telling:
         return tell("reroll_risk", gain=gain, risk=risk, herz=last["herz"], mark=f"{first['goal']}+")
     if table == _STRENGTH:
         return tell(f"weak_{case.cause}" if case.kind == "dominated" else "strength_harms")
-    against = f" ({keys['against']})" if table == _CONTEST else ""
-    return tell()._replace(headline=words(f"headline.die_{case.kind}") + against)
+    place = "contest" if table == _CONTEST else "die"
+    return tell()._replace(headline=words(f"headline.{place}_{case.kind}"))
 
 
 def _search(table: str, cases: Callable[[Survey], Iterable[Case]], *rulings: str) -> Search:

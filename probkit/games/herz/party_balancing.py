@@ -3,16 +3,18 @@
 import contextlib
 import functools
 import itertools
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 
-from probkit.balance.detectors import Case, gap, lines_along, relative_gap
+from probkit.balance.detectors import SLIGHT, Case, gap, lines_along, relative_gap
 from probkit.balance.searches import EASED, Cure, Search
 from probkit.balance.sentences import Telling, told
 from probkit.balance.survey import Change, Survey
 from probkit.base.errors import InputError
 from probkit.games.herz.rules.records import Adventure, Character
 from probkit.games.herz.rules.settings import ATTRIBUTE_DICE, EMOTIONS, HERZ_LIMIT
-from probkit.games.herz.what_if import at_a_glance, last_row, playable, win_row
+from probkit.games.herz.what_if import at_a_glance, last_row, playable, win_row, with_best_play
 from probkit.language import Words
 from probkit.study.addresses import name_part
 from probkit.study.tables import Row
@@ -134,9 +136,12 @@ def _emotions_in_scenes(survey: Survey) -> Iterator[Case]:
             yield from cases
 
 
+def _all_with(adventure: Adventure, emotion: str) -> Adventure:
+    return adventure.replace(scenes=[scene.replace(emotion=emotion) for scene in adventure.scenes])
+
+
 def _picking(survey: Survey, adventure: Adventure, emotion: str) -> list[Row]:
-    scenes = [scene.replace(emotion=emotion) for scene in adventure.scenes]
-    return [row | {"base": emotion} for row in last_row(survey, adventure.replace(scenes=scenes))]
+    return [row | {"base": emotion} for row in last_row(survey, _all_with(adventure, emotion))]
 
 
 def _emotions_in_adventures(survey: Survey) -> Iterator[Case]:
@@ -151,6 +156,18 @@ def _emotions_in_adventures(survey: Survey) -> Iterator[Case]:
             for own, row in zip(last_row(survey, adventure), _picking(survey, adventure, best["base"]), strict=False):
                 if (lead := gap(own, row, "win_all")) >= PLAINLY:
                     yield Case("dominant", "emotion", lead, "character", "win_all", (row, own))
+
+
+def _lead_with_best_play(survey: Survey, case: Case) -> float:
+    """The first of a case's two rows is the one that wins more often."""
+    better, worse = (with_best_play(survey, row) for row in case.rows)
+    return float(better["win"] - worse["win"])
+
+
+def _beyond_habit(survey: Survey, cases: Sequence[Case]) -> list[Case]:
+    """From the first case on that holds under best play too. A scene's habit is no rule of the game."""
+    least = PLAINLY if cases[0].cause == "emotion" else BEHIND
+    return list(itertools.dropwhile(lambda case: _lead_with_best_play(survey, case) < least, cases))
 
 
 def _die(sides: int, words: Words) -> str:
@@ -176,10 +193,11 @@ def _stronger_character(survey: Survey, case: Case) -> Iterator[Cure]:
 
 
 def _fairer_builds(survey: Survey, case: Case) -> Iterator[Cure]:
-    """Psyche also bears the conditions on emotions."""
-    value = "uncounted" if case.cause == "build_psyche" else "mental"
-    if value != survey.study.herz.rules.emotion_conditions:
-        yield Cure(Change("herz", "emotion_conditions", value), survey.words(f"cure.{value}"))
+    """Psyche also bears the conditions that stress puts on emotions."""
+    if case.cause == "build_psyche":
+        yield _more_stress(survey, 1)
+    elif survey.study.herz.rules.emotion_conditions != "mental":
+        yield Cure(Change("herz", "emotion_conditions", "mental"), survey.words("cure.mental"))
 
 
 def _more_stress(survey: Survey, points: int) -> Cure:
@@ -187,12 +205,8 @@ def _more_stress(survey: Survey, points: int) -> Cure:
 
 
 def _fairer_picks(survey: Survey, _: Case) -> Iterator[Cure]:
-    """The base emotion matters through its stress, and through the small die that it leaves the distant ones."""
+    """The base emotion matters through its stress."""
     yield _more_stress(survey, 1)
-    base, near, far = survey.study.herz.rules.emotion_dice
-    if far != near:
-        advice = survey.words("cure.far_emotions", die=_die(near, survey.words))
-        yield Cure(Change("herz", "emotion_dice", f"[{base},{near},{near}]"), advice)
 
 
 def _promising(
@@ -221,7 +235,8 @@ def _tell(table: str, survey: Survey, case: Case) -> Telling:
         phrase = f"weak_link_{case.cause or 'win'}"
     elif case.cause == "emotion":
         phrase = f"emotion_{place}"
-        blanks |= {"first": words.term("trait", first["base"]), "last": words.term("trait", last.get("base", ""))}
+        blanks["first"] = words.term("trait", first["base"])
+        blanks["last"] = words.term("trait", last["base"]) if "base" in last else words("detail.own_picks")
     else:
         phrase, trait = f"build_{place}", str(case.cause).removeprefix("build_")
         other = "body" if trait == "psyche" else "psyche"
@@ -229,14 +244,41 @@ def _tell(table: str, survey: Survey, case: Case) -> Telling:
         if case.who:
             who = _character(survey, case.who)
             blanks["die"] = _die(max(who.body, who.psyche), words)
-    return told(about_table(survey.table(table), survey.study), case, words, phrase, **blanks)
+    telling = told(about_table(survey.table(table), survey.study), case, words, phrase, **blanks)
+    remarks = _scene_remarks(survey, case) if table == _SCENE else _adventure_remarks(survey, case)
+    return telling._replace(detail=" ".join([telling.detail, *remarks]))
+
+
+def _scene_remarks(survey: Survey, case: Case) -> Iterator[str]:
+    """Whether the finding rests on one scene, and what best play makes of it."""
+    words = survey.words
+    if case.cause != "emotion":
+        cases = _weak_in_scenes(survey) if case.kind == "weak_link" else _builds_in_scenes(survey)
+        if len({one.rows[0]["scene"] for one in cases}) == 1:
+            yield words("detail.one_scene", scene=case.rows[0]["scene"])
+    lead = _lead_with_best_play(survey, case)
+    yield words("detail.best_unknown") if math.isnan(lead) else words("detail.best_play", points=words.points(lead))
+
+
+def _adventure_remarks(survey: Survey, case: Case) -> Iterator[str]:
+    """Whether one scene gains all that a base emotion brings."""
+    if case.cause == "emotion":
+        adventure = next(one for one in survey.study.herz.adventures if one.name == case.rows[0]["adventure"])
+        table = survey.table(_ADVENTURE)
+        own = survey.rows(table, None, {"adventure": adventure.name})
+        picked = survey.rows(table, None, {"adventure": _all_with(adventure, case.rows[0]["base"])})
+        gaining = {row["scene"] for row, other in zip(own, picked, strict=True) if gap(row, other, "win") >= SLIGHT}
+        if len(gaining) == 1:
+            yield survey.words("detail.one_scene", scene=gaining.pop())
 
 
 def _search(
     table: str, cases: Callable[[Survey], Iterable[Case]], cures: Callable[[Survey, Case], Iterable[Cure]]
 ) -> Search:
-    tried = functools.partial(_promising, cases, cures) if table == _ADVENTURE else cures
-    return Search(table, cases, tried, functools.partial(_tell, table), rulings=())
+    search = Search(table, cases, cures, functools.partial(_tell, table), rulings=(), contradicts=False)
+    if table == _SCENE:
+        return replace(search, confirmed=_beyond_habit, doubt="habit")
+    return replace(search, cures=functools.partial(_promising, cases, cures))
 
 
 SEARCHES = (

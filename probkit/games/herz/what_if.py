@@ -1,10 +1,13 @@
 """The chance to win with a build or a base emotion that the study does not have. A survey remembers each."""
 
+import functools
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 
 from probkit.balance.survey import Survey
-from probkit.base.errors import located, shown
+from probkit.base.errors import LimitError, located, shown
+from probkit.engine.processes.best_play import best_play
 from probkit.engine.processes.solving import Run
 from probkit.games.herz.rules.records import Adventure, Character, Scene
 from probkit.games.herz.rules.scenes import is_won
@@ -15,14 +18,23 @@ from probkit.study.tables import Option, Query, Row
 _GLANCE = 10_000  # evenings
 
 
-def _win(query: Query, scene: str, played_by: tuple[Character, str]) -> Iterator[Row]:
-    game, (character, emotion) = query.study.herz, played_by
+def _win(query: Query, scene: str, played_by: tuple[Character, str], best: bool) -> Iterator[Row]:
+    game = query.study.herz
+    character, emotion = played_by
+    keys = {"scene": scene, "character": character.name, "base": emotion, "played_by": played_by}
     story = next(one for one in game.scenes if one.name == scene).replace(emotion=emotion)
     with located(f"scene {shown(scene)} for {shown(character.name)}"):
         played = scene_plan(story, character, game.rules, by_step=False, give_up=True)
-        [cases] = query.method.run_one(Run(played.plan), (scene, character.name))
-    win = cases.chance(is_won(cases.columns, played.party, story.need))
-    yield {"scene": scene, "character": character.name, "base": emotion, "win": win}
+        won = functools.partial(is_won, party=played.party, need=story.need)
+        if not best:
+            [cases] = query.method.run_one(Run(played.plan), (scene, character.name))
+        else:
+            try:
+                [cases] = best_play(played.plan, won, False).checkpoints
+            except LimitError:  # the scene itself is not left out for that
+                yield keys | {"win": math.nan}
+                return
+    yield keys | {"win": cases.chance(won(cases.columns))}
 
 
 # The table of scenes without its other figures, which are most of the work. The character is given whole, so a change
@@ -31,7 +43,7 @@ _WINS = replace(
     SCENES,
     name="herz wins",
     rows=_win,
-    options=tuple(Option(name, lambda value: value, lambda _: None, "") for name in ("scene", "played_by")),
+    options=tuple(Option(name, lambda value: value, lambda _: None, "") for name in ("scene", "played_by", "best")),
     keys=("scene",),
 )
 
@@ -39,6 +51,12 @@ _WINS = replace(
 def win_row(survey: Survey, scene: Scene, who: Character, base: str = "") -> list[Row]:
     """One row, or none if it is too large to work out."""
     return survey.rows(_WINS, None, {"scene": scene.name, "played_by": (who, base or scene.emotion)})
+
+
+def with_best_play(survey: Survey, row: Row) -> Row:
+    """One of those rows without the scene's habit. Its chance is NaN if best play is too large to work out."""
+    [best] = survey.rows(_WINS, None, {"scene": row["scene"], "played_by": row["played_by"], "best": True})
+    return best
 
 
 def playable(survey: Survey) -> list[Scene]:

@@ -41,7 +41,8 @@ def _odds_cases(survey: Survey) -> Iterator[Case]:
     for case in (case for options in _grids(survey) for case in probed(_ODDS, survey, options)):
         who = bonuses.get(case.rows[0]["bonus"], "") if case.key == "st" else ""
         cause = (_EQUAL_RUNGS if who else _OUTSIDE) if case.kind == "plateau" and bonuses else case.cause
-        yield case._replace(cause=cause, who=who, met=bool(who) or not bonuses)
+        root = "only the doubles decide" if case.kind == "plateau" else None
+        yield case._replace(cause=cause, who=who, met=bool(who) or not bonuses, root=root)
 
 
 def _margin_cases(survey: Survey) -> Iterator[Case]:
@@ -60,7 +61,8 @@ def _margin_cases(survey: Survey) -> Iterator[Case]:
             if (rise := relative_gap(row, hardest, "mean_margin")) >= SLIGHT:
                 who = faced.get((row["bonus"], row["st"])) or bonuses.get(row["bonus"], "")
                 met = (row["bonus"], row["st"]) in faced if faced else bool(who) or not bonuses
-                yield Case("inversion", "margin", rise, "st", "mean_margin", (row, hardest), who=who, met=met)
+                case = Case("inversion", "margin", rise, "st", "mean_margin", (row, hardest), who=who, met=met)
+                yield case._replace(broken=True, of_means=True)
 
 
 def _new_ladder(survey: Survey, start: int, step: int) -> Cure:
@@ -72,8 +74,8 @@ def _new_ladder(survey: Survey, start: int, step: int) -> Cure:
 
 
 def _ladder_cures(survey: Survey, case: Case) -> Iterator[Cure]:
-    game, words = survey.study.qin, survey.words
-    ladder, bonuses = game.rules.ladder, _bonuses(game)
+    words = survey.words
+    ladder = survey.study.qin.rules.ladder
     if case.kind == "cliff":
         low, high = case.rows[0]["st"], case.rows[-1]["st"]
         for position, (name, st) in enumerate(ladder, 1):
@@ -83,10 +85,6 @@ def _ladder_cures(survey: Survey, case: Case) -> Iterator[Cure]:
                 yield Cure(Change("qin", f"ladder.{position}", str(new)), advice)
         if sum(st != ladder[0][1] + 2 * place for place, (_, st) in enumerate(ladder)) > 1:
             yield _new_ladder(survey, ladder[0][1], 2)
-    elif case.cause == _EQUAL_RUNGS:
-        # Any lower ST is all the same to the strongest character, and any higher one to the weakest.
-        lowest, highest = max(bonuses) + 1, min(bonuses) + game.rules.sides
-        yield _new_ladder(survey, lowest, max((highest - lowest) // (len(ladder) - 1), 1))
 
 
 def _tell_odds(survey: Survey, case: Case) -> Telling:

@@ -63,6 +63,10 @@ def _along_dice(*columns: str) -> tuple[Probe, ...]:
     return tuple(Probe("steps", "dice", columns, part=part) for part in (0, 1))
 
 
+def _with_hurt_attribute(pair: str) -> str:
+    return pair.replace("/", "*/")
+
+
 ODDS = Table(
     "herz odds",
     SUMMARIES["odds"],
@@ -79,7 +83,9 @@ ODDS = Table(
     marks=band_marks,
     probes=(
         *_along_dice(*_REACHED),
-        Probe("setback", "dice", ("failure_or_worse",), then=lambda pair: pair.replace("/", "*/")),
+        Probe("setback", "dice", ("failure_or_worse",), then=_with_hurt_attribute),
+        Probe("penalty", "dice", _REACHED, then=_with_hurt_attribute, cause="condition"),
+        Probe("penalty", "dice", _REACHED, then=lambda pair: f"{pair}*", cause="condition"),
     ),
 )
 
@@ -98,7 +104,10 @@ HELP = Table(
     dice=("dice", "helper"),
     asides=("alone",),
     marks=band_marks,
-    probes=(Probe("choice", "help", _REACHED, values=("accepted", "refused")),),
+    probes=(
+        Probe("choice", "help", _REACHED, values=("accepted", "refused")),
+        Probe("penalty", "help", _REACHED, values=("accepted", "refused"), cause="refused"),
+    ),
 )
 
 REROLLS = Table(

@@ -1,0 +1,75 @@
+"""What changes to the rules do to the rest of a study: the figure that moves most, new findings, and lost targets."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from probkit.balance.comparing import Shift
+from probkit.balance.objections import shifts_in, tables_touched
+from probkit.balance.searching import searches_in
+from probkit.balance.sentences import figure_in_words, number_in_words, quoted
+from probkit.balance.survey import Change, Survey
+
+
+class Effects(NamedTuple):
+    side_effect: float  # the most that any chance moves
+    brought: list[str]  # the ids of the findings that the study has only with the changes
+    text: str
+
+
+def effects_of(survey: Survey, changes: Sequence[Change]) -> Effects:
+    words = survey.words
+    chance = max(largest_by_table(survey, changes), key=lambda shift: round(shift.size, 12), default=None)
+    sentences = [_in_words(survey, chance, "remedy.moves") if chance else _means_moved(survey, changes)]
+    brought = _findings_brought(survey, changes)
+    if brought:
+        sentences.append(words("remedy.brings", headlines=quoted(dict.fromkeys(brought.values()), words)))
+    lost = targets_lost(survey, changes)
+    if lost:
+        sentences.append(words("remedy.loses", targets=quoted(lost, words)))
+    return Effects(chance.size if chance else 0.0, list(brought), " ".join(sentences))
+
+
+def targets_lost(survey: Survey, changes: Sequence[Change]) -> list[str]:
+    return []
+
+
+def largest_by_table(survey: Survey, changes: Sequence[Change]) -> Iterator[Shift]:
+    """For each table in which ``compare`` shows a chance to move, the one that moves most."""
+    for table in tables_touched(survey, changes):
+        shifts = shifts_in(table, survey, survey.under(*changes))
+        chances = [shift for shift in shifts if table.columns[shift.column] == "chance" and shift.size]
+        if chances:
+            yield max(chances, key=lambda shift: round(shift.size, 12))
+
+
+def _means_moved(survey: Survey, changes: Sequence[Change]) -> str:
+    """Where no chance moves, the mean that changes by the largest share."""
+    trial = survey.under(*changes)
+    shifts = [one for table in tables_touched(survey, changes) for one in shifts_in(table, survey, trial) if one.size]
+    if not shifts:
+        return survey.words("remedy.moves_nothing")
+    largest = max(shifts, key=lambda one: round(one.size / max(abs(float(one.before)), abs(float(one.after))), 9))
+    return _in_words(survey, largest, "remedy.moves_mean")
+
+
+def _in_words(survey: Survey, shift: Shift, phrase: str) -> str:
+    kind = shift.table.columns[shift.column]
+    return survey.words(
+        phrase,
+        figure=figure_in_words(survey, shift.table, shift.row, shift.column),
+        before=number_in_words(shift.before, kind, survey.words),
+        after=number_in_words(shift.after, kind, survey.words),
+    )
+
+
+def _findings_brought(survey: Survey, changes: Sequence[Change]) -> dict[str, str]:
+    """Each one's headline, by its id."""
+    trial = survey.under(*changes)
+    touched = {table.name for table in tables_touched(survey, changes)}
+    brought = {}
+    for search in searches_in(survey):
+        if search.table in touched:
+            known = {*search.findings(survey), *survey.study.intended}
+            for id, cases in search.findings(trial, known).items():
+                brought[id] = search.tell(trial, cases[0]).headline
+    return brought
