@@ -19,10 +19,12 @@ from probkit.tables.kinds import could_be
 _UNSEEN = 5e-4  # a tail of dice that is thinner than this would squeeze all else into a corner
 _MOST_VALUE_BARS = 80
 _MOST_MOVES = 20
+_MOST_NAMED = 400  # rows of a panel. More make an overview, and so do more than three times as many in all panels.
+_MOST_NAMED_COLUMNS = 40
 _MOST_VARIED = 2  # columns
 
 
-def describe(table: WordedRows, *columns: str, most_places: int = limits.CHART_ROWS.most) -> Chart:
+def describe(table: WordedRows, *columns: str, most_places: int = _MOST_NAMED) -> Chart:
     """The table's chart, of these columns or else the usual ones. Its title is the question that it answers."""
     about = table.about
     words = table.words
@@ -42,10 +44,26 @@ def describe(table: WordedRows, *columns: str, most_places: int = limits.CHART_R
         notes.append(words("chart.no_room", keys=words.join(map(table.label, held))))
     if not columns and not layouts.declared_layouts(table):
         notes += _columns_left_out(table, layout)
+    panels = chart.panels
+    if _is_too_long(panels):
+        panels = tuple(replace(panel, is_overview=True) for panel in panels)
+    if panels[0].is_overview or _is_too_wide(table, layout):
+        notes.append(words("chart.overview"))
     topic = layout.topic or about.chart
     is_usual = topic == "varied" or not (columns or about.reshaped)
     title = _question(table, topic) if is_usual else about.title
-    return Chart(chart.panels, words("question.tuning") if about.name == "tune" else title, tuple(notes))
+    return Chart(panels, words("question.tuning") if about.name == "tune" else title, tuple(notes))
+
+
+def _is_too_long(panels: Sequence[Panel]) -> bool:
+    rows = 0 if panels[0].positions else len(panels[0].places)
+    return rows > _MOST_NAMED or (rows > layouts.LONG_LIST and rows * len(panels) > 3 * _MOST_NAMED)
+
+
+def _is_too_wide(table: WordedRows, layout: Layout) -> bool:
+    """Whether a heat map has more columns than there is room to name. On a scale, the other names go without saying."""
+    across = layout.across if layout.mark == "heat" else None
+    return across is not None and table.count([across]) > _MOST_NAMED_COLUMNS and not table.is_scale(across)
 
 
 def _figure_named(table: WordedRows, column: str) -> str:
@@ -110,7 +128,7 @@ def _dice(table: WordedRows, column: str = "chance") -> Chart:
     for position, expression in enumerate(table.values("expression")):
         own = [found.get((expression, value)) for value in values]
         series.append(table.series(column, colour_at(position), own, plain(expression)))
-    limits.CHART_ROWS.check(10 * len(series), "A line counts ten times. Chart fewer expressions.")
+    limits.CHART_SERIES.check(10 * len(series), "A line counts ten times. Chart fewer expressions.")
 
     as_bars = len(series) == 1 and len(values) <= _MOST_VALUE_BARS and column == "chance"
     axis = table.label("value")

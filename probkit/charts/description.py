@@ -1,5 +1,6 @@
 """A chart as plain data. It says what is shown, in final words; matplotlib, ECharts and the explorer only draw it."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -50,6 +51,8 @@ class Panel:
     place_axis: str = ""
     series_axis: str = ""
     positions: tuple[float, ...] = ()  # of places that lie on a scale, which runs from left to right
+    is_overview: bool = False  # its places are so many that each is a thin stripe, and only some have their name
+    reach: tuple[float, ...] = ()  # figures that its scale must cover, so that the parts of one panel share a scale
 
     @property
     def kind(self) -> Kind:
@@ -60,7 +63,11 @@ class Panel:
         series = (
             replace(one, values=one.values[part], ranges=one.ranges[part], rows=one.rows[part]) for one in self.series
         )
-        return replace(self, places=self.places[part], positions=self.positions[part], series=tuple(series))
+        figures = [figure for one in self.series for figure in one.values if math.isfinite(figure)]
+        reach = (min(figures, default=0), max(figures, default=0))
+        return replace(
+            self, places=self.places[part], positions=self.positions[part], series=tuple(series), reach=reach
+        )
 
 
 @dataclass(frozen=True)

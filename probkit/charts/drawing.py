@@ -64,6 +64,7 @@ def draw(chart: Chart, words: Words, host: Axes | None = None) -> Axes:
 
 def _all_text(chart: Chart, words: Words) -> str:
     texts = [chart.title, *chart.notes, words("chart.empty"), words("report.short_points", value="")]
+    texts.append(words("chart.deepest", figure=""))
     for panel in chart.panels:
         texts += [panel.title, panel.figure_axis, panel.place_axis, panel.series_axis]
         texts += [place.full for place in panel.places]
@@ -78,7 +79,7 @@ def _placed(chart: Chart, words: Words, host: Axes | None) -> list[Axes]:
     names, side = _row_names(first)
     left = 0.6
     if names:
-        left = max(map(width_of, sorted(names, key=len)[-6:])) + 0.2
+        left = max(map(width_of, sorted(names.values(), key=len)[-6:])) + 0.2
     if side or (first.positions and not first.title):
         left += 0.2
     gap = 0.6 if first.positions else 0.42
@@ -105,9 +106,10 @@ def _placed(chart: Chart, words: Words, host: Axes | None) -> list[Axes]:
         ax = figure.add_axes(box, axes_class=_Shown) if figure else _inside(host, box, count)
         ax.set_title(shortened(title, width + gap / 2, bold=True))
         if names:
-            shown = names if column == 0 else []
-            ax.set_yticks(range(len(shown)), shown)
-            ax.set_ylim(len(names) - 0.5, -0.5)
+            shown = names if column == 0 else {}
+            ax.set_yticks(list(shown), list(shown.values()))
+            edge = len(first.places) / len(names) / 2  # half the room of a name
+            ax.set_ylim(len(first.places) - 1 + edge, -edge)
         if side and column == 0:
             ax.set_ylabel(shortened(side, height + 0.4))
         axes.append(ax)
@@ -151,13 +153,15 @@ def _title(panel: Panel, words: Words) -> str:
     return words("chart.in_percent" if panel.kind == "chance" else "report.in_points", what=title)
 
 
-def _row_names(panel: Panel) -> tuple[list[str], str]:
-    """Also what they are, if the names do not say so themselves."""
+def _row_names(panel: Panel) -> tuple[dict[int, str], str]:
+    """By row. Also what they are, if the names do not say so themselves."""
     if panel.positions:
-        return [], ""
-    if panel.mark == "heat" and len(panel.places) > 3 and BETWEEN_KEYS not in panel.place_axis:
-        return [_fitted(place.short.replace("\n", " ")) for place in panel.places], panel.place_axis
-    return [_fitted(place.full) for place in panel.places], ""
+        return {}, ""
+    places = {row: panel.places[row] for row in marks.named_rows(panel)}
+    say_the_axis = all(place.full == f"{panel.place_axis} {place.short}" for place in places.values())
+    if (panel.mark == "heat" or say_the_axis) and len(places) > 3 and BETWEEN_KEYS not in panel.place_axis:
+        return {row: _fitted(place.short.replace("\n", " ")) for row, place in places.items()}, panel.place_axis
+    return {row: _fitted(place.full) for row, place in places.items()}, ""
 
 
 def _fitted(name: str) -> str:

@@ -25,6 +25,7 @@ from probkit.study.probes import position_of
 from probkit.study.tables import Layout, Mark, Row
 
 NOISE = 1e-12
+LONG_LIST = 44  # rows of a chart that fill a page
 _MOST_COLUMNS = 12
 _MOST_PANELS = 12
 _MOST_BARS = 16  # more rows than this read better as a heat map, or else sorted
@@ -34,13 +35,17 @@ _MOST_LINES = 40
 
 
 def default_columns(table: WordedRows) -> list[str]:
-    """The columns in which the rows differ. First come those that depend on the most keys, and of those the chances."""
+    """The columns in which the rows differ.
+
+    First comes the one that is sorted by, or is meant to be even. Then those that depend on the most keys, and of those
+    the chances.
+    """
     about = table.about
     keys = varying_keys(table)
 
-    def rank(column: str) -> tuple[int, bool]:
+    def rank(column: str) -> tuple[bool, bool, int, bool]:
         telling = [key for key in keys if table.spread(column, _without(keys, key)) > NOISE]
-        return -len(telling), about.kinds[column] != "chance"
+        return column != about.sorted_by, column not in about.even, -len(telling), about.kinds[column] != "chance"
 
     figures = about.of_kind("chance", "mean", "change")
     differing = [column for column in figures if table.spread(column) > NOISE]
@@ -93,7 +98,15 @@ def completed(table: WordedRows, layout: Layout) -> Layout:
         return layout
     keys = _without(_drawn_keys(table, layout), *layout.panels)
     across = layout.across if layout.across in keys else _scale_key(table, keys) or _grid_key(table, keys)
-    return layout._replace(across=across, mark=_mark(table, across, _without(keys, across)))
+    mark = _mark(table, across, _without(keys, across))
+    if mark == "heat" and len(keys) > 2 and not layout.panels and table.count(_without(keys, across)) > 3 * LONG_LIST:
+        shortest = min(_without(keys, layout.across), key=lambda key: table.count([key]))
+        if (
+            table.count([shortest]) * len(layout.columns) <= 2 * _MOST_PANELS
+            and table.count([shortest]) <= _MOST_PANELS
+        ):
+            return completed(table, layout._replace(panels=(shortest,)))
+    return layout._replace(across=across, mark=mark)
 
 
 def _drawn_keys(table: WordedRows, layout: Layout) -> list[str]:
@@ -174,7 +187,7 @@ def _suits(table: WordedRows, layout: Layout) -> bool:
 def filled(table: WordedRows, layout: Layout) -> Chart:
     """A panel for each value of the layout's panel keys, and each group of its columns."""
     keys = place_keys(table, layout)
-    places = _places(table, layout, keys)
+    places = _in_order(table, layout, keys)
     panel_keys = [key for key in layout.panels if table.count([key]) > 1]
     groups = _column_groups(table, layout, len(places))
     if not _is_on_scale(layout):
@@ -194,17 +207,21 @@ def filled(table: WordedRows, layout: Layout) -> Chart:
     return Chart(tuple(panels), notes=tuple(notes))
 
 
-def _places(table: WordedRows, layout: Layout, keys: Sequence[str]) -> dict[Case, Row]:
-    """A long list of a designer's names comes sorted, with the highest figures first."""
-    places = table.cases(keys)
-    if not table.about.own or len(places) <= _MOST_BARS or len(keys) != 1 or table.is_scale(keys[0]):
-        return places
-    column = layout.columns[-1 if layout.mark == "stacks" else 0]
-    totals = dict.fromkeys(places, 0.0)
+def _in_order(table: WordedRows, layout: Layout, keys: Sequence[str]) -> dict[Case, Row]:
+    """A long list of a designer's names comes sorted, with the highest figures first. So does any that was sorted."""
+    about = table.about
+    cases = table.cases(keys)
+    is_long = about.own and len(cases) > _MOST_BARS
+    if not (is_long or about.sorted_by) or len(keys) != 1 or table.is_scale(keys[0]):
+        return cases
+    column = about.sorted_by or layout.columns[-1 if layout.mark == "stacks" else 0]
+    sign = 1 if about.sorted_by in (*about.lower_is_better, *about.ranked[:1]) else -1
+    figures: dict[Case, list[float]] = {}
     for row in table.rows:
         if not math.isnan(number_in(row, column)):
-            totals[case_of(row, keys)] += float(row[column])
-    return {case: places[case] for case in sorted(places, key=lambda case: -totals[case])}
+            figures.setdefault(case_of(row, keys), []).append(float(row[column]))
+    ranks = {case: round(sign * sum(own) / len(own), 12) for case, own in figures.items()}
+    return {case: cases[case] for case in sorted(cases, key=lambda case: ranks.get(case, math.inf))}
 
 
 def first_columns(table: WordedRows, layout: Layout) -> list[str]:
@@ -235,8 +252,8 @@ def _panel(
     series: list[Series] = []
     for column in _without(columns, layout.rest):
         by = _series_keys(table, layout, column)
-        cases = table.cases(by)
-        limits.CHART_ROWS.check(len(cases), "Chart fewer rows.")
+        cases = _in_order(table, layout, by) if layout.mark == "heat" else table.cases(by)
+        limits.CHART_SERIES.check(len(cases), "Chart fewer rows.")
         rows = {case_of(row, [*by, *keys]): row for row in part.rows}
         for case, first in cases.items():
             name = table.name(first, by) if by else plain(labels[column])

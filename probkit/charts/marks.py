@@ -15,7 +15,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from probkit.base.text import printable
-from probkit.charts.description import COLOURS, FAINT, INK, RUST, Chart, Panel, Series
+from probkit.charts.description import BETWEEN_KEYS, COLOURS, FAINT, INK, RUST, Chart, Panel, Series
 from probkit.charts.numerals import Numeral, Numerals
 from probkit.charts.theme import WIDTH, shortened, width_of
 from probkit.engine.arrays import Array
@@ -24,6 +24,9 @@ from probkit.study.tables import Kind
 
 _MARKERS = "osD^vP*X"
 _DASHES = ("-", "--", ":", "-.")
+_NAMES_IN_OVERVIEW = 25
+_MOST_NUMERALS = 10_000  # in a heat map
+_NARROWEST_NAME = 0.12  # inches, for a name that stands upright
 _SHORTEST_SCALE = 0.1  # of bars of chances, so that a tiny risk gets a tiny bar
 
 
@@ -44,13 +47,21 @@ def draw(ax: Axes, panel: Panel, chart: Chart, words: Words) -> None:
             ax.set_xlabel(shortened(panel.figure_axis, 4))
 
 
+def named_rows(panel: Panel) -> list[int]:
+    """In an overview, some at even distances from the first to the last."""
+    last = len(panel.places) - 1
+    if not panel.is_overview:
+        return list(range(last + 1))
+    return [round(last * step / (_NAMES_IN_OVERVIEW - 1)) for step in range(_NAMES_IN_OVERVIEW)]
+
+
 def height_of(panel: Panel, panel_count: int) -> float:
     """In inches."""
     if panel.positions:
         return 2.8 if panel_count == 1 else 1.6
-    rows = len(panel.places)
+    rows = len(named_rows(panel))
     each = 0.2 if rows > 8 or panel.mark == "dots" else 0.28
-    if panel.mark == "bars":
+    if panel.mark == "bars" and (rows <= 16 or len(panel.series) > 1):
         each = 0.06 + 0.17 * len(panel.series)
     if any("\n" in place.full for place in panel.places):
         each = max(each, 0.36)
@@ -64,6 +75,8 @@ def room_below(panel: Panel, inches: float) -> float:
     names = [series.name.short for series in panel.series]
     if _fit_level(names, inches):
         return 0.68 if any("\n" in name for name in names) else 0.5
+    if _are_crowded(names, inches):
+        return 0.5 + min(_widest(names), 1.1)
     return 0.55 + 0.6 * min(_widest(names) + 0.3, 1.1)
 
 
@@ -174,7 +187,10 @@ def _boxes(ax: Axes, rows: Array, starts: Array, ends: Array, thickness: float, 
     top = rows - thickness / 2
     bottom = rows + thickness / 2
     corners = np.array([(starts, top), (ends, top), (ends, bottom), (starts, bottom)]).transpose(2, 0, 1)
-    ax.add_collection(PolyCollection(list(corners), facecolors=colour, linewidths=0), autolim=False)
+    is_seamless = thickness == 1
+    boxes = PolyCollection(list(corners), facecolors=colour, linewidths=0, antialiased=not is_seamless)
+    boxes.set_rasterized(is_seamless)
+    ax.add_collection(boxes, autolim=False)
 
 
 def _stacks(ax: Axes, panel: Panel, words: Words) -> None:
@@ -183,8 +199,8 @@ def _stacks(ax: Axes, panel: Panel, words: Words) -> None:
     numerals = []
     for series in panel.series:
         shares = np.nan_to_num(series.values)
-        _boxes(ax, rows, starts, starts + shares, 0.8, series.colour)
-        for row in rows[shares >= 0.2 / _inches(ax)]:
+        _boxes(ax, rows, starts, starts + shares, 1 if panel.is_overview else 0.8, series.colour)
+        for row in () if panel.is_overview else rows[shares >= 0.2 / _inches(ax)]:
             middle = starts[row] + shares[row] / 2
             numerals.append(Numeral(middle, row, words.share(shares[row], 0), _ink_on(series.colour)))
         starts = starts + shares
@@ -195,21 +211,22 @@ def _stacks(ax: Axes, panel: Panel, words: Words) -> None:
 def _bars(ax: Axes, panel: Panel, words: Words) -> None:
     """One bar for each series in each row, with its figure."""
     thickness = 0.8 / len(panel.series)
-    low = 0.0
-    high = _SHORTEST_SCALE if panel.kind == "chance" else 0.01
+    low = min((0.0, *panel.reach))
+    high = max((_SHORTEST_SCALE if panel.kind == "chance" else 0.01, *panel.reach))
     for position, series in enumerate(panel.series):
         rows = np.arange(len(panel.places)) - 0.4 + thickness * (position + 0.5)
         lengths = _finite(series.values)
-        _boxes(ax, rows, 0 * rows, lengths, 0.92 * thickness, series.colour)
+        _boxes(ax, rows, 0 * rows, lengths, 1 if panel.is_overview else 0.92 * thickness, series.colour)
         ends = lengths
-        if series.ranges:
+        if series.ranges and not panel.is_overview:
             lows, highs = np.transpose(series.ranges)
             ax.hlines(rows, lows, highs, color=INK, linewidth=0.8)
             ends = np.where(np.isfinite(highs), highs, lengths)
-        for row, value, end in zip(rows, series.values, ends, strict=True):
-            if not np.isnan(value):
-                text = _with_unit(_number(value, panel.kind, words, 1), panel.kind, words)
-                ax.text(max(end, 0), row, f"  {text}", va="center_baseline", size=7.5)
+        for at in named_rows(panel):
+            if not np.isnan(series.values[at]):
+                text = _with_unit(_number(series.values[at], panel.kind, words, 1), panel.kind, words)
+                end = ends.max() if panel.is_overview else ends[at]
+                ax.text(max(end, 0), rows[at], f"  {text}", va="center_baseline", size=7.5)
         low = min(low, lengths.min())
         high = max(high, ends.max())
     for_figures = min(0.55 / _inches(ax), 0.5)  # their share of the panel
@@ -243,7 +260,7 @@ def _dots(ax: Axes, panel: Panel, _: Words) -> None:
 def _largest(panel: Panel, chart: Chart) -> float:
     """The figure with the deepest colour. Heat maps of chances share it, and a mean has a scale of its own."""
     alike = [panel] if panel.kind == "mean" else [other for other in chart.panels if other.kind == panel.kind]
-    return max(float(np.abs(_finite(_figures(one))).max()) for one in alike) or 1
+    return max(float(np.abs(_finite(np.append(_figures(one), one.reach))).max()) for one in alike) or 1
 
 
 def _heat(ax: Axes, panel: Panel, largest: float, words: Words) -> None:
@@ -254,10 +271,13 @@ def _heat(ax: Axes, panel: Panel, largest: float, words: Words) -> None:
     shades = LinearSegmentedColormap.from_list("", [COLOURS[0] if colour == RUST else RUST, "#fbfbf8", colour])
     edges = np.arange(columns + 1) - 0.5, np.arange(rows + 1) - 0.5
     cells = np.ma.masked_invalid(matrix)
-    ax.pcolormesh(*edges, cells, cmap=shades, vmin=-largest, vmax=largest, edgecolors="white", linewidth=0.5)
+    look: dict[str, Any] = {"rasterized": True} if panel.is_overview else {"edgecolors": "white", "linewidth": 0.5}
+    ax.pcolormesh(*edges, cells, cmap=shades, vmin=-largest, vmax=largest, **look)
 
     room = _inches(ax) / columns
-    if room > (0.22 if panel.kind == "mean" else 0.13) and matrix.size <= 3000:
+    has_room = room > (0.22 if panel.kind == "mean" else 0.13) and not panel.is_overview
+    below = shortened(panel.series_axis, _inches(ax))
+    if has_room and matrix.size <= _MOST_NUMERALS:
         colours = shades((matrix / largest + 1) / 2)
         numerals = []
         for (row, column), value in np.ndenumerate(matrix):
@@ -266,6 +286,9 @@ def _heat(ax: Axes, panel: Panel, largest: float, words: Words) -> None:
                 text = _with_unit(number, panel.kind, words) if room > 0.5 else number
                 numerals.append(Numeral(column, row, text, _ink_on(colours[row, column])))
         ax.add_artist(Numerals(ax, numerals, size=7.5 if room > 0.3 else 6))
+    else:
+        deepest = _with_unit(_number(largest, panel.kind, words, 0), panel.kind, words)
+        below = shortened(f"{below}{BETWEEN_KEYS}{words('chart.deepest', figure=deepest)}", _inches(ax) + 0.4)
 
     names = [series.name.short for series in panel.series]
     ticks = range(0, columns, _every(names, _inches(ax)))
@@ -273,14 +296,22 @@ def _heat(ax: Axes, panel: Panel, largest: float, words: Words) -> None:
         ax.set_xticks(ticks, [printable(names[tick]) for tick in ticks])
     else:
         slanted = [shortened(names[tick].replace("\n", " "), 1.1) for tick in ticks]
-        ax.set_xticks(ticks, slanted, rotation=35, ha="right", rotation_mode="anchor")
-    ax.set_xlabel(shortened(panel.series_axis, _inches(ax)))
+        slant = 90 if _are_crowded(names, _inches(ax)) else 35
+        align = "center_baseline" if slant == 90 else "top"
+        ax.set_xticks(ticks, slanted, rotation=slant, ha="right", va=align, rotation_mode="anchor")
+    ax.set_xlabel(below)
     ax.spines["bottom"].set_visible(False)
 
 
 def _every(names: Sequence[str], inches: float) -> int:
     """Of many narrow columns, only every so many have their name."""
-    return math.ceil(0.15 * len(names) / inches)
+    room = _NARROWEST_NAME if names[0][:1].isalpha() else 0.15
+    return math.ceil(room * len(names) / inches)
+
+
+def _are_crowded(names: Sequence[str], inches: float) -> bool:
+    """Whether slanted names would touch."""
+    return inches / len(names) * _every(names, inches) < 0.2
 
 
 def _fit_level(names: Sequence[str], inches: float) -> bool:

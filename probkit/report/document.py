@@ -11,11 +11,11 @@ from probkit.charts.cases import WordedRows
 from probkit.charts.describing import describe
 from probkit.charts.description import Chart, Panel
 from probkit.charts.drawing import draw, picture, side_by_side
+from probkit.charts.layouts import LONG_LIST
 from probkit.language import Words
 from probkit.report.grids import Grid
 
-_PAGE_OF_ROWS = 44  # of a chart
-_MOST_CHART_ROWS = 3 * _PAGE_OF_ROWS  # before it takes only one value of some key
+_MOST_CHART_ROWS = 3 * LONG_LIST  # before it takes only one value of some key
 
 
 @dataclass(frozen=True)
@@ -157,15 +157,16 @@ def chart_blocks(table: WordedRows, caption: str, answer: str, *columns: str) ->
 
 
 def _page_sized(panels: tuple[Panel, ...]) -> Iterator[tuple[Panel, ...]]:
-    """All the panels at once, if they fit. Else each by itself, a page of rows at a time."""
-    if panels[0].positions or len(panels[0].places) * math.ceil(len(panels) / side_by_side(panels)) <= _PAGE_OF_ROWS:
+    """All the panels at once, if they fit. Else those that stand side by side, a page of rows at a time."""
+    rows = len(panels[0].places)
+    across = side_by_side(panels)
+    if panels[0].positions or rows * math.ceil(len(panels) / across) <= LONG_LIST:
         yield panels
         return
-    for panel in panels:
-        pages = math.ceil(len(panel.places) / _PAGE_OF_ROWS)
-        size = math.ceil(len(panel.places) / pages)
-        for start in range(0, len(panel.places), size):
-            yield (panel.only(slice(start, start + size)),)
+    size = rows if panels[0].is_overview else math.ceil(rows / math.ceil(rows / LONG_LIST))
+    for first in range(0, len(panels), across):
+        for start in range(0, rows, size):
+            yield tuple(panel.only(slice(start, start + size)) for panel in panels[first : first + across])
 
 
 def warning_list(warnings: Sequence[str], words: Words) -> list[Block]:

@@ -52,6 +52,7 @@ class About:
     title: str = ""
     lower_is_better: Sequence[str] = ()
     player_chooses: Sequence[str] = ()
+    even: Sequence[str] = ()
     dice: Sequence[str] = ()
     named_by: Mapping[str, str] = field(default_factory=dict)
     remarks: Mapping[str, Sequence[str]] = field(default_factory=dict)

@@ -8,7 +8,11 @@ from matplotlib.text import Text
 
 import probkit as pk
 from probkit import herz, qin
+from probkit.charts import standing_alone
+from probkit.charts.description import Chart
+from probkit.charts.drawing import draw
 from probkit.charts.numerals import Numerals
+from probkit.language import Words
 from tests.support.running import AWKWARD, EXAMPLE, TABLES, probkit, study_with
 
 
@@ -114,9 +118,9 @@ def test_names_stay_text_in_labels_and_legends():
     frame = pd.DataFrame(
         [{"who": name, "level": level, "chance": level / 4} for name in AWKWARD for level in (1, 2, 3)]
     )
-    for table in (frame, frame[frame.level == 1].drop(columns="level")):
+    for table, lead in ((frame, "who "), (frame[frame.level == 1].drop(columns="level"), "")):
         found = {text.get_text(): text for text, _ in texts(pk.plot(table))}
-        assert not any(found[f"who {name}"].get_parse_math() for name in AWKWARD)
+        assert not any(found[lead + name].get_parse_math() for name in AWKWARD)
     chain = qin.Chain("c", steps=[{"aspect": "water", "st": 9, "on_failure": name} for name in AWKWARD])
     endings = qin.chain(chain=chain, character=qin.Character("a", aspects={"water": 3}))
     assert set(AWKWARD) <= {text.get_text() for text, _ in texts(pk.plot(endings))}
@@ -130,6 +134,28 @@ def test_twenty_characters_with_long_names_in_ten_scenes(tmp_path):
     ax = pk.plot(herz.scene(tmp_path / "study.toml"))
     assert_legible(ax)
     assert len({label.get_text() for label in ax.get_yticklabels()}) == 20
+
+
+def test_two_thousand_monsters_fit_one_page():
+    ax = pk.plot(pd.DataFrame({"monster": [f"m{at}" for at in range(2000)], "mean": [at + 0.5 for at in range(2000)]}))
+    assert_legible(ax)
+    assert ax.figure.get_figheight() < 8
+    assert len(ax.collections[0].get_paths()) == 2000
+    assert {"m0", "m1999"} <= {label.get_text() for label in ax.get_yticklabels()}
+
+
+def test_a_heat_map_without_figures_names_its_columns_and_its_deepest_colour():
+    rows = [{"who": f"n{one}", "foe": f"foe {two}", "mean": one + two + 0.5} for one in range(40) for two in range(38)]
+    ax = pk.plot(pd.DataFrame(rows))
+    assert len(ax.get_xticklabels()) == 38
+    assert ax.get_xlabel() == "foe · deepest colour: 76.5"
+
+
+def test_the_pages_of_a_long_chart_share_one_scale():
+    chart = standing_alone(pd.DataFrame({"who": list("abcd"), "mean": [9.5, 8.5, 1.5, 0.5]}), Words(), None)
+    parts = (Chart((chart.panels[0].only(rows),)) for rows in (slice(2), slice(2, 4)))
+    first, second = (draw(part, Words()).get_xlim() for part in parts)
+    assert second == pytest.approx(first, rel=0.01)
 
 
 def test_a_letter_that_no_font_has_gets_a_warning():

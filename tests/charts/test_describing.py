@@ -70,6 +70,31 @@ def test_every_row_of_any_grid_is_drawn_once(sizes, named):
     assert sorted(figures_in(chart_of(table))) == table["mean"].tolist()
 
 
+def grid(*sizes):
+    """Each row has a figure of its own, and the last rows have the highest."""
+    axes = [[f"{key}{value}" for value in range(size)] for key, size in zip("abc", sizes, strict=False)]
+    table = pd.MultiIndex.from_product(axes, names=list("abc"[: len(sizes)])).to_frame(index=False)
+    return table.assign(mean=[number + 0.5 for number in range(len(table))])
+
+
+@pytest.mark.parametrize("sizes", [(2000,), (500, 3), (50, 60), (200, 20, 3)])
+def test_a_whole_bestiary_is_drawn(sizes):
+    chart = chart_of(grid(*sizes))
+    assert sorted(figures_in(chart)) == grid(*sizes)["mean"].tolist()
+    assert ("only some names" in "".join(chart.notes)) == (len(sizes) < 3)
+
+
+def test_a_chart_follows_the_sorting_and_leads_with_its_column():
+    roll = {
+        "inputs": {"weapon": {"axe": 2, "bow": 1, "club": 3}},
+        "show": {"hit": "d4 <= weapon", "mean_noise": "weapon"},
+        "lower_is_better": ["mean_noise"],
+    }
+    study = pk.Study(games={"game": {"rolls": {"roll": roll}}})
+    first = chart_of(pk.table("game roll", study, sort="mean_noise")).panels[0]
+    assert ([place.short for place in first.places], first.series[0].values) == (["bow", "axe", "club"], (1, 2, 3))
+
+
 def test_what_is_left_out_is_named():
     assert chart_of(own_table({"bonus": "0..3"}, hit="d20 + bonus > 10", crit="d20 == 20")).notes == (
         "Not drawn: crit.",

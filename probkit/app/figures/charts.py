@@ -24,6 +24,7 @@ _MOST_PLACES = 30  # before a key gets a menu
 _MOST_POINTS = 16_000
 _NAMED_PLACES = 16  # up to this many, each has its name on the axis
 _NUMBERED_CELLS = 20  # along either side of a heat map that shows its figures
+_SLIDER = {"type": "slider", "showDetail": False, "showDataShadow": False, "brushSelect": False}  # to zoom in on rows
 
 
 class ChartView(NamedTuple):
@@ -102,6 +103,9 @@ class _Renderer:
         options = self._axes([place.short for place in panel.places], panel.place_axis, marks)
         if panel.mark == "stacks":
             options["yAxis"]["max"] = 100
+        if len(panel.places) > _MOST_PLACES and not panel.positions:
+            options["grid"]["bottom"] += 24
+            options["dataZoom"] = [_SLIDER | {"xAxisIndex": 0, "height": 16, "bottom": 8}]
         return options
 
     def _scaled(self, figure: float) -> float | None:
@@ -204,6 +208,9 @@ class _Renderer:
         options["yAxis"] = {"type": "category", "data": [place.short for place in panel.places], "inverse": True}
         options["yAxis"] |= {"name": capital(panel.place_axis), "nameLocation": "start", "nameGap": 8}
         options["yAxis"]["axisLabel"] = {"fontSize": 11}
+        if len(panel.places) > _MOST_PLACES:
+            options["grid"]["right"] += 24
+            options["dataZoom"] = [_SLIDER | {"yAxisIndex": 0, "width": 16, "right": 8}]
         options["visualMap"] = _colour_scale(list(drawn.values()) or [0.0], has_moved)
         return options
 
