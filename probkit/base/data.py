@@ -42,6 +42,8 @@ class DataTable(Mapping[str, Fields]):
         self.numbered = sorted(
             ((span, row) for span, row in numbered if span is not None), key=lambda pair: pair[0].start
         )
+        self._columns: dict[str, list[Field]] = {}
+        self._words: dict[str, frozenset[str]] = {}
         self._check_numbers()
 
     def __getitem__(self, row: str) -> Fields:
@@ -86,6 +88,18 @@ class DataTable(Mapping[str, Fields]):
 
     def field_names(self) -> list[str]:
         return list(dict.fromkeys(name for fields in self._rows.values() for name in fields))
+
+    def column(self, field: str) -> list[Field]:
+        """What the rows that have this field hold in it."""
+        if field not in self._columns:
+            self._columns[field] = [fields[field] for fields in self._rows.values() if field in fields]
+        return self._columns[field]
+
+    def words(self, field: str) -> frozenset[str]:
+        """The texts among them."""
+        if field not in self._words:
+            self._words[field] = frozenset(cell for cell in self.column(field) if isinstance(cell, str))
+        return self._words[field]
 
     def get_field(self, row: str, field: str) -> Field | None:
         return self._rows[row].get(fold(field), self.default.get(fold(field)))

@@ -15,6 +15,7 @@ _compiled = functools.cache(re.compile)
 _HINTS = {
     ODD_DIGIT: "Write this number with plain digits.",
     r"[/!][a-ce-vx-z]": "Of the chat commands, only a roll such as /r or !roll is read, at the very start.",
+    r"do\b": "A loop is a line of its own: for shot in 1..3 do hits = hits + 1.",
     r"\.\.|in\b": "A range is tested as in x >= 7 and x <= 9.",
     r"[.,]\d": "Only whole numbers are allowed. For a half, write floor(x / 2).",
     r",": "To choose among several rolls, write {d8, d6}kh1.",
@@ -43,7 +44,6 @@ _HINTS = {
     r"[?:]|elif\b": "A choice is written: if a then b else if c then d else e.",
     r"[<>=]|!=": "A comparison has two sides. Join two of them with and, as in 3 <= x and x <= 5.",
     r"!": "An explosion stands straight after its dice, as in 2d6! or d(sides)!. For 'not', write not.",
-    r"%": "For a remainder, write a - b * (a // b).",
     r"[\"']": "Words go between a pair of double quotes on one line.",
     r"[^\W\d]\w*\(\)": "To roll it several times, write repeat(3, …).",
     r"\d": "Put an operator between the two, or ; to begin another line.",

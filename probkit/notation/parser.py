@@ -6,25 +6,39 @@ is doubtful is left to ``checks``.
 """
 
 import contextlib
+import itertools
 import re
 from collections.abc import Callable, Sequence
+from fractions import Fraction
 
 from probkit.base import limits
 from probkit.base.errors import InputError
 from probkit.base.readers import fold
 from probkit.notation.cursor import Cursor
 from probkit.notation.text import KEYWORDS, MODIFIER_LETTERS, Place, Text, name_problem, read_text, reads_as_dice
-from probkit.notation.tree import Bracketed, Dice, FaceRange, Form, Modifier, Number, is_notation
+from probkit.notation.tree import (
+    SETTING,
+    Bracketed,
+    Dice,
+    FaceRange,
+    Form,
+    Modifier,
+    Number,
+    changes_something,
+    is_notation,
+)
 
 _QUOTED = r""""[^"\n]*"|'[^'\n]*'"""
 _DIE = r"[dw](?: *[\d%({]|f)"
 _DIE_WITHOUT_SIDES = r"[dw] *(?:[-+*),]|\Z)"
 _FOREIGN = r"(?:i?e|t|m[ia])(?=\d)"  # modifiers of chat bots, which are read so that a rewrite can be offered
 _MODIFIER_WORD = re.compile(rf"(?:{MODIFIER_LETTERS}|{_FOREIGN}\d+(?:f\d+)?)*+(?:[kd]|min|max)?")
-_SETTING = ("set", "when")
+_LOOP = r"for +(?!(?:and|or|then|else)\b)(?:(?:each|every) +)?[^\s#;()=<>!+*/%,.\[-]+ *(?:in\b|from\b|of\b|=)"
+_LOOP_FORM = "A loop counts through numbers, as in for shot in 1..3 do hits = hits + 1."
+_HAS_FIELDS = ("name", "call", "bracket", "field", "index")
 
 
-def parse(typed: str, *, test: bool = False, pasted: bool = False) -> Form:
+def parse(typed: str, *, test: bool = False, pasted: bool = False, decimals: bool = False) -> Form:
     """The lines of an expression. In a ``test``, = always compares. ``pasted`` text may come from another tool.
 
     Spaces and line breaks mean nothing in plain notation, so whatever is notation without them is read without them.
@@ -35,7 +49,7 @@ def parse(typed: str, *, test: bool = False, pasted: bool = False) -> Form:
             tree = _Parser(text.without_spaces(), test, pasted).whole()
             if is_notation(tree):
                 return tree
-    return _Parser(text, test).whole()
+    return _Parser(text, test, decimals=decimals).whole()
 
 
 def quoted_words(quoted: str) -> tuple[str, ...]:
@@ -43,10 +57,11 @@ def quoted_words(quoted: str) -> tuple[str, ...]:
 
 
 class _Parser(Cursor):
-    def __init__(self, text: Text, test: bool, no_names: bool = False) -> None:
+    def __init__(self, text: Text, test: bool, no_names: bool = False, decimals: bool = False) -> None:
         super().__init__(text)
         self.test = test
         self.no_names = no_names  # so a word that begins like a die is one
+        self.decimals = decimals
         self.depth = 0
 
     def form(self, kind: str, start: int, parts: Sequence[Form] = (), value: object = None) -> Form:
@@ -85,6 +100,8 @@ class _Parser(Cursor):
         word = self.word()
         if word == "if" and not self.sees("if *=(?!=)"):
             return self.choice(self.line)
+        if word == "for" and self.sees(_LOOP):
+            return self.loop()
         if not word or word[0].isdigit() or self.test:
             return self.expression()
         after = self.text.plain[start + len(word) :]
@@ -97,7 +114,43 @@ class _Parser(Cursor):
         looks_defined = re.match(r" *\((?:[^\W\d][^-+*/(){}<>=;]*|\s*)\) *=(?!=)", after)
         if looks_defined and word not in (*KEYWORDS, "d", "w") and not (name_problem(word) and self.is_last_line()):
             return self.definition()
+        if re.match(r"[.\[]", after) and word not in KEYWORDS and (setting := self.field_setting()):
+            return setting
         return self.expression()
+
+    def field_setting(self) -> Form | None:
+        """A line such as ``me.hp = 3``, if that is what comes."""
+        start = self.at
+        field = self.signed()
+        if field.kind in ("field", "index"):
+            if step := self.sees(r"([-+*])="):
+                raise field.place.error(f"write it out, as in {field.place.typed} = {field.place.typed} {step[1]} 1.")
+            if self.take(r"=(?!=)"):
+                return self.form("set_field", start, [field, self.nested(self.expression)])
+        self.at = start
+        return None
+
+    def loop(self) -> Form:
+        start = self.at
+        self.take("for")
+        name = self.name()
+        if not self.take_word("in"):
+            raise self.place(self.skip()).error(f"in belongs here. {_LOOP_FORM}")
+        if self.sees(r"range *\("):
+            raise self.place(self.skip()).error(_LOOP_FORM)
+        first = self.nested(lambda: self.chain("sum"))
+        if not self.take(r"\.\."):
+            raise self.place(self.skip()).error(f"two dots and the last number belong here. {_LOOP_FORM}")
+        last = self.nested(self.expression)
+        if not self.take_word("do"):
+            raise self.place(self.skip()).error(f"do belongs here. {_LOOP_FORM}")
+        body = self.nested(self.line)
+        if not changes_something(body):
+            raise body.place.error(
+                "a loop gives no result, so its line must set a name, as in dealt = dealt + d6. "
+                "For a pool of results, write repeat(3, …)."
+            )
+        return self.form("for", start, [first, last, body], name)
 
     def is_last_line(self) -> bool:
         """There, ``d6 = 6`` and ``count(p) = 2`` are tests, and no attempt at a name or a definition."""
@@ -142,18 +195,18 @@ class _Parser(Cursor):
         if has_else:
             branches.append(self.nested(branch))
             parts.append(branches[-1])
-        sets = branches[0].kind in _SETTING
+        sets = any(result.kind in SETTING for result in branches)
         for result in branches:
-            if result.kind == "define" or (result.kind in _SETTING) != sets:
+            if result.kind == "define" or (sets and not changes_something(result)):
                 raise result.place.error("either every branch sets a name, or every branch gives a value.")
-        if not sets and not has_else:
+        is_line = branch == self.line
+        if not has_else and not (is_line and all(map(changes_something, branches))):
             raise self.missing_else(branches[-1])
-        return self.form("when" if sets else "if", start, parts)
+        return self.form("when" if sets or not has_else else "if", start, parts)
 
     def missing_else(self, branch: Form) -> InputError:
-        if branch.kind == "bracket" and branch.parts[-1].kind in _SETTING:
-            return branch.place.error("names set in brackets stay inside. Write one if … then line for each.")
-        if branch.kind == "compare" and branch.value == "==" and branch.parts[0].kind == "name" and not self.test:
+        is_equation = branch.kind == "compare" and branch.value == "=="
+        if is_equation and branch.parts[0].kind in ("name", "field", "index") and not self.test:
             name, value = (part.place.typed for part in branch.parts)
             return branch.place.error(
                 f"== compares. To set {name}, write {name} = {value}; to give a result, add else."
@@ -192,20 +245,52 @@ class _Parser(Cursor):
         signs: list[str] = []
         while True:
             parts.append(self.chain("product") if kind == "sum" else self.signed())
-            sign = self.take("[-+]" if kind == "sum" else r"\*|//?", over_lines=True)
+            sign = self.take("[-+]" if kind == "sum" else r"\*|//?|%", over_lines=True)
+            if sign == "%":
+                self.refuse_percentage(parts[-1])
             if not sign:
                 return self.form(kind, start, parts, tuple(signs)) if signs else parts[0]
             signs.append(sign)
 
+    def refuse_percentage(self, before: Form) -> None:
+        """``50% + 5`` would be the remainder of 50 and 5."""
+        number = before.parts[0] if before.kind == "minus" else before
+        is_attached = before.place.end == self.at - 1 and self.text.plain.startswith(" ", self.at)
+        if number.kind in ("number", "decimal") and (is_attached or self.sees(r"[-+*/;,)<>=\n]|then\b|else\b|\Z")):
+            raise self.place(self.at - 1).error(
+                "% gives a remainder, as in 7 % 2, and no percentage. For a chance of 30%, write d100 <= 30; "
+                "for 30% of x, write floor(x * 30 / 100)."
+            )
+
     def signed(self) -> Form:
         start = self.skip(over_lines=True)
         negative = self.take(r"[-+ \n]+").count("-") % 2
-        atom = self.atom()
+        atom = self.with_fields(self.atom())
         return self.form("minus", start, [atom]) if negative else atom
+
+    def with_fields(self, form: Form) -> Form:
+        """Each ``.field`` and ``[word]`` that stands straight after it."""
+        start = form.place.start
+        for depth in itertools.count(self.depth):
+            if form.kind not in _HAS_FIELDS or self.next_at() > self.at or not self.sees(r"\[|\.\w"):
+                break
+            limits.NESTING.check(depth, "Give some of the parts a name, each on a line of its own.")
+            if self.take(r"\["):
+                key = self.nested(self.expression)
+                self.expect(r"\]", "a closing ]")
+                form = self.form("index", start, [form, key])
+            else:
+                self.take(r"\.")
+                word_start = self.at
+                self.at += len(self.word())
+                form = self.form("field", start, [form], fold(self.place(word_start).typed))
+        return form
 
     def atom(self) -> Form:
         start = self.skip(over_lines=True)
         word = self.word()
+        if self.decimals and (digits := self.take(r"\d{0,15}\.\d{1,30}(?:e-?\d{1,2})?|\de-\d{1,2}")):
+            return self.form("decimal", start, (), Fraction(digits))
         if self.sees(r"[\d(]"):
             count = self.bracket() if self.sees(r"\(") else self.literal()
             starts_dice = self.sees(_DIE) or self.sees(_DIE_WITHOUT_SIDES)
@@ -251,7 +336,7 @@ class _Parser(Cursor):
         self.depth -= 1
         if not lines:
             raise self.stuck("a number, dice or a name", over_lines=True)
-        if self.sees(",") and lines[0].kind not in (*_SETTING, "define"):
+        if self.sees(",") and lines[0].kind not in (*SETTING, "define"):
             return self.set_in_brackets(start, lines[0])
         self.expect(r"\)", "a closing )")
         return self.form("bracket", start, lines)

@@ -115,7 +115,11 @@ def refusal(place: Place, why: str, rewrites: Mapping[str, str]) -> InputError:
 
 def as_term(form: Form) -> str:
     """As it was typed, and in brackets unless an operator can follow it as it is."""
-    return form.place.typed if form.kind in ("number", "name", "call", "bracket") else f"({form.place.typed})"
+    return (
+        form.place.typed
+        if form.kind in ("number", "name", "call", "bracket", "field", "index")
+        else f"({form.place.typed})"
+    )
 
 
 def _changed_part(typed: str, rewritten: str) -> str:

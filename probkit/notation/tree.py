@@ -8,6 +8,7 @@ from probkit.notation.text import Place
 
 TESTS = ("compare", "and", "or", "not")
 ARITHMETIC = ("sum", "product", "minus")
+SETTING = ("set", "set_field", "when", "for")  # lines that are there to change something
 
 
 class Form(NamedTuple):
@@ -17,18 +18,23 @@ class Form(NamedTuple):
     Kind                  Parts                                            Value
     ====================  ===============================================  ==================================
     number, truth                                                          the number, or true or false
+    decimal                                                                the number, as a Fraction
     name                                                                   the word, as it is compared
     quoted                                                                 the words, with their quotes
     dice                  the count, then the die's bracketed numbers      ``Dice``
     group                 the members, then the bracketed numbers          ``Dice`` with no faces
     call                  the arguments                                    the name
+    field                 what has it                                      the word, as it is compared
+    index                 what has it, and what stands in [ ]
     sum, product          the terms                                        the signs between them
     compare               both sides                                       the sign
     and, or, not, minus   what they work on
     if                    test, result, test, result, …, the last result
     lines, bracket        the lines
     set                   the value                                        the name
+    set_field             a field or index, and the value
     when                  as for ``if``, of lines that set; the last one may be missing
+    for                   the first and last number, and the line          the name
     define                the body                                         the name, and its arguments' names
     ====================  ===============================================  ==================================
     """
@@ -156,6 +162,13 @@ def holds_dice(form: Form) -> bool:
     return any(piece.kind == "dice" for piece in walk(form))
 
 
+def changes_something(line: Form) -> bool:
+    """Whether the line sets a name or a field, perhaps in a block or a branch."""
+    if line.kind == "if":
+        return any(map(changes_something, [*line.parts[1::2], line.parts[-1]]))
+    return line.kind in SETTING or (line.kind == "bracket" and any(map(changes_something, line.parts)))
+
+
 def has_brackets(form: Form) -> bool:
     """Whether any number of these dice, or of this group's modifiers, stands in brackets."""
     if form.kind == "group":
@@ -204,6 +217,16 @@ def subject_of(test: Form) -> Form:
     while unbracketed(test).kind in TESTS:
         test = first_term(unbracketed(test).parts[0])
     return test
+
+
+def mentions_of(pool: Form, test: Form) -> list[Form]:
+    """The pool that a test begins with, and each place where the test reads the same name or field again."""
+    if pool.kind == "name":
+        return [form for form in walk(test) if form.kind == "name" and form.value == pool.value]
+    if pool.kind not in ("field", "index") or holds_dice(pool):
+        return [pool]
+    spelling = pool.place.typed.lower()
+    return [form for form in walk(test) if form.kind == pool.kind and form.place.typed.lower() == spelling]
 
 
 def replaced(form: Form, old: Sequence[Form], new: Form) -> Form:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from probkit.base.readers import fold
 from probkit.notation.dice import clamps_on_each_roll
 from probkit.notation.tree import (
     TESTS,
@@ -11,14 +12,16 @@ from probkit.notation.tree import (
     Form,
     Modifier,
     Number,
+    changes_something,
     holds_dice,
+    mentions_of,
     replaced,
     subject_of,
     unbracketed,
     walk,
 )
 
-_SIGNS = {"+": "plus", "-": "minus", "*": "times", "/": "divided by", "//": "divided by"}
+_SIGNS = {"+": "plus", "-": "minus", "*": "times", "/": "divided by", "//": "divided by", "%": "divided by"}
 _COMPARISONS = {">=": "at least", ">": "more than", "<=": "at most", "<": "less than", "==": "exactly", "!=": "not"}
 # For each function, its words with one, two and three arguments.
 _CALLS = {
@@ -47,21 +50,34 @@ def in_words(form: Form) -> str:
     match form.kind:
         case "lines" | "bracket":
             *earlier, last = parts
+            if last.kind != "set" and changes_something(last):
+                return "; ".join(map(_line, parts))
             result = _valued(last)
-            return "; ".join([*map(in_words, earlier), f"the result is {result}"]) if earlier else result
+            return "; ".join([*map(_line, earlier), f"the result is {result}"]) if earlier else result
         case "set":
             once = ", rolled once" if holds_dice(parts[0]) else ""
-            return f"{form.value} is {_valued(parts[0])}{once}"
+            reads_itself = any(piece.kind == "name" and piece.value == fold(form.value) for piece in walk(form))
+            return f"{form.value} {'becomes' if reads_itself else 'is'} {_valued(parts[0])}{once}"
+        case "set_field":
+            return f"{in_words(parts[0])} becomes {_valued(parts[1])}"
+        case "for":
+            return f"for each {form.value} from {_inside(parts[0])} to {_inside(parts[1])}: {_line(parts[2])}"
+        case "field":
+            return _field(form)
+        case "index":
+            return f"the entry for {_inside(parts[1])} in {_inside(parts[0])}"
         case "define":
             return f"{form.value[0]}({', '.join(form.value[1])}) is {_inside(parts[0])}, anew at each call"
         case "if" | "when":
-            say = _inside if form.kind == "if" else in_words
+            say = _inside if form.kind == "if" and not _sets_in_branches(form) else _line
             steps = [f"if {_test(test)}, then {say(then)}" for test, then in zip(parts[::2], parts[1::2], strict=False)]
             return ", otherwise ".join([*steps, *map(say, parts[len(steps) * 2 :])])
         case "sum" | "product":
             said = _inside(parts[0])
             for sign, part in zip(form.value, parts[1:], strict=True):
                 said += f" {_SIGNS[sign]} {_inside(part)}" + (" and rounded down" if sign == "//" else "")
+                if sign == "%":
+                    said = f"the remainder of {said}" if part is parts[-1] else f"(the remainder of {said})"
             return said
         case "compare":
             return f"{_inside(parts[0])} is {_COMPARISONS[form.value]} {_inside(parts[1])}"
@@ -83,6 +99,28 @@ def in_words(form: Form) -> str:
     return form.place.typed if form.kind != "number" else str(form.value)
 
 
+def _line(line: Form) -> str:
+    """One that is there for what it sets, and not for a result."""
+    if line.kind != "bracket" or not changes_something(line):
+        return in_words(line)
+    return f"({'; '.join(map(_line, line.parts))})"
+
+
+def _sets_in_branches(choice: Form) -> bool:
+    """As in ``if hit then (a = 1; b = 2) else (a = 0)``, where no branch ends in a mere value."""
+    branches = [*choice.parts[1::2], choice.parts[-1]]
+    return all(branch.kind == "bracket" and changes_something(branch.parts[-1]) for branch in branches)
+
+
+def _field(form: Form) -> str:
+    [owner] = form.parts
+    field = form.place.typed.rpartition(".")[2]
+    if owner.kind == "field" and owner.parts[0].kind == "name":  # as in weapons.Rifle.cost
+        table, _, row = owner.place.typed.partition(".")
+        return f"the {field} of {row} in {table}"
+    return f"my {field}" if owner.kind == "name" and owner.value == "me" else f"the {field} of {_inside(owner)}"
+
+
 def _valued(form: Form) -> str:
     is_test = unbracketed(form).kind in TESTS
     return f"1 if {in_words(unbracketed(form))}, else 0" if is_test else in_words(form)
@@ -102,7 +140,9 @@ def _inside(form: Form) -> str:
     form = unbracketed(form)
     said = _valued(form)
     one_plain_die = form.kind == "dice" and unbracketed(form.parts[0]).kind in ("number", "name") and "," not in said
-    return said if one_plain_die or " " not in said or form.kind in ("quoted", "minus", "each") else f"({said})"
+    return (
+        said if one_plain_die or " " not in said or form.kind in ("quoted", "minus", "each", "field") else f"({said})"
+    )
 
 
 def _listed(forms: Sequence[Form]) -> str:
@@ -112,8 +152,8 @@ def _listed(forms: Sequence[Form]) -> str:
 def _passing(test: Form) -> str:
     """The test of only, count or explode, with its pool as one die at a time."""
     pool = subject_of(test)
-    repeats = [form for form in walk(test) if form.kind == pool.kind == "name" and form.value == pool.value]
-    return f"in {_inside(pool)} where {_test(replaced(test, [pool, *repeats], Form('each', pool.place)))}"
+    each_die = replaced(test, mentions_of(pool, test), Form("each", pool.place))
+    return f"in {_inside(pool)} where {_test(each_die)}"
 
 
 def _call(form: Form) -> str:

@@ -184,7 +184,7 @@ def test_what_is_too_large_to_solve_can_be_simulated():
         ("n = 3; nd6", r"write \(n\)d6"),
         ("d6 = 3; d6", "reads as dice"),
         ("count = 3; count", "is a function"),
-        ("hp = 5; (hp = 3; hp)", "cannot be set inside"),
+        ("hp = 5; 1 + (hp = 3; hp)", "cannot be set inside"),
         ("x = (y = 3; y); y", "unknown name 'y'"),
         ("if d2 == 1 then y = 1; y", "no value where this test fails"),
         ("if d2 == 1 then 1", "Expected else"),

@@ -64,6 +64,9 @@ def dice_in(program: Program) -> float:
     """About how many dice one run rolls. A number of dice that is not known beforehand counts as 1."""
     total = 0.0
     for kind, args, maker in program.steps:
+        if kind == "loop":
+            passes = program.steps[args[0]]
+            total += dice_in(maker) * (passes.detail if passes.kind == "number" else 1)
         if kind in RANDOM:
             count = program.steps[args[1]] if kind != "roll" else None
             if isinstance(maker, Die):

@@ -52,6 +52,9 @@ class Budget:
         """Refuse at once what would take this much more ``work``."""
         limits.FORMULA_WORK.check(self._spent + work / self._share, self._advice)
 
+    def foresee_holding(self, cases: float) -> None:
+        self.foresee(_MERGED * cases * (_FRACTION if self.whole else 1))
+
     def calls(self, count: int) -> None:
         self._spend(count * _CALL / self._share)
 

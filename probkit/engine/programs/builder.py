@@ -6,9 +6,19 @@ from collections.abc import Sequence
 import numpy as np
 
 from probkit.base import limits
-from probkit.base.errors import InputError
 from probkit.engine.dice.nodes import Faces
-from probkit.engine.programs.steps import ARITHMETIC, POOLS, RANDOM, Die, Program, Step, ancestors
+from probkit.engine.programs.steps import (
+    CALCULATIONS,
+    POOLS,
+    RANDOM,
+    Die,
+    Lookup,
+    Program,
+    Step,
+    ancestors,
+    calculated,
+    refuse_failed,
+)
 
 
 class Builder:
@@ -21,23 +31,43 @@ class Builder:
         if kind == "pool":
             args = tuple(part for arg in args for part in self._parts_of(arg))
             limits.FORMULA_PARTS.check(len(args), "Join fewer pools.")
-        shortcut = self._shortcut(kind, args)
+        step = Step(kind, args, detail)
+        shortcut = self._shortcut(step)
         if shortcut is not None:
             return shortcut
         if kind == "check" and self.known(args[0]):
-            raise InputError(str(detail))
-        step = Step(kind, args, detail)
-        if kind not in RANDOM and self._positions.setdefault(step, len(self.steps)) < len(self.steps):
+            self._refuse(step)
+        is_shared = kind not in RANDOM and kind != "loop"
+        if is_shared and self._positions.setdefault(step, len(self.steps)) < len(self.steps):
             return self._positions[step]
         self.steps.append(step)
         limits.FORMULA_PARTS.check(len(self.steps), "Write it shorter, or with fewer calls.")
         return len(self.steps) - 1
+
+    def _refuse(self, check: Step) -> None:
+        """At once, unless its message has to wait for a number."""
+        values = [self.known(arg) for arg in check.args]
+        if None not in values:
+            refuse_failed(check, list(map(np.array, values)))
 
     def _parts_of(self, pool: int) -> tuple[int, ...]:
         return self.steps[pool].args if self.steps[pool].kind == "pool" else (pool,)
 
     def number(self, value: int) -> int:
         return self.add("number", detail=int(value))
+
+    def lookup(self, key: int, values: Sequence[int], starts: Sequence[int] | None = None) -> int:
+        """One of the values, as ``Lookup`` picks it."""
+        if len(set(values)) == 1:
+            return self.number(values[0])
+        return self.add(
+            "lookup", key, detail=Lookup(tuple(map(int, values)), None if starts is None else tuple(starts))
+        )
+
+    def loop(self, passes: int, numbers: Sequence[int], body: Program) -> list[int]:
+        """The numbers that the body sets, after its last pass."""
+        loop = self.add("loop", passes, *numbers, detail=body)
+        return [self.add("carried", loop, detail=position) for position in range(len(body.outputs))]
 
     def copy(self, program: Program) -> int:
         """Add another program's steps, with dice of their own. Returns the position of its first result."""
@@ -56,6 +86,16 @@ class Builder:
 
     def as_number(self, position: int) -> int:
         return self.add("total", position) if self.steps[position].kind in POOLS else position
+
+    def total_by_branch(self, pool: int) -> int:
+        """The total of a pool that tests choose, as a choice among totals."""
+        totals: dict[int, int] = {}
+        for at in ancestors(self.steps, [pool], lambda arg: self.steps[arg].kind == "either"):
+            kind, args, _ = self.steps[at]
+            if kind == "either":
+                options = [totals[arg] if arg in totals else self.as_number(arg) for arg in args[1:]]
+                totals[at] = self.add("if", args[0], *options)
+        return totals[pool] if totals else self.as_number(pool)
 
     def size(self, pool: int) -> int:
         """How many dice a pool has, without a look at them where that is possible."""
@@ -80,7 +120,7 @@ class Builder:
         return self.part(ancestors(self.steps, [*outputs, *self.checks()]), (), outputs)
 
     def checks(self) -> list[int]:
-        return [at for at, step in enumerate(self.steps) if step.kind == "check" and self.known(step.args[0]) is None]
+        return [at for at, step in enumerate(self.steps) if step.kind == "check" and self.known(step.args[0]) != 0]
 
     def resting_on(self, roots: Sequence[int], results: Sequence[int]) -> list[int]:
         """The steps that the results need and that are, or rest on, one of the roots."""
@@ -94,15 +134,15 @@ class Builder:
         """What these steps read from the others."""
         return sorted({arg for at in inside for arg in self.steps[at].args} - {*inside, *but})
 
-    def take_checks(self, roots: Sequence[int]) -> list[tuple[int, str]]:
-        """Remove the checks that rest on the roots. Returns each one's test and message."""
+    def take_checks(self, roots: Sequence[int]) -> list[Step]:
+        """Remove the checks that rest on the roots, and return them."""
         checks = self.checks()
         taken = []
         for at in set(checks).intersection(self.resting_on(roots, checks)):
             step = self.steps[at]
             self.steps[at] = Step("number", (), 0)
             del self._positions[step]
-            taken.append((step.args[0], step.detail))
+            taken.append(step)
         return taken
 
     def most(self, position: int, depth: int = 8) -> float:
@@ -110,6 +150,10 @@ class Builder:
         kind, args, detail = self.steps[position]
         if kind == "number":
             return float(detail)
+        if kind == "lookup":
+            return float(max(detail.values))
+        if kind == "-" and self.known(args[1]) is not None:
+            return self.most(args[0], depth) - int(self.steps[args[1]].detail)
         if kind == "total" and self.steps[args[0]].kind == "dice":
             dice = self.steps[args[0]]
             plain = isinstance(dice.detail, Die) and isinstance(dice.detail.node, Faces)
@@ -131,12 +175,13 @@ class Builder:
         steps += [self.steps[old]._replace(args=tuple(moved[arg] for arg in self.steps[old].args)) for old in inside]
         return Program(tuple(steps), tuple(moved[output] for output in outputs))
 
-    def _shortcut(self, kind: str, args: tuple[int, ...]) -> int | None:
+    def _shortcut(self, step: Step) -> int | None:
+        kind, args, _ = step
         values = [self.known(arg) for arg in args]
         if kind in ("if", "either") and (values[0] is not None or args[1] == args[2]):
             return args[1] if values[0] else args[2]
-        if kind in ARITHMETIC and None not in values:
-            return self.number(ARITHMETIC[kind](*(np.array(value) for value in values)))
+        if kind in CALCULATIONS and None not in values:
+            return self.number(calculated(step, list(map(np.array, values))))
         if kind == "and" and 0 in values:
             return self.number(0)
         if kind == "pool" and len(args) == 1:

@@ -11,14 +11,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from probkit.engine.programs.steps import POOLS, READERS, SOURCES, Program, Step, pools_under
+from probkit.engine.programs.steps import POOLS, READERS, SOURCES, Program, Step, carried_by, pools_under
 
 _DEEPEST = 30  # blocks within blocks
 
 
 @dataclass(frozen=True)
 class Single:
-    """A step of arithmetic, a check or a roll."""
+    """A step of arithmetic, a check, a roll or a loop."""
 
     reads: tuple[int, ...]
     sets: tuple[int, ...]
@@ -135,7 +135,9 @@ def _tasks(steps: Sequence[Step]) -> list[Task]:
             fresh = [reader for reader in together if reader not in read]
             tasks.append(Scan(wanted, tuple(earlier), tuple(fresh)))
             read.update(together)
-        elif step.kind not in POOLS and step.kind not in READERS and step.kind not in ("number", "input"):
+        elif step.kind == "loop":
+            tasks.append(Single(tuple(numbers([at])), tuple(carried_by(steps, at)), random=True))
+        elif step.kind not in POOLS and step.kind not in READERS and step.kind not in ("number", "input", "carried"):
             tasks.append(Single(tuple(numbers([at])), (at,), step.kind == "roll"))
     return tasks
 

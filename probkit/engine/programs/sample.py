@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from probkit.base import limits
-from probkit.base.errors import InputError
 from probkit.engine.arrays import Array, group
 from probkit.engine.dice import sampling
 from probkit.engine.dice.changes import changed, matches
@@ -14,7 +13,19 @@ from probkit.engine.dice.cost import cost_of
 from probkit.engine.dice.nodes import Explode
 from probkit.engine.programs import rolled
 from probkit.engine.programs.rolled import Deck, RolledPool
-from probkit.engine.programs.steps import ARITHMETIC, SOURCES, Die, Program, Step, calculate, narrow, parameters
+from probkit.engine.programs.steps import (
+    CALCULATIONS,
+    FEWER_PASSES,
+    SOURCES,
+    Die,
+    Program,
+    Step,
+    calculate,
+    calculated,
+    narrow,
+    parameters,
+    refuse_failed,
+)
 
 _ROWS = 2**16  # at a time: small enough for the cache, large enough to hide Python's overhead
 _ROOM_TO_EXPLODE = 4  # the luckiest roll of a block has about this many times the usual number of dice
@@ -37,6 +48,7 @@ class Sampler:
         self.program = program
         self.rng = rng
         self.words: dict[tuple[str, ...], int] = {(): 0}  # each set of words seen, with its place
+        self.passes_around = 1  # of the loops whose body it runs
         self._decks: dict[Die, Deck] = {}
         self._last_use = {arg: at for at, step in enumerate(program.steps) for arg in step.args}
         self._last_use |= dict.fromkeys(program.outputs, len(program.steps))
@@ -66,9 +78,12 @@ class Sampler:
             case "number":
                 return narrow(step.detail)
             case "check":
-                if args[0].any():
-                    raise InputError(step.detail)
+                refuse_failed(step, args)
                 return None
+            case "loop":
+                return self._loop(step, args, size)
+            case "carried":
+                return args[0][step.detail]
             case "roll":
                 return self._roll(step, args, size)
             case "dice" | "draw":
@@ -93,7 +108,33 @@ class Sampler:
                 return (times[args[0].words] * args[0].held).sum(axis=0)
             case "scan":
                 return rolled.scan(step.detail, step.detail.faces, args, size)
-        return (ARITHMETIC.get(step.kind) or getattr(rolled, step.kind))(*args)  # each pool function by its name
+        if step.kind in CALCULATIONS:
+            return calculated(step, args)
+        return getattr(rolled, step.kind)(*args)  # each pool function by its name
+
+    def _loop(self, step: Step, args: list[Array], size: int) -> list[Array]:
+        passes, *numbers = args
+        most = int(passes.max())
+        limits.PASSES.check(most * self.passes_around, FEWER_PASSES)
+        for played in range(most):
+            rows = range(size) if played < passes.min() else (passes > played).nonzero()[0]
+            inputs = {position: _rows(number, rows) for position, number in enumerate(numbers)}
+            body = self._body(step, played, rows)
+            body.passes_around = most * self.passes_around
+            stretches = [[np.broadcast_to(one, some) for one in ones] for some, ones in body.run(inputs, len(rows))]
+            for position, parts in enumerate(zip(*stretches, strict=True)):
+                after = np.concatenate(parts)
+                if len(rows) == size:
+                    numbers[position] = after
+                else:
+                    before = np.broadcast_to(numbers[position], size)
+                    numbers[position] = before.astype(np.result_type(before, after))
+                    numbers[position][rows] = after
+        return numbers
+
+    def _body(self, loop: Step, played: int, rows: range | Array) -> "Sampler":
+        """What rolls one pass of a loop, for those of the rows that make it."""
+        return Sampler(loop.detail, self.rng)
 
     def _roll(self, step: Step, args: list[Array], size: int) -> Array:
         totals = np.zeros(size, np.int64)
@@ -195,6 +236,8 @@ def _dice_in_use(step: Step, args: list[Any], wanted: Array, size: int) -> Itera
 
 def _rows(value: Any, rows: range | Array) -> Any:
     which = slice(rows.start, rows.stop) if isinstance(rows, range) else rows
+    if isinstance(value, list):
+        return [_rows(number, rows) for number in value]
     if isinstance(value, RolledPool):
         return RolledPool(
             value.faces[:, which], value.held[:, which], None if value.words is None else value.words[:, which]

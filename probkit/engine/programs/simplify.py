@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from probkit.base import limits
+from probkit.base.errors import InputError, LimitError
 from probkit.engine.dice import nodes
 from probkit.engine.dice.changes import Absolute, Count, Divide, Negate, comparison
 from probkit.engine.dice.nodes import Changed, Node, Product, Sum
@@ -22,6 +23,7 @@ from probkit.engine.programs.steps import (
     Maker,
     Program,
     Step,
+    carried_by,
     comparing,
     parameters,
     pools_under,
@@ -63,14 +65,49 @@ def _taken_apart(program: Program, fixed: Mapping[object, int]) -> Program:
         done[pool, reader, filters] = result
         return result
 
-    for step in steps:
+    carried: dict[int, int] = {}  # of the latest loop
+    for at, step in enumerate(steps):
         if step.kind == "input" and step.detail in fixed:
             moved.append(builder.number(fixed[step.detail]))
+        elif step.kind == "loop":
+            wanted = {steps[reader].detail for reader in carried_by(steps, at)}
+            carried = _lean_loop(builder, step.detail, [moved[arg] for arg in step.args], wanted)
+            moved.append(-1)
+        elif step.kind == "carried":
+            moved.append(carried[step.detail])
         elif step.kind in SUMS:
             moved.append(summed(step.args[0], step._replace(args=()), (), 0))
         else:
             moved.append(builder.add(step.kind, *(moved[arg] for arg in step.args), detail=step.detail))
     return builder.program([moved[output] for output in program.outputs])
+
+
+def _lean_loop(builder: Builder, body: Program, args: Sequence[int], wanted: set[int]) -> dict[int, int]:
+    """Add the loop with a simpler body, and only the numbers that the wanted ones rest on. Returns each one's step."""
+    passes, *numbers = args
+    known = {position: builder.known(numbers[position]) for position in range(len(body.outputs), len(numbers))}
+    fixed: dict[object, int] = {position: value for position, value in known.items() if value is not None}
+    if builder.known(passes) == 0:
+        return dict(enumerate(numbers))
+    changing = sorted(wanted)
+    while True:
+        try:
+            lean = _taken_apart(Program(body.steps, tuple(body.outputs[own] for own in changing)), fixed)
+            read = {step.detail for step in lean.steps if step.kind == "input"}
+            more = sorted(read.intersection(range(len(body.outputs))).difference(changing))
+            if not more:
+                lean = _fused(lean)
+                break
+        except LimitError:
+            raise
+        except InputError as error:  # every pass fails
+            builder.add("check", passes, detail=str(error))
+            return dict(enumerate(numbers))
+        changing += more
+    order = [*changing, *sorted(read.difference(changing))]
+    steps = [step._replace(detail=order.index(step.detail)) if step.kind == "input" else step for step in lean.steps]
+    lasts = builder.loop(passes, [numbers[position] for position in order], Program(tuple(steps), lean.outputs))
+    return dict(zip(changing, lasts, strict=True))
 
 
 @dataclass(frozen=True)

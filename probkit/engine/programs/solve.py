@@ -6,16 +6,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from probkit.base.errors import InputError
+from probkit.base import limits
 from probkit.engine.arrays import Array, add_up, group
 from probkit.engine.programs.budget import Budget, runs, shares
+from probkit.engine.programs.loops import looped
 from probkit.engine.programs.plan import Block, Scan, Single, Task, plan_of
 from probkit.engine.programs.scan import scanned
 from probkit.engine.programs.simplify import with_small_pools_listed
-from probkit.engine.programs.steps import ARITHMETIC, Program, Step
+from probkit.engine.programs.steps import FEWER_PASSES, Program, Step, calculated, refuse_failed
 
 _IN_PYTHON = 100  # a case that is handled in plain Python costs as much as this many in an array
 _ARITHMETIC = 1 / 8  # and one sum or comparison as much as this
+_STEPS_PER_CALL = 8  # of a loop's body, which cost as much as one of the budget's calls
 _MANY_KINDS_OF_DICE = 2000  # from here on, a sample of them is worked out first
 _SAMPLED_ROWS = 64
 _OUTLIERS = 3  # the largest results of the sample are left out,
@@ -46,23 +48,25 @@ class _Table:
 
 
 def solve(program: Program, inputs: Mapping[Any, Array], size: int, budget: Budget) -> Solved:
-    program = with_small_pools_listed(program)
-    steps = program.steps
     if not size:
         return Solved(np.arange(0), [np.arange(0) for _ in program.outputs], budget.ones(0))
-    given = {at: inputs[step.detail] for at, step in enumerate(steps) if step.kind == "input"}
-    table = _Solver(steps, budget).run(plan_of(program), given, size, program.outputs)
-    outputs = [
-        table.columns[at].astype(np.int64, copy=False) if at in table.columns else np.full(len(table), steps[at].detail)
-        for at in program.outputs
-    ]
-    return Solved(table.columns[_ROW], outputs, table.chances)
+    return _Solver(program, budget).solved(inputs, size)
 
 
-@dataclass(frozen=True)
 class _Solver:
-    steps: Sequence[Step]
-    budget: Budget
+    def __init__(self, program: Program, budget: Budget, passes_around: int = 1) -> None:
+        program = with_small_pools_listed(program)
+        self.steps = program.steps
+        self.outputs = program.outputs
+        self.plan = plan_of(program)
+        self.budget = budget
+        self.passes_around = passes_around
+
+    def solved(self, inputs: Mapping[Any, Array], size: int) -> Solved:
+        given = {at: inputs[step.detail] for at, step in enumerate(self.steps) if step.kind == "input"}
+        table = self.run(self.plan, given, size, self.outputs)
+        outputs = [self._column(at, table.columns, len(table)) for at in self.outputs]
+        return Solved(table.columns[_ROW], outputs, table.chances)
 
     def run(self, tasks: Sequence[Task], given: Mapping[int, Array], size: int, results: Collection[int]) -> _Table:
         """The results for each given row. A column is forgotten after its last use, and equal cases are merged."""
@@ -89,14 +93,17 @@ class _Solver:
     def _values(self, at: int, columns: Mapping[int, Array]) -> Array:
         return columns[at] if at in columns else np.array(self.steps[at].detail)
 
+    def _column(self, at: int, columns: Mapping[int, Array], size: int) -> Array:
+        return columns[at].astype(np.int64, copy=False) if at in columns else np.full(size, self.steps[at].detail)
+
     def _calculate(self, at: int, table: _Table) -> None:
-        kind, args, detail = self.steps[at]
-        values = [self._values(arg, table.columns) for arg in args]
+        step = self.steps[at]
+        values = [self._values(arg, table.columns) for arg in step.args]
         self.budget.spend(len(table) * _ARITHMETIC)
-        if kind != "check":
-            table.columns[at] = ARITHMETIC[kind](*values)
-        elif values[0].any():
-            raise InputError(detail)
+        if step.kind == "check":
+            refuse_failed(step, values)
+        else:
+            table.columns[at] = calculated(step, values)
 
     def _outcomes(self, task: Task, table: _Table) -> tuple[Array, _Table]:
         """For each row the number of its case, and what the task can give in each case."""
@@ -104,6 +111,8 @@ class _Solver:
         given = {at: table.columns[at][examples] for at in task.reads}
         if isinstance(task, Block):
             return cases, self.run(task.tasks, given, len(examples), task.sets)
+        if isinstance(task, Single) and self.steps[task.sets[0]].kind == "carried":
+            return cases, self._looped(task.sets, given, len(examples))
         if isinstance(task, Single):
             return cases, self._rolled(task.sets[0], given, len(examples))
         return cases, self._read(task, given, len(examples))
@@ -117,10 +126,24 @@ class _Solver:
         columns |= {at: column[picks] for at, column in found.columns.items() if at != _ROW}
         return _Table(columns, table.chances.repeat(lengths) * found.chances[picks])
 
+    def _looped(self, carried: Sequence[int], given: Mapping[int, Array], size: int) -> _Table:
+        loop = self.steps[self.steps[carried[0]].args[0]]
+        passes, *firsts = (self._column(arg, given, size) for arg in loop.args)
+        most = int(passes.max()) * self.passes_around
+        limits.PASSES.check(most, FEWER_PASSES)
+        body = _Solver(loop.detail, self.budget, most)
+
+        def one_pass(states: Array) -> Solved:
+            self.budget.calls(len(body.steps) // _STEPS_PER_CALL)
+            return body.solved(dict(enumerate(states)), states.shape[1])
+
+        rows, lasts, chances = looped(one_pass, passes, np.array(firsts), self.budget)
+        return _Table({_ROW: rows, **{at: lasts[self.steps[at].detail] for at in carried}}, chances).merged()
+
     def _rolled(self, at: int, given: Mapping[int, Array], size: int) -> _Table:
         step = self.steps[at]
         self.budget.spend(_IN_PYTHON * size)
-        lines = [np.broadcast_to(self._values(arg, given), size).astype(np.int64) for arg in step.args]
+        lines = [self._column(arg, given, size) for arg in step.args]
         if size > _MANY_KINDS_OF_DICE:
             self._foresee(step, lines)
         values = []

@@ -7,7 +7,10 @@ Kind           Arguments                                   Detail
 =============  ==========================================  ==========================================
 number, input                                              its value, or its name
 ARITHMETIC     numbers
-check          a test that must not hold                   the error's message
+lookup         a number                                    a ``Lookup``
+check          a test that must not hold; perhaps a number the error's message, or what makes it of that number
+loop           passes, numbers                             a program from those numbers to the first of them anew
+carried        loop                                        which of its numbers, after the last pass
 roll           guard, parameters                           a ``Maker``; the result is its die's total
 dice           guard, count, parameters                    a ``Maker``
 draw           guard, count, hand, hand's size, parameters a ``Maker``
@@ -37,6 +40,7 @@ from probkit.engine.arrays import Array
 from probkit.engine.dice.nodes import Faces, Node
 
 CARDS = limits.CARDS
+FEWER_PASSES = "Let it run fewer times, as in for shot in 1..min(shots, 100) do."
 NOT_IN_DECK = "the hand holds a card more often than the deck does. Draw each hand from what is left."
 
 SOURCES = frozenset({"dice", "draw"})
@@ -101,7 +105,33 @@ class Program:
 
     @functools.cached_property
     def rolls(self) -> bool:
-        return any(step.kind in RANDOM for step in self.steps)
+        return any(step.kind in RANDOM or (step.kind == "loop" and step.detail.rolls) for step in self.steps)
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """The value at a position. With ``starts``, each value but the first holds from its start up to the next."""
+
+    values: tuple[int, ...]
+    starts: tuple[int, ...] | None = None
+
+    @functools.cached_property
+    def _values(self) -> Array:
+        return np.array(self.values, narrow(max(map(abs, self.values))).dtype)
+
+    def __call__(self, keys: Array) -> Array:
+        positions = keys if self.starts is None else np.searchsorted(self.starts, keys, "right")
+        return np.asarray(self._values.take(positions, mode="clip"))
+
+
+def refuse_failed(check: Step, values: Sequence[Array]) -> None:
+    """``values`` are those of the check's arguments."""
+    if not values[0].any():
+        return
+    if len(values) == 1:
+        raise InputError(check.detail)
+    fails, numbers = np.broadcast_arrays(*values)
+    raise InputError(check.detail(int(numbers[fails != 0].min())))
 
 
 def parameters(step: Step) -> tuple[int, ...]:
@@ -119,6 +149,11 @@ def ancestors(steps: Sequence[Step], roots: Iterable[int], through: Callable[[in
                 found.add(arg)
                 waiting.append(arg)
     return sorted(found)
+
+
+def carried_by(steps: Sequence[Step], loop: int) -> list[int]:
+    """The steps that read a loop's numbers."""
+    return [at for at in range(loop, len(steps)) if steps[at].args == (loop,)]
 
 
 def pools_under(steps: Sequence[Step], roots: Iterable[int]) -> list[int]:
@@ -146,11 +181,16 @@ def _divided(first: Array, second: Array) -> Array:
     return np.asarray(np.floor_divide(first, np.where(second == 0, 1, second), dtype=np.int64))
 
 
+def _remainder(first: Array, second: Array) -> Array:
+    return np.asarray(np.remainder(first, np.where(second == 0, 1, second), dtype=np.int64))
+
+
 ARITHMETIC: Mapping[str, Callable[..., Any]] = {
     "+": _checked(np.add),
     "-": _checked(np.subtract),
     "*": _checked(np.multiply),
     "//": _divided,
+    "%": _remainder,
     "min": np.minimum,
     "max": np.maximum,
     "abs": lambda value: np.abs(value, dtype=np.int64),
@@ -167,6 +207,14 @@ ARITHMETIC: Mapping[str, Callable[..., Any]] = {
 }
 
 
+CALCULATIONS = frozenset({*ARITHMETIC, "lookup"})
+
+
+def calculated(step: Step, values: Sequence[Array]) -> Any:
+    """The result of one of the CALCULATIONS."""
+    return ARITHMETIC.get(step.kind, step.detail)(*values)
+
+
 def comparing(sign: str) -> Program:
     """The test of an ``only`` step that compares each die with its one parameter."""
     return Program((Step("input", (), 0), Step("input", (), 1), Step(sign, (0, 1))), (2,))
@@ -180,9 +228,9 @@ def narrow(value: int) -> Array:
 def calculate(test: Program, inputs: Sequence[Array]) -> Array:
     """The result of a program of arithmetic alone, whose inputs are named by position."""
     values: list[Array] = []
-    for kind, args, detail in test.steps:
-        if kind in ARITHMETIC:
-            values.append(ARITHMETIC[kind](*(values[arg] for arg in args)))
+    for step in test.steps:
+        if step.kind in CALCULATIONS:
+            values.append(calculated(step, [values[arg] for arg in step.args]))
         else:
-            values.append(inputs[detail] if kind == "input" else narrow(detail))
+            values.append(inputs[step.detail] if step.kind == "input" else narrow(step.detail))
     return values[test.outputs[0]]

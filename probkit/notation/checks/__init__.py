@@ -24,6 +24,7 @@ _CHECKS: Mapping[str, Callable[[Site], Iterator[Ambiguity] | None]] = {
     "bracket": lines.check_indentation,
     "when": lines.check_else,
     "set": lines.check_setting,
+    "set_field": lines.check_setting,
 }
 _MOST_WARNINGS = 3
 _MOST_FURTHER_CHOICES = 3  # further refusals whose readings are all offered. Later ones take their first.
@@ -35,8 +36,8 @@ class Checked(NamedTuple):
     warnings: tuple[str, ...]
 
 
-def read_tree(typed: str, *, test: bool = False, pasted: bool = False) -> Checked:
-    tree = parse(typed, test=test, pasted=pasted)
+def read_tree(typed: str, *, test: bool = False, pasted: bool = False, decimals: bool = False) -> Checked:
+    tree = parse(typed, test=test, pasted=pasted, decimals=decimals)
     _check_sizes(tree)
     doubtful = []
     for ambiguity in _ambiguities(tree):

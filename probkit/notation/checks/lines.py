@@ -4,7 +4,7 @@ import itertools
 import re
 
 from probkit.notation.checks.ambiguity import Site
-from probkit.notation.tree import ARITHMETIC, Form
+from probkit.notation.tree import ARITHMETIC, SETTING, Form
 
 _NUMBERS = ("number", "truth", "dice", *ARITHMETIC)
 _NUMBER_FUNCTIONS = ("min", "max", "abs", "floor", "ceil", "round")
@@ -12,27 +12,39 @@ _NUMBER_FUNCTIONS = ("min", "max", "abs", "floor", "ceil", "round")
 
 def check_setting(site: Site) -> None:
     """``hp = hp - 1 and fear = 2`` would set hp to a test."""
-    value = site.form.parts[0]
+    value = site.form.parts[-1]
     if value.kind != "and":
         return
     first, second = value.parts[:2]
     no_test = first.kind in _NUMBERS or (first.kind == "call" and first.value in _NUMBER_FUNCTIONS)
     if no_test and second.kind == "compare" and re.match(r"[^\s=<>!()]+\s*=(?!=)", second.place.typed):
         raise second.place.error(
-            "and joins tests, so this would compare. Set each name on a line of its own, each with its own if … then."
+            "and joins tests, so this would compare. Set each name on a line of its own, as in "
+            "if hit then (hp = hp - 1; fear = 2)."
         )
 
 
 def check_indentation(site: Site) -> None:
-    """A line that is indented under an ``if``, as in Python, would run whether or not the test holds."""
+    """A line that is indented under an ``if`` or a ``for``, as in Python, would be no part of it."""
     for before, line in itertools.pairwise(site.form.parts):
-        if before.kind != "when":
+        if before.kind not in ("when", "for"):
             continue
         outer, inner, own = map(_indent, (before, before.parts[-1], line))
-        if outer is not None and inner is not None and own is not None and outer < inner <= own:
+        if before.kind == "for" and own is not None and own > _margin(before) and line.kind in SETTING:
             raise line.place.error(
-                "then and else take one line, so this one would always run. Give it its own if … then, or line it up "
-                "with the if above."
+                "do takes one line, so this one would run once, after the loop. Put the loop's lines in brackets, as "
+                "in do (…), or line this one up with the for above."
+            )
+        if (
+            outer is not None
+            and inner is not None
+            and own is not None
+            and outer < inner <= own
+            and before.kind == "when"
+        ):
+            raise line.place.error(
+                "then and else take one line, so this one would always run. Put the lines in brackets, as in "
+                "then (…), or line this one up with the if above."
             )
 
 
@@ -43,12 +55,17 @@ def check_else(site: Site) -> None:
     if len(outer.parts) % 2 or inner.kind != "when" or _indent(inner) == _indent(outer):
         return
     plain = outer.place.text.plain
-    line = plain[: outer.place.start + 1].rpartition("\n")[2]
-    lined_up = re.compile(rf"\n {{0,{len(line) - len(line.lstrip())}}}(else)\b")
+    lined_up = re.compile(rf"\n {{0,{_margin(outer)}}}(else)\b")
     if found := lined_up.search(plain, inner.place.start, inner.place.end):
         raise inner.place._replace(start=found.start(1)).error(
             "this else would belong to the inner if. Join the two tests with and, and give each case its own line."
         )
+
+
+def _margin(form: Form) -> int:
+    """How far the line on which it begins is indented."""
+    line = form.place.text.plain[: form.place.start + 1].rpartition("\n")[2]
+    return len(line) - len(line.lstrip())
 
 
 def _indent(form: Form) -> int | None:

@@ -25,7 +25,7 @@ class Call:
                 f"in this test the pool's name stands for one die at a time, which {self.name} cannot work on. "
                 "Work it out on a line before, as in top = highest(dice); count(dice == top)."
             )
-        return value
+        return self.translator.plain(value, form)
 
     def pool(self, form: Form) -> Value:
         value = self.whole_roll(self.translator.value(form, self.names), form)

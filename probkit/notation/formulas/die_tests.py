@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 from probkit.base.errors import InputError, LimitError
 from probkit.engine.programs.as_dice import exploding
-from probkit.engine.programs.steps import ARITHMETIC, SOURCES, Die, Maker, Program, Step, parameters, pools_under
+from probkit.engine.programs.steps import CALCULATIONS, SOURCES, Die, Maker, Program, Step, parameters, pools_under
 from probkit.notation.formulas.calls import Call
 from probkit.notation.formulas.translate import explosion_condition
 from probkit.notation.formulas.values import Value, mixed
 from probkit.notation.parser import quoted_words
 from probkit.notation.rewrites import as_term, in_place, refusal
 from probkit.notation.text import Place
-from probkit.notation.tree import TESTS, Form, replaced, subject_of, unbracketed
+from probkit.notation.tree import TESTS, Form, mentions_of, replaced, subject_of, unbracketed
 
 _ENDLESS = -1  # as the most extra dice
 
@@ -34,14 +34,15 @@ def _pool_and_test(call: Call) -> tuple[Value, _DieTest]:
         raise test.place.error(f"{call.name} takes a test that begins with its pool, as in {call.name}(dice >= 5).")
     subject = subject_of(test)
     pool = call.numbered_pool(subject)
-    face = builder.add("input", detail=("face", len(builder.steps)))  # an input that only this test reads
+    face = translator.new_input()  # which only this test reads
     key = unbracketed(subject).value if unbracketed(subject).kind == "name" else "the die"
     names = call.names.inside()
     names.outer = {**names.outer, key: Value(face, per_die=True)}
     totals_before = translator.totals_taken
     translator.totals_taken = []
     translator.tested_pools.append(subject.place)
-    passes = translator.number(replaced(test, [subject], Form("name", subject.place, (), key)), names)
+    mentions = [subject] if subject.kind == "name" else mentions_of(subject, test)
+    passes = translator.number(replaced(test, mentions, Form("name", subject.place, (), key)), names)
     translator.tested_pools.pop()
     if translator.totals_taken and not pool.several and not pool.unknown:
         other = translator.totals_taken[0].place.typed
@@ -53,15 +54,15 @@ def _pool_and_test(call: Call) -> tuple[Value, _DieTest]:
 
     def on_each_die(result: int) -> _DieTest:
         inside = builder.resting_on([face], [result])
-        if any(builder.steps[at].kind not in (*ARITHMETIC, "input") for at in inside):
+        if any(builder.steps[at].kind not in (*CALCULATIONS, "input") for at in inside):
             raise test.place.error("in this test, only arithmetic and comparisons can depend on each die of the pool.")
         given = builder.read_by(inside, [face]) if inside else [result]
         inside = sorted({*inside, *(at for at in given if builder.known(at) is not None)} - {face})
         given = [at for at in given if at not in inside]
         return _DieTest(builder.part(inside, [face, *given], [result]), given)
 
-    for bad, message in builder.take_checks([face]):
-        builder.add("check", builder.add("count", on_each_die(bad).passing(call, pool.at)), detail=message)
+    for _, (bad, *about), message in builder.take_checks([face]):
+        builder.add("check", builder.add("count", on_each_die(bad).passing(call, pool.at)), *about, detail=message)
     return pool, on_each_die(passes.at)
 
 

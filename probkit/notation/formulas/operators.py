@@ -1,5 +1,6 @@
 """Arithmetic, tests, choices and dice, as steps of a program."""
 
+import functools
 import math
 import re
 from collections import Counter
@@ -12,7 +13,7 @@ from probkit.engine.programs.steps import Card, Die, comparing
 from probkit.notation.checks.ambiguity import Site
 from probkit.notation.checks.modifiers import check_faces
 from probkit.notation.dice import count_faces, has_face, keeps_one, one_die, plain_ranges, total_of
-from probkit.notation.formulas import one_roll_warnings
+from probkit.notation.formulas import one_roll_warnings, things
 from probkit.notation.formulas.translate import Operation, Translator
 from probkit.notation.formulas.values import Names, Value
 from probkit.notation.rewrites import edited, in_place, refusal, written
@@ -34,12 +35,12 @@ def _arithmetic(translator: Translator, form: Form, names: Names) -> Value:
     if "/" in form.value:
         raise _bare_division(form)
     _refuse_dropping_by_letter(translator, form, names)
-    terms = [translator.value(part, names) for part in form.parts]
+    terms = [translator.plain(translator.value(part, names), part) for part in form.parts]
     warn_of_one_roll_twice(translator, form, terms)
     _warn_of_pools_added_to_each_die(translator, form, terms)
     result, *others = map(translator.as_number, terms, form.parts)
     for sign, part, value in zip(form.value, form.parts[1:], others, strict=True):
-        if sign == "//":
+        if sign in ("//", "%"):
             check_divisor(translator, value, part)
         result = Value(translator.builder.add(sign, result.at, value.at), per_die=result.per_die or value.per_die)
     rolls = sum(part.kind == "dice" or translator.is_pool(term) for part, term in zip(form.parts, terms, strict=True))
@@ -129,6 +130,13 @@ def _warn_of_pools_added_to_each_die(translator: Translator, form: Form, terms: 
 
 def _compare(translator: Translator, form: Form, names: Names) -> Value:
     sides = [translator.value(part, names) for part in form.parts]
+    as_numbers = functools.partial(_compare_numbers, translator, form)
+    if form.value in ("==", "!=") and any(side.thing for side in sides):
+        return things.same(translator, form, sides, as_numbers)
+    return as_numbers(*sides)
+
+
+def _compare_numbers(translator: Translator, form: Form, *sides: Value) -> Value:
     left, right = map(translator.as_number, sides, form.parts)
     if not form.place.text.is_notation:  # whose comparisons have had their own checks
         _check_pools_compared(translator, form, sides, translator.builder.known(right.at))
@@ -146,7 +154,7 @@ def _check_pools_compared(translator: Translator, form: Form, sides: Sequence[Va
             is_checked_already = is_notation(form.parts[1])  # the tree knows a target that has no name in it
             if not plain_ranges(part.value) or (has_face(part.value, target) and not is_checked_already):
                 pools.append(part)
-        elif part.kind == "name" or (part.kind == "call" and part.value in _POOL_FUNCTIONS):
+        elif part.kind in ("name", "field", "index") or (part.kind == "call" and part.value in _POOL_FUNCTIONS):
             pools.append(part)
     if not pools:
         return
@@ -293,6 +301,15 @@ def _numbers_of(translator: Translator, form: Form, names: Names, values: Sequen
 
 def _refuse_die_as_sides(form: Form, value: Value) -> None:
     """``d(die)``, where the rule or input is "d8", would roll a d8 to find the number of sides."""
+    texts = (
+        [cell for cell in value.thing.cells if isinstance(cell, str)] if isinstance(value.thing, things.Cells) else []
+    )
+    if any(re.fullmatch(r"1?[dw]\d+", fold(text)) for text in texts):
+        field = unbracketed(form).place.typed
+        raise form.place.error(
+            f"{field} holds a die, and a number of sides belongs here. To roll that die, write just {field}; for "
+            f"several, repeat(3, {field}). To roll for the sides, write d(total({field}))."
+        )
     if unbracketed(form).kind == "name" and (die := re.fullmatch(r"1?[dw](\d+)", fold(value.rule))):
         name = unbracketed(form).place.typed
         raise form.place.error(
@@ -341,6 +358,9 @@ FORMS: Mapping[str, Operation] = {
     "and": _and_or,
     "or": _and_or,
     "if": _if,
+    "quoted": things.quoted,
+    "field": things.field,
+    "index": things.index,
     "dice": _dice,
     "group": _group,
 }

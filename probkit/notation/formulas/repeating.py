@@ -16,7 +16,7 @@ from probkit.notation.formulas.values import Names, Value, mixed
 from probkit.notation.rewrites import edited, in_place, refusal
 from probkit.notation.tree import Form, unbracketed
 
-_MOST_WRITTEN_OUT = 100  # repeats that have to be written out one by one
+MOST_WRITTEN_OUT = 100  # repeats and passes that have to be written out one by one
 _PUT_BACK = "put the cards back first"
 _STILL_OUT = "the earlier cards are still out"
 
@@ -61,12 +61,12 @@ def _written_out(call: Call, count: int, first: Value) -> Value:
     translator = call.translator
     builder = call.builder
     copies = builder.most(count)
-    if copies > _MOST_WRITTEN_OUT and translator.checking and builder.known(count) is None:
+    if copies > MOST_WRITTEN_OUT and translator.checking and builder.known(count) is None:
         copies = 1  # the count may rest on an input, and is judged once that has a value
-    if copies > _MOST_WRITTEN_OUT:
+    if copies > MOST_WRITTEN_OUT:
         raise call.args[0].place.error(
             "what is repeated here reads a pool from outside or chooses among dice with words, so it can be "
-            f"repeated {_MOST_WRITTEN_OUT} times at most. Say so, as in repeat(min(n, 10), …)."
+            f"repeated {MOST_WRITTEN_OUT} times at most. Say so, as in repeat(min(n, 10), …)."
         )
     warnings = dict(translator.warnings)  # the first copy has said all that there is to say
     results = []
@@ -112,9 +112,9 @@ def draw(call: Call) -> Value:
     form = call.args[1]
     count = call.amount(0)
     rolled_before = len(translator.rolled)
-    deck = translator.value(form, call.names)
+    deck = translator.plain(translator.value(form, call.names), form)
     step = builder.steps[deck.at]
-    if deck.unknown and form.kind == "call":  # a rule or input, which may yet turn out to be a deck
+    if deck.unknown and form.kind in ("call", "field", "index"):  # a rule or input, which may yet turn out to be a deck
         return deck._replace(several=True)
     if deck.at not in translator.rolled[rolled_before:] and step.kind in (*POOLS, "input"):
         why = "this die is already rolled, so it is one face and no deck."
@@ -211,6 +211,13 @@ def _warn_of_repeated_draws(call: Call, draws: Sequence[Draw]) -> None:
         else:
             why += " If they are still out, draw all at once, as in draw(5, deck())."
         call.translator.warn(this.form.place, why, rewrites)
+
+
+def warn_of_draws_in_loop(translator: Translator, draws: Sequence[Draw]) -> None:
+    for this in (own for own in draws if len(own.arguments) == 2):
+        why = "each pass draws as if the earlier cards were back in the deck. If they are still out, keep them in a "
+        why += "pool, as in hand = pool(hand, draw(1, deck(), hand))."
+        translator.warn(this.form.place, why, in_place(this.form.place, {this.written(out=[]): _PUT_BACK}))
 
 
 def warn_of_joined_draws(call: Call, draws: Sequence[Draw]) -> None:

@@ -22,15 +22,16 @@ from probkit.engine.programs.steps import Die, Program
 from probkit.engine.results.cases import Cases, gather_into, gathered, merged, no_fractions
 from probkit.notation.checks import Checked, read_tree
 from probkit.notation.formulas.functions import FUNCTIONS
+from probkit.notation.formulas.lines import LINES
 from probkit.notation.formulas.operators import FORMS
 from probkit.notation.formulas.translate import Language, Translator, refuse_explosion_as_test
 from probkit.notation.formulas.values import Definition, Scope, Value
 from probkit.notation.rewrites import made
 from probkit.notation.text import name_problem
-from probkit.notation.tree import Form, unbracketed
+from probkit.notation.tree import Form, changes_something, unbracketed
 from probkit.notation.words import in_words
 
-_LANGUAGE = Language(FORMS, FUNCTIONS)
+_LANGUAGE = Language(FORMS, FUNCTIONS, LINES)
 _BLOCK = 2**16  # rolls at a time
 _DICE_PER_TASK = 2**25
 
@@ -103,7 +104,7 @@ def read_formula(
         refuse_explosion_as_test(form.parts[-1])
     translator = Translator(_LANGUAGE, scope or Scope(), checking=True)
     for earlier in after:
-        translator.lines(earlier.form, translator.top)
+        translator.lines(earlier.form, translator.top, gives=False)
     translator.reads.clear()
     translator.sets.clear()
     translator.warnings.clear()
@@ -111,7 +112,7 @@ def read_formula(
     if result:
         value: Value | None = translator.result(form, translator.top) if pool else _result(translator, form)
     else:
-        value = translator.lines(form, translator.top)
+        value = translator.lines(form, translator.top, gives=False)
     translator.finish()
     as_dice.dice_in(translator.builder.program([value.at] if value else []))
     warnings = (*checked.warnings, *translator.warnings)
@@ -132,17 +133,17 @@ def read_formula(
 def _refuse_idle_lines(lines: Sequence[Form]) -> None:
     """Among lines that give no result, one that sets no name is lost. A bare name does no harm."""
     for line in lines:
-        if line.kind == "compare" and line.value == "==" and line.parts[0].kind == "name":
+        if line.kind == "compare" and line.value == "==" and line.parts[0].kind in ("name", "field", "index"):
             name, value = (part.place.typed for part in line.parts)
             raise line.place.error(f"== compares, so this line sets no name. Write {name} = {value}.")
-        if line.kind not in ("set", "when", "define", "name"):
+        if line.kind not in ("define", "name") and not changes_something(line):
             raise line.place.error(
                 f"this line sets no name, so nothing can read it. Give it one, as in result = {line.place.typed}."
             )
 
 
 def _result(translator: Translator, form: Form) -> Value:
-    value = translator.result(form, translator.top)
+    value = translator.plain(translator.result(form, translator.top), form.parts[-1])
     if translator.scope.choices and not value.choice:
         choices = listed(f'"{choice}"' for choice in translator.scope.choices)
         raise form.parts[-1].place.error(f"every result must be a choice: {choices}.")
@@ -216,7 +217,7 @@ class Compiled:
 def _translated(scope: Scope, lines: Sequence[Formula]) -> Translator:
     translator = Translator(_LANGUAGE, scope)
     for formula in lines:
-        translator.lines(formula.form, translator.top)
+        translator.lines(formula.form, translator.top, gives=False)
     return translator
 
 
@@ -281,6 +282,7 @@ def one_roll(scope: Scope, lines: Sequence[Formula], none_of: Sequence[Formula])
     for test in none_of:
         holds = builder.add("or", holds, _output(translator, test).at)
     named = {**translator.rolled_rules(), **named}
+    named = {key: value for key, value in named.items() if not value.thing or value.thing.is_number}
     labels = [translator.spelled.get(key, key) for key in named]
     program = builder.program([holds, *(value.at for value in named.values())])
     size = max(int(2**20 / max(as_dice.dice_in(program), 16)), 1)

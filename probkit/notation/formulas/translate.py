@@ -5,24 +5,27 @@ Each kind of form and each function has an ``Operation``, which adds its steps a
 
 import contextlib
 import functools
+import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from probkit.base import limits
+from probkit.base.data import DataRow, DataTable
 from probkit.base.errors import InputError, hint, listed, located, shown, unknown
-from probkit.base.readers import fold
+from probkit.base.readers import fold, tidy
 from probkit.engine.programs.builder import Builder
 from probkit.engine.programs.steps import POOLS
-from probkit.notation.checks import read_tree
+from probkit.notation.checks import Checked, read_tree
 from probkit.notation.cursor import hint_for
 from probkit.notation.formulas import one_roll_warnings
 from probkit.notation.formulas.one_roll_warnings import RuleRead
-from probkit.notation.formulas.values import Definition, Names, Scope, Value, mixed
+from probkit.notation.formulas.things import Rows, Table
+from probkit.notation.formulas.values import Definition, Either, Names, RowColumn, Scope, Thing, Value, mixed
 from probkit.notation.rewrites import in_place, refusal, with_rewrites, written
 from probkit.notation.text import RESERVED_FUNCTIONS, Place
-from probkit.notation.tree import Form, unbracketed
+from probkit.notation.tree import Form, changes_something, unbracketed
 
 _OTHER_NAMES = {"sum": "total", "len": "count", "size": "count", "best": "highest", "worst": "lowest", "filter": "only"}
 
@@ -36,16 +39,22 @@ class OpenCall(NamedTuple):
 
 
 Operation = Callable[["Translator", Form, Names], Value]
+LineOperation = Callable[["Translator", Form, Names, bool], Value | None]  # told whether its result is wanted
 
 
 class Language(NamedTuple):
     forms: Mapping[str, Operation]  # by kind
     functions: Mapping[str, Operation]  # by name
+    lines: Mapping[str, LineOperation]  # by kind, for what stands as a whole line
 
 
 @functools.lru_cache(maxsize=512)
-def _rule_tree(text: str) -> Form:
-    return read_tree(text).tree
+def _read_text(text: str) -> Checked:
+    return read_tree(text)
+
+
+def _message(where: str, place: Place, problems: Callable[[int], str], number: int) -> str:
+    return where + place.message(problems(number))
 
 
 class Translator:
@@ -71,6 +80,8 @@ class Translator:
         self.spelled = {fold(name): name for name in (*scope.given, *scope.state)}
         self.reads: set[str] = set()
         self.sets: set[str] = set()
+        self.gone: set[str] = set()  # names that were made in a block or loop
+        self.tables = {table.name: table for table in scope.given.values() if isinstance(table, DataTable)}
         state = {fold(name): self._column(name)._replace(stored=True) for name in scope.state}
         self.top = Names(state, {}, scope.definitions)
         self._given = {fold(name): name for name in scope.given}
@@ -78,6 +89,9 @@ class Translator:
         self._open_rules: list[str] = []
         self._open_rules_anew = 0
         self._open_repeats = 0
+        self._open_loops = 0
+        self._open_fields: list[tuple[str, str]] = []  # each text, and where it stands
+        self._faults: dict[str, str] = {}
         self._depth = 0
         self._visits = 0
 
@@ -85,6 +99,13 @@ class Translator:
 
     def _column(self, name: str) -> Value:
         return Value(self.builder.add("input", detail=name))
+
+    def anything(self) -> Value:
+        """For what is not known while checking, and for what is refused wherever it counts."""
+        return Value(self.new_input() if self.checking else self.builder.number(0), unknown=True)
+
+    def new_input(self) -> int:
+        return self.builder.add("input", detail=("new", len(self.builder.steps)))
 
     def is_pool(self, value: Value) -> bool:
         return self.builder.steps[value.at].kind in POOLS
@@ -96,11 +117,19 @@ class Translator:
             self.warnings[message] = None
         return message
 
-    def check(self, bad: int, place: Place, what: str) -> None:
-        """Refuse the formula if the step ``bad`` can hold where the current piece counts."""
-        bad = self._both(self._both(self.guard, self.die_guard), bad)
-        if self.builder.known(bad) != 0:
-            self.builder.add("check", bad, detail=place.message(what))
+    def check(self, bad: int, place: Place, what: str | Callable[[int], str], about: int = 0) -> None:
+        """Refuse the formula if the step ``bad`` can hold where the current piece counts.
+
+        The message may be made from the number that the step ``about`` gives there.
+        """
+        bad = self.both(self.both(self.guard, self.die_guard), bad)
+        if self.builder.known(bad) == 0:
+            return
+        where = "".join(cell for _, cell in self._open_fields[-1:])
+        if isinstance(what, str):
+            self.builder.add("check", bad, detail=where + place.message(what))
+        else:
+            self.builder.add("check", bad, about, detail=functools.partial(_message, where, place, what))
 
     def roll(self, kind: str, *args: int, maker: object) -> int:
         self.rolled.append(self.builder.add(kind, self.guard, *args, detail=maker))
@@ -115,17 +144,12 @@ class Translator:
     # Values
 
     def value(self, form: Form, names: Names) -> Value:
-        self._depth += 1
-        self._visits += 1
-        limits.FORMULA_DEPTH.check(self._depth, "Write it with fewer calls inside calls.")
-        limits.FORMULA_PARTS.check(self._visits, "Write it shorter, or with fewer calls.")
+        self._go_deeper()
         match form.kind:
             case "number" | "truth":
                 value = Value(self.builder.number(form.value), test=form.kind == "truth")
             case "bracket":
                 value = self.result(form, names.inside())
-            case "quoted":
-                value = self._quoted(form)
             case "name":
                 value = self._name(form, names)
             case "call":
@@ -135,15 +159,28 @@ class Translator:
         self._depth -= 1
         return value
 
+    def _go_deeper(self) -> None:
+        self._depth += 1
+        self._visits += 1
+        limits.FORMULA_DEPTH.check(self._depth, "Write it with fewer calls inside calls.")
+        limits.FORMULA_PARTS.check(self._visits, "Write it shorter, or with fewer calls.")
+
+    def plain(self, value: Value, form: Form) -> Value:
+        """As a number or a pool."""
+        return self.each(value, lambda one: one.thing.as_dice(self, one, form) if one.thing else one)
+
     def number(self, form: Form, names: Names) -> Value:
         return self.as_number(self.value(form, names), form)
 
     def as_number(self, value: Value, form: Form) -> Value:
+        value = self.plain(value, form)
         if value.several and not (form.kind == "bracket" and unbracketed(form).kind == "dice"):
             self.totals_taken.append(form)
         if not value.numbers:
             self.warn(form.place, 'these faces have only words, so their total is 0. Write count(dice, "word").')
-        return Value(self.builder.as_number(value.at), value.test, choice=value.choice, per_die=value.per_die)
+        # In a loop, a pool from outside is added up before the first pass.
+        at = self.builder.total_by_branch(value.at) if self._open_loops else self.builder.as_number(value.at)
+        return Value(at, value.test, choice=value.choice, per_die=value.per_die)
 
     def truth(self, form: Form, names: Names) -> Value:
         refuse_explosion_as_test(form)
@@ -152,7 +189,7 @@ class Translator:
 
     # Branches
 
-    def _both(self, guard: int, test: int) -> int:
+    def both(self, guard: int, test: int) -> int:
         return test if guard == self.always else self.builder.add("and", guard, test)
 
     @contextlib.contextmanager
@@ -160,11 +197,37 @@ class Translator:
         """Inside, dice are rolled and checks are made only where the test holds."""
         before = self.guard, self.die_guard
         if per_die:
-            self.die_guard = self._both(self.die_guard, test)
+            self.die_guard = self.both(self.die_guard, test)
         else:
-            self.guard = self._both(self.guard, test)
+            self.guard = self.both(self.guard, test)
         yield
         self.guard, self.die_guard = before
+
+    @contextlib.contextmanager
+    def in_loop(self, running: int) -> Iterator[None]:
+        """For one pass, which is made only where the loop counts, and so has a guard of its own."""
+        before = self.guard
+        self.guard = running
+        self._open_loops += 1
+        yield
+        self._open_loops -= 1
+        self.guard = before
+
+    def each(self, value: Value, work: Callable[[Value], Value]) -> Value:
+        """What the ``work`` makes of a value. Where tests choose among things, it is done on each that is taken."""
+        if not isinstance(value.thing, Either):
+            return work(value)
+        self._go_deeper()
+        *earlier, last = value.thing.options
+        results = []
+        with contextlib.ExitStack() as earlier_tests:
+            for test, option in zip(value.thing.tests, earlier, strict=True):
+                with self.under(test.at, test.per_die):
+                    results.append(self.each(option, work))
+                earlier_tests.enter_context(self.under(self.builder.add("not", test.at), test.per_die))
+            results.append(self.each(last, work))
+        self._depth -= 1
+        return self.chosen(value.thing.tests, results)
 
     def branches(self, parts: Sequence[Form], names: Names) -> Iterator[tuple[Value, Form]]:
         """Each test and its branch. While the caller works on a branch, it counts only where it is taken."""
@@ -185,7 +248,7 @@ class Translator:
     def chosen(self, tests: Sequence[Value], options: Sequence[Value]) -> Value:
         """The option of the first test that holds, or else the last option."""
         builder = self.builder
-        if len(set(options)) == 1:
+        if all(option == options[0] for option in options):
             return options[0]
         per_die = any(value.per_die for value in (*tests, *options))
         as_pools = not per_die and any(map(self.is_pool, options))
@@ -196,26 +259,33 @@ class Translator:
             test=all(option.test for option in options),
             successes=all(own.test or own.successes or builder.known(own.at) in (0, 1) for own in options),
             choice=all(option.choice for option in options),
+            top_face=max((option.top_face for option in options if option.several), default=math.inf),
             per_die=per_die,
+            thing=Either(tuple(tests), tuple(options)) if any(option.thing for option in options) else None,
         )
 
     # Lines
 
-    def lines(self, form: Form, names: Names) -> Value | None:
-        """Run the lines. The result is that of the last, if it has one."""
+    def lines(self, form: Form, names: Names, gives: bool = True) -> Value | None:
+        """Run the lines. The result is that of the last, if it has one and ``gives`` asks for it."""
         names.definitions = self.defined(form.parts, names.definitions)
         result = None
         for line in form.parts:
-            if line.kind in ("set", "when"):
-                result = self._set(line, names)
-                if line.kind == "set" and fold(line.value) in self._given.keys() - self._rule_values.keys():
-                    self.warn(line.place, f"this hides the rule or input {line.value}, which then has no effect.")
-            elif line.kind == "define":
-                result = None
-            else:
-                result = self.value(line, names)
-                if line is not form.parts[-1]:
-                    self.warn(line.place, "nothing uses this line. Give it a name, as in roll = d20.")
+            is_last = line is form.parts[-1]
+            result = self.line(line, names, gives and is_last)
+            if line.kind == "set" and fold(line.value) in self._given.keys() - self._rule_values.keys():
+                self.warn(line.place, f"this hides the rule or input {line.value}, which then has no effect.")
+            may_be_idle = line.kind == "define" or (is_last and (gives or form.kind == "lines"))
+            if not may_be_idle and not changes_something(line):
+                self.warn(line.place, "nothing uses this line. Give it a name, as in roll = d20.")
+        return result
+
+    def line(self, line: Form, names: Names, gives: bool) -> Value | None:
+        if line.kind not in self.language.lines:
+            return None if line.kind == "define" else self.value(line, names)
+        self._go_deeper()
+        result = self.language.lines[line.kind](self, line, names, gives)
+        self._depth -= 1
         return result
 
     def result(self, form: Form, names: Names) -> Value:
@@ -230,60 +300,25 @@ class Translator:
             self.warn(last.place, f"this last line sets {last.value}, and tests nothing. To compare, write ==.")
         return value
 
-    def _set(self, line: Form, names: Names) -> Value | None:
-        if line.kind == "when":
-            self._set_in_branches(line.parts, names)
-            return None
-        key = fold(line.value)
-        if names.in_brackets and key not in names.own and (key in names.outer or key in self._given):
-            raise line.place.error(
-                f"{shown(line.value)} was made outside these brackets, and cannot be set inside. Use another name, "
-                "or == to compare."
-            )
-        value = self.value(line.parts[0], names)
-        names.own[key] = value._replace(named=bool(value.rule))
-        if not names.in_brackets:
-            self.sets.add(self.spelled.setdefault(key, line.value))
-        return names.own[key]
-
-    def _set_in_branches(self, parts: Sequence[Form], names: Names) -> None:
-        """Run each branch on the names as they were, then give each name the value of the branch that is taken."""
-        before = names.own
-        tests = []
-        outcomes = []  # the names after each branch
-        for test, line in self.branches(parts, names):
-            names.own = dict(before)
-            self._set(line, names)
-            tests.append(test)
-            outcomes.append(names.own)
-            names.own = before
-        if len(parts) % 2:
-            tests.pop()
-        else:
-            outcomes.append(before)
-        names.own = dict(outcomes[-1])
-        for key in dict.fromkeys(key for outcome in outcomes for key in outcome):
-            options = [outcome.get(key) or self._rule(key) for outcome in outcomes]
-            if None in options:
-                name = shown(self.spelled.get(key, key))
-                raise parts[0].place.error(f"{name} has no value where this test fails. Set it on a line before.")
-            names.own[key] = self.chosen(tests, [value for value in options if value])
-
     # Names
 
-    def _quoted(self, form: Form) -> Value:
-        word = fold(form.value[1:-1])
-        if choice := self._choice(word):
-            return choice
-        if word in self.scope.hints:
-            raise form.place.error(f"a word in quotes is no value. {self.scope.hints[word]}")
-        if not self.scope.choices:
-            raise form.place.error('a word in quotes belongs on a face, or in count(dice, "hit"). Results are numbers.')
-        raise form.place.error(unknown("choice", form.value[1:-1], self.scope.choices))
-
-    def _choice(self, key: str) -> Value | None:
+    def choice(self, key: str) -> Value | None:
         keys = [fold(choice) for choice in self.scope.choices]
         return Value(self.builder.number(keys.index(key)), choice=True) if key in keys else None
+
+    def stored(self, column: str) -> Value:
+        """A part of the state, as the lines so far have left it."""
+        self.reads.add(column)
+        return self.top.own[fold(column)]
+
+    def store(self, column: str, number: int, when: int) -> None:
+        """Set a part of the state where the step ``when`` holds. Branches and loops treat it like any name."""
+        self.sets.add(column)
+        before = self.builder.as_number(self.top.own[fold(column)].at)
+        self.top.own[fold(column)] = Value(self.builder.add("if", when, number, before), stored=True)
+
+    def is_given(self, key: str) -> bool:
+        return key in self._given
 
     def knows(self, key: str, names: Names) -> bool:
         return key in names.own or key in names.outer or key in self._given
@@ -294,7 +329,7 @@ class Translator:
             if value is self.top.own.get(key):
                 self.reads.add(self.spelled.get(key, key))
             return value
-        value = self._rule(key) or self._choice(key)
+        value = self.rule(key) or self.choice(key)
         if not value:
             raise form.place.error(self._unknown_name(form, names))
         if value.rule:
@@ -304,12 +339,18 @@ class Translator:
     def _unknown_name(self, form: Form, names: Names) -> str:
         key = form.value
         name = form.place.typed
+        if key in self.gone and not self.open_calls and not self._open_fields:
+            return (
+                f"{shown(name)} was made in a loop or in brackets, and stays inside. To keep it, set it on a line "
+                f"before, as in {name} = 0."
+            )
         if key in self.scope.hints and not self.open_calls:
             return f"unknown name {shown(name)}. {self.scope.hints[key]}"
         if key in names.definitions or key in self.language.functions:
             arguments = listed(names.definitions[key].arguments) if key in names.definitions else "…"
             return f"{shown(name)} is called with brackets, as in {name}({arguments})."
-        known = [self.spelled.get(own, own) for own in (*names.own, *names.outer, *self._given)] + [*self.scope.choices]
+        known = [self.spelled.get(own, own) for own in (*names.own, *names.outer, *self._given) if "." not in own]
+        known += self.scope.choices
         keys = set(map(fold, known))
         advice = hint(name, known)
         if (dice := re.fullmatch(r"(.+?)([dw]\d+)", key)) and dice[1] in keys:
@@ -318,6 +359,15 @@ class Translator:
             advice = f"For a die with that many sides, write d({key[1:]}). "
         elif (die := re.fullmatch(r"[dw]\d+(\D.*)|([dw])", key)) and (notation := hint_for(die[1] or die[2])):
             return f"unknown name {shown(name)}. {notation}"
+        elif table := next((own for own in self.tables.values() if own.has_row(key) or own.column(key)), None):
+            row = next((own for own, value in self.scope.given.items() if _is_row_of(value, table)), table.name + "[…]")
+            advice += (
+                f"For the row, write {table.name}.{name}. "
+                if table.has_row(key)
+                else f"For the field, write {row}.{name}. "
+            )
+        elif any(key in map(fold, own.words(field)) for own in self.tables.values() for field in own.field_names()):
+            advice += f'A word goes in quotes: "{name}". '
         if self.open_calls:
             advice += "A definition sees its arguments, rules and inputs, and not the names of its caller. "
         offer = f"Known here: {listed(dict.fromkeys(known))}." if known else f"Set it first, as in {name} = d6."
@@ -330,11 +380,13 @@ class Translator:
         given = self.scope.given
         return {key: value for key, value in self._rule_values.items() if isinstance(given[self._given[key]], str)}
 
-    def _rule(self, key: str) -> Value | None:
+    def rule(self, key: str) -> Value | None:
         """A rule or input. One that is a formula is rolled once, whichever branch or repeat reads it first."""
         if key not in self._given:
             return None
         self.reads.add(self._given[key])
+        if self.builder.known(self.guard) != 0:
+            self.scope.seen.add((self._given[key],))
         if key not in self._rule_values:
             self._rule_values[key] = self._worked_out(key) if self._open_rules_anew else self._rule_on_its_own(key)
         return self._rule_values[key]
@@ -351,6 +403,7 @@ class Translator:
     def _rule_anew(self, key: str) -> Value:
         """``damage()``: as if its dice were written here, and those of the rules that it reads."""
         self.reads.add(self._given[key])
+        self.scope.seen.add((self._given[key],))
         rolled_once = self._rule_values
         self._rule_values = {}
         self._open_rules_anew += 1
@@ -364,6 +417,14 @@ class Translator:
         given = self.scope.given[name]
         if given is None:
             return self._column(name)._replace(unknown=self.checking)
+        if isinstance(given, DataTable):
+            given = Table(given)
+        elif isinstance(given, DataRow):
+            given = Rows((given,), self.builder.number(0))
+        elif isinstance(given, RowColumn):
+            given = Rows(given.rows, self._column(name).at, name)
+        if isinstance(given, Thing):
+            return given.value(self)
         if not isinstance(given, str):
             limits.VALUE.check(abs(given), "Use smaller numbers.")
             return Value(self.builder.number(given), test=isinstance(given, bool))
@@ -376,11 +437,48 @@ class Translator:
         self._open_rules.append(key)
         rolled_before = len(self.rolled)
         with located(name):
-            value = self.result(_rule_tree(given), Names({}, {}, self.scope.definitions, True))
+            value = self.result(_read_text(given).tree, Names({}, {}, self.scope.definitions, True))
         holds_dice = len(self.rolled) > rolled_before or bool(self.history)
         self._open_rules.pop()
         self.totals_taken, self.history, self._open_repeats = around
         return value._replace(rule=given, named=False) if holds_dice else value
+
+    def text_of_field(self, text: str, where: str) -> Value:
+        """As if its dice were written here."""
+        around = self.totals_taken, self.open_calls
+        self.totals_taken = []
+        self.open_calls = []
+        self._open_fields.append((text, where))
+        warnings = dict(self.warnings)
+        value = self.result(_read_text(text).tree, Names({}, {}, self.scope.definitions, True))
+        self.warnings = {own if own in warnings else where + own: None for own in self.warnings}
+        self._open_fields.pop()
+        self.totals_taken, self.open_calls = around
+        return value
+
+    def fault_of(self, text: str) -> str:
+        """Why the text of a field is no formula, or nothing if it is one."""
+        if text in dict(self._open_fields):
+            return "it is worked out from itself."
+        if re.fullmatch(r"\d+ *- *\d+", tidy(text)):
+            return "it would subtract. For a range of results, write dice, such as d6 + 1 or d{2..7}."
+        if text not in self._faults:
+            trial = Translator(self.language, self.scope, self.checking)
+            trial._open_fields = list(self._open_fields)
+            trial._open_rules = list(self._open_rules)
+            trial._faults = self._faults
+            trial._depth = self._depth
+            try:
+                trial.text_of_field(text, "")
+                self._faults[text] = ""
+            except InputError as error:
+                self._faults[text] = str(error).partition("\n")[0]
+        return self._faults[text]
+
+    def warn_of_text(self, text: str, where: str) -> None:
+        """Of what is doubtful in a field that is used as a formula."""
+        if not self.fault_of(text):
+            self.warnings |= {where + message: None for message in _read_text(text).warnings}
 
     def _note_rule_read(self, form: Form, value: Value) -> None:
         """Warn where a definition gives the same roll at each call."""
@@ -403,6 +501,8 @@ class Translator:
         for read in reads:
             if read.definition and not _is_within(read.form, body):
                 self.warnings[one_roll_warnings.in_each_call(read, self.spelled)] = None
+            elif not _is_within(read.form, body):  # in a field
+                self.warnings[read.form.place.message(one_roll_warnings.for_a_name(read.form))] = None
         if direct := [read for read in reads if _is_within(read.form, body)]:
             self.warnings[one_roll_warnings.throughout(direct, whole, body, self.spelled)] = None
 
@@ -446,8 +546,8 @@ class Translator:
             raise form.place.error(f"write it as it is defined: {definition.name}({listed(definition.arguments)}).")
         if any(call.definition is definition for call in self.open_calls):
             raise form.place.error(
-                f"{shown(definition.name)} calls itself, and a formula has no loop. Use repeat(n, …), or dice that "
-                "explode or reroll."
+                f"{shown(definition.name)} calls itself, which a definition cannot do. Use for, repeat(n, …), or dice "
+                "that explode or reroll."
             )
         return self._run(OpenCall(definition, form, names), [self.value(part, names) for part in form.parts])
 
@@ -467,6 +567,10 @@ class Translator:
         known = [*(definition.name for definition in names.definitions.values()), *self.language.functions]
         advice = hint(_OTHER_NAMES.get(form.value, name), known) or "To multiply, write *. "
         return f"unknown function {shown(name)}. {advice}Choose from: {listed(known, 40)}."
+
+
+def _is_row_of(given: object, table: DataTable) -> bool:
+    return isinstance(given, DataRow) and given.table == table.name
 
 
 def _is_within(form: Form, outer: Form) -> bool:

@@ -1,0 +1,99 @@
+"""Solving a loop exactly. Equal cases merge after each pass, and a pass is worked out once for each state it meets."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from probkit.engine.arrays import Array, group_lines
+from probkit.engine.programs.budget import Budget, runs, summed
+
+# States are the columns of an array that has a line for each of the loop's numbers.
+# For some states: the state that each outcome comes from, the numbers that a pass sets, and the chances.
+OnePass = Callable[[Array], tuple[Array, list[Array], Array]]
+_STALE = 4  # states that the loop has left behind are forgotten when all outnumber the present ones by this factor
+_FEW = 1000  # and are more than this many
+
+
+def looped(one_pass: OnePass, passes: Array, firsts: Array, budget: Budget) -> tuple[Array, Array, Array]:
+    """Each outcome's row, last state and chance. A row starts in its state of ``firsts``, and makes its ``passes``."""
+    rows = np.arange(len(passes))
+    chances = budget.ones(len(rows))
+    moves = _Moves(one_pass, len(firsts), budget)
+    states = moves.numbered(firsts)
+    ended = []
+    played = 0
+    for end in np.unique(passes).tolist():
+        for _ in range(played, end):
+            if moves.size > _STALE * len(states) + _FEW:
+                present = moves.states[:, states]
+                moves = _Moves(one_pass, len(firsts), budget)
+                states = moves.numbered(present)
+            lengths, targets, odds = moves.outcomes(states)
+            keys = rows.repeat(lengths) * moves.size + targets
+            keys, chances = summed(keys, chances.repeat(lengths) * odds, len(passes) * moves.size)
+            rows, states = np.divmod(keys, moves.size)
+            played += 1
+            budget.foresee_holding(len(rows) * (end - played))
+        over = passes[rows] == end
+        ended.append((rows[over], moves.states[:, states[over]], chances[over]))
+        rows, states, chances = (column[~over] for column in (rows, states, chances))
+    rows, lasts, chances = (np.concatenate(column, axis=-1) for column in zip(*ended, strict=True))
+    return rows, lasts, chances
+
+
+class _Moves:
+    """The states so far, by number, and where one pass leads from each."""
+
+    def __init__(self, one_pass: OnePass, width: int, budget: Budget) -> None:
+        self.one_pass = one_pass
+        self.budget = budget
+        self.states = np.zeros((width, 0), np.int64)
+        self.starts = np.zeros(0, np.intp)  # of each state's outcomes
+        self.lengths = np.zeros(0, np.intp)  # 0 until they are worked out
+        self.targets = np.zeros(0, np.intp)
+        self.chances = budget.ones(0)
+        self.cutoff = 0.0  # of one pass, from any state
+
+    @property
+    def size(self) -> int:
+        return len(self.starts)
+
+    def numbered(self, states: Array) -> Array:
+        """The number of each state. Those that are new are added."""
+        old = self.size
+        both = np.concatenate([self.states, states], axis=1)
+        places, examples = group_lines(both)
+        numbers = np.full(len(examples), -1)
+        numbers[places[:old]] = np.arange(old)
+        new = (numbers < 0).nonzero()[0]
+        numbers[new] = np.arange(old, old + len(new))
+        self.states = np.concatenate([self.states, both[:, examples[new]]], axis=1)
+        self.starts = np.concatenate([self.starts, np.zeros_like(new)])
+        self.lengths = np.concatenate([self.lengths, np.zeros_like(new)])
+        return numbers[places[old:]]
+
+    def outcomes(self, states: Array) -> tuple[Array, Array, Array]:
+        """How many outcomes each state has; then the state and the chance of each of those."""
+        lengths = self.lengths[states]
+        if not lengths.all():
+            self._work_out(np.unique(states[lengths == 0]))
+            lengths = self.lengths[states]
+        self.budget.cutoff += self.cutoff
+        self.budget.calls(1)
+        self.budget.hold(int(lengths.sum()))
+        picks = runs(self.starts[states], lengths)
+        return lengths, self.targets[picks], self.chances[picks]
+
+    def _work_out(self, states: Array) -> None:
+        before = self.budget.cutoff
+        sources, changed, chances = self.one_pass(self.states[:, states])
+        self.cutoff = max(self.cutoff, self.budget.cutoff - before)
+        self.budget.cutoff = before
+        self.budget.room_for(len(self.targets) + len(sources), len(self.states))
+        after = self.states[:, states[sources]]
+        after[: len(changed)] = changed
+        lengths = np.bincount(sources)
+        self.lengths[states] = lengths
+        self.starts[states] = len(self.targets) + lengths.cumsum() - lengths
+        self.targets = np.concatenate([self.targets, self.numbered(after)])
+        self.chances = np.concatenate([self.chances, chances])

@@ -1,0 +1,138 @@
+"""Rows, fields and words in formulas. The means are worked out by hand."""
+
+import re
+from fractions import Fraction
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import probkit as pk
+from probkit import InputError, ProbkitWarning
+
+pytestmark = pytest.mark.filterwarnings("error::probkit.ProbkitWarning")
+FILES = Path(__file__).parents[2] / "data"
+DATA = {
+    "weapons": {
+        "default": {"pierce": 0, "range": 12},
+        "Rifle": {"cost": 4, "damage": "d6", "weight": 2.5, "d": 3, "w": 5, "loud": True, "pool": "3d2"},
+        "Heavy gun": {"cost": 13, "damage": "2d6 + bonus", "pierce": 2, "loud": False, "note": "Big, and slow."},
+        "Club": {"cost": 1, "damage": 2, "range": "melee", "roll": "1-6", "self": "weapons.Club.self + 1"},
+    },
+    "heroes": {
+        "Ann": {"weapon": "rifle", "kind": "Undead", "might": 3, "wits": "d4", "arm": "weapons.Club"},
+        "Bo": {"weapon": "Rifel", "kind": "elf", "might": 1, "wits": 7, "die": "d4"},
+    },
+    "tasks": {"1": {"skill": "might", "who": "Ann"}, "2..4": {"skill": "Wits", "who": "Bo"}, "6": {"skill": "luck"}},
+}
+
+
+def study(formula, **more):
+    game = {"define": "worth(w) = 2 * w.cost", "rules": {"bonus": 1}, "data": DATA}
+    return pk.Study(games={"g": game | {"rolls": {"t": {"formula": formula, **more}}}})
+
+
+@pytest.mark.parametrize(
+    ("formula", "mean"),
+    [
+        ('weapons.rifle.COST + weapons["heavy gun"].cost + weapons.Heavy_gun.pierce', 19),
+        ("weapons.Rifle.pierce", 0),
+        ("foe = weapons.Rifle; foe.d + foe.w % 2", 4),
+        ("worth(weapons.Club)", 2),
+        ("weapons[heroes.Ann.weapon].cost", 4),
+        ("heroes.Ann.arm.cost", 1),
+        ("(if d2 == 1 then weapons.Rifle else weapons.Club).damage", Fraction(11, 4)),
+        ('w = weapons.Club; if d2 == 1 then w = weapons["Heavy gun"]; w.damage', 5),
+        ('weapons[if d2 == 1 then "Rifle" else "Club"].cost', Fraction(5, 2)),
+        ("heroes.Ann[tasks[d4].skill]", Fraction(21, 8)),
+        ("task = tasks[d4]; heroes[task.who][task.skill]", 6),
+        ('tasks[heroes.Bo.die].skill == "wits"', Fraction(3, 4)),
+        ("weapons.Rifle.damage == 0 + weapons.Rifle.damage", Fraction(1, 6)),
+        ("once = weapons.Rifle.damage; abs(once - once)", 0),
+        ("repeat(2, weapons.Rifle.damage) == 12", Fraction(1, 36)),
+        ("count(weapons.Rifle.pool == 1 or weapons.Rifle.pool == 2)", 3),
+        ("t = 0; for i in 1..4 do t = t + heroes[tasks[i].who].might; t", 6),
+        ('heroes.Ann.kind == "UNDEAD" and heroes.Bo.kind != "undead" and heroes.Ann.kind != heroes.Bo.kind', 1),
+        ('kind = heroes[tasks[d4].who].kind; kind == "elf"', Fraction(3, 4)),
+        ('weapons.Rifle.range == "melee" or weapons.Rifle.range == weapons.Rifle.cost * 3', 1),
+        ('weapons.Rifle.name == "rifle" and weapons.Rifle == "Rifle" and weapons.Rifle != weapons.Club', 1),
+        ("weapons.Rifle.name == heroes.Ann.weapon", 1),
+        ("weapons.Rifle.loud", 1),
+        ('w = if d2 == 1 then weapons.Club else weapons.Rifle; if w.range == "melee" then 0 else w.range + w.d', 7.5),
+    ],
+)
+def test_mean(formula, mean):
+    made = study(formula)
+    assert pk.table("g t", made, fractions=True).iloc[0, -1] == mean
+    assert pk.table("g t", made, simulate=4000, rng=1).iloc[0, 0] == pytest.approx(float(mean), rel=0.05, abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("formula", "message"),
+    [
+        ("wepons.Rifle.cost", "unknown name 'wepons'. Did you mean 'weapons'"),
+        ("weapons.Rifel.cost", "weapons: unknown row 'Rifel'. Did you mean 'Rifle'"),
+        ('weapons["Heavy"].cost', "Did you mean 'Heavy gun'"),
+        ("weapons.Rifle.cots", "weapons: Rifle: unknown field 'cots'. Did you mean 'cost'"),
+        ("weapons.Club.loud", "weapons: the row 'Club' has no field loud"),
+        ("weapons[heroes.Bo.weapon].cost", "heroes: Bo: weapon: weapons: unknown row 'Rifel'. Did you mean 'Rifle'"),
+        ("weapons.Rifle.weight", "weapons: Rifle: weight: 2.5 is a decimal"),
+        ("weapons.Club.range + 1", "weapons: Club: range: 'melee' serves here as a number"),
+        ("weapons.Club.roll", "weapons: Club: roll: '1-6' serves here as a number or dice, and cannot be read so: it"),
+        ("weapons.Club.self", "weapons: Club: self: "),
+        ("tasks[d6].name == '1'", "tasks: no row has the number 5"),
+        ("heroes.Ann[tasks[6].skill]", "heroes: Ann: unknown field 'luck'"),
+        ("heroes[tasks[d{1, 6}].who].might", "tasks: the row '6' has no field who"),
+        ("weapons[1].cost", "no row goes by a number"),
+        ("weapons.Rifle + 1", "Read a field, as in weapons.Rifle."),
+        ("count(weapons)", "a whole data table"),
+        ("heroes.Ann.weapon.cost", "write weapons[heroes.Ann.weapon]"),
+        ("heroes.Ann[3]", "a word belongs here"),
+        ("bonus.cost", "bonus is a number here"),
+        ("weapons.Rifle.name + 1", "this is a word"),
+        ('weapons.Rifle.cost == "four"', "a word in quotes is no number"),
+        ("weapons.Rifle.cost = 3; 1", "cannot change data"),
+        ("Rifle.cost", "For the row, write weapons.Rifle."),
+        ("heroes.Bo.kind == elf", 'A word goes in quotes: "elf"'),
+        ("d(weapons.Rifle.damage)", "holds a die"),
+    ],
+)
+def test_refused(formula, message):
+    with pytest.raises(InputError, match=re.escape(message)):
+        pk.table("g t", study(formula))
+
+
+@pytest.mark.parametrize(
+    ("formula", "message"),
+    [
+        ('heroes.Ann.kind == "undaed"', "no row has 'undaed' as its kind.*Did you mean 'Undead'"),
+        ('weapons.Rifle.name == "Rifel"', "no row is called 'Rifel'"),
+        ("weapons.Rifle.pool >= 2", "this compares the total"),
+    ],
+)
+def test_warned(formula, message):
+    with pytest.warns(ProbkitWarning, match=message):
+        pk.table("g t", study(formula))
+
+
+def test_a_process_reads_rows_and_loops_over_its_state():
+    process = {
+        "inputs": {"weapon": "weapons"},
+        "start": {"shots": "weapon.cost % 3 + 1", "dealt": 0},
+        "step": "for shot in 1..shots do dealt = dealt + weapon.damage; shots = shots - 1",
+        "until": "shots == 0",
+        "show": {"harm": "dealt"},
+    }
+    made = pk.Study(games={"g": {"rules": {"bonus": 1}, "data": DATA, "processes": {"t": process}}})
+    assert pk.table("g t", made, fractions=True)["harm"].tolist() == [Fraction(21, 2), 24, 6]
+    assert pk.table("g t", made, simulate=4000, rng=1)["harm"].tolist() == pytest.approx([10.5, 24, 6], rel=0.02)
+
+
+@pytest.mark.parametrize("table", ["volley", "classes"])
+@pytest.mark.parametrize("fractions", [False, True])
+def test_the_armoury_has_the_reference_figures(table, fractions):
+    expected = pd.read_csv(FILES / "reference" / f"armoury-{table}.csv")
+    found = pk.table(f"armoury {table}", pk.load_study(FILES / "armoury.toml"), fractions=fractions)
+    assert list(found.columns) == list(expected.columns)
+    assert found.iloc[:, :2].to_numpy().tolist() == expected.iloc[:, :2].to_numpy().tolist()
+    assert found.iloc[:, 2:].to_numpy(float) == pytest.approx(expected.iloc[:, 2:].to_numpy(float), abs=1e-10)
