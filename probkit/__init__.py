@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from probkit.balance.comparing import compare, rulings
     from probkit.balance.findings import findings
     from probkit.balance.in_force import rules_in_force
+    from probkit.balance.playtests import playtest
     from probkit.balance.solving import solve
     from probkit.balance.targets import targets
     from probkit.balance.tuning import tune
@@ -48,6 +49,7 @@ else:
         "balance.comparing": "compare rulings",
         "balance.findings": "findings",
         "balance.in_force": "rules_in_force",
+        "balance.playtests": "playtest",
         "balance.solving": "solve",
         "tables.declaring": "declare_columns",
         "tables.game": "Game",
@@ -112,6 +114,7 @@ __all__ = [
     "import_roster",
     "load_study",
     "lowest",
+    "playtest",
     "plot",
     "pool",
     "qin",

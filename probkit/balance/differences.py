@@ -88,7 +88,7 @@ def _game_as_data(study: Study, name: str) -> dict[str, Any]:
     data = vars(section.pop("data", Values({})))
     written = vars(game.written) if game.written else {"tables": tuple(table.name for table in game.tables)}
     rest = {key: value for key, value in (section | written).items() if key not in ("rules", "data")}
-    named = rules | data
+    named: dict[str, Any] = rules | data
     return named | {f"{name}.{key}" if key in named else key: value for key, value in rest.items()}
 
 

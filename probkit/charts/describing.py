@@ -12,7 +12,20 @@ from probkit.base.errors import InputError, unknown
 from probkit.base.readers import fold
 from probkit.charts import layouts
 from probkit.charts.cases import WordedRows, number_in
-from probkit.charts.description import BLUE, FAINT, GREY, ORANGE, RUST, Chart, Name, Panel, Series, colour_at, plain
+from probkit.charts.description import (
+    BETWEEN_KEYS,
+    BLUE,
+    FAINT,
+    GREY,
+    ORANGE,
+    RUST,
+    Chart,
+    Name,
+    Panel,
+    Series,
+    colour_at,
+    plain,
+)
 from probkit.study.tables import Kind, Layout, Mark, Row
 from probkit.tables.kinds import could_be
 
@@ -194,6 +207,39 @@ def _targets(table: WordedRows) -> Chart:
     return Chart((Panel("dots", names, (wanted, replace(met, kind=kind), replace(missed, kind=kind))),))
 
 
+def _playtest(table: WordedRows) -> Chart:
+    """What came up, on a band of what luck allows: as shares of the rolls, or as distances from the expected mean."""
+    words = table.words
+    *groups, key = table.about.keys
+    of_outcomes = key == "outcome"
+    kind: Kind = "chance" if of_outcomes else "mean"
+    limits.CHART_ROWS.check(len(table.rows), "Chart fewer rows.")
+
+    def figures(column: str) -> list[float]:
+        return [row[column] / row["rolls"] if of_outcomes else row[column] - row["expected_mean"] for row in table.rows]
+
+    def seen(surprising: bool) -> tuple[float, ...]:
+        found = zip(table.rows, figures("observed" if of_outcomes else "mean"), strict=True)
+        return tuple(figure if row["surprising"] == surprising else math.nan for row, figure in found)
+
+    def place(row: Row) -> Name:
+        own = f"{row[key]} ({row['rolls']}×)"
+        if of_outcomes:
+            own = words("playtest.place", outcome=table.label(row[key]), observed=row["observed"], rolls=row["rolls"])
+        return plain(BETWEEN_KEYS.join([*(f"{group} {row[group]}" for group in groups), own]))
+
+    ranges = tuple(zip(figures("low"), figures("high"), strict=True))
+    expected = tuple(figures("expected" if of_outcomes else "expected_mean"))
+    series = (
+        Series(plain(words("playtest.allowed")), kind, FAINT, ranges=ranges),
+        Series(plain(words("playtest.expected")), kind, GREY, expected),
+        Series(plain(words("playtest.observed")), kind, BLUE, seen(False)),
+        Series(plain(words("playtest.odd")), kind, RUST, seen(True)),
+    )
+    axis = words("playtest.share" if of_outcomes else "playtest.from_expected")
+    return Chart((Panel("dots", tuple(map(place, table.rows)), series, figure_axis=axis),))
+
+
 def _values(table: WordedRows) -> Chart:
     if "value" in table.about.keys:
         return _dice(table)
@@ -207,4 +253,5 @@ _TOOLS: Mapping[str, Callable[[WordedRows], Chart]] = {
     "rulings": _rulings,
     "moves": _moves,
     "targets": _targets,
+    "playtest": _playtest,
 }

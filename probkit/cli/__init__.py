@@ -26,6 +26,7 @@ TOOLS = {
     "compare": ("commands.compare", "what changes between two studies, or under a rule"),
     "targets": ("commands.targets", "test a study's targets"),
     "tune": ("commands.tune", "find house rules that meet every target"),
+    "playtest": ("commands.playtest", "hold a log of real rolls against the rules"),
     "report": ("reports.report", "write balance.html and balance.pdf"),
     "sheet": ("reports.sheet", "write sheet.pdf, a game master's page for each game"),
 }

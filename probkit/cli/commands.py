@@ -67,6 +67,14 @@ def tune(parser: Parser, arguments: Arguments) -> int:
     return int(not _balancing_tool(probkit.tune, parser, arguments, "vary", "workers")["met"].all())
 
 
+def playtest(parser: Parser, arguments: Arguments) -> int:
+    parser.add_argument("log", metavar="LOG", help="a CSV or xlsx file, with a row for each roll")
+    parser.option("table", "NAME", "the table that was rolled on; without it, the log has a roll and a result")
+    parser.option("by", "COLUMN", "split the log by this column, such as player; repeats", action="append")
+    _balancing_tool(probkit.playtest, parser, arguments, "log", "table", "by", "lang")
+    return 0
+
+
 def _balancing_tool(tool: Callable[..., pd.DataFrame], parser: Parser, arguments: Arguments, *own: str) -> pd.DataFrame:
     """Run a tool on one study. ``own`` names the options that it takes besides those that all tools share."""
     parser.study()
@@ -74,7 +82,7 @@ def _balancing_tool(tool: Callable[..., pd.DataFrame], parser: Parser, arguments
     parser.output()
     options = parser.read(arguments)
     keywords = _shared(options) | {name: getattr(options, name) for name in own}
-    return deliver(options, lambda: tool(parser.study_from(options.study), **keywords))
+    return deliver(options, lambda: tool(study=parser.study_from(options.study), **keywords))
 
 
 def _shared(options: Namespace) -> dict[str, Any]:

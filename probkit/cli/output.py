@@ -19,7 +19,7 @@ from probkit.report.exports import FILE_KINDS, as_csv, as_json, as_markdown, tab
 from probkit.tables.frames import ENDS, about_of
 
 # The options that name files.
-_STUDIES = ("study", "before", "after")
+_READ = {"study": "study", "before": "study", "after": "study", "log": "log"}
 _WRITTEN = ("out", "plot")
 
 
@@ -33,7 +33,7 @@ def deliver(options: Namespace, compute: Callable[[], pd.DataFrame]) -> pd.DataF
         table_kind = "" if options.out is None else kind_of(options.out, FILE_KINDS)
     with located("--plot"):
         chart_kind = "" if plot is None else kind_of(plot, PICTURE_KINDS)
-    _spare_the_studies(options)
+    _spare_what_is_read(options)
     whole = compute()
     frame = _with_only(whole, fold(column)) if column and not plot else whole
     files = {Path(options.out): table_file(frame, table_kind, words)} if table_kind else {}
@@ -55,14 +55,15 @@ def _chart_file(frame: pd.DataFrame, column: str | None, kind: str, words: Words
     return picture(draw(standing_alone(frame, words, column), words), kind)
 
 
-def _spare_the_studies(options: Namespace) -> None:
-    """A study may have any name, so it may look like a table or a chart."""
-    typed = {name: getattr(options, name, None) for name in (*_STUDIES, *_WRITTEN)}
+def _spare_what_is_read(options: Namespace) -> None:
+    """A log is named like a table, and a study may have any name."""
+    typed = {name: getattr(options, name, None) for name in (*_READ, *_WRITTEN)}
     given = {name: Path(value).expanduser() for name, value in typed.items() if value}
     found = {name: file for name, file in given.items() if os.path.exists(file)}  # noqa: PTH110 - never raises
-    for study, flag in itertools.product(_STUDIES, _WRITTEN):
-        if study in found and flag in found and found[study].samefile(found[flag]):
-            raise InputError(f"--{flag}: {found[flag]} is the study, and would be overwritten. Give another name.")
+    for read, flag in itertools.product(_READ, _WRITTEN):
+        if read in found and flag in found and found[read].samefile(found[flag]):
+            what = _READ[read]
+            raise InputError(f"--{flag}: {found[flag]} is the {what}, and would be overwritten. Give another name.")
 
 
 def _with_only(frame: pd.DataFrame, column: str) -> pd.DataFrame:

@@ -122,6 +122,7 @@ class Table:
     simulated: bool = False  # whether a study may ask for it to be simulated, in every tool
     trials: int = 0  # if the study has asked that for the whole table
     even: tuple[str, ...] = ()  # columns that should be about the same, whatever the player chooses
+    outcomes: tuple[str, ...] = ()  # columns of which exactly one happens, where they are not ``ranked``
     size: Callable[[Sections], int] | None = None  # its rows in a report, if not one for each combination of options
 
     # How it is shown. These go with its DataFrame: see ``About``.

@@ -35,6 +35,8 @@ def test_examples_run(page, tmp_path, monkeypatch):
         elif kind == "toml":
             Path("example.toml").write_text(block, encoding="utf-8")
             assert pk.load_study("example.toml") != pk.Study()
+        elif kind == "csv":
+            Path("log.csv").write_text(block, encoding="utf-8")
         elif kind == "console":
             for line, shown in re.findall(r"^\$ probkit (.*)\n((?:(?!\$ ).*\n)*)", block, re.MULTILINE):
                 ran = probkit(shlex.join(shlex.split(line, comments=True)))
