@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from probkit.balance.comparing import compare, rulings
     from probkit.balance.findings import findings
     from probkit.balance.in_force import rules_in_force
+    from probkit.balance.levers import levers
     from probkit.balance.playtests import playtest
     from probkit.balance.solving import solve
     from probkit.balance.targets import targets
@@ -49,6 +50,7 @@ else:
         "balance.comparing": "compare rulings",
         "balance.findings": "findings",
         "balance.in_force": "rules_in_force",
+        "balance.levers": "levers",
         "balance.playtests": "playtest",
         "balance.solving": "solve",
         "tables.declaring": "declare_columns",
@@ -112,6 +114,7 @@ __all__ = [
     "herz",
     "highest",
     "import_roster",
+    "levers",
     "load_study",
     "lowest",
     "playtest",

@@ -63,6 +63,7 @@ def columns():
         "rulings",
         "compare --rule tie=fails",
         "targets",
+        "levers",
         "tune --vary close_gap=2",
     ]
     lines += ["qin solve --st 6 --chance 0.5", "herz solve --goal 8 --chance 0.3", "qin chi --simulate 10 --seed 1"]

@@ -21,7 +21,7 @@ from probkit.study.model import Study
 from probkit.study.overrides import setting_text
 from probkit.study.settings import Setting, typed
 
-NEGLIGIBLE = 2e-5  # a figure that moves by less has levelled off
+_NEGLIGIBLE = 2e-4  # of a shortfall. A figure that gains less has levelled off.
 _DICE = (2, 3, 4, 6, 8, 10, 12, 20)  # those that a player owns
 _WORD = 3  # steps that another word counts for, since it rewrites a rule
 _LEAST_SPAN = 8
@@ -222,7 +222,8 @@ _Bound = tuple[tuple[int, float], Adjustment | None]  # a size below which a way
 def smallest_changes(levers: Iterable[Lever], shortfall: Shortfall, trail: Trail | None = None) -> Iterator[Adjustment]:
     """The adjustments of one lever each that meet a goal, the smallest first. No more is tried than the next needs."""
     start = shortfall()
-    firsts = [Adjustment(lever, way, 1) for lever in levers for way in lever.ways]
+    narrowest_first = sorted(levers, key=lambda lever: -lever.name.count("."))  # in a tie, a character's before a rule
+    firsts = [Adjustment(lever, way, 1) for lever in narrowest_first for way in lever.ways]
     with progress("Trying changes", 2 * len(firsts)) as advance:
         walks = [
             _Walk(first, shortfall, {} if trail is None else trail).bounds(start or 0.0, advance) for first in firsts
@@ -254,6 +255,12 @@ class _Walk:
             if left is None or float(left) <= 0:
                 yield from self._between(short, steps)
                 break
+            if left == start:  # nothing stirs. Most such levers are not read at all, so two far tries must do.
+                if steps > span:
+                    break
+                short = steps
+                steps = span if steps < span else _MOST_SPANS * span // 2
+                continue
             gains = surely_below(left, best)
             if steps >= span and not gains:
                 break
@@ -261,8 +268,6 @@ class _Walk:
             best = left if gains else best
             short = steps
             steps = steps + 1 if steps < 4 else 2 * steps
-            if left == start:  # nothing has stirred, and most such levers are not read at all
-                steps = max(span, short + 1)
         advance(1)
 
     def _between(self, short: int, steps: int) -> Iterator[_Bound]:
@@ -293,7 +298,7 @@ class _Walk:
 
 
 def surely_below(first: Figure, second: Figure) -> bool:
-    """Whether the first is lower by more than noise. Simulated figures must have intervals that lie apart."""
+    """Whether the first shortfall is lower by more than noise. Simulated figures must have intervals that lie apart."""
     high = first.high if isinstance(first, Estimate) else first
     low = second.low if isinstance(second, Estimate) else second
-    return bool(high < low - NEGLIGIBLE)
+    return bool(high < low * (1 - _NEGLIGIBLE))

@@ -78,9 +78,9 @@ def figure_in_words(survey: Survey, table: Table, row: Row, column: str) -> str:
     return words("remedy.figure", what=what, table=table.name, context=f" ({case})" if case else "")
 
 
-def number_in_words(figure: Figure, kind: Kind, words: Words) -> str:
+def number_in_words(figure: Figure, kind: Kind, words: Words, digits: int = 1) -> str:
     """A simulated one is marked as approximate."""
-    text = words.number(float(figure)) if kind == "mean" else words.percent(float(figure))
+    text = words.number(float(figure), digits + 1) if kind == "mean" else words.percent(float(figure), digits)
     return f"≈{text}" if isinstance(figure, Estimate) else text
 
 

@@ -43,9 +43,12 @@ class Change(NamedTuple):
 
     def text_in(self, study: Study) -> str:
         """As it is typed after ``--rule``."""
+        return f"{self.name_in(study)}={self.value}"
+
+    def name_in(self, study: Study) -> str:
         others = [other for other in games_at_hand(study) if other.name != self.game]
         is_shared = any(self.setting in (*other.settings, *data_in(study.section(other.name))) for other in others)
-        return f"{self.game}.{self.name}={self.value}" if is_shared else f"{self.name}={self.value}"
+        return f"{self.game}.{self.name}" if is_shared else self.name
 
     def touches(self, table: Table, study: Study) -> bool:
         if table.game != self.game:

@@ -1,22 +1,31 @@
 """Searching house rules for those that meet every target."""
 
+import contextlib
 import functools
 import itertools
 import math
+import shlex
 import time
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from probkit.balance.targets import measure, miss, selections, undecided
+from probkit.balance.changes import Lever, levers_in
+from probkit.balance.measuring import gauges_of, measure, miss, selections, undecided
+from probkit.balance.survey import Survey
+from probkit.balance.target_cures import fewest_changes, how_far
 from probkit.base import limits
 from probkit.base.errors import InputError, LimitError, gathered_warnings, warn
 from probkit.base.progress import progress
+from probkit.base.readers import fold
 from probkit.engine.running.method import Method, Rng
 from probkit.engine.running.workers import Workers, read_workers, run_tasks
-from probkit.study.addresses import Address, at
-from probkit.study.model import Study
+from probkit.language import Words
+from probkit.study.addresses import Address, address, at
+from probkit.study.data import typed_field
+from probkit.study.model import Study, games_in
 from probkit.study.overrides import RuleChanges, with_changes
 from probkit.study.tables import Kind, Row
 from probkit.study.variation import Axis, Vary, axes_of, label_of, warn_of_overridden_rules
@@ -51,25 +60,28 @@ class Trial(NamedTuple):
 def tune(
     study: StudyLike = None,
     *,
-    vary: Vary,
+    vary: Vary | None = None,
     rules: RuleChanges = None,
     workers: Workers = None,
     simulate: int | None = None,
     rng: Rng = None,
 ) -> pd.DataFrame:
-    """Every combination of the values in ``vary`` that meets all targets, fewest and smallest changes first.
+    """The fewest changes that meet all targets together.
+
+    With ``vary``, every combination of its values that meets them, fewest and smallest changes first.
 
     Args:
         study: A Study or a study file, with targets. By default, the built-in study.
-        vary: The settings and the values to try, as ``{"NAME": range(10)}`` or ``"NAME=0..9"``.
+        vary: The settings and the values to try, as ``{"NAME": range(10)}`` or ``"NAME=0..9"``. Without it,
+            any rule, field or character's value may change, as long as that brings no contradiction.
         rules: Changes to make first, as ``{"NAME": VALUE}`` or ``"NAME=VALUE"``.
         workers: A number of processes, or any ``concurrent.futures.Executor``.
         simulate: Trials for what the study itself may simulate, in place of its own number.
         rng: The seed for those. Every combination gets the same random numbers.
 
     Returns:
-        A column for each varied name, one for each target, and met. If no combination meets them all, the one row
-        is the nearest miss, and met is False.
+        A column for each changed or varied name, one for each target, and met. If no combination meets them all,
+        the one row is the nearest miss, and met is False.
 
     >>> from probkit import Game, Study, Target, d, tune
     >>> game = Game("duel", rules={"armour": 11})
@@ -85,6 +97,8 @@ def tune(
     executor = read_workers(workers)
     selections(base)
     method = tools_method(simulate, rng)
+    if vary is None:
+        return _with_own_levers(base, replace(method, workers=executor))
     axes = axes_of(base, vary)
     warn_of_overridden_rules(axes, plain, base)
     count = math.prod(len(axis.values) for axis in axes)
@@ -118,11 +132,53 @@ def tune(
         warn(f"{close:,} more may meet every target: their intervals reach outside. More trials would decide it.")
     if not found:
         warn("no combination meets every target. This is the nearest miss.")
+        notes += _beyond(base, method, axes, nearest[0])
     results_shown = sorted(found, key=lambda trial: trial.order) or nearest
     for trial in results_shown:
         for message in trial.warnings:
             warn(message)
-    return _frame(base, axes, results_shown, notes)
+    return _frame(base, [axis.name for axis in axes], results_shown, notes)
+
+
+def _with_own_levers(study: Study, method: Method) -> pd.DataFrame:
+    found = fewest_changes(Survey(study, games_in(study), method=method))
+    rules = found.rules_in(study)
+    names = [change.name_in(study) for change in found.changes]
+    values = tuple(typed_field(change.value) for change in found.changes)
+    trial = Trial(values, (len(values), 0), found.results, [])
+    typed = " ".join(f"--rule {shlex.quote(rule)}" for rule in rules)
+    notes = [found.remark, f"To try it: {typed}" if rules else ""]
+    if not found.met:
+        warn("no changes were found that meet every target. This is the nearest miss.")
+    elif trial.undecided:
+        warn(
+            "a target counts as missed, since its interval lies partly outside the range. More trials would decide it."
+        )
+    elif not rules:
+        notes = ["Every target is met as it stands."]
+    return _frame(study, names, [trial], list(filter(None, notes)))
+
+
+def _beyond(base: Study, method: Method, axes: Sequence[Axis], nearest: Trial) -> Iterator[str]:
+    """For each target that the nearest miss misses, how far any amount of each varied name would take it."""
+    words = Words()
+    told: dict[str, list[str]] = {row["name"]: [] for row in nearest.results if not row["met"] and not undecided(row)}
+    for axis in axes:
+        others = [(one.place, value) for one, value in zip(axes, nearest.values, strict=True) if one is not axis]
+        with gathered_warnings(pass_on=False), contextlib.suppress(InputError):  # the others may need this one
+            study = with_changes(base, others)
+            levers = [lever for lever in levers_in(study, axis.place.game) if _lies_in(lever, axis.place, study)]
+            for gauge in gauges_of(study, method):
+                if gauge.target.name in told and gauge.is_missed:
+                    remark = how_far(Survey(study, games_in(study), method=method), gauge, levers)
+                    told[gauge.target.name] += [remark] if remark else []
+    for name, remarks in told.items():
+        yield words("lever.of_target", target=name, remark=" ".join(remarks) or words("lever.none_helps"))
+
+
+def _lies_in(lever: Lever, place: Address, study: Study) -> bool:
+    own = address(f"{lever.game}.{lever.name}", study)
+    return own.paths[0] in place.paths and (place.entry is None or fold(place.entry) == fold(own.entry))
 
 
 def _batch_size(study: Study, method: Method, count: int, workers: int) -> int:
@@ -172,8 +228,7 @@ def _gaps(old: Any, new: Any) -> Iterator[float]:
         yield abs(new - old) if numeric else float(old != new)
 
 
-def _frame(study: Study, axes: Sequence[Axis], trials: Sequence[Trial], notes: list[str]) -> pd.DataFrame:
-    names = [axis.name for axis in axes]
+def _frame(study: Study, names: Sequence[str], trials: Sequence[Trial], notes: list[str]) -> pd.DataFrame:
     labels = [f"target {target.name}" if target.name in (*names, "met") else target.name for target in study.targets]
     rows = [
         {name: label_of(v) for name, v in zip(names, trial.values, strict=True)}

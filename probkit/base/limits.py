@@ -61,6 +61,7 @@ ANYDICE_STEPS = Limit(40_000_000, "steps of an AnyDice program")  # a few second
 ANYDICE_OUTPUTS = Limit(2_000, "outputs of an AnyDice program")
 ANYDICE_SEQUENCE = Limit(1_000_000, "numbers in a sequence")
 ANYDICE_DEPTH = Limit(1_000, "calls inside each other")
+CURE_SECONDS = Limit(60, "seconds of searching for the cure of one target")
 FILE_BYTES = Limit(10_000_000, "bytes in a study file")
 ROSTER_BYTES = Limit(5_000_000, "bytes in a roster file")
 ROSTER_UNPACKED_BYTES = Limit(20_000_000, "bytes in an xlsx roster once it is unpacked")

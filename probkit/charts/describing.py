@@ -26,6 +26,7 @@ from probkit.charts.description import (
     colour_at,
     plain,
 )
+from probkit.study.settings import typed
 from probkit.study.tables import Kind, Layout, Mark, Row
 from probkit.tables.kinds import could_be
 
@@ -240,6 +241,34 @@ def _playtest(table: WordedRows) -> Chart:
     return Chart((Panel("dots", tuple(map(place, table.rows)), series, figure_axis=axis),))
 
 
+def _levers(table: WordedRows) -> Chart:
+    """A tornado for each target. They share their rows: the largest levers of each, taken in turn."""
+    words = table.words
+    parts = [table.where(target=target) for target in table.values("target")]
+    by_rank = sorted((pair for part in parts for pair in enumerate(part.rows)), key=lambda pair: pair[0])
+    steps = {row["lever"]: _steps(row) for _, row in by_rank}
+    drawn = list(steps)[:_MOST_MOVES]
+    by_target = [lever for lever in table.values("lever") if lever in drawn]
+    places = tuple(plain(f"{lever}\n{steps[lever]}") for lever in by_target)
+    panels = []
+    for part in parts:
+        own = {row["lever"]: row for row in part.rows}
+        kind: Kind = "mean" if table.about.quoted_kind(part.rows[0]) == "mean" else "change"
+        series = tuple(
+            replace(table.series(way, colour, list(map(own.get, by_target)), plain(words(f"lever.{way}"))), kind=kind)
+            for way, colour in (("down", ORANGE), ("up", BLUE))
+        )
+        panels.append(Panel("bars", places, series, part.rows[0]["target"], words("lever.change")))
+    note = words("lever.largest", shown=len(drawn), count=len(steps))
+    return Chart(tuple(panels), notes=(note,) if len(drawn) < len(steps) else ())
+
+
+def _steps(row: Row) -> str:
+    down = f"{row['down_to']} ← " if row["down_to"] else ""
+    up = f" → {row['up_to']}" if row["up_to"] else ""
+    return f"{down}{typed(row['value'])}{up}"
+
+
 def _values(table: WordedRows) -> Chart:
     if "value" in table.about.keys:
         return _dice(table)
@@ -254,4 +283,5 @@ _TOOLS: Mapping[str, Callable[[WordedRows], Chart]] = {
     "moves": _moves,
     "targets": _targets,
     "playtest": _playtest,
+    "levers": _levers,
 }

@@ -1,5 +1,6 @@
 """The commands that belong to no game: their options, and the function that each calls."""
 
+import itertools
 import os
 from argparse import Namespace
 from collections.abc import Callable, Sequence
@@ -11,9 +12,13 @@ import pandas as pd
 import probkit
 from probkit.base.errors import InputError
 from probkit.base.files import write_files
+from probkit.base.readers import fold, text
+from probkit.cli.loading import with_written_games
 from probkit.cli.output import deliver
 from probkit.cli.parsing import Parser
+from probkit.study.model import Study
 from probkit.study.starter import starter_text, starters
+from probkit.study.tables import Option, many
 
 Arguments = Sequence[str]
 
@@ -58,11 +63,43 @@ def rulings(parser: Parser, arguments: Arguments) -> int:
 
 
 def targets(parser: Parser, arguments: Arguments) -> int:
-    return int(not _balancing_tool(probkit.targets, parser, arguments)["met"].all())
+    parser.add_argument("--no-cures", dest="cures", action="store_false", help="only test, and search for no cure")
+    return int(not _balancing_tool(probkit.targets, parser, arguments, "cures", "lang")["met"].all())
+
+
+def levers(parser: Parser, arguments: Arguments) -> int:
+    parser.option("table", "TABLE", "in place of the targets, this table's --column; the table's options choose rows")
+    parser.study()
+    parser.trials()
+    parser.workers()
+    parser.output()
+    parser.rows(_options_of_the_table(parser, arguments))
+    options = parser.read(arguments)
+    keywords = _shared(options) | {name: getattr(options, name) for name in ("table", "workers", "lang")}
+    if options.table or options.column not in ("value", "down", "up"):  # or else it is one of the result's own
+        keywords["column"] = options.column
+        options.column = None
+    where = {name: value for name, value in options.rows.items() if value}
+    deliver(options, lambda: probkit.levers(parser.study_from(options.study), where=where, **keywords))
+    return 0
+
+
+def _options_of_the_table(parser: Parser, arguments: Arguments) -> list[Option]:
+    """Those of the table that ``--table`` names, and one for each other key. They are needed before parsing."""
+    from probkit.balance.levers import table_meant
+
+    words = [part for word in arguments for part in (word.split("=", 1) if word.startswith("--") else [word])]
+    names = [word for before, word in itertools.pairwise(words) if before == "--table"]
+    if not names:
+        return []
+    table = table_meant(names[-1], with_written_games(["levers", *arguments], parser.loaded) or Study())
+    own = {key: many(key, text, lambda _: (), "only the rows with this value") for key in table.keys}
+    own |= {option.name: option for option in table.options}
+    return [option for name, option in own.items() if fold(name) != "table"]
 
 
 def tune(parser: Parser, arguments: Arguments) -> int:
-    parser.vary(required=True)
+    parser.vary()
     parser.workers()
     return int(not _balancing_tool(probkit.tune, parser, arguments, "vary", "workers")["met"].all())
 

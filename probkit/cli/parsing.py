@@ -84,9 +84,9 @@ class Parser(argparse.ArgumentParser):
                 how = {"action": "append" if option.form == "many" else "store", "metavar": option.name.upper()}
             self.add_argument(*flags, dest=f"row {option.name}", help=option.help.replace("%", "%%"), **how)
 
-    def vary(self, required: bool = False) -> None:
+    def vary(self) -> None:
         help = "a name as for --rule, and the values to try, as a range (0..9) or a list (a,b); repeats"
-        self.option("vary", "NAME=VALUES", help, action="append", required=required)
+        self.option("vary", "NAME=VALUES", help, action="append")
 
     def arranging(self, own: Iterable[Option]) -> list[str]:
         """``--average`` and ``--sort``, unless an input has the name. Gives the names that were free."""

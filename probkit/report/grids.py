@@ -44,7 +44,7 @@ def kind_in(about: About, row: Row, column: str) -> Kind:
     """In a comparison or a list of targets, each row says which table's column it holds."""
     kind = about.kinds.get(column, "text")
     quoted = about.quoted_kind(row) if kind == "mean" and about.figure_kinds else None
-    if column == "change" and quoted == "chance":
+    if column in ("change", "down", "up") and quoted == "chance":
         quoted = "change"
     return quoted if quoted and could_be(quoted, [row.get(column)]) else kind
 

@@ -5,8 +5,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from probkit.balance.comparing import Shift, largest_shifts
+from probkit.balance.measuring import measure, selections, undecided
 from probkit.balance.survey import Variant
-from probkit.balance.targets import measure, selections, targets_frame, undecided
+from probkit.balance.targets import targets_frame
 from probkit.base.errors import LimitError
 from probkit.engine.results.estimates import Estimate, Figure
 from probkit.language import Words, capital

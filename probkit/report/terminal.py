@@ -8,7 +8,7 @@ from dataclasses import replace
 import pandas as pd
 
 from probkit.language import Words
-from probkit.report.grids import Grid, long_grid, notes_of, wide_grid
+from probkit.report.grids import Grid, kind_in, long_grid, notes_of, wide_grid
 from probkit.report.text_layout import WIDTH, blocks, wrapped
 from probkit.study.tables import Row
 from probkit.tables.frames import About, about_of, rows_of
@@ -16,13 +16,14 @@ from probkit.tables.phrases import cases_text
 
 _BRIEF = {"findings": ("size", "message"), "targets": ("value", "low", "high", "met"), "rulings": ("shift", "measure")}
 _MOST_MOVES = 30
+_MOST_LEVERS = 20
 _LONG_FORMULA = 30  # characters; a longer one heads its rows, and is not repeated in each
 
 
 def as_text(frame: pd.DataFrame, words: Words) -> str:
     about = about_of(frame)
     rows = rows_of(frame)
-    if about.reshaped and about.name in (*_BRIEF, "rules"):  # their layouts need all their columns
+    if about.reshaped and about.name in (*_BRIEF, "rules", "levers"):  # their layouts need all their columns
         about = replace(about, name="")
     if about.name == "findings":  # where there are none, its notes say what that means
         parts = list(_findings(rows, words))
@@ -68,8 +69,26 @@ def _grids(about: About, rows: list[Row], words: Words) -> Iterator[Grid]:
         for formula, own in itertools.groupby(rows, lambda row: row["expression"]):
             grid = long_grid(replace(about, keys=["value"]), list(own), columns, words, labelled=False)
             yield replace(grid, title="\n".join(wrapped(" ".join(formula.split()), WIDTH, "  ")))
+    elif about.name == "levers":
+        yield from _levers(about, rows, words)
     else:
         yield long_grid(about, rows[:_MOST_MOVES] if about.name == "compare" else rows, columns, words, labelled=False)
+
+
+def _levers(about: About, rows: list[Row], words: Words) -> Iterator[Grid]:
+    """A grid for each target. The values that a step leads to, and the row, are shown where they are not plain."""
+    for target, group in itertools.groupby(rows, lambda row: row["target"]):
+        own = list(group)
+        shown = own[:_MOST_LEVERS]
+        steps = () if all(type(row["value"]) is int for row in shown) else ("down_to", "up_to")
+        is_one_row = len({row["where"] for row in shown}) == 1
+        columns = ["value", "down", "up", *steps, *(() if is_one_row else ["where"])]
+        title = f"{target} ({own[0]['where']})" if is_one_row and own[0]["where"] else target
+        title += "." if kind_in(about, own[0], "up") == "mean" else ", in percentage points."
+        if len(shown) < len(own):
+            title += f" {words('lever.largest', shown=len(shown), count=len(own))} --format csv lists all."
+        grid = long_grid(replace(about, keys=["lever"]), shown, columns, words, labelled=False)
+        yield replace(grid, title=title)
 
 
 def _remarks(about: About, rows: list[Row], words: Words) -> Iterator[list[str]]:
@@ -82,7 +101,13 @@ def _remarks(about: About, rows: list[Row], words: Words) -> Iterator[list[str]]
             named = dict.fromkeys(f"{row[key]}\u00a0{row[column]}" for row in rows if row[column])
             yield [f"{about.label(key, Words())}: {', '.join(named)}."] if named else []
     if about.name == "targets":
-        yield [f"Missed at {row['table']}, {row['where']}: {row['column']}" for row in rows if not row["met"]]
+        for row in (row for row in rows if not row["met"]):
+            cure = [f"--rule {shlex.quote(row['cure'])}"] if row.get("cure") else []
+            yield [
+                f"Missed at {row['table']}, {row['where']}: {row['column']}",
+                *filter(None, [row.get("remedy")]),
+                *cure,
+            ]
     if about.name == "compare" and len(rows) > _MOST_MOVES:
         counts = pd.Series([row["table"] for row in rows]).value_counts()
         tables = ", ".join(f"{count:,} in {table}" for table, count in counts.items())

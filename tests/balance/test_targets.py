@@ -178,7 +178,6 @@ def test_a_search_too_large_says_how_large():
         (["ladder.3=6,7", "ladder.average=6,7"], "varied twice"),
         (["bands.2=7,9", "bands=[4,8,12]"], "varied twice"),
         ([], "say what to vary"),
-        (None, "a name and a value"),
         ({1: 2}, "unknown setting"),
     ],
     ids=str,

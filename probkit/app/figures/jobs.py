@@ -116,7 +116,7 @@ def targets(games: Games, source: Source, lang: str) -> list[Row]:
     """Each target's row, with its figures as text."""
     if not (study := _study(games, source)).targets:
         return []
-    about, words = about_of(frame := test(study)), Words(lang)
+    about, words = about_of(frame := test(study, cures=False)), Words(lang)
     return [row | {name: cell(about, row, name, words) for name in ("value", "low", "high")} for row in rows_of(frame)]
 
 

@@ -1,0 +1,267 @@
+"""The smallest change that meets a missed target, and the fewest changes that meet all targets together."""
+
+import itertools
+import math
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeVar
+
+from probkit.balance.changes import Adjustment, Lever, Trail, smallest_changes, surely_below
+from probkit.balance.measuring import Changes, Gauge, gap_in, gauges_of, lost_targets, results_of, undecided
+from probkit.balance.objections import objection
+from probkit.balance.sentences import number_in_words, quoted
+from probkit.balance.survey import Change, Survey
+from probkit.base import limits
+from probkit.base.errors import gathered_warnings
+from probkit.engine.results.estimates import Estimate, Figure
+from probkit.study.model import Study
+from probkit.study.tables import Row
+
+T = TypeVar("T")
+Plan = tuple[Adjustment, ...]  # of different levers
+_SPARE_CHANGES = 2  # beyond one for each missed target
+_BREADTH = 160  # for each further change, the plans to go on from times the levers to try
+
+
+class Prescription(NamedTuple):
+    changes: Changes  # unless it is met, those that come nearest, or none
+    results: list[Row]  # of every target, under them
+    met: bool
+    remark: str  # what a cure does; or why there is none, and where the figure levels off
+
+    def rules_in(self, study: Study) -> list[str]:
+        return [change.text_in(study) for change in self.changes]
+
+
+def cure_of(survey: Survey, gauge: Gauge, gauges: Sequence[Gauge]) -> Prescription:
+    """The smallest single change that meets one of the targets, loses no other, and raises no objection."""
+    words = survey.words
+    if not gauge.is_missed:
+        return _prescription(gauges, (), False, words("lever.undecided"))
+    search = _Search(survey, gauges, limits.CURE_SECONDS)
+    try:
+        for found in search.meeting(gauge, (), gauge.levers):
+            if search.accepts((found,), [gauge]):
+                remark = words("lever.cures", **_told(survey, gauge, (found.change,)))
+                return _prescription(gauges, (found,), True, remark)
+    except _OutOfTime:
+        remark = words("lever.out_of_time", seconds=search.limit.most)
+        return _prescription(gauges, (), False, f"{remark} {words('lever.try_tune')}")
+    remarks = [words("lever.no_cure" if gauge.levers else "lever.no_levers"), search.why_not(gauge)]
+    return _prescription(gauges, (), False, " ".join(filter(None, remarks)))
+
+
+def fewest_changes(survey: Survey, limit: limits.Limit = limits.SEARCH_SECONDS) -> Prescription:
+    """The fewest changes found that meet all targets together, or else those that come nearest.
+
+    Every lever is tried alone. Sets of several grow from the most promising smaller sets, so one may be overlooked.
+    """
+    gauges = gauges_of(survey.study, survey.method)
+    results_of(gauges)
+    missed = [gauge for gauge in gauges if gauge.is_missed]
+    if not missed:
+        return _prescription(gauges, (), True, "")
+    search = _Search(survey, gauges, limit)
+    words = survey.words
+    sound: list[Plan] = [()]
+    plans = list(sound)
+    try:
+        for _ in range(len(missed) + _SPARE_CHANGES):
+            grown = []
+            for plan in plans:
+                finished, further = search.extend(plan)
+                if finished:
+                    return _prescription(gauges, search.lightened(finished), True, "")
+                grown.append(further)
+            plans = search.most_promising(_in_turn(grown))
+            sound += plans
+        remark = " ".join(filter(None, [words("lever.no_set"), *map(search.why_not, missed)]))
+    except _OutOfTime:
+        remark = words("lever.out_of_time", seconds=limit.most)
+    return _prescription(gauges, min(sound, key=search.distance), False, remark)
+
+
+def how_far(survey: Survey, gauge: Gauge, levers: Sequence[Lever]) -> str:
+    """How much of one of these levers would meet a missed target, or how near it comes. Empty if none helps."""
+    search = _Search(survey, [gauge], limits.CURE_SECONDS)
+    try:
+        found = next(search.meeting(gauge, (), levers), None)
+    except _OutOfTime:
+        return survey.words("lever.out_of_time", seconds=search.limit.most)
+    return survey.words("lever.would_meet", **_told(survey, gauge, (found.change,))) if found else search.why_not(gauge)
+
+
+class _OutOfTime(Exception):
+    pass
+
+
+@dataclass
+class _Search:
+    survey: Survey
+    gauges: Sequence[Gauge]
+    limit: limits.Limit
+    started: float = field(default_factory=time.process_time)
+    trails: dict[tuple[Gauge, Plan], Trail] = field(default_factory=dict)
+    turned_down: dict[Plan, str] = field(default_factory=dict)  # with the reason
+
+    def meeting(self, gauge: Gauge, plan: Plan, levers: Iterable[Lever]) -> Iterator[Adjustment]:
+        """The adjustments that meet one target when they are added to the plan, the smallest first."""
+        shortfall = gauge.shortfall_after(_changes(plan))
+
+        def in_time(*changes: Change) -> Figure | None:
+            if time.process_time() - self.started > self.limit.most:
+                raise _OutOfTime
+            return shortfall(*changes)
+
+        taken = {one.lever.unchanged for one in plan}
+        free = [lever for lever in levers if lever.unchanged not in taken]
+        return smallest_changes(free, in_time, self.trails.setdefault((gauge, plan), {}))
+
+    def accepts(self, plan: Plan, aims: Sequence[Gauge]) -> bool:
+        """Whether it meets these targets and does no harm. The cheap tests come first."""
+        changes = _changes(plan)
+        if not all(gauge.holds(changes) for gauge in aims):
+            return False
+        words = self.survey.words
+        lost = lost_targets(self.gauges, changes)
+        if lost:
+            reason = words("lever.loses", targets=quoted(lost, words))
+        elif not all(gauge.holds_again(changes) for gauge in aims if gauge.is_missed):
+            reason = words("lever.by_luck")
+        else:
+            reason = self._objection(plan)
+        if reason:
+            self.turned_down[plan] = reason
+        return not reason
+
+    def extend(self, plan: Plan) -> tuple[Plan | None, list[Plan]]:
+        """The plan finished with one more change, if that can be done; or else the ways to go on, the best first."""
+        missed = [gauge for gauge in self.gauges if not gauge.holds(_changes(plan))]
+        if not missed:
+            return None, []
+        guide = missed[0]
+        shared = set.intersection(*({lever.unchanged for lever in gauge.levers} for gauge in missed))
+        cures = []
+        for found in self.meeting(guide, plan, guide.levers):
+            if self.accepts((*plan, found), self.gauges):
+                return (*plan, found), []
+            cures.append(found)
+            if not shared and len(cures) >= self._breadth:  # no one lever can finish it
+                break
+        cures.sort(key=lambda found: self.distance((*plan, found)))
+        start = guide.shortfall_after(_changes(plan))() or 0.0
+        trail = self.trails[guide, plan]
+        helps = [one for one in trail if surely_below(trail[one], start)]
+        helps.sort(key=lambda one: (round(float(trail[one]), 3), one.size))
+        return None, [(*plan, one) for one in _in_turn([_mixed(cures), _mixed(helps)])]
+
+    def most_promising(self, plans: Iterable[Plan]) -> list[Plan]:
+        distinct = {frozenset(_changes(plan)): plan for plan in plans}
+        sound = (plan for plan in distinct.values() if not self._objection(plan))
+        return list(itertools.islice(sound, self._breadth))
+
+    def lightened(self, plan: Plan) -> Plan:
+        """The plan without a change that it does not need, and with fewer steps in all where that will do."""
+        try:
+            lighter = next((one for one in self._lighter(plan) if self.accepts(one, self.gauges)), None)
+        except _OutOfTime:
+            return plan
+        return plan if lighter is None else self.lightened(lighter)
+
+    def _lighter(self, plan: Plan) -> Iterator[Plan]:
+        """One change goes or shrinks. Another may then grow, if by less."""
+        for position, one in enumerate(plan if len(plan) > 1 else ()):
+            others = (*plan[:position], *plan[position + 1 :])
+            yield others
+            for steps in sorted({one.steps // 2, 3 * one.steps // 4, one.steps - 1} - {0}):
+                shrunk = one._replace(steps=steps)
+                yield (*plan[:position], shrunk, *plan[position + 1 :])
+                for other in others:
+                    rest = (shrunk, *(kept for kept in others if kept is not other))
+                    guide = next((gauge for gauge in self.gauges if not gauge.holds(_changes(rest))), None)
+                    grown = next(self.meeting(guide, rest, [other.lever]), None) if guide else None
+                    if grown and _size((*rest, grown)) < _size(plan):
+                        yield (*rest, grown)
+
+    def distance(self, plan: Plan) -> tuple[object, ...]:
+        """The least is nearest to meeting all targets."""
+        results = [gauge.result(_changes(plan)) for gauge in self.gauges]
+        gaps = [max(float(gap_in(one)), 0) if one else math.inf for one in results]
+        return sum(not (one and one["met"]) for one in results), round(sum(gaps), 4), len(plan), _size(plan)
+
+    def why_not(self, gauge: Gauge) -> str:
+        """Why the smallest change that meets the target was turned down; or else how near a single change comes."""
+        words = self.survey.words
+        for plan, reason in self.turned_down.items():
+            if len(plan) == 1 and gauge.holds(_changes(plan)):
+                return words("lever.turned_down", reason=reason, **_told(self.survey, gauge, _changes(plan)))
+        trail = self.trails.get((gauge, ()), {})
+        start = gauge.shortfall_after(())() or 0.0
+        helps = [one for one in trail if surely_below(trail[one], start)]
+        if not helps:
+            return ""
+        best = min(helps, key=lambda one: float(trail[one]))
+        along = sorted((one for one in trail if one.way is best.way), key=lambda one: one.steps)
+        nearest = next(one for one in along if not surely_below(trail[best], trail[one]))
+        result = gauge.result((nearest.change,))
+        phrase = "lever.may_meet" if result and undecided(result) else "lever.nearest"
+        if phrase == "lever.nearest" and _is_level(gauge, nearest, along[-1]):
+            phrase = "lever.levels_off"
+        told = _told(self.survey, gauge, (nearest.change,), digits=1 if isinstance(trail[best], Estimate) else 2)
+        return words(phrase, lever=nearest.change.name_in(self.survey.study), **told)
+
+    @property
+    def _breadth(self) -> int:
+        return max(2, _BREADTH // max(len(gauge.levers) for gauge in self.gauges))
+
+    def _objection(self, plan: Plan) -> str:
+        with gathered_warnings(pass_on=False):  # of tables that nobody has asked for
+            return objection(self.survey, *_changes(plan))
+
+
+def _is_level(gauge: Gauge, first: Adjustment, last: Adjustment) -> bool:
+    """Whether the figure stays as it is over a good stretch further on."""
+    one, two = (gauge.result((end.change,)) for end in (first, last))
+    if not one or not two or last.steps < 1.4 * first.steps:
+        return False
+    return not surely_below(gap_in(one), gap_in(two)) and not surely_below(gap_in(two), gap_in(one))
+
+
+def _changes(plan: Plan) -> Changes:
+    return tuple(one.change for one in plan)
+
+
+def _size(plan: Plan) -> tuple[int, float]:
+    """Of as many steps in all, evenly shared ones are smaller."""
+    return sum(one.size[0] for one in plan), round(sum(one.size[1] ** 2 for one in plan), 9)
+
+
+def _in_turn(lists: Iterable[Sequence[T]]) -> list[T]:
+    """The first of each list, then the second of each, and so on."""
+    return [item for items in itertools.zip_longest(*lists) for item in items if item is not None]
+
+
+def _mixed(adjustments: Sequence[Adjustment]) -> list[Adjustment]:
+    """Each lever's best comes before any lever's second best."""
+    by_lever: dict[Change, list[Adjustment]] = {}
+    for one in adjustments:
+        by_lever.setdefault(one.lever.unchanged, []).append(one)
+    return _in_turn(by_lever.values())
+
+
+def _prescription(gauges: Sequence[Gauge], plan: Plan, met: bool, remark: str) -> Prescription:
+    changes = _changes(plan)
+    results = [gauge.result(changes) or gauge.standing | {"value": math.nan, "met": False} for gauge in gauges]
+    return Prescription(changes, results, met, remark)
+
+
+def _told(survey: Survey, gauge: Gauge, changes: Changes, digits: int = 1) -> dict[str, str]:
+    """The parts of a sentence on what changes do to a target."""
+    after = gauge.result(changes) or {"value": math.nan}
+    kind = gauge.selection.table.columns[gauge.selection.column]
+    return {
+        "rule": ", ".join(change.text_in(survey.study) for change in changes),
+        "before": number_in_words(gauge.standing["value"], kind, survey.words),
+        "after": number_in_words(after["value"], kind, survey.words, digits),
+    }
