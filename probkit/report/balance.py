@@ -12,12 +12,13 @@ from probkit.base.progress import tracked
 from probkit.base.readers import flag
 from probkit.engine.running.method import Method, Rng, simulation
 from probkit.language import Words, read_language
-from probkit.report import gm_sheets, method, summary
+from probkit.report import gm_sheets, method, rulebook, summary
 from probkit.report.building import Report
 from probkit.report.document import Block, Contents, Document, Explorer, Heading, Link, Text, numbered, warning_list
 from probkit.report.own import write_both
 from probkit.report.parts import parts_of
 from probkit.report.pdf import as_pdf, read_paper
+from probkit.study.data import data_in
 from probkit.study.model import Study, games_in
 from probkit.study.overrides import RuleChanges, changed_settings, with_rules
 from probkit.tables.starter import study_for
@@ -137,6 +138,9 @@ def _check_size(report: Report, appendix: bool) -> None:
     largest = max(rows, key=lambda name: rows[name], default="")
     limits.REPORT_ROWS.check(total, f"`{largest}` has the most. Split the study, or write that table alone with --out.")
     if appendix:
+        total += sum(
+            len(data) for game in report.survey.games for data in data_in(report.study.section(game.name)).values()
+        )
         limits.APPENDIX_ROWS.check(total, "Leave out --appendix: the HTML page has the full tables anyway.")
 
 
@@ -157,6 +161,7 @@ def _body(report: Report, title: str, check: Method, arguments: Sequence[str], w
         *summary.chapter(report, summarised),
         *chapters,
         *gm_sheets.pages(report),
+        *(block for game in report.survey.games for block in rulebook.chapter(report, game)),
         *method.chapter(report, check, arguments),
     ]
     return [

@@ -38,6 +38,20 @@ class Items:
 
 
 @dataclass(frozen=True)
+class ListingLine:
+    key: str
+    text: str  # without any, the key heads the inner lines that follow
+    is_inner: bool = False
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Formulas beside their keys. They keep their line breaks and indents."""
+
+    lines: Sequence[ListingLine]
+
+
+@dataclass(frozen=True)
 class Link:
     """A line that leads to a heading or a table. On paper it also gives the page."""
 
@@ -132,7 +146,21 @@ class Title:
     subtitle: str = ""
 
 
-Block = Title | Heading | Text | Items | Link | Finding | ChartBlock | TableBlock | Contents | Beside | Page | Explorer
+Block = (
+    Title
+    | Heading
+    | Text
+    | Items
+    | Listing
+    | Link
+    | Finding
+    | ChartBlock
+    | TableBlock
+    | Contents
+    | Beside
+    | Page
+    | Explorer
+)
 
 
 @dataclass(frozen=True)

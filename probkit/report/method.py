@@ -101,23 +101,17 @@ def _rules(report: Report) -> Iterator[Block]:
     study = report.study
     rules = report_table(rules_in_force(study, lang=words.lang), words)
     ours = rules.where(game=[game.name for game in report.survey.games if not game.own])
-    own = [game for game in report.survey.games if game.own and game.name in rules.values("game")]
-    if not ours.rows and not own:
+    if not ours.rows:
         return
     yield Heading(words("report.rules"), 2)
-    if ours.rows:
-        yield Text(words("report.rules_text"))
-        header = [words(f"report.{name}") for name in ("rule", "in_force", "typed")]
-        for caption, kind in (("rulings", "ruling"), ("house_rules", "house rule")):
-            cells = [_in_force(report, row) for row in ours.where(kind=kind).rows]
-            if cells:
-                yield TableBlock(Grid(header, cells, [False] * 3), words(f"report.{caption}"))
-        if not ours.where(kind="house rule").rows:
-            yield Text(words("report.as_written"), "note")
-    for game in own:
-        header = [words(f"report.{name}") for name in ("setting", "in_force", "default")]
-        cells = [[row["setting"], row["value"], row["default"]] for row in rules.where(game=game.name).rows]
-        yield TableBlock(Grid(header, cells, [False] * 3), words("caption.settings", game=game.title_in(words)))
+    yield Text(words("report.rules_text"))
+    header = [words(f"report.{name}") for name in ("rule", "in_force", "typed")]
+    for caption, kind in (("rulings", "ruling"), ("house_rules", "house rule")):
+        cells = [_in_force(report, row) for row in ours.where(kind=kind).rows]
+        if cells:
+            yield TableBlock(Grid(header, cells, [False] * 3), words(f"report.{caption}"))
+    if not ours.where(kind="house rule").rows:
+        yield Text(words("report.as_written"), "note")
 
 
 def _in_force(report: Report, row: Row) -> list[str]:

@@ -94,7 +94,7 @@ def test_the_report_shows_every_row_or_says_which_it_leaves_out(tmp_path, monkey
     rolls = {
         "cube": {"inputs": {"a": [1, 2, 3], "b": [4, 5, 6], "c": [7, 8, 9]}, "show": {"hit": "d20 + a + b > 2 * c"}},
         "arms": {"inputs": {"weapon": weapons}, "show": {"mean_damage": "weapon"}},
-        "vast": {"inputs": {"x": "1..12", "y": "1..14", "z": "1..16"}, "show": {"hit": "d20 + x + y > z + 15"}},
+        "vast": {"inputs": {"x": "1..13", "y": "1..14", "z": "1..16"}, "show": {"hit": "d20 + x + y > z + 15"}},
     }
     page, pdf = pk.write_report(pk.Study(games={"big": {"rolls": rolls}}), out=tmp_path)
     text = " ".join(pages(pdf))

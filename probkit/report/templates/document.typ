@@ -120,6 +120,19 @@
       if lead != "" { text(weight: "bold", lead) + " " }
       rest
     }))
+  } else if it.kind == "listing" {
+    set text(0.88em)
+    block(width: 100%, fill: luma(243), inset: 0.9em, breakable: it.lines.map(line => line.text.split("\n").len()).sum() > 16, grid(
+      columns: (auto, 1fr), column-gutter: 1.4em, row-gutter: 1em,
+      ..it.lines.map(line => if line.text == "" {
+        grid.cell(colspan: 2, inset: (top: 0.4em), text(weight: "bold", fill: tone, line.key))
+      } else {
+        let parts = line.text.split("\n").map(part => pad(left: 0.5em * (part.len() - part.trim(at: start).len()),
+          par(hanging-indent: 2em, part.trim(at: start))))
+        (pad(left: if line.is_inner { 1.2em } else { 0em }, text(weight: "bold", line.key)),
+          { set block(spacing: if thai { 0.85em } else { 0.68em }); parts.join() })
+      }).flatten(),
+    ))
   } else if it.kind == "link" {
     block(pointer(it, tone))
   } else if it.kind == "finding" {
