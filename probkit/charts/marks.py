@@ -279,10 +279,11 @@ def _heat(ax: Axes, panel: Panel, largest: float, words: Words) -> None:
     below = shortened(panel.series_axis, _inches(ax))
     if has_room and matrix.size <= _MOST_NUMERALS:
         colours = shades((matrix / largest + 1) / 2)
+        digits = int(panel.kind == "mean" and largest < 3 and room > 0.3)
         numerals = []
         for (row, column), value in np.ndenumerate(matrix):
             if not np.isnan(value):
-                number = _number(value, panel.kind, words, 0)
+                number = _number(value, panel.kind, words, digits)
                 text = _with_unit(number, panel.kind, words) if room > 0.5 else number
                 numerals.append(Numeral(column, row, text, _ink_on(colours[row, column])))
         ax.add_artist(Numerals(ax, numerals, size=7.5 if room > 0.3 else 6))

@@ -1,5 +1,6 @@
 """A game's parts of the report, from its tables alone. A game may replace each: see ``ReportParts``."""
 
+import itertools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -13,6 +14,8 @@ from probkit.report.document import Block, Heading, Items, TableBlock, Text
 from probkit.report.grids import wide_grid
 from probkit.study.games import Declaration
 from probkit.study.tables import Layout, Options, Row, Table
+from probkit.tables.arranging import averaged, best_first
+from probkit.tables.frames import ENDS
 
 PAGE_ROWS = 60  # of a table. A longer one goes to the appendix, and would shrink a sheet to small print.
 _SHEET_COLUMNS = 16
@@ -56,6 +59,7 @@ def chapter(report: Report, game: Declaration) -> Iterator[Block]:
         if declared.text:
             yield Text(declared.text)
         yield Text(_answer(table), "answer")
+        yield from _rankings(report, table, title)
         yield from _charts(report, table, title)
         play = _best_play(report, declared)
         caption = report.words("caption.by_habit" if play else "caption.all_figures", table=title)
@@ -66,8 +70,10 @@ def chapter(report: Report, game: Declaration) -> Iterator[Block]:
 
 
 def _main_column(table: ReportTable) -> str:
-    """The column that a sentence quotes: reaching the middle outcome, or else the first."""
+    """The column that a sentence quotes: one that should be even, reaching the middle outcome, or else the first."""
     about = table.about
+    if about.even and about.even[0] in about.kinds:
+        return about.even[0]
     figures = about.of_kind("chance", "mean", "change")
     column = about.ranked[len(about.ranked) // 2] if about.ranked else figures[0]
     return f"{column}_or_better" if f"{column}_or_better" in figures else column
@@ -88,6 +94,23 @@ def _answer(table: ReportTable) -> str:
     if least == most:
         return words("answer.figure", what=what, figure=least)
     return words("answer.range", what=what, low=least, high=most, worst=table.case(low), best=table.case(high))
+
+
+def _rankings(report: Report, table: ReportTable, title: str) -> Iterator[Block]:
+    """What should be even, as the findings judge it: for each choice, averaged over the other inputs."""
+    about = table.about
+    words = table.words
+    for key, column in itertools.product(about.player_chooses, about.even):
+        others = [other for other in about.keys if other != key]
+        if table.count(others) > 1 and column in about.kinds:
+            with_ends = dict.fromkeys((column + end for end in ("", *ENDS)), about.kinds[column])
+            averages, rows = averaged(replace(about, kinds=with_ends), table.rows, others, words)
+            ranking = ReportTable(
+                *best_first(replace(averages, kinds={column: with_ends[column]}), rows, column), words
+            )
+            over = words.join(map(table.label, others))
+            caption = words("caption.ranking", table=title, what=table.label(column), key=table.label(key), others=over)
+            yield from report.chart(ranking, caption, _answer(ranking), column)
 
 
 def _charts(report: Report, table: ReportTable, title: str) -> Iterator[Block]:

@@ -81,7 +81,8 @@ def _words_read(formulas: Collection[str], data: Data) -> set[str]:
 def _data_table(report: Report, table: DataTable, read: Collection[str]) -> Iterator[Block]:
     """Only the fields that a formula may read. A wide table comes in several parts."""
     words = report.words
-    fields = [name for name in table.field_names() if name in read]
+    names = list(dict.fromkeys([*(name for row in table.listed for name in table[row]), *table.default]))
+    fields = [name for name in names if name in read]
     starts = range(0, len(fields), _FIELDS_ACROSS)
     for number, start in enumerate(starts, 1):
         own = fields[start : start + _FIELDS_ACROSS]
@@ -94,7 +95,7 @@ def _data_table(report: Report, table: DataTable, read: Collection[str]) -> Iter
         yield from report.table_or_appendix(
             Grid([table.name, *own], cells, [False, *numeric]), caption, longest=PAGE_ROWS
         )
-    unread = [name for name in table.field_names() if name not in read]
+    unread = [name for name in names if name not in read]
     if unread:
         yield Text(words("rulebook.unread", table=table.name, fields=words.join(unread)), "note")
 
@@ -112,7 +113,8 @@ def _listings(game: Declaration, written: Record, data: Data, words: Words) -> I
     records = {fold(name): one for kind in vars(written).values() if _holds_records(kind) for name, one in kind}
     for declared in game.tables:
         name = declared.name.removeprefix(f"{game.name} ")
-        title = words("rulebook.formulas", table=heading_of(declared), name=name)
+        heading = heading_of(declared)
+        title = words("rulebook.formulas", table=heading if fold(heading) == name else f"{heading} ({name})")
         yield title, Listing(list(_lines(records[fold(name)], data, words)))
 
 

@@ -1,13 +1,15 @@
 """Importing a sheet of stats: however it was kept, it gives the clean result or a message that names the cell."""
 
 import datetime
+import re
 import tomllib
 
 import pytest
 
-from probkit import InputError, LimitError, ProbkitWarning, import_roster
+from probkit import InputError, LimitError, ProbkitWarning, import_roster, load_study
 from probkit.cli import main
 from probkit.study.importing import with_stat_sheet
+from tests.support.running import ROOT
 from tests.support.workbooks import workbook
 
 CSV = """\
@@ -238,6 +240,22 @@ def test_it_updates_by_name_and_keeps_all_else(folder):
     assert list(changes.columns[:2]) == ["table", "row"]
     assert list(changes.iloc[0]) == ["war.weapons", "rifle", "updated", "shots", "1", "2"]
     assert changes.groupby("row").change.first().to_dict()["Lance"] == "unchanged"
+
+
+def test_a_new_game_gets_a_table_to_start_from(folder, capsys):
+    assert main(["import", "weapons.csv", "new.toml", "--into", "war.weapons"]) == 0
+    assert "added      Rifle (war.weapons): shots 2, to_hit 3" in capsys.readouterr().out
+    assert dict(load_study("new.toml").war.data.weapons) == WEAPONS
+    assert main(["war", "weapons_list", "new.toml", "--format", "csv"]) == 0
+    assert "Heavy gun,3" in capsys.readouterr().out
+
+
+def test_the_manuals_example(folder, capsys):
+    sheet, session = re.findall(r"```text\n(.*?)```", (ROOT / "docs/stat-sheets.md").read_text("utf-8"), re.DOTALL)
+    command, output = session.split("\n", 1)
+    (folder / "weapons.csv").write_text(sheet, "utf-8")
+    assert main(command.split()[2:]) == 0
+    assert capsys.readouterr().out == output
 
 
 @pytest.mark.parametrize(
