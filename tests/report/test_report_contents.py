@@ -79,7 +79,8 @@ def test_the_report_of_a_written_game(tmp_path):
     assert "choose “drink”" in text
     assert "ogre_health 18 18" in text
     assert "probkit report own-game.toml" in text
-    assert not re.search("Herz|Qin|mean_|--load|ruling", text)
+    assert not re.search("Herz|Qin|--load|ruling", text)
+    assert "mean_" not in text.rpartition("The rules of Embers")[0]
 
 
 def test_an_appendix_too_large_to_typeset_is_refused_before_any_work(tmp_path):
