@@ -119,6 +119,7 @@ class Table:
     marks: Callable[[Sections], Mapping[str, str]] = lambda _: {}  # what to add to a column's label, such as "8+"
     probes: tuple[Probe, ...] = ()
     reads: tuple[str, ...] | None = None  # the only settings that can change it, which spares the tools much work
+    reader: Callable[[Query, Options], set[tuple[str, ...]]] | None = None  # see ``reads_of``
     simulated: bool = False  # whether a study may ask for it to be simulated, in every tool
     trials: int = 0  # if the study has asked that for the whole table
     even: tuple[str, ...] = ()  # columns that should be about the same, whatever the player chooses
@@ -177,6 +178,15 @@ class Table:
         if problems:
             raise InputError(*problems)
         return values
+
+    def reads_of(self, query: Query, given: Options) -> set[tuple[str, ...]] | None:
+        """Each (rule,) and each (table, row, field) that can change these rows, if the table can tell.
+
+        It works the rows out, unless that has been done for the same query.
+        """
+        query = replace(query, method=self.method_for(query.method))
+        with one_thread():
+            return self.reader(query, self.read(query.study, given)) if self.reader else None
 
     def compute(self, query: Query, given: Options) -> list[Row]:
         query = replace(query, method=self.method_for(query.method))

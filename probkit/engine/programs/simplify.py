@@ -25,6 +25,7 @@ from probkit.engine.programs.steps import (
     Step,
     carried_by,
     comparing,
+    needed_in,
     parameters,
     pools_under,
 )
@@ -89,21 +90,15 @@ def _lean_loop(builder: Builder, body: Program, args: Sequence[int], wanted: set
     fixed: dict[object, int] = {position: value for position, value in known.items() if value is not None}
     if builder.known(passes) == 0:
         return dict(enumerate(numbers))
-    changing = sorted(wanted)
-    while True:
-        try:
-            lean = _taken_apart(Program(body.steps, tuple(body.outputs[own] for own in changing)), fixed)
-            read = {step.detail for step in lean.steps if step.kind == "input"}
-            more = sorted(read.intersection(range(len(body.outputs))).difference(changing))
-            if not more:
-                lean = _fused(lean)
-                break
-        except LimitError:
-            raise
-        except InputError as error:  # every pass fails
-            builder.add("check", passes, detail=str(error))
-            return dict(enumerate(numbers))
-        changing += more
+    changing = needed_in(body, wanted)
+    try:
+        lean = simplified(Program(body.steps, tuple(body.outputs[own] for own in changing)), fixed)
+    except LimitError:
+        raise
+    except InputError as error:  # every pass fails
+        builder.add("check", passes, detail=str(error))
+        return dict(enumerate(numbers))
+    read = {step.detail for step in lean.steps if step.kind == "input"}
     order = [*changing, *sorted(read.difference(changing))]
     steps = [step._replace(detail=order.index(step.detail)) if step.kind == "input" else step for step in lean.steps]
     lasts = builder.loop(passes, [numbers[position] for position in order], Program(tuple(steps), lean.outputs))

@@ -156,6 +156,29 @@ def carried_by(steps: Sequence[Step], loop: int) -> list[int]:
     return [at for at in range(loop, len(steps)) if steps[at].args == (loop,)]
 
 
+def needed_in(body: Program, wanted: Iterable[int]) -> list[int]:
+    """Those of the numbers that a loop's body sets which are wanted, or which a wanted one or a check rests on."""
+    checks = [at for at, step in enumerate(body.steps) if step.kind == "check"]
+    needed = set(wanted)
+    while True:
+        used = (body.steps[at] for at in ancestors(body.steps, [*checks, *(body.outputs[own] for own in needed)]))
+        more = {step.detail for step in used if step.kind == "input" and step.detail < len(body.outputs)} - needed
+        if not more:
+            return sorted(needed)
+        needed |= more
+
+
+def luck_of(steps: Sequence[Step], results: Sequence[int]) -> tuple[tuple[int, ...], ...]:
+    """Where results follow from loops by calculation alone: each loop, then the numbers that it needs for them."""
+    used = ancestors(steps, results, lambda at: steps[at].kind != "loop")
+    if any(steps[at].kind in RANDOM for at in used):
+        return ()
+    wanted: dict[int, set[int]] = {}
+    for step in (steps[at] for at in used if steps[at].kind == "carried"):
+        wanted.setdefault(step.args[0], set()).add(step.detail)
+    return tuple((loop, *needed_in(steps[loop].detail, own)) for loop, own in wanted.items())
+
+
 def pools_under(steps: Sequence[Step], roots: Iterable[int]) -> list[int]:
     """The roots, and the pools that they are made from."""
     return ancestors(steps, roots, lambda arg: steps[arg].kind in POOLS)

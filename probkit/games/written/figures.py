@@ -4,18 +4,19 @@ import functools
 import itertools
 import math
 import operator
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+from probkit.base.data import DataRow, DataTable
 from probkit.base.errors import InputError, located, shown
 from probkit.base.readers import fold
 from probkit.engine.results.estimates import Estimate, Figure
 from probkit.games.written.checking import Checker
-from probkit.notation.checks import Checked, read_tree
-from probkit.notation.formulas import Scope, compile_formulas, read_formula
-from probkit.notation.tree import Form, walk
+from probkit.notation.checks import read_tree
+from probkit.notation.formulas import Scope, constant_of
+from probkit.notation.tree import Form, unbracketed, walk
 from probkit.study.tables import Row
 
 Number = Fraction | float
@@ -57,8 +58,8 @@ def read_figures(texts: Sequence[tuple[str, str]], columns: Iterable[str], scope
     reads: dict[str, frozenset[str]] = {}
     for name, text in texts:
         try:
-            form = read_tree(text, test=True).tree
-            names = {piece.value for piece in walk(form) if piece.kind == "name"}
+            form = read_tree(text, test=True, decimals=True).tree
+            names = _names_in(form)
             if check.doubtful.isdisjoint(names):
                 hints = {later: "A figure reads only the columns and the figures before it." for later, _ in texts}
                 _check_parts(form, known, scope.hinting(hints))
@@ -75,15 +76,19 @@ def read_figures(texts: Sequence[tuple[str, str]], columns: Iterable[str], scope
     return Figures(forms, reads)
 
 
+def _names_in(form: Form) -> set[str]:
+    return {piece.value for piece in walk(form) if piece.kind == "name"}
+
+
 def _check_parts(form: Form, columns: Mapping[str, str], scope: Scope) -> None:
-    if _is_arithmetic(form):
+    if _is_arithmetic(form, columns.keys()):
         for part in form.parts:
             _check_parts(part, columns, scope)
     elif form.kind != "name" or form.value not in columns:
         for piece in walk(form):
             if piece.kind == "name" and piece.value in columns and piece is not form:
                 raise piece.place.error("a column may stand only in arithmetic, tests, min, max, abs and rounding.")
-        _checked(form, scope, list(columns.values()))
+        constant_of(form, replace(scope, given={**dict.fromkeys(columns.values()), **scope.given}), checking=True)
 
 
 def _figure(form: Form, cells: Mapping[str, Any], scope: Scope, fractions: bool) -> Figure:
@@ -96,10 +101,11 @@ def _figure(form: Form, cells: Mapping[str, Any], scope: Scope, fractions: bool)
     return span.value if fractions else float(span.value)
 
 
-def _is_arithmetic(form: Form) -> bool:
+def _is_arithmetic(form: Form, columns: Set[str]) -> bool:
     """Whether it is worked out here. All else reads no column, and is left to the formulas."""
     if form.kind == "compare":
-        return not any(part.kind == "quoted" for part in form.parts)
+        may_be_words = all(unbracketed(part).kind in _MAY_BE_WORDS for part in form.parts)
+        return form.value not in ("==", "!=") or not may_be_words or not columns.isdisjoint(_names_in(form))
     if form.kind in ("lines", "bracket"):
         return len(form.parts) == 1
     return form.value in _FUNCTIONS if form.kind == "call" else form.kind in _ARITHMETIC
@@ -108,11 +114,15 @@ def _is_arithmetic(form: Form) -> bool:
 def _span(form: Form, cells: Mapping[str, Any], scope: Scope) -> Span:
     if form.kind == "name" and form.value in cells:
         return _span_of(cells[form.value])
-    if not _is_arithmetic(form):
-        return _span_of(_constant(form, scope))
+    if not _is_arithmetic(form, cells.keys()):
+        try:
+            return _span_of(_constant(form, scope))
+        except InputError:
+            if form.kind != "compare":  # whose sides may be decimals, and no words
+                raise
     parts = (_span(part, cells, scope) for part in form.parts)
     match form.kind:
-        case "number" | "truth":
+        case "number" | "decimal" | "truth":
             return _span_of(Fraction(form.value))
         case "sum" | "product":
             result = next(parts)
@@ -143,6 +153,8 @@ def _span_of(cell: Any) -> Span:
 def _applied(function: Callable[..., Any], *spans: Span) -> Span:
     """For a function whose extremes lie at the ends of the spans."""
     value = function(*(span.value for span in spans))
+    if all(span.low is span.high for span in spans):
+        return Span(value, value, value)
     if any(math.isinf(span.low) or math.isinf(span.high) for span in spans):
         return Span(value, -math.inf, math.inf)
     ends = [function(*corner) for corner in itertools.product(*({span.low, span.high} for span in spans))]
@@ -214,20 +226,33 @@ def _whole(number: Number) -> Fraction:
     return Fraction(math.floor(_rounded(number)))
 
 
-def _checked(form: Form, scope: Scope, columns: Sequence[str] = ()) -> Any:
-    lines = Form("lines", form.place, (form,))
-    found = read_formula(Checked(lines, ()), replace(scope, given={**dict.fromkeys(columns), **scope.given}))
-    if found.rolls:
-        raise form.place.error("a figure rolls no dice. Give the roll a column under show, and read that.")
-    return found
+def _constant(form: Form, scope: Scope) -> Fraction:
+    """A decimal counts as it was typed, so 0.1 is a tenth."""
+    value = _plain_number(form, scope)
+    if value is None:
+        value = constant_of(form, scope)
+    return Fraction(repr(value) if isinstance(value, float) else value)
 
 
-def _constant(form: Form, scope: Scope) -> Number:
-    [value] = compile_formulas(scope, (), {"value": _checked(form, scope)}).evaluate({}, 1)["value"].tolist()
-    return Fraction(value)
+def _plain_number(form: Form, scope: Scope) -> int | float | None:
+    """A rule, an input or a field of an input that holds a number. Most are such, and need no translation."""
+    owner = form.parts[0] if form.kind == "field" else form
+    value: object = scope.given.get(owner.value) if owner.kind == "name" else None
+    read: tuple[str, ...] = (owner.value,)
+    if form.kind == "field":
+        table = scope.given[value.table] if isinstance(value, DataRow) else None
+        if not isinstance(value, DataRow) or not isinstance(table, DataTable) or form.value == "name":
+            return None
+        read = (value.table, value.name, form.value)
+        value = table.get_field(value.name, form.value)
+    if not isinstance(value, int | float):
+        return None
+    scope.seen.add(read)
+    return value
 
 
-_ARITHMETIC = ("number", "truth", "sum", "product", "minus", "not", "and", "or", "if")
+_MAY_BE_WORDS = ("quoted", "name", "field", "index")
+_ARITHMETIC = ("number", "decimal", "truth", "sum", "product", "minus", "not", "and", "or", "if")
 _SIGNS: dict[str, Callable[[Any, Any], Any]] = {
     "+": operator.add,
     "-": operator.sub,

@@ -1,20 +1,23 @@
 """A roll of a written game: its columns, and the figures of one row."""
 
+import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from probkit.base import limits
 from probkit.base.errors import InputError, listed, located, warn
 from probkit.base.readers import fold
-from probkit.engine.arrays import Array
-from probkit.engine.results.cases import Cases
+from probkit.engine.arrays import Array, Columns, take
+from probkit.engine.results.cases import Cases, check_total
 from probkit.engine.results.estimates import Figure
 from probkit.games.written.checking import Checker
 from probkit.games.written.records import WrittenRoll
-from probkit.notation.formulas import Formula, Scope, compile_formulas, one_roll
+from probkit.notation.formulas import Compiled, Formula, Scope, compile_apart, one_roll
 from probkit.study.tables import Kind, Query, Row
 
+_PLANNING = 300_000  # cases of a formula that take about as long as planning a row
 _NO_NAME = "Outcomes and shown columns cannot read each other. Set it as a name in formula."
 # Words in the names of outcomes that leave little doubt of their order.
 _GOOD = {"hit", "success", "strong", "win", "pass", "erfolg", "treffer", "sieg", "สำเร็จ"}
@@ -38,29 +41,50 @@ class RollFormulas:
 
     def row(self, query: Query, scope: Scope, key: object, kinds: Mapping[str, Kind]) -> tuple[Row, Overlaps]:
         cases: dict[str, Cases] = {}
-        for outputs in self._parts(kinds, together=bool(query.method.trials)):
-            [found] = query.method.run_one(compile_formulas(scope, self.lines, outputs), key)
-            cases |= dict.fromkeys(outputs, found)
+        for part in self._parts(scope, kinds, together=bool(query.method.trials)):
+            [found] = query.method.run_one(part, key)
+            cases |= dict.fromkeys(part.outputs, found)
+        return self._figures(cases, scope, kinds)
+
+    def exact_rows(
+        self, scope: Scope, inputs: Columns, size: int, kinds: Mapping[str, Kind], fractions: bool
+    ) -> list[tuple[Row, Overlaps]]:
+        """Many rows from one plan. It gives up with a LimitError where a plan for each row would cost little more."""
+        share = min(size * _PLANNING / limits.FORMULA_WORK.most, 1)
+        cases: list[dict[str, Cases]] = [{} for _ in range(size)]
+        for part in self._parts(scope, kinds, together=False):
+            rows, columns, chances, cutoff = part.spread(inputs, size, fractions, share)
+            ends = itertools.pairwise(rows.searchsorted(np.arange(size + 1)).tolist())
+            for own, stretch in zip(cases, itertools.starmap(slice, ends), strict=True):
+                check_total(chances[stretch], cutoff)
+                own |= dict.fromkeys(part.outputs, Cases(take(columns, stretch), chances[stretch], cutoff))
+        return [self._figures(own, None, kinds) for own in cases]
+
+    def _parts(self, scope: Scope, kinds: Mapping[str, Kind], together: bool) -> list[Compiled]:
+        """Simulated columns share their rolls. Exact means are worked out apart, which spares crossing their values."""
+        outputs = {**self.outcomes, **self.show}
+        means = [] if together else [name for name in self.show if kinds[name] == "mean"]
+        rest = [name for name in outputs if name not in means]
+        return compile_apart(scope, self.lines, outputs, [*([rest] if rest else []), *([name] for name in means)])
+
+    def _figures(
+        self, cases: Mapping[str, Cases], scope: Scope | None, kinds: Mapping[str, Kind]
+    ) -> tuple[Row, Overlaps]:
+        """With the row's own ``scope``, an error can name a roll."""
         row, overlaps = self._outcomes(cases[next(iter(self.outcomes))], scope) if self.outcomes else ({}, Overlaps())
         for name in self.show:
             with located(f"show: {name}"):
                 row[name] = figure_of(cases[name], cases[name][name], kinds[name])
         return row, overlaps
 
-    def _parts(self, kinds: Mapping[str, Kind], together: bool) -> list[dict[str, Formula]]:
-        """Simulated columns share their rolls. Exact means are worked out apart, which spares crossing their values."""
-        means = {} if together else {name: one for name, one in self.show.items() if kinds[name] == "mean"}
-        rest = {name: one for name, one in {**self.outcomes, **self.show}.items() if name not in means}
-        return [*([rest] if rest else []), *({name: one} for name, one in means.items())]
-
-    def _outcomes(self, cases: Cases, scope: Scope) -> tuple[Row, Overlaps]:
+    def _outcomes(self, cases: Cases, scope: Scope | None) -> tuple[Row, Overlaps]:
         """The last outcome that holds is the result."""
         names = list(self.outcomes)
         result = np.full(len(cases.weights), -1)
         for position, name in enumerate(names):
             result[cases[name] != 0] = position
         if (result < 0).any():
-            roll = one_roll(scope, self.lines, list(self.outcomes.values()))
+            roll = one_roll(scope, self.lines, list(self.outcomes.values())) if scope else ""
             raise InputError(
                 f"outcomes: none holds for {f'the roll {roll}' if roll else 'some rolls'}. "
                 f'Let the worst always hold: {names[0]} = "otherwise".'

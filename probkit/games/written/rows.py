@@ -3,22 +3,30 @@
 import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
+
 from probkit.base import limits
-from probkit.base.errors import located, warn
-from probkit.base.progress import tracked
+from probkit.base.data import DataRow
+from probkit.base.errors import InputError, gathered_warnings, located, warn
+from probkit.base.progress import progress
+from probkit.engine.arrays import Columns
 from probkit.games.written.figures import Figures
 from probkit.games.written.processes import ProcessFormulas
 from probkit.games.written.records import Value
 from probkit.games.written.rolls import Overlaps, RollFormulas, warn_of_hidden_outcomes
-from probkit.notation.formulas import Formula, Scope, read_formula
+from probkit.games.written.row_cache import Given, Labels, Read, RowCache, Worked
+from probkit.notation.formulas import Formula, RowColumn, Scope, read_formula
 from probkit.notation.words import in_words
 from probkit.study.data import data_in
 from probkit.study.settings import Values
 from probkit.study.tables import Query, Row, switch
 
+Found = tuple[Row, Overlaps]
+_FEWEST_TOGETHER = 3  # rows of a roll that are solved with one plan
+_MOST_TOGETHER = 1000
 EXPLAIN = switch("explain", "say in plain words how each formula was read")
 
 
@@ -33,6 +41,7 @@ class Rows:
     inputs: Mapping[str, Mapping[Any, Value]]  # by label
     read: Sequence[tuple[str, Formula]]  # its formulas, each after its key
     figures: Figures
+    _cache: RowCache[Found] = field(default_factory=RowCache, compare=False, repr=False)
 
     def __call__(self, query: Query, /, best: bool = False, **labels: Sequence[object]) -> list[Row]:
         if EXPLAIN.name not in self.inputs and labels.pop(EXPLAIN.name, False):
@@ -61,22 +70,114 @@ class Rows:
         for key, formula in self.read:
             yield f"{key}{formula.in_words}."
 
+    def reads_of(self, query: Query, labels: Mapping[str, Any]) -> set[Read]:
+        given = given_in(query.study.section(self.game))
+        reads = set[Read]()
+        with gathered_warnings(pass_on=False):
+            list(self.worked_out(query, given, {name: labels[name] for name in self.inputs}, reads=reads))
+        return {read for read in reads if len(read) == 3 or read[0] in vars(query.study.section(self.game).rules)}
+
     def worked_out(
-        self, query: Query, given: Mapping[str, Any], labels: Mapping[str, Sequence[Any]], best: bool = False
-    ) -> Iterator[tuple[Row, Overlaps]]:
+        self,
+        query: Query,
+        given: Given,
+        labels: Mapping[str, Sequence[Any]],
+        best: bool = False,
+        reads: set[Read] | None = None,
+    ) -> Iterator[Found]:
+        """``reads`` gains what the rows have read."""
+        names = tuple(labels)
+        combinations = list(itertools.product(*labels.values()))
+        worked = self._without_figures(query, given, names, combinations, best)
+        for combination in combinations:
+            keys = dict(zip(names, combination, strict=True))
+            own = worked[combination]
+            row, overlaps = own.result
+            for message in own.warnings:
+                warn(message)
+            scope = replace(self.scope, given={**given, **own.inputs}, seen=set())
+            with located(self._place_of(keys)):
+                row = self.figures.added_to(row, scope, query.method.fractions)
+            if reads is not None:
+                reads.update(own.reads(), scope.seen)
+            yield keys | row, overlaps
+
+    def _without_figures(
+        self, query: Query, given: Given, names: tuple[str, ...], combinations: Sequence[Labels], best: bool
+    ) -> dict[Labels, Worked[Found]]:
+        """From the cache; else together with other rows; else one by one, which also says what is wrong with a row."""
+        method = query.method
+        question = (names, best, query.words, method.fractions, method.trials, method.seed if method.trials else 0)
+        worked = self._cache.found(question, given, combinations)
+        inputs = {
+            labels: {name: self.inputs[name].get(label, label) for name, label in zip(names, labels, strict=True)}
+            for labels in combinations
+            if labels not in worked
+        }
+        fresh: dict[Labels, Worked[Found]] = {}
+        with progress("Working out rows", len(inputs)) as advance:
+            if isinstance(self.formulas, RollFormulas) and not method.trials:
+                for found in self._together(self.formulas, given, inputs, method.fractions):
+                    fresh |= found
+                    advance(len(found))
+            for labels in [labels for labels in inputs if labels not in fresh]:
+                with located(self._place_of(dict(zip(names, labels, strict=True)))):
+                    fresh[labels] = self._alone(query, given, inputs[labels], labels, best)
+                advance(1)
+        self._cache.keep(question, given, fresh)
+        return worked | fresh
+
+    def _alone(self, query: Query, given: Given, inputs: Given, labels: Labels, best: bool) -> Worked[Found]:
+        scope = replace(self.scope, given={**given, **inputs}, seen=set())
         kinds = dict(self.formulas.columns)
-        for combination in tracked("Working out rows", list(itertools.product(*labels.values()))):
-            keys = dict(zip(labels, combination, strict=True))
-            values = {name: self.inputs[name].get(label, label) for name, label in keys.items()}
-            scope = replace(self.scope, given={**given, **values})
-            with located(f"{self.place} ({_case(keys)})" if keys else self.place):
-                if isinstance(self.formulas, RollFormulas):
-                    figures, overlaps = self.formulas.row(query, scope, combination, kinds)
-                else:
-                    figures = self.formulas.row(query, scope, combination, kinds, best)
-                    overlaps = Overlaps()
-                figures = self.figures.added_to(figures, scope, query.method.fractions)
-            yield keys | figures, overlaps
+        with gathered_warnings(pass_on=False) as warnings:
+            if isinstance(self.formulas, RollFormulas):
+                found = self.formulas.row(query, scope, labels, kinds)
+            else:
+                found = self.formulas.row(query, scope, labels, kinds, best), Overlaps()
+        return Worked(found, tuple(warnings), inputs, scope.seen)
+
+    def _together(
+        self, roll: RollFormulas, given: Given, inputs: Mapping[Labels, Given], fractions: bool
+    ) -> Iterator[dict[Labels, Worked[Found]]]:
+        """Rows that differ only in numbers and in rows of data share one plan, in which those are columns."""
+        groups: dict[tuple[object, ...], list[Labels]] = {}
+        for labels, values in inputs.items():
+            shape = tuple(type(value) if type(value) in (int, DataRow) else value for value in values.values())
+            groups.setdefault(shape, []).append(labels)
+        for group in groups.values():
+            for start in range(0, len(group) - _FEWEST_TOGETHER + 1, _MOST_TOGETHER):
+                rows = group[start : start + _MOST_TOGETHER]
+                varying, columns = _as_columns([inputs[labels] for labels in rows])
+                scope = replace(self.scope, given={**given, **inputs[rows[0]], **varying}, seen=set())
+                try:
+                    with gathered_warnings(pass_on=False) as warnings:
+                        found = roll.exact_rows(scope, columns, len(rows), dict(roll.columns), fractions)
+                except InputError:
+                    break
+                yield {
+                    labels: Worked(own, tuple(warnings), inputs[labels], scope.seen)
+                    for labels, own in zip(rows, found, strict=True)
+                }
+
+    def _place_of(self, keys: Mapping[str, object]) -> str:
+        return f"{self.place} ({_case(keys)})" if keys else self.place
+
+
+def _as_columns(rows: Sequence[Given]) -> tuple[dict[str, RowColumn | None], Columns]:
+    """The inputs in which the rows differ: as a scope gives them, and their columns."""
+    given: dict[str, RowColumn | None] = {}
+    columns: Columns = {}
+    for name, first in rows[0].items():
+        values = [row[name] for row in rows]
+        positions = {value: position for position, value in enumerate(dict.fromkeys(values))}
+        if len(positions) > 1 and isinstance(first, DataRow):
+            given[name] = RowColumn(tuple(positions))
+            columns[name] = np.array([positions[value] for value in values])
+        elif len(positions) > 1:
+            given[name] = None
+            columns[name] = np.array(values)
+    return given, columns
 
 
 def _case(keys: Mapping[str, object]) -> str:

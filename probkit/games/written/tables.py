@@ -64,15 +64,17 @@ def table_of(
         (place.removeprefix(check.place), formula) for place, formula in check.read if place.startswith(check.place)
     ]
     title = written.title or capital(name.replace("_", " "))
+    rows = Rows(game, check.place.removesuffix(": "), formulas, scope, inputs, read, figures)
     return Table(
         f"{game} {fold(name)}",
         written.about or title,
-        Rows(game, check.place.removesuffix(": "), formulas, scope, inputs, read, figures),
+        rows,
         (*options, *([switch("best", "best play for the goal, beside the habit")] if with_best else [])),
         tuple(inputs),
         columns,
         needs=dict.fromkeys(with_best, "best"),
         probes=tuple(usual_probes({key: tuple(axis) for key, axis in inputs.items()}, judged, ranked, lower, chooses)),
+        reader=rows.reads_of,
         trials=written.simulate or 0,
         even=even,
         own=True,

@@ -13,7 +13,8 @@ Every mistake is an InputError with its line and column; put the study's key in 
    arrays (``evaluate``). If it reads no column it is an ``Experiment``. Its ``tests`` name the outputs that are true
    or false under this scope.
 4. ``node_of`` gives one formula as dice of the engine: a plain tree wherever notation could say the same.
-5. ``one_roll`` describes a roll in which none of some tests holds, for a message.
+5. ``constant_of`` gives one that rolls nothing as a number, which may be a field's decimal.
+6. ``one_roll`` describes a roll in which none of some tests holds, for a message.
 
 >>> import numpy as np
 >>> from probkit.notation.formulas import Scope, compile_formulas, read_definitions, read_formula
@@ -32,22 +33,27 @@ from probkit.notation.formulas.running import (
     Compiled,
     Formula,
     Spread,
+    compile_apart,
     compile_formulas,
+    constant_of,
     node_of,
     one_roll,
     read_definitions,
     read_formula,
 )
-from probkit.notation.formulas.values import Definition, Scope
+from probkit.notation.formulas.values import Definition, RowColumn, Scope
 from probkit.notation.text import name_problem
 
 __all__ = [
     "Compiled",
     "Definition",
     "Formula",
+    "RowColumn",
     "Scope",
     "Spread",
+    "compile_apart",
     "compile_formulas",
+    "constant_of",
     "name_problem",
     "node_of",
     "one_roll",

@@ -18,12 +18,13 @@ from probkit.engine.programs.rolled import RolledPool
 from probkit.engine.programs.sample import Sampler, sample
 from probkit.engine.programs.simplify import simplified
 from probkit.engine.programs.solve import solve
-from probkit.engine.programs.steps import Die, Program
+from probkit.engine.programs.steps import Die, Program, luck_of
 from probkit.engine.results.cases import Cases, gather_into, gathered, merged, no_fractions
 from probkit.notation.checks import Checked, read_tree
 from probkit.notation.formulas.functions import FUNCTIONS
 from probkit.notation.formulas.lines import LINES
 from probkit.notation.formulas.operators import FORMS
+from probkit.notation.formulas.things import Cells
 from probkit.notation.formulas.translate import Language, Translator, refuse_explosion_as_test
 from probkit.notation.formulas.values import Definition, Scope, Value
 from probkit.notation.rewrites import made
@@ -176,11 +177,11 @@ class Compiled:
     def rolls(self) -> bool:
         return self.program.rolls
 
-    def spread(self, columns: Mapping[str, Array], size: int, fractions: bool = False) -> Spread:
-        """Every result for each of ``size`` rows, exactly."""
-        if fractions and self.rolls and self.spread(columns, size).cutoff:
+    def spread(self, columns: Mapping[str, Array], size: int, fractions: bool = False, share: float = 1) -> Spread:
+        """Every result for each of ``size`` rows, exactly, within a ``share`` of the limits."""
+        if fractions and self.rolls and self.spread(columns, size, share=share).cutoff:
             raise no_fractions("this result")
-        budget = Budget(RULE_DEPTH, fractions)
+        budget = Budget(RULE_DEPTH, fractions, share)
         rows, results, chances = solve(self.program, columns, size, budget)
         return Spread(rows, dict(zip(self.outputs, results, strict=True)), chances, budget.cutoff)
 
@@ -240,16 +241,60 @@ def compile_formulas(scope: Scope, lines: Sequence[Formula], outputs: Mapping[st
 
     It warns where a rule or input is read as one roll many times, if only this scope lets it hold dice.
     """
+    return compile_apart(scope, lines, outputs, [list(outputs)])[0]
+
+
+def compile_apart(
+    scope: Scope, lines: Sequence[Formula], outputs: Mapping[str, Formula | str], groups: Sequence[Sequence[str]]
+) -> list[Compiled]:
+    """The same, with a program for each group of outputs. Groups that only read off the same loops share one."""
     translator = _translated(scope, lines)
+    builder = translator.builder
     values = {name: _output(translator, wanted) for name, wanted in outputs.items()}
     translator.finish()
-    program = simplified(translator.builder.program([value.at for value in values.values()]))
-    as_dice.dice_in(program)
     formulas = [*lines, *(wanted for wanted in outputs.values() if isinstance(wanted, Formula))]
     for message in translator.warnings:
         if not any(message in formula.warnings for formula in formulas):
             warn(message)
-    return Compiled(program, tuple(values), frozenset(name for name, value in values.items() if value.test))
+    joined: dict[object, list[str]] = {}
+    for position, group in enumerate(groups):
+        luck = luck_of(builder.steps, [values[name].at for name in group]) if len(groups) > 1 else None
+        joined.setdefault(luck or position, []).extend(group)
+    compiled = []
+    for names in joined.values():
+        program = simplified(builder.program([values[name].at for name in names]))
+        as_dice.dice_in(program)
+        compiled.append(Compiled(program, tuple(names), frozenset(name for name in names if values[name].test)))
+    return compiled
+
+
+def constant_of(form: Form, scope: Scope, checking: bool = False) -> int | float:
+    """The value of a piece that may not roll dice. It may be the decimal of a field.
+
+    While ``checking``, it may stand in a branch that this row does not take. Then only its mistakes count.
+    """
+    translator = Translator(_LANGUAGE, scope, checking)
+    if checking:
+        translator.guard = translator.new_input()
+    decimals: list[float] = []
+
+    def counted(value: Value) -> Value:
+        cells = value.thing if isinstance(value.thing, Cells) else None
+        if cells and len(cells.cells) == 1 and isinstance(cells.cells[0], float):
+            if translator.builder.known(translator.guard):
+                decimals.append(cells.cells[0])
+            return Value(translator.builder.number(0))
+        return translator.each(cells.number, counted) if cells and not any(cells.faults) else value
+
+    result = translator.as_number(translator.each(translator.value(form, translator.top), counted), form)
+    program = translator.builder.program([result.at])
+    if program.rolls:
+        raise form.place.error("a figure rolls no dice. Give the roll a column under show, and read that.")
+    for message in translator.warnings:
+        warn(message)
+    if checking:
+        return 0
+    return decimals[0] if decimals else int(Compiled(program, ("",), frozenset()).evaluate({}, 1)[""][0])
 
 
 def node_of(formula: Formula, scope: Scope | None = None) -> Node:

@@ -63,3 +63,28 @@ def test_simulated_figures_have_intervals_that_hold_the_true_value():
 def test_a_faulty_figure_is_refused(figures, message):
     with pytest.raises(InputError, match=message):
         study(**figures)
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("harm * gun.weight", Fraction(7, 20)),
+        ("guns[gun.next].weight * 0.5 + .25", Fraction(3, 2)),
+        ('gun["weight"] + (if cost > 0 then guns.Big else gun).weight', Fraction(13, 5)),
+        ("gun.price / cost", 2),
+        ('if gun.next == "big" and gun.weight != guns.Big.weight then 1 else gun.rare', 1),
+        (0.1, Fraction(1, 10)),
+    ],
+)
+def test_figures_read_fields_and_decimals(text, value):
+    guns = {"Small": {"weight": 0.1, "next": "Big", "price": "2 * cost"}, "Big": {"weight": 2.5, "rare": 1}}
+    roll = {"inputs": {"cost": [4], "gun": ["guns.Small"]}, "show": {"harm": "d6"}, "figures": {"x": text}}
+    made = pk.Study(games={"g": {"data": {"guns": guns}, "rolls": {"t": roll}}})
+    assert pk.table("g t", made, fractions=True)["x"].tolist() == [value]
+
+
+def test_a_figure_reads_no_field_that_holds_dice():
+    roll = {"inputs": {"gun": "guns"}, "show": {"harm": "d6"}, "figures": {"x": "harm / gun.cost"}}
+    made = pk.Study(games={"g": {"data": {"guns": {"A": {"cost": 1}, "B": {"cost": "d6"}}}, "rolls": {"t": roll}}})
+    with pytest.raises(InputError, match=r"gun=B.*a figure rolls no dice"):
+        pk.table("g t", made)
