@@ -1,5 +1,6 @@
 """Bringing a roster's characters, or a sheet of stats, into the text of a study."""
 
+import difflib
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -17,6 +18,7 @@ from probkit.study.stat_cells import is_dice
 from probkit.study.stat_sheets import StatRow, StatSheet, field_name, read_stat_sheet
 from probkit.study.syntax import key_as_typed, parsed, value_in
 
+_LIKE_A_SLIP = 0.7
 _MOST_NOTES = 50
 _FIELDS_IN_A_FIRST_TABLE = 3
 
@@ -166,8 +168,10 @@ def _notes_on_new_names(study: Mapping[str, object], game: str, table: str) -> l
     """A slip of the finger would make a second game or table, and leave the first as it was."""
     for what, name, path in (("game", game, ["games"]), ("data table", table, ["games", game, "data"])):
         known = value_in(study, path)
-        if isinstance(known, dict) and known and name not in map(fold, known):
-            return [f"the {what} {name} is new. The study also has {listed(known)}."]
+        names = list(map(fold, known)) if isinstance(known, dict) else []
+        near = difflib.get_close_matches(name, names, 1, _LIKE_A_SLIP)
+        if near and near != [name]:
+            return [f"the {what} {name} is new, and {near[0]} stays as it was. Did you mean that one?"]
     return []
 
 

@@ -144,7 +144,7 @@ def _remark_on_text(text: str, among_stats: bool) -> str:
         return "stays text, and a formula would ignore the brackets. If it is below zero, write a minus sign."
     if re.fullmatch(r"\d+ ?-", text.translate(_MINUS_SIGNS)):
         return "stays text, since the minus sign may mean below zero or a roll of at most that. Write the number."
-    if _FRACTION.fullmatch(text):
+    if _FRACTION.fullmatch(text) or re.fullmatch(r"\d+ (?:or|and) \d+", text, re.IGNORECASE):
         return "looks like two numbers, and stays text. Give each a column, or write a decimal."
     return "is no number, unlike others in its column. It stays text." if among_stats and not is_dice(text) else ""
 

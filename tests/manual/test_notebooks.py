@@ -39,4 +39,5 @@ def test_there_are_notebooks():
         "own-mechanic",
         "own-game",
         "adventure",
+        "armoury",
     }

@@ -134,6 +134,7 @@ def test_a_header_of_two_rows(content):
         (["1-3", "2"], ["1-3", 2], "a formula would subtract"),
         (["20/60", "5"], ["20/60", 5], "looks like two numbers"),
         (["4-", "5-"], ["4-", "5-"], "the minus sign may mean"),
+        (["1 or 2"], ["1 or 2"], "looks like two numbers"),
         (["(2)", "5"], ["(2)", 5], "write a minus sign"),
         (["12", "15 (shield)"], [12, "15 (shield)"], "B3: '15 (shield)' is no number"),
         (["1", "2", "45661"], [1, 2, 45661], "B4: '45661' is how a spreadsheet stores a date"),
@@ -242,6 +243,11 @@ def test_it_updates_by_name_and_keeps_all_else(folder):
     assert changes.groupby("row").change.first().to_dict()["Lance"] == "unchanged"
 
 
+def test_a_slip_in_the_tables_name_is_pointed_out():
+    assert "weapons stays as it was" in with_stat_sheet(CSV.encode(), "sheet", STUDY, "war.weapon").notes[0]
+    assert not with_stat_sheet(CSV.encode(), "sheet", STUDY, "war.guns").notes
+
+
 def test_a_new_game_gets_a_table_to_start_from(folder, capsys):
     assert main(["import", "weapons.csv", "new.toml", "--into", "war.weapons"]) == 0
     assert "added      Rifle (war.weapons): shots 2, to_hit 3" in capsys.readouterr().out
@@ -256,6 +262,12 @@ def test_the_manuals_example(folder, capsys):
     (folder / "weapons.csv").write_text(sheet, "utf-8")
     assert main(command.split()[2:]) == 0
     assert capsys.readouterr().out == output
+
+
+def test_the_tutorials_sheet_gives_its_data():
+    page = (ROOT / "docs/stat-tables.md").read_text("utf-8")
+    sheet, study = re.findall(r"```(?:text|toml)\n(.*?)```", page, re.DOTALL)
+    assert read(sheet) == (tomllib.loads(study)["games"]["war"]["data"]["weapons"], "")
 
 
 @pytest.mark.parametrize(
