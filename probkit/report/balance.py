@@ -6,7 +6,7 @@ from pathlib import Path
 
 from probkit.balance.survey import Survey
 from probkit.base import limits
-from probkit.base.errors import gathered_warnings, located, warn
+from probkit.base.errors import InputError, gathered_warnings, located, warn
 from probkit.base.files import PathLike, write_files
 from probkit.base.progress import tracked
 from probkit.base.readers import flag
@@ -14,13 +14,16 @@ from probkit.engine.running.method import Method, Rng, simulation
 from probkit.language import Words, read_language
 from probkit.report import gm_sheets, method, rulebook, summary
 from probkit.report.building import Report
-from probkit.report.document import Block, Contents, Document, Explorer, Heading, Link, Text, numbered, warning_list
+from probkit.report.changes import write_changes
+from probkit.report.document import Block, Contents, Document, Heading, Link, Text, numbered, warning_list
+from probkit.report.drafts import explorer_of, varied_rules
 from probkit.report.own import write_both
 from probkit.report.parts import parts_of
 from probkit.report.pdf import as_pdf, read_paper
 from probkit.study.data import data_in
 from probkit.study.model import Study, games_in
 from probkit.study.overrides import RuleChanges, changed_settings, with_rules
+from probkit.study.variation import Vary
 from probkit.tables.starter import study_for
 from probkit.tables.studies import StudyLike
 
@@ -35,6 +38,8 @@ def write_report(
     paper: str = "a4",
     rng: Rng = 1,
     appendix: bool = False,
+    vary: Vary | None = None,
+    against: StudyLike = None,
 ) -> tuple[Path, Path]:
     """Write balance.html and balance.pdf into the folder ``out``, both or neither, and return their paths.
 
@@ -47,6 +52,9 @@ def write_report(
         paper: "a4" or "letter".
         rng: Seeds the simulation that checks the exact figures.
         appendix: Whether the PDF also gets the full tables, which the page always has.
+        vary: Rules for which the page's explorer gets a menu, as ``{"NAME": range(4)}`` or ``"NAME=0..3"``.
+        against: An earlier study. Then changes.html and changes.pdf are written instead, and say what has changed
+            since. Without ``study``, they show what the ``rules`` would change.
 
     >>> from probkit import Game, Study, d, write_report
     >>> game = Game("duel")
@@ -56,6 +64,10 @@ def write_report(
     >>> [file.name for file in write_report(Study(games=[game]), out="duel")]
     ['balance.html', 'balance.pdf']
     """
+    if against is not None:
+        if vary or appendix:
+            raise InputError("--vary and --appendix belong to the balance report. Leave them out, or else --against.")
+        return write_changes(against, study, rules, game, lang, Path(out), read_paper(paper))
     with gathered_warnings() as warnings:
         report = _report(study, rules, game, lang)
         words = report.words
@@ -64,16 +76,19 @@ def write_report(
         with located("appendix"):
             appendix = flag(appendix)
         _check_size(report, appendix)
+        varied = varied_rules(report, vary)
 
         title = words.join(one.title_in(words) for one in report.survey.games)
         if study is not None:  # the built-in study's title names every game
             title = report.study.title or title
-        body = _body(report, title, check, [*_sources(study), *(["--appendix"] if appendix else [])], warnings)
+        arguments = [*_sources(study), *(["--appendix"] if appendix else [])]
+        arguments += [word for rule in varied for word in ("--vary", rule.argument)]
+        body = _body(report, title, check, arguments, warnings)
     whole = numbered([*body, *_appendix(report)], words)
 
     def on_screen() -> Document:
         first_page, contents, *rest = whole
-        return Document(title, words, [first_page, contents, _explorer(report), *rest])
+        return Document(title, words, [first_page, contents, explorer_of(report, varied), *rest])
 
     on_paper = whole if appendix else list(_without_appendix(report, whole[: len(body)]))
     return write_both(Document(title, words, on_paper), on_screen, Path(out), "balance", size)
@@ -175,11 +190,6 @@ def _body(report: Report, title: str, check: Method, arguments: Sequence[str], w
 def _chapters(report: Report) -> Iterator[Block]:
     for game in report.survey.games:
         yield from parts_of(game).chapter(report, game)
-
-
-def _explorer(report: Report) -> Explorer:
-    games = [parts_of(game).menus(report, game) for game in report.survey.games]
-    return Explorer(report.words("explorer.title"), [game for game in games if game.panels or game.note])
 
 
 def _appendix(report: Report) -> list[Block]:

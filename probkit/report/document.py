@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, is_dataclass, replace
+from dataclasses import dataclass, field, is_dataclass, replace
 from typing import Any, Literal
 
 from probkit.base.text import printable
@@ -130,6 +130,8 @@ class ExplorerGame:
     menus: Sequence[Menu]
     panels: Sequence[ExplorerPanel]
     note: str = ""
+    rules: Sequence[Menu] = ()  # those that a reader may change
+    drafts: Mapping[str, "ExplorerGame"] = field(default_factory=dict)  # by the values of those, joined by |
 
 
 @dataclass(frozen=True)

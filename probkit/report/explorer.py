@@ -1,6 +1,7 @@
 """The explorer's figures: every case that its menus offer, worked out and formatted here."""
 
 import itertools
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -49,9 +50,9 @@ def menu(name: str, label: str, options: Mapping[Any, str], default: object) -> 
 
 
 def row_finder(table: ReportTable) -> Callable[..., Row]:
-    """A function from the value of each key, as a menu holds it, to the row."""
+    """A function from the value of each key, as a menu holds it, to the row. It is empty if the table has none."""
     rows = {tuple(str(row[key]) for key in table.about.keys): row for row in table.rows}
-    return lambda *values: rows[values]
+    return lambda *values: rows.get(values, {})
 
 
 def panel(
@@ -68,8 +69,10 @@ def panel(
 
     def figures(at: int) -> Iterator[tuple[float, str]]:
         for series in bars:
-            share = round(100 * series.values[at], 1) if series.kind == "chance" else 0
-            yield share, table.figure(series.rows[at] or {}, series.column)
+            found = series.rows[at]
+            is_chance = series.kind == "chance" and not math.isnan(series.values[at])
+            share = round(100 * series.values[at], 1) if is_chance else 0
+            yield share, table.figure(found, series.column) if found else "–"
 
     return ExplorerPanel(
         name,

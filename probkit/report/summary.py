@@ -44,7 +44,7 @@ def summary_of(report: Report, headings: Sequence[Heading]) -> Summary:
     """Each finding links to one of the ``headings``."""
     findings = [_finding(report, place, row, headings) for place, row in enumerate(report.findings.rows, 1)]
     shifts = largest_shifts(report.survey)
-    return Summary(findings, [(variant, move) for variant, move in shifts if move], len(shifts), _tested(report))
+    return Summary(findings, [(variant, move) for variant, move in shifts if move], len(shifts), tested_targets(report))
 
 
 def _finding(report: Report, place: int, row: Row, headings: Sequence[Heading]) -> Finding:
@@ -62,7 +62,7 @@ def _of_game(report: Report, game: str) -> str:
     return f"{report.study.game(game).title_in(report.words)}:" if len(report.survey.games) > 1 else ""
 
 
-def _tested(report: Report) -> list[Row]:
+def tested_targets(report: Report) -> list[Row]:
     study = report.study
     rows = []
     left_out = {game.name for game in study.known_games if game not in report.survey.games}

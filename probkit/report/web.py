@@ -45,7 +45,9 @@ def as_html(document: Document) -> bytes:
         block["id"] = f"part-{position}"
     letters = letters_of(flat)
     letters += "".join(
-        phrase for key, phrase in catalog(document.words.lang).items() if key.startswith(("page.", "explorer."))
+        phrase
+        for key, phrase in catalog(document.words.lang).items()
+        if key.startswith(("page.", "explorer.", "drafts."))
     )
     letters += document.words("report.download") + document.words.number(1234567890.0) + "–↑"
     _add_downloads(flat, document.words)

@@ -46,7 +46,9 @@
     let (name, cells) = (data.header.at(x), data.rows.map(row => row.at(x)))
     let whole = longest(cells, "regular")
     let word = calc.min(longest(name.split(regex("[ \n]")), "bold"), room.width / (if thai { 9 } else { 6 }))
-    let least = calc.max(word, if data.numeric.at(x) { whole } else { calc.min(whole, room.width / 6) })
+    // A name such as weapons.Rifle.cost has no place to break.
+    let names = cells.dedup().map(cell => cell.matches(regex("[\\w.&&\\P{Thai}]{16,35}")).map(one => one.text)).flatten()
+    let least = calc.max(word, longest(names, "regular"), if data.numeric.at(x) { whole } else { calc.min(whole, room.width / 6) })
     (least + pad, calc.max(whole, longest((name,), "bold")) + pad)
   })
   let (least, most) = (ends.map(end => end.at(0)).sum(), ends.map(end => end.at(1)).sum())

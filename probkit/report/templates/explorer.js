@@ -1,18 +1,48 @@
 // The explorer only looks up figures that Python computed. It knows no rule.
 const explorer = document.getElementById("explorer");
-const games = [...document.querySelectorAll("#explorer .game")].map((game) => ({
-  menus: [...game.querySelectorAll("select")],
-  panels: [...game.querySelectorAll(".panel")].map((panel) => ({
+const games = [...document.querySelectorAll("#explorer .game")].map((element) => {
+  const rules = [...element.querySelectorAll(".rules select")];
+  return { element, rules, choice: choiceOf(rules), ...partsOf(element.querySelector(".draft")) };
+});
+
+function choiceOf(rules) {
+  return rules.map((menu) => menu.value).join("|");
+}
+
+function partsOf(draft) {
+  const panels = [...draft.querySelectorAll(".panel")].map((panel) => ({
     lines: panel.querySelectorAll(".line"),
     ...JSON.parse(panel.querySelector("script").textContent),
-  })),
-}));
+  }));
+  return { menus: [...draft.querySelectorAll("select")], panels };
+}
+
+// Each draft of the rules has menus and panels of its own. The chosen case stays, as far as the draft has it.
+function followRules(game) {
+  if (game.choice === choiceOf(game.rules)) return;
+  game.choice = choiceOf(game.rules);
+  game.picked = new Map([...(game.picked ?? []), ...game.menus.map((menu) => [menu.name, menu.value])]);
+  const template = [...game.element.querySelectorAll("template")].find((one) => one.dataset.choice === game.choice);
+  const draft = game.element.querySelector(".draft");
+  draft.replaceChildren(template.content.cloneNode(true));
+  Object.assign(game, partsOf(draft));
+  for (const menu of game.menus) choose(menu, game.picked.get(menu.name));
+}
+
+function choose(menu, value) {
+  const options = [...menu.options];
+  const wanted = options.find((one) => one.value === value) ?? options.find((one) => one.defaultSelected);
+  (wanted ?? options[0]).selected = true;
+}
 
 // Each menu by its name in the address. A name that an earlier game has taken gets the game's number.
-const menusByName = new Map();
-games.forEach(({ menus }, number) => {
-  for (const menu of menus) menusByName.set(menusByName.has(menu.name) ? `${menu.name}.${number + 1}` : menu.name, menu);
-});
+function menusByName() {
+  const named = new Map();
+  games.forEach(({ rules, menus }, number) => {
+    for (const menu of [...rules, ...menus]) named.set(named.has(menu.name) ? `${menu.name}.${number + 1}` : menu.name, menu);
+  });
+  return named;
+}
 const PLACE = "@"; // in the address, the part of the page that a link led to
 
 // Each address that is opened or pasted starts a visit. The entries that links add to the history belong to it.
@@ -40,6 +70,8 @@ function idleMenus({ menus, panels }) {
 }
 
 function show(game) {
+  followRules(game);
+  for (const menu of game.rules) menu.disabled = false;
   for (const panel of game.panels) {
     const [figures] = figuresOf(panel, game.menus);
     panel.lines.forEach((line, position) => {
@@ -60,18 +92,18 @@ function readAddress() {
 }
 
 function writeAddress(place) {
-  const isPlain = [...menusByName.values()].every((menu) => menu.selectedOptions[0].defaultSelected);
-  const choice = new URLSearchParams([...menusByName].map(([name, menu]) => [name, menu.value]));
+  const isPlain = [...menusByName().values()].every((menu) => menu.selectedOptions[0].defaultSelected);
+  const choice = new URLSearchParams([...menusByName()].map(([name, menu]) => [name, menu.value]));
   const hash = isPlain && !readAddress().choice ? place : `${choice}${place && `&${PLACE}=${place}`}`;
   history.replaceState({ visit }, "", hash ? `#${hash}` : location.href);
 }
 
+// Twice, since the rules decide which other menus there are.
 function setMenus(choice) {
-  for (const [name, menu] of menusByName) {
-    const options = [...menu.options];
-    const wanted = options.find((one) => one.value === choice?.get(name)) ?? options.find((one) => one.defaultSelected);
-    (wanted ?? options[0]).selected = true;
-  }
+  const setAll = () => menusByName().forEach((menu, name) => choose(menu, choice?.get(name)));
+  setAll();
+  games.forEach(followRules);
+  setAll();
 }
 
 // The menus follow an address of another visit. Within a visit, links, Back and Forward leave them alone.
@@ -89,12 +121,10 @@ function follow(isOpened) {
 
 if (explorer) {
   for (const game of games) {
-    for (const menu of game.menus) {
-      menu.addEventListener("change", () => {
-        show(game);
-        writeAddress("");
-      });
-    }
+    game.element.addEventListener("change", () => {
+      show(game);
+      writeAddress("");
+    });
   }
   addEventListener("hashchange", () => follow(false));
   follow(true);
