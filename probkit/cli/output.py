@@ -84,6 +84,8 @@ def announce(*files: Path) -> None:
 
 
 def _text(frame: pd.DataFrame, form: str, words: Words) -> str:
+    if form == "table" and about_of(frame).kinds == {"trace": "text"}:
+        return "".join(f"{line}\n" for line in frame["trace"])
     if form == "table":
         from probkit.report.terminal import as_text
 

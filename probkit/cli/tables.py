@@ -43,7 +43,7 @@ def _table(table: Table, parser: Parser, arguments: Sequence[str]) -> int:
     parser.method()
     options = parser.read(arguments)
     given = vars(options)
-    if options.seed is not None and options.simulate is None and not table.may_simulate:
+    if options.seed is not None and options.simulate is None and not (table.may_simulate or options.rows.get("trace")):
         warn("--seed has no effect without --simulate: these figures are exact.")
     common = {key: given[key] for key in ("simulate", "workers", "fractions", "lang", *arranging)}
     common |= {"rules": options.rule, "rng": options.seed, "vary": given.get("vary")}

@@ -23,6 +23,7 @@ def stack(tables: Sequence[Mapping[str, Array]]) -> Columns:
 
 def group(columns: Sequence[Array], size: int) -> tuple[Array, Array]:
     """Number the distinct rows in sorted order. Returns each row's number, and one row for each number."""
+    columns = [line for column in columns for line in (column if column.ndim > 1 else [column])]
     if 0 < size <= _SHORT and len(columns) > 1:
         table = np.array(columns)
         if table.dtype == np.int64:
@@ -131,7 +132,7 @@ def histogram(lines: Sequence[Array], size: int) -> tuple[list[Array], Array]:
 
 def locate(known: Mapping[str, Array], count: int, sought: Mapping[str, Array], size: int) -> Array:
     """For each of ``size`` sought rows, its position among the ``count`` known ones, or -1."""
-    numbers, examples = group([np.concatenate([known[name], sought[name]]) for name in known], count + size)
+    numbers, examples = group(list(stack([known, sought]).values()), count + size)
     positions = np.full(len(examples), -1)
     positions[numbers[:count]] = np.arange(count)
     return positions[numbers[count:]]

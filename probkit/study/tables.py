@@ -125,6 +125,7 @@ class Table:
     even: tuple[str, ...] = ()  # columns that should be about the same, whatever the player chooses
     outcomes: tuple[str, ...] = ()  # columns of which exactly one happens, where they are not ``ranked``
     size: Callable[[Sections], int] | None = None  # its rows in a report, if not one for each combination of options
+    trace: Callable[..., list[str]] | None = None  # one trial in words; called like ``rows``
 
     # How it is shown. These go with its DataFrame: see ``About``.
     own: bool = False  # its words are a designer's, and are never translated

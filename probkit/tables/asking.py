@@ -21,7 +21,7 @@ from probkit.study.tables import Options, Query, Row, Table
 from probkit.study.variation import Axis, Vary, axes_of, label_of, warn_of_overridden_rules
 from probkit.tables.arranging import averaged, best_first
 from probkit.tables.catalog import FINDINGS, table_named
-from probkit.tables.frames import about_table, frame_of
+from probkit.tables.frames import About, about_table, frame_of
 from probkit.tables.studies import StudyLike, study_of
 
 # What chooses a table's rows: one value, several, text such as "3,6" or "-2..5", or None for the usual ones.
@@ -60,7 +60,8 @@ def _worked_out(name: str, study: StudyLike, options: Options, common: Mapping[s
     )
     plain = study_of(study)
     table = table_named(name, plain)
-    if table.may_simulate and not method.trials:  # the study itself may ask for trials
+    trace = table.trace if options.get("trace") else None
+    if (table.may_simulate or trace) and not method.trials:  # the study itself may ask for trials
         method = replace(
             method, seed=tools_method(None, common.get("rng")).seed, workers=read_workers(common.get("workers"))
         )
@@ -72,6 +73,11 @@ def _worked_out(name: str, study: StudyLike, options: Options, common: Mapping[s
     records = changed_records(changed, table.game, plain) if table.game != table.name else []
     if records:
         query.notes.append(query.words("note.records", changes=", ".join(records)))
+    if trace:
+        for key in filter(common.get, ("vary", "average", "sort")):
+            raise InputError(f"a trace tells of one encounter, so it does not go with {key}. For a change, use rules.")
+        lines = trace(query, **table.read(changed, options))
+        return frame_of([{"trace": line} for line in lines], About(table.name, (), {"trace": "text"}, own=True))
     if common.get("vary"):
         axes = axes_of(changed, common["vary"])
         warn_of_overridden_rules(axes, plain, changed)

@@ -14,8 +14,9 @@ import numpy as np
 from probkit.engine.arrays import Array, Columns, stack, take
 from probkit.engine.processes import loops
 from probkit.engine.processes.best_play import BestPlay
+from probkit.engine.processes.columns import Rows
 from probkit.engine.processes.errors import Endless
-from probkit.engine.processes.model import ROUNDS, Rows
+from probkit.engine.processes.model import ROUNDS
 from probkit.language import Words, capital
 
 _MOST_RULES = 4

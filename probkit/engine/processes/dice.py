@@ -1,12 +1,11 @@
 """The dice of a move, and two kinds of luck to roll them with."""
 
-import functools
 import hashlib
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import NamedTuple, cast
+from typing import cast
 
 import numpy as np
 
@@ -14,14 +13,14 @@ from probkit.base import limits
 from probkit.engine.arrays import Array, Columns, histogram, stack, take
 from probkit.engine.dice.nodes import Node
 from probkit.engine.dice.sampling import Generator
-from probkit.engine.processes.model import Luck, Outcomes, Rows
-from probkit.engine.rolls.crossing import Inputs, Sorted, falls_of, lines_of, pmf_and_cutoff, regrouped, rolled
+from probkit.engine.processes.columns import Rows
+from probkit.engine.processes.model import Luck, Outcomes
+from probkit.engine.programs.paired import quantiles, salt
+from probkit.engine.rolls.crossing import Inputs, Sorted, falls_of, lines_of, regrouped, rolled
 from probkit.engine.running.budget import Budget, Falls
 
 TRIAL = "(trial)"  # with paired luck, which trial a row is, once a loop has changed their order
-_BITS = 32  # of a random number
-_GUIDE_BITS = 12  # its leading bits, which for most numbers settle the result
-_UNSETTLED = np.iinfo(np.int32).min
+KEY = "(key)"  # and a random number that the trial keeps, from which those of its blocks follow
 
 
 @dataclass(eq=False)
@@ -139,6 +138,9 @@ class FreshLuck:
         groups = ((kinds == kind).nonzero()[0] for kind in range(len(inputs)))
         return joined([thrown(dice, own, counts[own], self.rng) for dice, own in zip(inputs, groups, strict=True)])
 
+    def keys(self, rows: Rows, name: str) -> Array:
+        return self.rng.integers(2**32, size=rows.size, dtype=np.uint32)
+
 
 def thrown(inputs: Inputs, rows: Array, counts: Array, rng: Generator) -> Outcomes:
     """Real dice for each of the trials in each row, and how many trials had each fall."""
@@ -164,7 +166,6 @@ class PairedLuck:
     def __init__(self, rng: Generator, trials: int) -> None:
         self._seed = int(rng.integers(2**63))
         self._trials = trials
-        self._quantiles = functools.cache(_quantiles)
         self.begin("")
 
     def begin(self, place: str) -> None:
@@ -184,9 +185,16 @@ class PairedLuck:
     def throw(self, inputs: Sequence[Inputs], kinds: Array, rows: Rows, counts: Array, name: str) -> Outcomes:
         results = {}
         for die in inputs[0]:
-            tables = [self._quantiles(cast(Node, own[die])) for own in inputs]
-            results[die] = _looked_up(tables, kinds, self._next_numbers(f"{name} {die}", rows))
+            table = quantiles(tuple(cast(Node, own[die]) for own in inputs))
+            results[die] = table.at(self._next_numbers(f"{name} {die}", rows), kinds).astype(np.int32)
         return Outcomes(np.arange(rows.size), results, counts)
+
+    def trial_keys(self) -> Array:
+        return np.random.SFC64(self._seed).random_raw(math.ceil(self._trials / 2)).view(np.uint32)[: self._trials]
+
+    def keys(self, rows: Rows, name: str) -> Array:
+        """The same each time that it is asked at one place: see ``scrambled``."""
+        return np.add(rows[KEY], salt(self._seed, self._place, name), out=np.empty(rows.size, np.uint32))
 
     def _next_numbers(self, name: str, rows: Rows) -> Array:
         if name not in self._made:
@@ -209,33 +217,3 @@ class PairedLuck:
     def _bits(self, name: str, count: int) -> np.random.SFC64:
         key = hashlib.blake2b(repr((self._place, name, count)).encode(), digest_size=8)
         return np.random.SFC64([self._seed, int.from_bytes(key.digest())])
-
-
-class _Quantiles(NamedTuple):
-    """The result of some dice for each random number."""
-
-    results: Array
-    starts: Array  # the number at which each result but the first begins
-    guide: Array  # the result by the leading bits alone, or _UNSETTLED
-
-
-def _quantiles(node: Node) -> _Quantiles:
-    odds = pmf_and_cutoff(node, False)[0]
-    starts = np.rint(odds.weights.cumsum()[:-1] / odds.weights.sum() * 2**_BITS).astype(np.int64)
-    width = 2 ** (_BITS - _GUIDE_BITS)
-    lows = np.arange(2**_GUIDE_BITS) * width
-    first = starts.searchsorted(lows, "right")
-    last = starts.searchsorted(lows + width - 1, "right")
-    return _Quantiles(odds.values, starts, np.where(first == last, odds.values[first], _UNSETTLED).astype(np.int32))
-
-
-def _looked_up(tables: Sequence[_Quantiles], kinds: Array, numbers: Array) -> Array:
-    """Each row's result: from the guide where the leading bits settle it, and otherwise by a search."""
-    guides = np.concatenate([table.guide for table in tables])
-    leading = (numbers >> (_BITS - _GUIDE_BITS)).view(np.int32)
-    results = guides.take(leading + (kinds << _GUIDE_BITS))
-    unsettled = (results == _UNSETTLED).nonzero()[0]
-    for kind, table in enumerate(tables):
-        own = unsettled[kinds[unsettled] == kind]
-        results[own] = table.results[table.starts.searchsorted(numbers[own], "right")]
-    return results

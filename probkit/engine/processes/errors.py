@@ -17,6 +17,8 @@ class Runaway(LimitError):
 
 
 def never_ends(loop: Loop, states: Columns, row: int) -> Endless:
+    if loop.endless:
+        return Endless(f"it may never end. {loop.endless(states, row)}")
     has_choice = any(isinstance(move, Choice) and len(move.options) > 1 for move in loop.round.moves)
     how = " under the habit" if has_choice else ""
     cure = ", change the habit" if has_choice else ""
@@ -27,6 +29,8 @@ def never_ends(loop: Loop, states: Columns, row: int) -> Endless:
 
 
 def still_running(loop: Loop, states: Columns, fractions: bool = False) -> Runaway:
+    if loop.endless:
+        return Runaway(f"after {limits.STEPS.most:,} rounds, the limit, it has not ended. {loop.endless(states, 0)}")
     return Runaway(
         f"after {limits.STEPS.most:,} {loop.rounds_key}, the limit, the process can still be running, as at "
         f"{_farthest(loop, states)}. It may never end, or its state may grow without bound"
@@ -37,7 +41,7 @@ def still_running(loop: Loop, states: Columns, fractions: bool = False) -> Runaw
 
 def too_large(loop: Loop, error: LimitError, states: Columns, rounds: int) -> LimitError:
     """A limit's message, with how far the process had come."""
-    if not rounds or loop.rounds is not None or isinstance(error, Runaway):
+    if not rounds or loop.rounds is not None or loop.endless or isinstance(error, Runaway):
         return error
     return LimitError(
         f"{error} By round {rounds:,} the state can be {_farthest(loop, states)}. "

@@ -4,7 +4,7 @@ import functools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -33,10 +33,14 @@ def advance(plan: Plan, step: Step, loop: Loop, before: Cases, budget: Budget) -
     """The cases after a loop, under the habit."""
     rounds = Rounds(step, loop, before, budget)
     cases = _round_by_round(rounds)
-    if cases:
+    if not cases:
+        graph = graph_of(rounds, free=False)
+        cases = stages.after(plan, step, graph, before, graphs.flow(graph, graph.entered(before.weights)))
+    if loop.turns == 1 or ROUNDS not in step.kept.intersection(plan.totals):
         return cases
-    graph = graph_of(rounds, free=False)
-    return stages.after(plan, step, graph, before, graphs.flow(graph, graph.entered(before.weights)))
+    earlier: Any = before.means[ROUNDS]
+    turns = cases.means[ROUNDS] - earlier  # here each turn counts as a round
+    return replace(cases, means={**cases.means, ROUNDS: earlier + turns / loop.turns})
 
 
 def _round_by_round(rounds: Rounds) -> Cases | None:
@@ -49,8 +53,8 @@ def _round_by_round(rounds: Rounds) -> Cases | None:
     done: list[Cases] = []
     mean_rounds = 0 * cases.weights.sum()
     landmark: Columns = {}  # the states of the last round whose number is a power of two, as in Brent's cycle search
-    with progress("Playing rounds", loop.rounds) as advance:
-        for played in range(limits.STEPS.most + 1):
+    with progress("Playing rounds", loop.last_turn) as advance:
+        for played in range(limits.STEPS.most * loop.turns + 1):
             over = loop.is_over(cases.columns, len(cases.weights), played)
             if over.any():
                 gather_into(done, cases.where(over))
@@ -62,7 +66,7 @@ def _round_by_round(rounds: Rounds) -> Cases | None:
                 return None
             if played.bit_count() <= 1:
                 landmark = cases.columns
-            if played == limits.STEPS.most:
+            if played == limits.STEPS.most * loop.turns:
                 raise still_running(loop, cases.columns, fractions)
             try:
                 cases = _next_round(rounds, cases)
@@ -98,7 +102,7 @@ def graph_of(rounds: Rounds, *, free: bool) -> Graph:
     may_cut = loop.rounds is None and not rounds.budget.fractions
     look_from, beyond = 0.0, math.inf
     with progress("Finding states", None) as advance:
-        while count(search.frontier) and len(search.layers) != loop.rounds:
+        while count(search.frontier) and len(search.layers) != loop.last_turn:
             depth = len(search.layers)
             if may_cut and search.any_end and depth >= look_from and search.flow.sum() < LEFT:
                 graph = search.graph()
@@ -107,7 +111,7 @@ def graph_of(rounds: Rounds, *, free: bool) -> Graph:
                 if beyond < LEFT:
                     return graph
                 look_from = _next_look(depth, beyond, before)
-            if depth == limits.STEPS.most:
+            if depth == limits.STEPS.most * loop.turns:
                 over = loop.is_over(search.frontier, count(search.frontier), depth)
                 if not over.all():
                     raise still_running(loop, take(search.frontier, ~over), rounds.budget.fractions)
@@ -242,12 +246,12 @@ class _Search:
         self.targets = [np.concatenate(self.targets)]
         self.chances = [np.concatenate(self.chances)]
         chain = _Chain(self.rounds, self.free, stack(states), nodes, self.targets[0], self.chances[0])
-        if self.rounds.loop.rounds is None:
+        if self.rounds.loop.last_turn is None:
             levels = chain.levels_in_order()
             exits = nodes.ended.nonzero()[0]
             beyond = (~nodes.ended & ~nodes.running).nonzero()[0]
         else:
-            levels, last = chain.levels_by_round(np.unique(self.entries), self.rounds.loop.rounds)
+            levels, last = chain.levels_by_round(np.unique(self.entries), self.rounds.loop.last_turn)
             exits = np.union1d(nodes.ended.nonzero()[0], last)
             beyond = exits[:0]
         exit_states = take(chain.states, exits)

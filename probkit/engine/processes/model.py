@@ -7,7 +7,7 @@ Each move says which columns it reads and sets. From that the engine knows which
 column can be forgotten, and which moves change nothing that matters. A column is 0 until something sets it.
 """
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, Protocol
@@ -17,6 +17,7 @@ import numpy as np
 from probkit.base.errors import InputError
 from probkit.engine.arrays import Array, Columns
 from probkit.engine.dice.sampling import Generator
+from probkit.engine.processes.columns import Of, Rows, held
 from probkit.engine.rolls.crossing import Inputs
 from probkit.engine.running.budget import Budget
 
@@ -24,29 +25,6 @@ END = "(end)"  # a row in which this column is not 0 makes no more moves. A plan
 ROUNDS = "(rounds)"  # the total of rounds that a loop has played
 Changes = Mapping[str, Array | int]
 Test = Callable[[Columns], Array]  # gives one value for each row
-
-
-class Rows(dict[str, Array]):
-    """Some rows of a table, as a move sees them. A column is copied when a rule first asks for it."""
-
-    def __init__(self, table: Columns, rows: Array, visible: Collection[str]) -> None:
-        self.table = table
-        self.rows = rows
-        self.visible = visible
-        self.size = len(rows)
-
-    def __missing__(self, name: str) -> Array:
-        if name not in self.visible:
-            raise KeyError(f"the move does not say that it reads {name!r}")
-        column = self.read(self.table[name]) if name in self.table else np.zeros(self.size, np.int32)
-        self[name] = column
-        return column
-
-    def read(self, column: Array) -> Array:
-        return column.take(self.rows)
-
-    def write(self, column: Array, values: Array | int) -> None:
-        column[self.rows] = values
 
 
 class Outcomes(NamedTuple):
@@ -66,6 +44,9 @@ class Luck(Protocol):
 
     def throw(self, inputs: Sequence[Inputs], kinds: Array, rows: Rows, counts: Array, name: str) -> Outcomes:
         """Roll the dice ``inputs[kinds[row]]`` for each of the trials in each row."""
+
+    def keys(self, rows: Rows, name: str) -> Array:
+        """A random 32-bit number for each row, which is one trial. ``name`` says what it is for."""
 
 
 class Chance(Protocol):
@@ -103,23 +84,51 @@ class Move:
     name: str = ""  # as an option of a choice
 
     def __post_init__(self) -> None:
-        self.needs = frozenset((*self.reads, *(self.dice.reads if self.dice else ())))
-        self.columns = self.needs.union(self.sets)
+        self.needs = held((*self.reads, *(self.dice.reads if self.dice else ())))
+        self.columns = self.needs | held(self.sets)
 
     def changes(self, rows: Rows, rolled: Columns) -> Changes:
         """What the rule sets, without the columns that the table has no use for."""
         changes = self.rule(rows, **rolled)
         if changes.keys() - self.sets:
             raise KeyError(f"the move does not say that it sets {sorted(changes.keys() - self.sets)}")
-        return {name: values for name, values in changes.items() if name in rows.table}
+        return {name: values for name, values in changes.items() if _column_of(name) in rows.table}
 
     def make(self, rows: Rows, rolled: Columns) -> None:
         """Change the rows in place."""
         for name, values in self.changes(rows, rolled).items():
-            rows.write(rows.table[name], values)
+            rows.change(name, values)
 
 
 PASS = Move()
+
+
+def _column_of(name: str) -> str:
+    return name.column if isinstance(name, Of) else name
+
+
+@dataclass(eq=False)
+class Block:
+    """Moves for the rows that pass ``when``. With ``again``, a row makes them over and over for as long as it passes.
+
+    Its ``own`` columns begin at 0 each time, and are gone afterwards. A move inside has no ``when`` of its own, and may
+    be handed one number in place of a column that is the same in all rows. A simulation needs a row for each trial.
+    """
+
+    moves: Sequence["Move | Block"]
+    when: Test | None = None
+    reads: Sequence[str] = ()  # what ``when`` looks at
+    again: bool = False
+    own: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        self.sets: frozenset[str] = frozenset(_column_of(name) for move in self.moves for name in move.sets).difference(
+            self.own
+        )
+        self.columns: frozenset[str] = (
+            held(self.reads).union(*(move.columns for move in self.moves)).difference(self.own)
+        )
+        self.needs = self.columns
 
 
 @dataclass(frozen=True)
@@ -193,7 +202,7 @@ def optional(move: Move, habit: Test, topics: Mapping[str, Test]) -> Choice:
 class Stage:
     """Moves that are worked out together. The fewer columns they touch between them, the faster that is."""
 
-    moves: Sequence[Move | Choice]
+    moves: Sequence[Move | Choice | Block]
     forget: tuple[str, ...] = ()  # columns and totals that are 0 again afterwards
     only_if: tuple[str, ...] = ()  # a row makes a move only while none of these columns is 0
     checkpoint: bool = False  # the plan reports afterwards
@@ -214,6 +223,7 @@ class Loop:
     """One ``round`` after another. It needs ``until``, a most number of ``rounds``, or both.
 
     A round has at most one choice, and that comes first. The loop counts the total ``ROUNDS``, and sets no other.
+    With several ``turns``, a round is one block played that often, and ``until`` must hold only between rounds.
     """
 
     round: Stage
@@ -221,9 +231,16 @@ class Loop:
     until: Test | None = None  # tested before each round
     rounds: int | None = None
     rounds_key: str = "rounds"  # what the designer calls ``rounds``, for messages
+    turns: int = 1
+    endless: Callable[[Columns, int], str] | None = None  # its own advice for a row that does not end
+
+    @property
+    def last_turn(self) -> int | None:
+        return None if self.rounds is None else self.rounds * self.turns
 
     def is_over(self, table: Columns, size: int, played: int) -> Array:
-        if played == self.rounds:
+        """After ``played`` turns."""
+        if played == self.last_turn:
             return np.ones(size, bool)
         over = np.asarray(self.until(table), bool) if self.until else np.zeros(size, bool)
         return over | (table[END] != 0) if END in table else over

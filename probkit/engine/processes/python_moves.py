@@ -13,8 +13,9 @@ from probkit.base import limits
 from probkit.base.errors import InputError, listed, located, shown, unknown
 from probkit.engine import python_rules
 from probkit.engine.arrays import Array, Columns, add_up, group, take
+from probkit.engine.processes.columns import Rows
 from probkit.engine.processes.dice import in_order, joined, thrown
-from probkit.engine.processes.model import Luck, Outcomes, Rows, StateNames, Test
+from probkit.engine.processes.model import Luck, Outcomes, StateNames, Test
 from probkit.engine.rolls.crossing import Falls, Inputs, falls_of, truths_among
 from probkit.engine.rolls.dice import Dice
 from probkit.engine.rolls.pools import Pool

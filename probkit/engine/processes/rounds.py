@@ -4,20 +4,22 @@ import copy
 import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from probkit.base import limits
 from probkit.engine.arrays import Array, Columns, group, merge, stack, take
 from probkit.engine.processes import stages
+from probkit.engine.processes.columns import Rows, zeros
 from probkit.engine.processes.dice import FreshLuck, in_order, joined
 from probkit.engine.processes.errors import still_running
-from probkit.engine.processes.model import PASS, Chance, Choice, Loop, Luck, Move, Outcomes, Plan, Rows, Step
+from probkit.engine.processes.model import PASS, Block, Chance, Choice, Loop, Luck, Move, Outcomes, Plan, Step
 from probkit.engine.processes.sampling import Trials
 from probkit.engine.results.cases import Cases
 from probkit.engine.running.budget import TOO_LARGE, Budget
 
+AnyMove = TypeVar("AnyMove", bound=Move | Choice | Block)
 _ORIGIN = "(origin)"  # the column that says from which state of a block a row comes
 _BLOCK = 2**18  # transitions at a time
 _ROUNDING = 1e-9  # how far from 1 the chances of a round may add up
@@ -32,7 +34,7 @@ _RUNAWAY = 4  # times as far from 0 as the states that were listed last
 
 
 def count(states: Columns) -> int:
-    return len(next(iter(states.values())))
+    return int(next(iter(states.values())).shape[-1])
 
 
 class Spans(NamedTuple):
@@ -67,7 +69,7 @@ class Numbering:
         known = len(self)
         kinds, examples = group(list(states.values()), count(states))
         distinct = take(states, examples)
-        table = np.stack(list(distinct.values()), axis=1, dtype=np.int64)
+        table = np.ascontiguousarray(np.vstack(list(distinct.values()), dtype=np.int64).T)
         keys = table.view(f"V{table.itemsize * table.shape[1]}").ravel().tolist()
         numbers = self._numbers
         found = np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.int32)
@@ -128,13 +130,15 @@ class Rounds:
         self.budget = budget
         self.cutoff = 0.0  # the largest of any round
         self.bytes_each = 0  # what the caller keeps of each transition
-        zeros = {name: np.zeros(len(start.weights), np.int64) for name in step.columns if name in step.kept}
+        blank = {name: zeros(name, len(start.weights)) for name in step.columns if name in step.kept}
         given = {name: column.astype(np.int64) for name, column in start.columns.items()}
-        self.start = replace(start, columns=zeros | given)
+        self.start = replace(start, columns=blank | given)
 
         first, *later = step.stage.moves or [PASS]
         self.choice = first if isinstance(first, Choice) else Choice([PASS])
-        options = [replace(option, when=None) for option in first.options] if isinstance(first, Choice) else [first]
+        options: list[Move | Choice | Block] = [_remembering(first) if isinstance(first, Block) else first]
+        if isinstance(first, Choice):
+            options = [replace(option, when=None) for option in first.options]
         later = [_remembering(move) for move in later]
         self._step = step
         self._steps = [_with_origin(step, [option, *later]) for option in options]
@@ -227,11 +231,13 @@ class Rounds:
         return found, transitions / max(done, 1)
 
 
-def _remembering(move: Move | Choice) -> Move | Choice:
+def _remembering(move: AnyMove) -> AnyMove:
+    if isinstance(move, Block):
+        return replace(move, moves=[_remembering(inner) for inner in move.moves])
     if isinstance(move, Move) and move.dice and move.dice.reads:
         return replace(move, dice=_Remembered(move.dice))
     return move
 
 
-def _with_origin(step: Step, moves: Sequence[Move | Choice]) -> Step:
+def _with_origin(step: Step, moves: Sequence[Move | Choice | Block]) -> Step:
     return Step(replace(step.stage, moves=moves), None, step.columns, step.kept | {_ORIGIN})

@@ -9,9 +9,11 @@ import numpy as np
 from probkit.base import limits
 from probkit.base.progress import progress
 from probkit.engine.arrays import Array, Columns, locate, merge, stack, take
-from probkit.engine.processes.dice import TRIAL, FreshLuck, PairedLuck
+from probkit.engine.processes.columns import PerMember, Rows, zeros
+from probkit.engine.processes.dice import KEY, TRIAL, FreshLuck, PairedLuck
 from probkit.engine.processes.errors import still_running
-from probkit.engine.processes.model import END, PASS, ROUNDS, Choice, Loop, Move, Plan, Rows, Step
+from probkit.engine.processes.model import END, PASS, ROUNDS, Block, Choice, Loop, Move, Plan, Step
+from probkit.engine.processes.parts import Part
 from probkit.engine.results.cases import Cases
 
 _MOST = 0.8  # the share of the rows from which copying a whole column beats picking rows out of it
@@ -78,15 +80,19 @@ class Trials:
         if self.paired:
             self.table.setdefault(TRIAL, np.arange(len(self.counts)))
         for played in range(limits.STEPS.most + 1):
-            over = loop.is_over(self.table, len(self.counts), played)
-            ended = Cases(self.table, self.counts).where(over)
-            self.table = take(self.table, ~over)
-            self.counts = self.counts[~over]
+            over = loop.is_over(self.table, len(self.counts), played * loop.turns)
+            ended = Cases(self.table, self.counts).where(over.nonzero()[0])
+            self._keep((~over).nonzero()[0])
             yield ended
             if over.all() or played == limits.STEPS.most:
                 return
             self._stage(step, decided, played)
             self._forget(step, tuple(self.table))
+
+    def _keep(self, rows: Array) -> None:
+        if len(rows) < len(self.counts):
+            self.table = {name: column.take(rows, axis=-1) for name, column in self.table.items()}
+            self.counts = self.counts[rows]
 
     def _loop(self, step: Step, loop: Loop, decided: StepDecisions) -> None:
         ends = []
@@ -105,11 +111,23 @@ class Trials:
             self.luck.begin(step.stage.name if played is None else f"{step.stage.name} {played}")
         self._add_columns(step.columns)
         for position, move in enumerate(step.stage.moves):
+            if isinstance(move, Block):
+                self._play(move, step.loop.turns if step.loop else 1)
+                continue
             taking = step.stage.taking_part(move, self.table, len(self.counts))
             if isinstance(move, Choice):
                 self._choose(move, taking, decided.get((position, played)) or decided.get((position, None)))
             elif taking.any():
                 self._make(move, self._rows(move, taking))
+
+    def _play(self, block: Block, turns: int) -> None:
+        if isinstance(self.luck, PairedLuck) and KEY not in self.table:
+            self.table[KEY] = self.luck.trial_keys()
+        self.table = {name: np.ascontiguousarray(column) for name, column in self.table.items()}
+        everyone = Part(self.table, len(self.counts))
+        for _ in range(turns):
+            everyone.play(block, self.luck)
+        everyone.leave()
 
     def _rows(self, move: Move, taking: Array) -> Rows:
         if self.paired and np.count_nonzero(taking) >= _MOST * len(taking):
@@ -154,11 +172,12 @@ class Trials:
     def _add_columns(self, names: Sequence[str]) -> None:
         for name in names:
             if name not in self.table:
-                self.table[name] = np.zeros(len(self.counts), np.int32 if self.paired else np.int64)
+                kind = np.int8 if isinstance(name, PerMember) else np.int32 if self.paired else np.int64
+                self.table[name] = zeros(name, len(self.counts), kind)
 
     def _forget(self, step: Step, reported: Sequence[str]) -> None:
         """Drop what no longer matters, and let trials in the same state share a row."""
-        self.table = {name: column for name, column in self.table.items() if name in step.kept or name == TRIAL}
+        self.table = {name: column for name, column in self.table.items() if name in step.kept or name in (TRIAL, KEY)}
         if self.paired or len(self.counts) <= _FEW:
             return
         if END in self.table:

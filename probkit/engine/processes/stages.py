@@ -14,8 +14,9 @@ from probkit.base import limits
 from probkit.base.errors import LimitError
 from probkit.engine.arrays import Array, Columns, add_up, group, group_lines, take
 from probkit.engine.processes import graphs
+from probkit.engine.processes.columns import Of, PerMember, Rows, zeros
 from probkit.engine.processes.graphs import Edges, Flow, Graph, Level, Offer, Ties
-from probkit.engine.processes.model import END, PASS, ROUNDS, Choice, Move, Outcomes, Plan, Rows, Step
+from probkit.engine.processes.model import END, PASS, ROUNDS, Block, Choice, Move, Outcomes, Plan, Step
 from probkit.engine.results.cases import Cases
 from probkit.engine.running.budget import TOO_LARGE, Budget
 
@@ -92,8 +93,8 @@ def states_at(plan: Plan, step: Step, graph: Graph, cells: Array) -> Columns:
     """The whole states in some cells of the matrix [exit, rest], less all that no longer matters."""
     limits.STATES.check(len(cells), TOO_LARGE)
     exits, rests = np.divmod(cells, graph.width)
-    state = {name: (_narrow(column) if graph.rests else column)[exits] for name, column in graph.exit_states.items()}
-    state |= {name: column[rests] for name, column in graph.rests.items() if name in step.kept}
+    leaving = {name: _narrow(column) if graph.rests else column for name, column in graph.exit_states.items()}
+    state = take(leaving, exits) | take({name: own for name, own in graph.rests.items() if name in step.kept}, rests)
     _forget_after_the_end(plan, state)
     return state
 
@@ -140,17 +141,21 @@ class _Walk:
     def __init__(self, step: Step, states: Columns, tags: Array, budget: Budget) -> None:
         self.step = step
         self.budget = budget
-        self.names = [*states, *(name for name in step.columns if name not in states)]
         self.cutoff = 0.0
-        lines = np.zeros((len(self.names), len(tags)), np.int64)
-        for line, column in zip(lines, states.values(), strict=False):
-            line[:] = column
+        self.names = [*states, *(name for name in step.columns if name not in states)]
+        self.places, width = _places(self.names)
+        lines = np.zeros((width, len(tags)), np.int64)
+        for name, column in states.items():
+            lines[self.places[name]] = column
         self.hold(lines, tags)
 
     def hold(self, lines: Array, tags: Array) -> None:
         self.lines = lines
-        self.table = dict(zip(self.names, lines, strict=True))
+        self.table = {name: lines[place] for name, place in self.places.items()}
         self.tags = tags  # what each row carries along
+
+    def tidy(self) -> None:
+        """Merge equal rows, if that is worth it."""
 
     def branched(self, rows: Array, stayers: Array, edges: Edges, lines: Array, offer: Offer | None) -> None:
         """The ``rows`` have made a move. ``lines`` has the states that stay, and then the target of each edge."""
@@ -158,6 +163,9 @@ class _Walk:
 
     def make_moves(self, free: bool) -> None:
         for position, move in enumerate(self.step.stage.moves):
+            if isinstance(move, Block):
+                self._enter(move)
+                continue
             taking = self.step.stage.taking_part(move, self.table, len(self.tags))
             rows = Rows(self.table, taking.nonzero()[0], move.columns)
             if not rows.size:
@@ -168,6 +176,43 @@ class _Walk:
                 self._branch(rows.rows, [(move, np.arange(rows.size))])
             else:
                 move.make(rows, {})
+
+    def _enter(self, block: Block) -> None:
+        """The rows that do not enter are put aside until the others have left."""
+        aside = []
+        while len(self.tags):
+            self.budget.calls(len(block.moves))
+            taking = np.broadcast_to(block.when(self._all(block)) if block.when else True, len(self.tags))
+            if not taking.all():
+                aside.append((self.lines.compress(~taking, axis=1), self.tags[~taking]))
+                self.hold(self.lines.compress(taking, axis=1), self.tags[taking])
+            if len(self.tags):
+                self._play(block)
+            if not block.again:
+                break
+        if aside:
+            lines, tags = zip((self.lines, self.tags), *aside, strict=True)
+            self.hold(_end_to_end([own for own in lines if own.size]), np.concatenate(tags))
+
+    def _play(self, block: Block) -> None:
+        around = self.places
+        width = len(self.lines)
+        if block.own:
+            self.places = _places([*around, *block.own])[0]
+            self.hold(np.vstack([self.lines, *(zeros(name, len(self.tags)) for name in block.own)]), self.tags)
+        for move in block.moves:
+            if isinstance(move, Block):
+                self._enter(move)
+            elif move.dice:
+                self.tidy()
+                self._branch(np.arange(len(self.tags)), [(move, np.arange(len(self.tags)))])
+            else:
+                move.make(self._all(move), {})
+        self.places = around
+        self.hold(self.lines[:width], self.tags)
+
+    def _all(self, move: Move | Block) -> Rows:
+        return Rows(self.table, np.arange(len(self.tags)), move.columns)
 
     def _choose(self, position: int, choice: Choice, rows: Rows, free: bool) -> None:
         allowed, habit = choice.offered(rows)
@@ -187,7 +232,7 @@ class _Walk:
         sources = _end_to_end([outcomes.sources for _, _, outcomes in made])
         if self.room and len(self.tags) + len(sources) > self.room:
             raise _Crowded
-        self.budget.rows(len(sources), len(self.names))
+        self.budget.rows(len(sources), len(self.lines))
         self.cutoff += max(outcomes.cutoff for _, _, outcomes in made)
         staying = np.ones(len(self.tags), bool)
         staying[rows] = False
@@ -199,7 +244,10 @@ class _Walk:
             end = own.stop
             before = Rows(self.table, rows[outcomes.sources], move.columns)
             for name, values in move.changes(before, outcomes.columns).items():
-                lines[self.names.index(name), own] = values
+                if isinstance(name, Of):
+                    lines[self.places[name.column]][before[name.who], np.arange(own.start, end)] = values
+                else:
+                    lines[self.places[name], own] = values
         owners = np.concatenate([outcomes.sources + at * len(rows) for at, _, outcomes in made]) if offer else sources
         chances = _end_to_end([outcomes.weights for _, _, outcomes in made])
         self.branched(rows, stayers, Edges(owners, np.arange(len(stayers), end), chances), lines, offer)
@@ -217,16 +265,23 @@ class _Carrying(_Walk):
     def __init__(self, step: Step, states: Columns, chances: Array, budget: Budget, room: int | None) -> None:
         super().__init__(step, states, chances, budget)
         self.room = room
-        self.rolls_left = sum(isinstance(move, Choice) or bool(move.dice) for move in step.stage.moves)
+        self.untidy = False  # some rows may be equal
+        self.rolls_left = sum(
+            isinstance(move, Choice) or bool(isinstance(move, Move) and move.dice) for move in step.stage.moves
+        )
 
     def branched(self, rows: Array, stayers: Array, edges: Edges, lines: Array, offer: Offer | None) -> None:
         chances = np.concatenate([self.tags[stayers], self.tags[rows][edges.owners] * edges.chances])
         self.rolls_left -= 1
-        if self.rolls_left and len(chances) > (_FEW_ROWS if self.budget.fractions else _FEW_STATES):
-            numbers, examples = group_lines(lines)
-            lines = lines.take(examples, axis=1)
-            chances = add_up(numbers, chances, len(examples))
         self.hold(lines, chances)
+        self.untidy = True
+        if self.rolls_left > 0:
+            self.tidy()
+
+    def tidy(self) -> None:
+        if self.untidy and len(self.tags) > (_FEW_ROWS if self.budget.fractions else _FEW_STATES):
+            numbers, examples = group_lines(self.lines)
+            self.hold(self.lines.take(examples, axis=1), add_up(numbers, self.tags, len(examples)))
 
 
 class _Linking(_Walk):
@@ -257,7 +312,7 @@ class _Linking(_Walk):
         exits = self._new_nodes(len(examples))
         gains = {name: self.table[name][None].copy() for name in totals if name in self.table}
         self._add_level(self.tags, Edges(np.arange(size), exits[numbers], self.budget.ones(size)), None, gains)
-        return exits, {name: self.table[name][examples] for name in names}
+        return exits, take({name: self.table[name] for name in names}, examples)
 
     def _new_nodes(self, count: int) -> Array:
         self.size += count
@@ -269,5 +324,15 @@ class _Linking(_Walk):
         self.budget.hold(_EDGE_BYTES * len(edges.owners) + 8 * len(nodes) * (len(self.names) if offer else 1))
 
 
+def _places(names: Sequence[str]) -> tuple[dict[str, int | slice], int]:
+    """Where each column lies among the lines of one array, and how many lines that has."""
+    places: dict[str, int | slice] = {}
+    width = 0
+    for name in names:
+        places[name] = slice(width, width + name.members) if isinstance(name, PerMember) else width
+        width += name.members if isinstance(name, PerMember) else 1
+    return places, width
+
+
 def _end_to_end(parts: list[Array]) -> Array:
-    return parts[0] if len(parts) == 1 else np.concatenate(parts)
+    return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=-1)

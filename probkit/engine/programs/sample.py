@@ -138,7 +138,7 @@ class Sampler:
 
     def _roll(self, step: Step, args: list[Array], size: int) -> Array:
         totals = np.zeros(size, np.int64)
-        for rows, die in _dice_in_use(step, args, args[0], size):
+        for rows, die in dice_in_use(step, args, args[0], size):
             cost_of(die.node, 1)  # refuses too many dice
             if len(rows) == size:
                 return sampling.roll(die.node, size, self.rng)
@@ -149,7 +149,7 @@ class Sampler:
         counts = np.maximum(args[1], narrow(0)) * (args[0] != 0)
         counts = counts if counts.ndim else np.full(size, counts)
         parts = []
-        for rows, die in _dice_in_use(step, args, counts if parameters(step) else np.array(counts.any()), size):
+        for rows, die in dice_in_use(step, args, counts if parameters(step) else np.array(counts.any()), size):
             own = counts if len(rows) == size else counts[rows]
             hand = (
                 rolled.drawn(self._deck(die), own, _rows(args[2], rows), self.rng)
@@ -217,7 +217,7 @@ def _width(step: Step, args: list[Any]) -> int:
     return int(count * (_ROOM_TO_EXPLODE * cost_of(step.detail.node, 1).dice if step.detail.separate else 1))
 
 
-def _dice_in_use(step: Step, args: list[Any], wanted: Array, size: int) -> Iterator[tuple[Any, Die]]:
+def dice_in_use(step: Step, args: list[Any], wanted: Array, size: int) -> Iterator[tuple[Any, Die]]:
     """Each die that the step's parameters make, with the rows that want it."""
     if not wanted.any():
         return

@@ -36,10 +36,10 @@ _MOST_FALLS = 1000  # of a pool that is listed: those of 7d6 or 4d10. From there
 
 def simplified(program: Program, fixed: Mapping[object, int] | None = None) -> Program:
     """``fixed`` gives some inputs a value."""
-    return _fused(_taken_apart(program, fixed or {}))
+    return _fused(taken_apart(program, fixed or {}))
 
 
-def _taken_apart(program: Program, fixed: Mapping[object, int]) -> Program:
+def taken_apart(program: Program, fixed: Mapping[object, int]) -> Program:
     steps = program.steps
     builder = Builder()
     moved: list[int] = []

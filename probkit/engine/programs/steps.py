@@ -43,6 +43,9 @@ CARDS = limits.CARDS
 FEWER_PASSES = "Let it run fewer times, as in for shot in 1..min(shots, 100) do."
 NOT_IN_DECK = "the hand holds a card more often than the deck does. Draw each hand from what is left."
 
+_TWICE_AS_WIDE = {1: np.int16, 2: np.int32}  # by bytes
+_MANY = 500  # rows
+
 SOURCES = frozenset({"dice", "draw"})
 POOLS = SOURCES | {"one", "pool", "either", "only", "ranked", "matched", "cancel"}
 SUMS = frozenset({"total", "count", "word"})  # readers to which each die adds on its own
@@ -190,6 +193,9 @@ def _reach(values: Array) -> int:
 
 def _checked(operation: np.ufunc) -> Callable[[Array, Array], Array]:
     def apply(first: Array, second: Array) -> Array:
+        width = max(first.itemsize, second.itemsize)
+        if width <= 2:  # then twice the width holds any result, and narrow numbers are quick
+            return np.asarray(operation(first, second, dtype=_TWICE_AS_WIDE[width]))
         if operation(float(_reach(first)), float(_reach(second))) > 2**62:  # whole numbers might wrap round
             limits.VALUE.check(np.abs(operation(first, second, dtype=float)).max(), "Use smaller numbers.")
         result = np.asarray(operation(first, second, dtype=np.int64))
@@ -197,6 +203,14 @@ def _checked(operation: np.ufunc) -> Callable[[Array, Array], Array]:
         return result
 
     return apply
+
+
+def _picked(test: Array, first: Array, second: Array) -> Array:
+    """``np.where`` stalls on tests that follow no pattern. Arithmetic does not, and may wrap round on the way."""
+    kind = np.promote_types(first.dtype, second.dtype)
+    if test.dtype != bool or test.size < _MANY or kind.kind != "i" or kind.itemsize > 4:
+        return np.where(test, first, second)
+    return np.asarray(np.subtract(first, second, dtype=kind) * test.view(np.int8) + second)
 
 
 def _divided(first: Array, second: Array) -> Array:
@@ -226,7 +240,7 @@ ARITHMETIC: Mapping[str, Callable[..., Any]] = {
     "and": np.logical_and,
     "or": np.logical_or,
     "not": np.logical_not,
-    "if": np.where,
+    "if": _picked,
 }
 
 

@@ -6,15 +6,16 @@ from dataclasses import replace
 from typing import Any
 
 from probkit.base.data import DataTable
-from probkit.base.errors import InputError, LimitError, gathered_warnings, is_thorough, located, shown
+from probkit.base.errors import InputError, LimitError, gathered_warnings, is_thorough, located, shown, warn
 from probkit.base.readers import Reader, fold
 from probkit.base.records import Entry, PartlyRead, partly, record
 from probkit.engine.running.method import Method
 from probkit.games.written import records
 from probkit.games.written.checking import Checker
+from probkit.games.written.encounter_reading import without_repeats
 from probkit.games.written.records import Value, WrittenGame
 from probkit.games.written.rows import Rows, given_in
-from probkit.games.written.tables import table_of
+from probkit.games.written.tables import Encounters, table_of
 from probkit.notation.formulas import Scope, name_problem
 from probkit.study.data import read_data
 from probkit.study.games import Declaration, free_name, with_settings
@@ -48,7 +49,7 @@ def _read_game(typed: object, given: object) -> Declaration:
         raise InputError(*(place + problem for problem in error.problems)) from None
 
     rules = {fold(key): value for key, value in written.rules or ()}
-    tables = [(kind, key, table) for kind in ("rolls", "processes") for key, table in getattr(written, kind) or ()]
+    tables = [(kind, key, table) for kind in records.KINDS for key, table in getattr(written, kind) or ()]
     check = Checker(place, problems if written.rules is not None else [])  # else there is no telling which names exist
     check = replace(check, doubtful=records.stray_names(given))
     inputs = [key for _, _, table in tables for key, _ in table.inputs or ()]
@@ -58,7 +59,13 @@ def _read_game(typed: object, given: object) -> Declaration:
     scope = Scope({**data, **rules}, definitions)
     any_row = Scope({**dict.fromkeys(inputs), **data, **rules}, definitions)
     check = replace(check, doubtful=check.at("rules").values(rules.items(), any_row).doubtful)
-    made = [table_of(name, key, table, scope, data, check.at(kind).at(key)) for kind, key, table in tables]
+    encounters = Encounters({fold(key): table for key, table in written.encounters or ()}, {})
+    with gathered_warnings(pass_on=False) as doubts:
+        made = [
+            table_of(name, key, table, scope, data, check.at(kind).at(key), encounters) for kind, key, table in tables
+        ]
+    for doubt in without_repeats(doubts, place, dict(written.encounters or ())):
+        warn(doubt)
 
     settings = [Setting(key, value, (), _reader_like(value)) for key, value in rules.items()]
     game = with_settings(
@@ -68,11 +75,14 @@ def _read_game(typed: object, given: object) -> Declaration:
         sound = [table for table in made if not any(problem.startswith(_rows_of(table).place) for problem in problems)]
         can_roll = written.rules is not None and not check.doubtful
         faults = _faults(sound, scope.given) if can_roll and is_thorough() else ()
-        raise partly(game, dict.fromkeys([*problems, *faults]))
+        raise partly(game, without_repeats([*problems, *faults], place, dict(written.encounters or ())))
     read_rules = functools.partial(_checked_rules, game.read_rules, any_row)
     return replace(
         game,
-        tables=tuple(replace(table, rows=functools.partial(_all_faults_or_rows, table, made)) for table in made),
+        tables=tuple(
+            table if table.trace else replace(table, rows=functools.partial(_all_faults_or_rows, table, made))
+            for table in made
+        ),
         read_rules=read_rules,
         read_section=section_reader(name, read_rules, **({"data": Entry(read_data, written.data)} if data else {})),
         written=written,
@@ -131,7 +141,8 @@ def _all_faults_or_rows(table: Table, tables: Sequence[Table], query: Query, /, 
 
 
 def _faults(tables: Sequence[Table], rules: Mapping[str, Any]) -> Iterator[str]:
-    for rows in map(_rows_of, tables):
+    """Encounters are left out: each could take seconds, and most of their mistakes show without dice."""
+    for rows in (_rows_of(table) for table in tables if not table.trace):
         labels = {key: tuple(axis) for key, axis in rows.inputs.items()}
         error = _fault(rows, rules, labels, Method())
         if error and not _merely_large(error, rows, rules, labels):

@@ -11,6 +11,7 @@ from probkit.base.readers import whole
 from probkit.engine.arrays import Array, Columns, take
 from probkit.engine.processes.advice import advise, worded
 from probkit.engine.processes.best_play import best_play
+from probkit.engine.processes.columns import Rows
 from probkit.engine.processes.model import (
     ROUNDS,
     Choice,
@@ -19,7 +20,6 @@ from probkit.engine.processes.model import (
     Move,
     Outcomes,
     Plan,
-    Rows,
     Stage,
     StateNames,
     Test,

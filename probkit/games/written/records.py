@@ -1,17 +1,20 @@
 """What the study file says of a game, as frozen data. Formulas stay text here: ``checking`` reads them."""
 
 import contextlib
+import copy
+import dataclasses
 import difflib
 import functools
 import re
 from collections.abc import Callable, Iterator, Mapping
-from typing import TypeVar
+from typing import Any, TypeVar, cast
 
 from probkit.base import limits
 from probkit.base.data import DataRow
-from probkit.base.errors import InputError, shown
-from probkit.base.readers import Reader, entries, fold, list_of, mapping_of, optional, text, tidy, whole
+from probkit.base.errors import InputError, shown, unknown
+from probkit.base.readers import Reader, entries, flag, fold, keyword, list_of, mapping_of, optional, text, tidy, whole
 from probkit.base.records import PartlyRead, Record, entries_of, entry, partly, record
+from probkit.engine.processes.sides import AMONG
 from probkit.notation.formulas import name_problem
 from probkit.study.data import read_data
 from probkit.study.games import free_name
@@ -22,10 +25,16 @@ R = TypeVar("R", bound=Record)
 Value = int | bool | str | DataRow  # text is a formula
 Axis = tuple[tuple[int | str, Value], ...]  # an input's values, each after its label
 
+Side = tuple[tuple[str, str], ...]  # its rows, each with the formula for its copies
+
 _LETTER = r"[^\s=(),;<>!+*/-]"
 WORD = rf"(?<!{_LETTER}){_LETTER}+"
 SETTING = rf"({WORD})\s*(?:\([^()]*\)\s*)?=(?!=)"  # finds the names that lines set or define, even faulty lines
-_GAME, _ROLL, _PROCESS = "[games.NAME]", "[games.NAME.rolls.TABLE]", "[games.NAME.processes.TABLE]"
+_GAME = "[games.NAME]"
+_ROLL = "[games.NAME.rolls.TABLE]"
+_PROCESS = "[games.NAME.processes.TABLE]"
+_ENCOUNTER = "[games.NAME.encounters.TABLE]"
+_TELLING_KEYS = ("formula", "step", "until", "out", "initiative")  # they show that a section is a table itself
 _TYPO = 0.75  # a key this like a known one is taken for that one, misspelt
 _number = whole(-limits.VALUE.most, limits.VALUE.most)
 
@@ -78,6 +87,13 @@ def _name(what: str) -> Callable[[object], str]:
         return word(given)
 
     return read
+
+
+def _state_name(given: object) -> str:
+    """After the dot any word will do."""
+    if not re.fullmatch(WORD, word(given)) or "." in word(given) or word(given)[0].isdigit():
+        raise InputError(f"{shown(given)} cannot be a name. Use letters, digits and _, as in hit_points.")
+    return word(given)
 
 
 def _table_name(given: object) -> str:
@@ -205,6 +221,150 @@ class WrittenProcess(WrittenTable):
             yield "habit picks one of the choices, and there are none. Add choices, or remove it."
 
 
+class WrittenTarget(Record):
+    """Whom an action is aimed at. Without ``lowest``, ``highest`` or ``every``, one is picked at random."""
+
+    among: str = entry(keyword("group", *AMONG))
+    where: str | None = entry(optional(formula), None)
+    lowest: str | None = entry(optional(formula), None)
+    highest: str | None = entry(optional(formula), None)
+    every: bool = entry(flag, False)
+
+    def _conflicts(self, given: set[str]) -> Iterator[str]:
+        ways = [key for key in ("lowest", "highest", "every") if key in given]
+        if len(ways) > 1:
+            yield f"{' and '.join(ways)} each say who is picked. Keep one, and narrow the choice with where."
+
+
+@functools.wraps(record(WrittenTarget))
+def _target(given: object) -> WrittenTarget:
+    if isinstance(given, str):
+        raise InputError('write it with its keys, as in { among = "enemies", lowest = "target.hp" }.')
+    return record(WrittenTarget)(given)
+
+
+class WrittenAction(Record):
+    when: str | None = entry(optional(formula), None)
+    free: bool = entry(flag, False)
+    target: WrittenTarget | None = entry(optional(_target), None)
+    before: str | None = entry(optional(formula), None)
+    times: str | None = entry(optional(formula), None)
+    do: str | None = entry(optional(formula), None)
+
+    def _home_of(self, key: str) -> str | None:
+        if key in entries_of(WrittenTarget):
+            return 'target, as in target = { among = "enemies", lowest = "target.hp" }'
+        return f"{_ENCOUNTER}, above the headings of its actions" if key in entries_of(WrittenEncounter) else None
+
+    def _conflicts(self, given: set[str]) -> Iterator[str]:
+        if "times" in given and self.target and self.target.every:
+            yield "times does not go with every, which runs do once for each target. Use a for loop in do."
+
+
+@functools.wraps(record(WrittenAction))
+def _action(given: object) -> WrittenAction:
+    if isinstance(given, str):
+        raise InputError(
+            'an action is written as in { target = { among = "enemies" }, do = "target.hp = target.hp - d6" }. '
+            "A key of the encounter itself goes above the heading of its actions."
+        )
+    return record(WrittenAction)(given)
+
+
+def _side(given: object) -> Side:
+    if type(given) is tuple and all(isinstance(item, tuple) for item in given):
+        return given  # read already
+    if isinstance(given, Mapping):
+        side = mapping_of(text, _copies, "{ Goblin = 3 }")(dict(_undotted(given)))
+    else:
+        side = tuple((text(row), "1") for row in entries(given))
+    if not side:
+        raise InputError('name its members, as in ["Knight", "Mage"] or { Goblin = 3 }.')
+    return side
+
+
+def _undotted(rows: Mapping[object, object]) -> Iterator[tuple[object, object]]:
+    """TOML reads monsters.Goblin = 2, without quotes, as a table in a table."""
+    for name, copies in rows.items():
+        if isinstance(copies, Mapping):
+            yield from ((f"{name}.{row}", own) for row, own in copies.items())
+        else:
+            yield name, copies
+
+
+def _copies(given: object) -> str:
+    return formula(value(given))
+
+
+class WrittenEncounter(WrittenTable):
+    """Sides whose members take turns. In a game, it also holds the keys that it takes from the one it is like."""
+
+    like: str | None = entry(optional(word), None)
+    sides: tuple[tuple[str, Side], ...] = entry(mapping_of(_name("setting"), _side, '{ party = ["Knight"] }'), ())
+    start: tuple[tuple[str, Value], ...] = entry(mapping_of(_state_name, value, '{ hp = "me.health" }'), ())
+    shared: tuple[tuple[str, Value], ...] = entry(mapping_of(_name("setting"), value, "{ alarm = 0 }"), ())
+    out: str | None = entry(optional(formula), None)
+    initiative: str | None = entry(optional(formula), None)
+    actions: tuple[tuple[str, WrittenAction], ...] = entry(mapping_of(text, _action, '{ rest = { do = "…" } }'), ())
+    turn_start: str | None = entry(optional(formula), None)
+    turn_end: str | None = entry(optional(formula), None)
+    step: str | None = entry(optional(formula), None)
+    until: str | None = entry(optional(formula), None)
+    rounds: str | None = entry(optional(formula), None)
+    goal: str | None = entry(optional(formula), None)
+    after: str | None = entry(optional(word), None)
+    rest: str | None = entry(optional(formula), None)
+    # For each key that it takes from another encounter, the name of that one
+    taken: Mapping[str, str] = dataclasses.field(default_factory=dict, compare=False)
+
+    def _conflicts(self, given: set[str]) -> Iterator[str]:
+        if not given & {"sides", "like"}:
+            yield 'say who takes part, as in sides = { party = ["Knight"], raiders = { Goblin = 3 } }.'
+        if "rest" in given and "after" not in given:
+            yield 'rest runs between two encounters. Name the earlier one, as in after = "ambush".'
+
+
+def _encounters(given: object) -> tuple[tuple[str, WrittenEncounter], ...]:
+    """Each with the keys of the one that it is like. Its sides are None if there is no telling what those are."""
+    problems: list[str] = []
+    try:
+        written = dict(_tables(WrittenEncounter, _ENCOUNTER)(given))
+    except PartlyRead as error:
+        written = dict(cast(Any, error.value))
+        problems += error.problems
+    names = {fold(name): name for name in written}
+    typed = {fold(name): keys for name, keys in given.items()} if isinstance(given, Mapping) else {}
+    complete = []
+    for name, encounter in written.items():
+        encounter = copy.copy(encounter)
+        if isinstance(typed.get(fold(name)), Mapping):
+            try:
+                vars(encounter).update(_taken(name, written, names, typed))
+            except InputError as error:
+                problems += error.at("like").at(name).problems
+                vars(encounter).update(sides=None, taken={})
+        complete.append((name, encounter))
+    if problems:
+        raise partly(tuple(complete), problems)
+    return tuple(complete)
+
+
+def _taken(
+    name: str, written: Mapping[str, WrittenEncounter], names: Mapping[str, str], typed: Mapping[str, Any]
+) -> dict[str, object]:
+    chain = [name]
+    while like := written[chain[-1]].like:
+        if fold(like) not in names:
+            raise InputError(unknown("encounter", like, [other for other in written if other != name]))
+        if names[fold(like)] in chain:
+            raise InputError(f"this goes round in a circle: {' is like '.join([*chain, like])}. Write one of them out.")
+        chain.append(names[fold(like)])
+    owners = {fold(key): other for other in reversed(chain) for key in typed[fold(other)]}
+    keys = entries_of(WrittenEncounter).keys() - {"after", "rest"}
+    taken = {key: owner for key, owner in owners.items() if owner != name and key in keys}
+    return {"taken": taken} | {key: getattr(written[owner], key) for key, owner in taken.items()}
+
+
 def _tables(cls: type[R], heading: str) -> Reader[tuple[tuple[str, R], ...]]:
     """Where some tables are at fault, what could be read of each is kept, so that their formulas are checked too."""
     read_all = mapping_of(_table_name, record(cls), heading)
@@ -223,7 +383,7 @@ def _by_name(tables: object, heading: str) -> object:
     """Refuse tables that are listed in double brackets, or have no name."""
     for section in (tables, *(tables.values() if isinstance(tables, Mapping) else ())):
         one_section(section, heading.strip("[]"))
-    if isinstance(tables, Mapping) and any(isinstance(tables.get(key), str) for key in ("formula", "step", "until")):
+    if isinstance(tables, Mapping) and any(isinstance(tables.get(key), str) for key in _TELLING_KEYS):
         raise InputError(f"the table needs a name. Put it last in the heading: {heading}.")
     return tables
 
@@ -245,22 +405,31 @@ class WrittenGame(Record):
     data: Values = entry(read_data, Values({}))
     rolls: tuple[tuple[str, WrittenRoll], ...] = entry(_tables(WrittenRoll, _ROLL), ())
     processes: tuple[tuple[str, WrittenProcess], ...] = entry(_tables(WrittenProcess, _PROCESS), ())
+    encounters: tuple[tuple[str, WrittenEncounter], ...] = entry(_encounters, ())
 
     def _home_of(self, key: str) -> str | None:
         misspelt = difflib.get_close_matches(key, entries_of(WrittenGame), cutoff=_TYPO)
         return _home_of(key) or (None if misspelt else "[games.NAME.rules], if it is a setting")
 
     def _conflicts(self, given: set[str]) -> Iterator[str]:
-        if not given & {"rolls", "processes"}:
-            yield f"the game has no table. Add one under {_ROLL} or {_PROCESS}."
-        rolls = {fold(name) for name, _ in self.rolls or ()}
-        for name, _ in self.processes or ():
-            if fold(name) in rolls:
-                yield f"{shown(name)} names both a roll and a process. Give each its own name."
+        if not given & KINDS.keys():
+            yield f"the game has no table. Add one under {_ROLL}, {_PROCESS} or {_ENCOUNTER}."
+        seen: dict[str, str] = {}
+        for kind, (_, noun) in KINDS.items():
+            for name, _ in getattr(self, kind) or ():
+                if seen.setdefault(fold(name), noun) != noun:
+                    yield f"{shown(name)} names both {seen[fold(name)]} and {noun}. Give each its own name."
+
+
+KINDS: dict[str, tuple[type[WrittenTable], str]] = {
+    "rolls": (WrittenRoll, "a roll"),
+    "processes": (WrittenProcess, "a process"),
+    "encounters": (WrittenEncounter, "an encounter"),
+}
 
 
 def _home_of(key: str) -> str | None:
-    homes = {_GAME: WrittenGame, _ROLL: WrittenRoll, _PROCESS: WrittenProcess}
+    homes = {_GAME: WrittenGame, _ROLL: WrittenRoll, _PROCESS: WrittenProcess, _ENCOUNTER: WrittenEncounter}
     return " or ".join(home for home, cls in homes.items() if key in entries_of(cls)) or None
 
 
@@ -269,7 +438,7 @@ def stray_names(game: object) -> frozenset[str]:
     if not isinstance(game, Mapping):
         return frozenset()
     sections: list[tuple[object, type[Record]]] = [(game, WrittenGame)]
-    for kind, cls in (("rolls", WrittenRoll), ("processes", WrittenProcess)):
+    for kind, (cls, _) in KINDS.items():
         tables = game.get(kind)
         sections += [(table, cls) for table in (tables.values() if isinstance(tables, Mapping) else ())]
     names = set[object]()

@@ -1,17 +1,21 @@
-"""A written roll or process as a table like any other."""
+"""A written roll, process or encounter as a table like any other."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from probkit.base.data import DataTable
 from probkit.base.errors import InputError
 from probkit.base.readers import fold
 from probkit.games.written.checking import Checker
+from probkit.games.written.encounter_reading import read_encounter
+from probkit.games.written.encounter_rows import EncounterRows, further_columns
+from probkit.games.written.encounters import EncounterFormulas
 from probkit.games.written.figures import read_figures
 from probkit.games.written.inputs import with_rows
 from probkit.games.written.process_reading import read_process
 from probkit.games.written.processes import ProcessFormulas
-from probkit.games.written.records import Axis, WrittenProcess, WrittenRoll, WrittenTable
+from probkit.games.written.records import Axis, WrittenEncounter, WrittenProcess, WrittenRoll, WrittenTable
 from probkit.games.written.rolls import RollFormulas, read_roll
 from probkit.games.written.rows import EXPLAIN, Rows
 from probkit.language import capital
@@ -23,13 +27,21 @@ from probkit.study.tables import Kind, Table, switch
 _ENDS = ("_low", "_high")  # what a simulation adds to a column's name
 
 
+class Encounters(NamedTuple):
+    """Those of a game, by their folded names, since one may come after another."""
+
+    written: Mapping[str, WrittenEncounter]
+    read: dict[str, EncounterFormulas]  # so far
+
+
 def table_of(
     game: str,
     name: str,
-    written: WrittenRoll | WrittenProcess,
+    written: WrittenTable,
     scope: Scope,
     data: Mapping[str, DataTable],
     check: Checker,
+    encounters: Encounters,
 ) -> Table:
     """Where ``check`` gains problems, the table is good only for checking targets against."""
     axes, check = _axes(written, data, check)
@@ -37,42 +49,61 @@ def table_of(
     first, reading = check.with_inputs(axes, scope)
     if written.inputs is None or getattr(written, "start", ()) is None or getattr(written, "choices", ()) is None:
         reading = replace(reading, problems=[])  # there is no telling which names exist
-    formulas: RollFormulas | ProcessFormulas
+    formulas: RollFormulas | ProcessFormulas | EncounterFormulas
+    further: dict[str, tuple[Kind, str]] = {}  # columns that only a switch gives
     if isinstance(written, WrittenRoll):
         formulas, ranked = read_roll(written, first, reading), tuple(name for name, _ in written.outcomes or ())
-    else:
+    elif isinstance(written, WrittenProcess):
         formulas, ranked = read_process(written, first, reading), ()
+    else:
+        formulas, ranked = read_encounter(name, encounters.written, inputs, first, reading), ()
+        encounters.read[fold(name)] = formulas
+        further = further_columns(formulas, list(inputs), check)
     derived = [column for column, _ in written.figures or ()]
     _check_columns([*inputs, *(column for column, _ in formulas.columns), *derived], check)
-    numbers = [column for column, kind in formulas.columns if kind != "text"]
+    numbers = [column for column, kind in formulas.columns if kind != "text"] + list(further)
     figures = read_figures(written.figures or (), numbers, first, reading.at("figures"))
     columns: dict[str, Kind] = {**dict(formulas.columns), **dict.fromkeys(derived, "mean")}
+    columns |= {column: kind for column, (kind, _) in further.items()}
     lower = reading.at("lower_is_better").among("column", written.lower_is_better or (), columns)
     chooses = reading.at("player_chooses").among("input", written.player_chooses or (), inputs)
     even = reading.at("even").among("column", written.even or (), columns)
     if even and not written.player_chooses:
         check.at("even").report('say among what it should be even, as in player_chooses = ["weapon"].')
 
-    with_best: tuple[str, ...] = ("habit_goal", "advice") if columns.get("advice") == "text" else ()
-    with_best += tuple(column for column, needed in figures.reads.items() if not needed.isdisjoint(with_best))
+    needs = dict.fromkeys(("habit_goal", "advice") if columns.get("advice") == "text" else (), "best")
+    needs |= {column: option for column, (_, option) in further.items()}
+    needs |= {column: needs[one] for column, needed in figures.reads.items() for one in needed if one in needs}
     options = [input_option(key, axis) for key, axis in inputs.items()]
     neutral = () if "mean_rounds" in lower or isinstance(written, WrittenRoll) else ("mean_rounds",)
-    judged: dict[str, Kind] = {name: kind for name, kind in columns.items() if name not in (*with_best, *neutral)}
+    judged: dict[str, Kind] = {name: kind for name, kind in columns.items() if name not in (*needs, *neutral)}
     if EXPLAIN.name not in map(fold, inputs):
         options.append(EXPLAIN)
     read = [
         (place.removeprefix(check.place), formula) for place, formula in check.read if place.startswith(check.place)
     ]
     title = written.title or capital(name.replace("_", " "))
-    rows = Rows(game, check.place.removesuffix(": "), formulas, scope, inputs, read, figures)
+    place = check.place.removesuffix(": ")
+    keys = tuple(inputs)
+    rows: Rows
+    if isinstance(formulas, EncounterFormulas):
+        rows = EncounterRows(game, place, formulas, scope, inputs, read, figures, others=encounters.read)
+        options += rows.options
+        needs |= rows.further_keys
+        keys += tuple(rows.further_keys)
+        lower = tuple(dict.fromkeys((*lower, "wiped_out", "any_out", "out")))
+    else:
+        rows = Rows(game, place, formulas, scope, inputs, read, figures)
+    has_best = "best" in needs.values()
     return Table(
         f"{game} {fold(name)}",
         written.about or title,
         rows,
-        (*options, *([switch("best", "best play for the goal, beside the habit")] if with_best else [])),
-        tuple(inputs),
+        (*options, *([switch("best", "best play for the goal, beside the habit")] if has_best else [])),
+        keys,
         columns,
-        needs=dict.fromkeys(with_best, "best"),
+        needs=needs,
+        trace=rows.trace if isinstance(rows, EncounterRows) else None,
         probes=tuple(usual_probes({key: tuple(axis) for key, axis in inputs.items()}, judged, ranked, lower, chooses)),
         reader=rows.reads_of,
         trials=written.simulate or 0,
@@ -83,7 +114,7 @@ def table_of(
         ranked=ranked,
         lower_is_better=lower,
         player_chooses=chooses,
-        remarks={"advice": tuple(inputs)} if with_best else {},
+        remarks={"advice": tuple(inputs)} if has_best else {},
     )
 
 

@@ -92,6 +92,11 @@ def count(call: Call) -> Value:
     if form.kind == "dice" and form.value.counts:
         raise form.place.error("cs has counted these dice already. Leave out count, or cs.")
     _refuse_explosion_condition(call, form)
+    if form.kind == "name" and len(call.args) == 1:
+        thing = call.translator.value(form, call.names).thing
+        counted = thing.count(call.translator) if thing else None
+        if counted is not None:
+            return Value(counted)
     pool = only(call) if is_tested else call.pool(form)
     if len(call.args) > 1:
         return _count_word(call, pool, call.args[1])

@@ -215,6 +215,10 @@ class Compiled:
         return [gathered(batches)]
 
 
+def translator_for(scope: Scope, checking: bool = False) -> Translator:
+    return Translator(_LANGUAGE, scope, checking)
+
+
 def _translated(scope: Scope, lines: Sequence[Formula]) -> Translator:
     translator = Translator(_LANGUAGE, scope)
     for formula in lines:
@@ -222,7 +226,7 @@ def _translated(scope: Scope, lines: Sequence[Formula]) -> Translator:
     return translator
 
 
-def _output(translator: Translator, wanted: Formula | str) -> Value:
+def output(translator: Translator, wanted: Formula | str) -> Value:
     """Names that an output sets do not reach the next."""
     names = translator.top
     before = names.own, names.definitions, translator.history
@@ -250,7 +254,7 @@ def compile_apart(
     """The same, with a program for each group of outputs. Groups that only read off the same loops share one."""
     translator = _translated(scope, lines)
     builder = translator.builder
-    values = {name: _output(translator, wanted) for name, wanted in outputs.items()}
+    values = {name: output(translator, wanted) for name, wanted in outputs.items()}
     translator.finish()
     formulas = [*lines, *(wanted for wanted in outputs.values() if isinstance(wanted, Formula))]
     for message in translator.warnings:
@@ -325,7 +329,7 @@ def one_roll(scope: Scope, lines: Sequence[Formula], none_of: Sequence[Formula])
     named = dict(translator.top.own)
     holds = builder.number(0)
     for test in none_of:
-        holds = builder.add("or", holds, _output(translator, test).at)
+        holds = builder.add("or", holds, output(translator, test).at)
     named = {**translator.rolled_rules(), **named}
     named = {key: value for key, value in named.items() if not value.thing or value.thing.is_number}
     labels = [translator.spelled.get(key, key) for key in named]

@@ -107,6 +107,10 @@ class Translator:
     def new_input(self) -> int:
         return self.builder.add("input", detail=("new", len(self.builder.steps)))
 
+    @property
+    def is_in_field(self) -> bool:
+        return bool(self._open_fields)
+
     def is_pool(self, value: Value) -> bool:
         return self.builder.steps[value.at].kind in POOLS
 

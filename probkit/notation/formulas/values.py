@@ -43,6 +43,10 @@ class Thing:
         """What it gives where it names a row or field, or is compared with a word."""
         return None
 
+    def count(self, translator: "Translator") -> int | None:
+        """The step for ``count``, if it stands for several."""
+        return None
+
     def identity(self, translator: "Translator") -> int | None:
         """A step by which ``==`` tells it from others of its kind."""
         return None

@@ -1,0 +1,93 @@
+"""The columns of a table of states, and some of its rows as a move sees them.
+
+Most columns hold one number for each row, and go by a plain name. Two kinds of name say more: a ``PerMember`` column
+has a line for each member of a group, and a ``View`` is worked out from other columns when it is asked for.
+"""
+
+from collections.abc import Callable, Collection, Iterable
+
+import numpy as np
+
+from probkit.engine.arrays import Array, Columns
+
+
+class PerMember(str):
+    """The name of a column that is held as [member, row]."""
+
+    members: int
+
+
+class View(str):
+    """The name of what ``rule`` works out from the columns that it ``reads``. Views of one name must be the same."""
+
+    reads: frozenset[str]
+    rule: Callable[[Columns], Array]
+
+
+class Of(View):
+    """In each row, the line of a ``column`` for the member that ``who`` holds. A move may set it, too."""
+
+    who: str
+    column: PerMember
+
+
+def per_member(name: str, members: int) -> PerMember:
+    column = PerMember(name)
+    column.members = members
+    return column
+
+
+def view(name: str, reads: Iterable[str], rule: Callable[[Columns], Array]) -> View:
+    made = View(name)
+    made.reads = held(reads)
+    made.rule = rule
+    return made
+
+
+def of(who: str, column: PerMember) -> Of:
+    made = Of(f"{column} of {who}")
+    made.reads = frozenset((who, column))
+    made.who = who
+    made.column = column
+    return made
+
+
+def held(names: Iterable[str]) -> frozenset[str]:
+    """The columns of the table that lie behind these names."""
+    return frozenset(column for name in names for column in (name.reads if isinstance(name, View) else [name]))
+
+
+def zeros(name: str, size: int, kind: type = np.int64) -> Array:
+    return np.zeros((name.members, size) if isinstance(name, PerMember) else size, kind)
+
+
+class Rows(dict[str, Array]):
+    """Some rows of a table, as a move sees them. A column is copied when a rule first asks for it."""
+
+    def __init__(self, table: Columns, rows: Array, visible: Collection[str]) -> None:
+        self.table = table
+        self.rows = rows
+        self.visible = visible
+        self.size = len(rows)
+
+    def __missing__(self, name: str) -> Array:
+        if isinstance(name, View) and name not in self.table:
+            column = self.table[name.column][self[name.who], self.rows] if isinstance(name, Of) else name.rule(self)
+        elif name not in self.visible:
+            raise KeyError(f"the move does not say that it reads {name!r}")
+        else:
+            column = self.read(self.table[name]) if name in self.table else zeros(name, self.size, np.int32)
+        self[name] = column
+        return column
+
+    def read(self, column: Array) -> Array:
+        return column.take(self.rows, axis=-1)
+
+    def write(self, column: Array, values: Array | int) -> None:
+        column[(slice(None), self.rows) if column.ndim > 1 else self.rows] = values
+
+    def change(self, name: str, values: Array | int) -> None:
+        if isinstance(name, Of):
+            self.table[name.column][self[name.who], self.rows] = values
+        else:
+            self.write(self.table[name], values)

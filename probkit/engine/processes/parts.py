@@ -1,0 +1,153 @@
+"""How a simulation makes the moves of a block. Nothing here changes a result: it only saves time.
+
+The rows that enter a block are picked once. Each column is copied for them when a move first asks for it, and copied
+back when they leave. A number that is the same in all rows is held once, and numbers stay as narrow as they can.
+"""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from probkit.engine.arrays import Array, Columns
+from probkit.engine.processes.columns import Of, PerMember, Rows, View
+from probkit.engine.processes.model import Block, Luck, Move
+
+_ZERO = np.zeros((), np.int16)
+_NO_COUNTS = np.ones(0, np.int64)  # each row is one trial
+
+
+class Part(Rows):
+    """Some trials: all those of the table, or the ``chosen`` ones of an ``outer`` part."""
+
+    def __init__(self, table: Columns, size: int, outer: "Part | None" = None, chosen: Array | None = None) -> None:
+        self.table = table
+        self.size = size
+        self._outer = outer
+        self._chosen = chosen
+        self._rows: Array | None = chosen  # in the table
+        if outer is not None and outer._rows is not None and chosen is not None:
+            self._rows = outer._rows.take(chosen)
+        self._changed: set[str] = set()
+        self._views: list[View] = []
+        self._cells: dict[str, Array] = {}  # for a column that holds members, their places in a flat [member, row]
+
+    def play(self, block: Block, luck: Luck) -> None:
+        entered = [self]
+        while True:
+            inner = entered[-1]._entering(block)
+            if inner is None:
+                break
+            if inner is not entered[-1]:
+                entered.append(inner)
+            for name in block.own:
+                inner._hold(name, _ZERO)
+            for move in block.moves:
+                if isinstance(move, Block):
+                    inner.play(move, luck)
+                else:
+                    inner._make(move, luck)
+            inner._changed.difference_update(block.own)
+            if not block.again:
+                break
+        for inner in reversed(entered[1:]):
+            inner.leave()
+
+    def leave(self) -> None:
+        """Hand back what has changed."""
+        for name in self._changed:
+            values = self[name]
+            if self._outer is None:
+                self.table[name] = np.full(self.size, values, np.result_type(values, np.int32))
+            else:
+                before = self._outer[name]
+                column = np.full(self._outer.size, before, np.result_type(before, values))
+                column[self._chosen] = values
+                self._outer.change(name, column)
+
+    def _entering(self, block: Block) -> "Part | None":
+        if block.when is None:
+            return self
+        taking = np.asarray(block.when(self))
+        if not taking.ndim:
+            return self if taking else None
+        count = int(np.count_nonzero(taking))
+        if count in (0, self.size):
+            return self if count else None
+        return Part(self.table, count, self, taking.nonzero()[0])
+
+    def _make(self, move: Move, luck: Luck) -> None:
+        rolled = move.dice.rolled(self, _NO_COUNTS, luck).columns if move.dice else {}
+        for name, values in move.rule(self, **rolled).items():
+            self.change(name, values)
+
+    # Reading
+
+    def __missing__(self, name: str) -> Array:
+        if isinstance(name, View):
+            column = self._of(name) if isinstance(name, Of) else name.rule(self)
+            self._views.append(name)
+        elif isinstance(name, PerMember) and name in self.table:
+            column = self.read(self.table[name])
+        elif self._outer is not None and self._chosen is not None:
+            column = self._outer[name]
+            column = column.take(self._chosen, axis=-1) if column.ndim else column
+        else:
+            column = self.table[name]
+            column = column[0] if self.size > 1 and column.min() == column.max() else column
+        self[name] = column
+        return column
+
+    def read(self, column: Array) -> Array:
+        return column if self._rows is None else column.take(self._rows, axis=-1)
+
+    def _of(self, name: Of) -> Array:
+        column = self.table[name.column]
+        who = self[name.who]
+        return column.ravel().take(self._cells_of(name)) if who.ndim else self.read(column[who]).copy()
+
+    def _cells_of(self, name: Of) -> Array:
+        if name.who not in self._cells:
+            trials = self.table[name.column].shape[1]
+            cells = np.multiply(self[name.who], trials, dtype=np.intp)
+            self._cells[name.who] = cells + (np.arange(trials) if self._rows is None else self._rows)
+        return self._cells[name.who]
+
+    # Writing
+
+    def change(self, name: str, values: Array | int) -> None:
+        values = np.asarray(values, np.int16 if type(values) is int else None)
+        if isinstance(name, Of):
+            self._to_write(name.column, values).ravel()[self._cells_of(name)] = values
+            self[name] = values
+            self._views.append(name)
+        elif isinstance(name, PerMember) and name in self.table:
+            self._to_write(name, values)[:, slice(None) if self._rows is None else self._rows] = values
+        else:
+            self._hold(name, values)
+            self._changed.add(name)
+
+    def _hold(self, name: str, values: Array) -> None:
+        self._forget(name)
+        self._cells.pop(name, None)
+        self[name] = values
+
+    def _to_write(self, name: PerMember, values: Array) -> Array:
+        """The table's own column, made wide enough."""
+        column = self.table[name]
+        if values.itemsize > column.itemsize:
+            needed = np.min_scalar_type(min(int(values.min()), -int(values.max()) - 1, -1))
+            if needed.itemsize > column.itemsize:
+                column = self.table[name] = column.astype(needed)
+        part: Part | None = self
+        while part is not None:
+            part._forget(name)
+            part.pop(name, None)
+            part = part._outer
+        return column
+
+    def _forget(self, column: str) -> None:
+        """The views that rest on a column."""
+        stale: Collection[View] = [name for name in self._views if column in name.reads]
+        for name in stale:
+            self.pop(name, None)
+            self._views.remove(name)

@@ -1,0 +1,223 @@
+"""The rows of an encounter's table: the plain ones, and those by member, by round and by action."""
+
+import itertools
+import math
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from probkit.base import limits
+from probkit.base.data import DataRow
+from probkit.base.errors import InputError, LimitError, gathered_warnings, located, unknown, warn
+from probkit.base.readers import fold, optional, text, whole
+from probkit.engine.dice.sampling import Generator
+from probkit.engine.processes.encounters import WON, Encounter
+from probkit.engine.processes.errors import Runaway
+from probkit.engine.processes.model import ROUNDS, Block, Loop, Plan, Stage
+from probkit.engine.processes.solving import PairedRun
+from probkit.engine.results.cases import Cases
+from probkit.engine.running.method import Method
+from probkit.games.written.checking import Checker
+from probkit.games.written.encounter_figures import Asked, closing_moves, copies_in, rows_from, taken_column
+from probkit.games.written.encounters import EncounterFormulas, Staged
+from probkit.games.written.row_cache import Given, Labels, Read, RowCache, Worked
+from probkit.games.written.rows import EXPLAIN, Rows, given_in
+from probkit.games.written.traces import Teller
+from probkit.study.tables import Kind, Option, Query, Row, switch
+
+_OPTIONS = (
+    switch("by_member", "a row for each member: the chance to be out at the end, and their mean state"),
+    switch("by_round", "a row for each round: the chance that it is over by then, and won"),
+    switch("by_action", "a row for each action: the chance that anybody takes it"),
+    switch("trace", "tell one encounter turn by turn, with the first value of each input; --seed gives another"),
+    Option("round", optional(whole(1, limits.STEPS.most)), lambda _: None, "the last round of --by-round", "one"),
+    Option("idle", optional(text), lambda _: None, "a member of the first side who passes every turn", "one"),
+)
+KEYS = {"side": "by_member", "member": "by_member", "round": "by_round", "action": "by_action"}
+_TRIALS = 2**16  # at a time, and fewer where members are many
+_CELLS = 2**21  # members times trials
+
+
+def further_columns(formulas: EncounterFormulas, inputs: Sequence[str], check: Checker) -> dict[str, tuple[Kind, str]]:
+    """The kind of each column that the plain rows lack, and the switch that gives it."""
+    by_member: dict[str, Kind] = {"out": "chance", **{f"mean_{name}": "mean" for name in formulas.state}}
+    columns = {name: (kind, "by_member") for name, kind in by_member.items()}
+    columns |= {"over": ("chance", "by_round"), "taken": ("chance", "by_action")}
+    taken = [*columns, "side", "member", "by_member", "by_round", "trace"]
+    check.at("inputs").apart(inputs, taken, "a column or an option of every encounter")
+    check.at("show").apart(
+        formulas.shown,
+        [*KEYS, *(name for name, (kind, _) in columns.items() if formulas.shown.get(name, kind) != kind)],
+        "a column of the rows by member or by round",
+    )
+    return {name: column for name, column in columns.items() if name not in formulas.shown}
+
+
+@dataclass(frozen=True, kw_only=True)
+class EncounterRows(Rows):
+    formulas: EncounterFormulas = field(kw_only=False)  # type: ignore[assignment]
+    others: Mapping[str, EncounterFormulas]  # all encounters of the game, by their folded names
+    _worked: RowCache[list[Row]] = field(default_factory=RowCache, compare=False, repr=False)
+
+    @property
+    def options(self) -> list[Option]:
+        """Besides its inputs. One of those may have the name of an option that is seldom needed."""
+        taken = {fold(name) for name in self.inputs}
+        return [option for option in _OPTIONS if taken.isdisjoint((option.name, option.name.removeprefix("by_")))]
+
+    @property
+    def further_keys(self) -> dict[str, str]:
+        """Each with the switch that gives it."""
+        return {key: name for key, name in KEYS.items() if name in (option.name for option in self.options)}
+
+    def __call__(self, query: Query, /, **options: Any) -> list[Row]:  # type: ignore[override]
+        if EXPLAIN.name not in self.inputs and options[EXPLAIN.name]:
+            query.notes.extend(self._in_words(query))
+        rows = self._rows(query, options, set())
+        if not self.formulas.after and not any(float(row.get("mean_rounds", 1)) for row in rows):
+            warn(f"{self.place}: no round is ever played. out and until say when it ends, not how long it goes on.")
+        return rows
+
+    def reads_of(self, query: Query, labels: Mapping[str, Any]) -> set[Read]:
+        reads = set[Read]()
+        with gathered_warnings(pass_on=False):
+            self._rows(query, labels, reads)
+        return {read for read in reads if len(read) == 3 or read[0] in vars(query.study.section(self.game).rules)}
+
+    def trace(self, query: Query, /, **options: Any) -> list[str]:
+        """One encounter in words, with the first value of each input."""
+        labels = tuple(options[name][0] for name in self.inputs)
+        teller = Teller(query.words, dict(zip(self.inputs, labels, strict=True)))
+        run, _ = self._planned(given_in(query.study.section(self.game)), labels, self._asked(options), teller)
+        replace(query.method, trials=1, fractions=False, workers=1).run_one(run, labels)
+        return teller.lines
+
+    def members(self, query: Query, labels: Mapping[str, Any]) -> list[tuple[str, str, DataRow]]:
+        """For one value of each input: the side and member of each row by member, and their row of data."""
+        values = self._values(tuple(labels[name] for name in self.inputs))
+        cast = self.formulas.cast(replace(self.scope, given={**given_in(query.study.section(self.game)), **values}))
+        return [(side, member, cast.rows[own[0]]) for (side, member), own in copies_in(cast).items()]
+
+    def _asked(self, options: Mapping[str, Any]) -> Asked:
+        given = {name: value for name, value in options.items() if name not in self.inputs and value}
+        if "round" in given:
+            given["by_round"] = True
+        chosen = [name for name in dict.fromkeys(KEYS.values()) if name in given]
+        if len(chosen) > 1:
+            raise InputError(f"{chosen[0]} and {chosen[1]} each give rows of their own. Ask for one at a time.")
+        return Asked("".join(chosen), given.get("round"), given.get("idle"))
+
+    def _values(self, labels: Labels) -> Given:
+        return {name: axis.get(label, label) for (name, axis), label in zip(self.inputs.items(), labels, strict=True)}
+
+    def _rows(self, query: Query, options: Mapping[str, Any], reads: set[Read]) -> list[Row]:
+        """``reads`` gains what they have read."""
+        limits.ROWS.check(math.prod(len(options[name]) for name in self.inputs), "Choose fewer values.")
+        combinations = list(itertools.product(*(options[name] for name in self.inputs)))
+        given = given_in(query.study.section(self.game))
+        method = query.method
+        asked = self._asked(options)
+        question = (asked, method.fractions, method.trials, method.seed if method.trials else 0)
+        worked = self._worked.found(question, given, combinations)
+        fresh = dict(self._played(method, given, [own for own in combinations if own not in worked], asked))
+        self._worked.keep(question, given, fresh)
+        rows = []
+        for labels in combinations:
+            own = worked.get(labels) or fresh[labels]
+            keys = dict(zip(self.inputs, labels, strict=True))
+            for message in own.warnings:
+                warn(message)
+            scope = replace(self.scope, given={**given, **own.inputs}, seen=set())
+            with located(self._place_of(keys)):
+                rows += [keys | self.figures.added_to(row, scope, method.fractions) for row in own.result]
+            reads.update(own.reads(), scope.seen)
+        return rows
+
+    def _played(
+        self, method: Method, given: Given, combinations: Sequence[Labels], asked: Asked
+    ) -> Iterator[tuple[Labels, Worked[list[Row]]]]:
+        """All in one run, which workers can share. A row is planned only when its turn comes."""
+        waiting: deque[tuple[_Run, Staged, list[str]]] = deque()
+
+        def runs() -> Iterator[tuple[Labels, _Run]]:
+            for labels in combinations:
+                with gathered_warnings(pass_on=False) as warnings:
+                    run, staged = self._planned(given, labels, asked)
+                waiting.append((run, staged, warnings))
+                yield labels, run
+
+        for results, labels in zip(method.run(runs(), len(combinations)), combinations, strict=True):
+            run, staged, warnings = waiting.popleft()
+            [columns] = run.by_checkpoint(results)
+            with located(run.place):
+                rows = list(rows_from(staged, columns, asked))
+            yield labels, Worked(rows, tuple(warnings), self._values(labels), staged.scope.seen)
+
+    def _planned(
+        self, given: Given, labels: Labels, asked: Asked, teller: Teller | None = None
+    ) -> tuple["_Run", Staged]:
+        """The plan for this encounter and any that come before it."""
+        place = self._place_of(dict(zip(self.inputs, labels, strict=True)))
+        values = {fold(name): value for name, value in self._values(labels).items()}
+        chain = [self.formulas]
+        while chain[0].after:
+            chain.insert(0, self.others[chain[0].after])
+        seen = set[Read]()
+        parts: list[Stage | Loop] = []
+        earlier = None
+        earlier_rules = None
+        for formulas in chain:
+            is_last = formulas is self.formulas
+            inputs = {name: values[fold(name)] for name in formulas.inputs}
+            scope = replace(self.scope, given={**given, **inputs}, seen=seen)
+            with located(place if is_last else f"{place}: after: {formulas.name}"):
+                staged = Staged(formulas, scope, formulas.cast(scope), noting=teller is not None)
+                rules = _rules(staged, earlier, asked if is_last else asked._replace(by=""))
+                closing = list(closing_moves(staged, asked.by)) if is_last else []
+            parts += (teller.listening_to(rules, staged) if teller else rules).parts(earlier_rules)
+            earlier = staged
+            earlier_rules = rules
+        watch = [name for move in closing for name in move.sets]
+        watch += [action.noted for action in rules.actions if action.noted]
+        parts.append(Stage([Block(closing)], checkpoint=True, name="the end"))
+        members = max(part.turns for part in parts if isinstance(part, Loop))
+        trials = min(_TRIALS, _CELLS >> (members - 1).bit_length())
+        return _Run(Plan(parts, (WON, *watch), (ROUNDS,)), limits.ENCOUNTER_WORK, trials, place), staged
+
+
+@dataclass(frozen=True, eq=False)
+class _Run(PairedRun):
+    place: str = ""
+
+    def sample(self, trials: int, rng: Generator) -> list[Cases]:
+        with located(self.place):
+            return super().sample(trials, rng)
+
+    def solve(self, fractions: bool) -> list[Cases]:
+        with located(self.place):
+            try:
+                return super().solve(fractions)
+            except LimitError as error:
+                if isinstance(error, Runaway) or "simulate it" not in str(error):
+                    raise
+                raise LimitError(
+                    f"it can go too many ways to be worked out exactly. {'Leave out fractions. ' * fractions}"
+                    "Add simulate = 100000 to the encounter, or ask once with --simulate 100000."
+                ) from None
+
+
+def _rules(staged: Staged, earlier: Staged | None, asked: Asked) -> Encounter:
+    cast = staged.cast
+    first = [cast.rows[member] for member in cast.sides.spans[0]]
+    if earlier and first != [earlier.cast.rows[member] for member in earlier.cast.sides.spans[0]]:
+        raise InputError(f"after: the first side must be the same as in {earlier.formulas.name}, copies and all.")
+    rules = staged.rules([fold(name) for name in earlier.cast.shared] if earlier else (), asked.by == "by_round")
+    if asked.by == "by_action":
+        rules = replace(rules, actions=[action._replace(noted=taken_column(action.name)) for action in rules.actions])
+    if asked.idle:
+        idle = [member for member, row in enumerate(first) if fold(row.name) == fold(asked.idle)]
+        if not idle:
+            raise InputError(f"idle: {unknown('member', asked.idle, dict.fromkeys(row.name for row in first))}")
+        rules = replace(rules, idle=idle)
+    return rules
