@@ -17,7 +17,7 @@ from probkit.study.tables import Layout, Options, Row, Table
 from probkit.tables.arranging import averaged, best_first
 from probkit.tables.frames import ENDS
 
-PAGE_ROWS = 60  # of a table. A longer one goes to the appendix, and would shrink a sheet to small print.
+_PAGE_ROWS = 60  # of a table. A longer one goes to the appendix, and would shrink a sheet to small print.
 _SHEET_COLUMNS = 16
 _PANELS = 6  # of one figure
 _MOST_ADVICE = 8  # cases
@@ -63,7 +63,7 @@ def chapter(report: Report, game: Declaration) -> Iterator[Block]:
         yield from _charts(report, table, title)
         play = _best_play(report, declared)
         caption = report.words("caption.by_habit" if play else "caption.all_figures", table=title)
-        yield from report.table_or_appendix(table.long(), caption, longest=PAGE_ROWS)
+        yield from report.table_or_appendix(table.long(), caption, longest=_PAGE_ROWS)
         if play:
             yield from _best_section(report, play, title)
     yield from report.skipped()
@@ -160,7 +160,7 @@ def _best_section(report: Report, play: ReportTable, title: str) -> Iterator[Blo
     yield from report.chart(side_by_side, words("caption.best_play", table=title), answer)
     others = [name for name in play.about.of_kind("chance", "mean") if name not in goals]
     caption = words("caption.best_figures", table=title)
-    yield from report.table_or_appendix(play.long(*goals, *others), caption, longest=PAGE_ROWS)
+    yield from report.table_or_appendix(play.long(*goals, *others), caption, longest=_PAGE_ROWS)
     if best != habit:
         yield Text(words("report.advice"))
         yield from _advice(play, _MOST_ADVICE)
@@ -202,12 +202,12 @@ def sheet(report: Report, game: Declaration) -> Iterator[Block]:
 
 def _on_sheet(table: ReportTable) -> Iterator[Block]:
     """The whole table if it is short. Else its main column, with one key across the page, if that fits."""
-    if len(table.rows) <= PAGE_ROWS:
+    if len(table.rows) <= _PAGE_ROWS:
         yield TableBlock(table.long())
         return
     short_keys = [key for key in table.about.keys if table.count([key]) <= _SHEET_COLUMNS]
     across = max(short_keys, key=lambda key: table.count([key]), default=None)
-    if across is None or len(table.rows) > PAGE_ROWS * table.count([across]):
+    if across is None or len(table.rows) > _PAGE_ROWS * table.count([across]):
         yield Text(_answer(table))
         return
     words = table.words

@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
+from probkit.charts.description import Series
 from probkit.charts.layouts import columns_by_row
 from probkit.report import defaults
 from probkit.report.building import Report, ReportTable
@@ -55,6 +56,14 @@ def row_finder(table: ReportTable) -> Callable[..., Row]:
     return lambda *values: rows.get(values, {})
 
 
+def _full_bar(series: Series, is_own: bool) -> float:
+    """The figure that fills the track. A designer's mean shows where a row stands among the others."""
+    if series.kind == "chance":
+        return 1
+    figures = [figure for figure in series.values if math.isfinite(figure)]
+    return max(figures) if is_own and len(set(figures)) > 1 and min(figures) >= 0 else math.inf
+
+
 def panel(
     name: str,
     table: ReportTable,
@@ -67,11 +76,12 @@ def panel(
     cases = list(itertools.product(*(one.options for one in menus)))
     bars = columns_by_row(table, columns, [row(*case) for case in cases])
 
+    full = {series.column: _full_bar(series, table.about.own) for series in bars}
+
     def figures(at: int) -> Iterator[tuple[float, str]]:
         for series in bars:
             found = series.rows[at]
-            is_chance = series.kind == "chance" and not math.isnan(series.values[at])
-            share = round(100 * series.values[at], 1) if is_chance else 0
+            share = round(100 * series.values[at] / full[series.column], 1) if 0 < series.values[at] < math.inf else 0
             yield share, table.figure(found, series.column) if found else "–"
 
     return ExplorerPanel(

@@ -13,7 +13,7 @@ from probkit.base.readers import fold
 from probkit.base.records import Record, entries_of
 from probkit.language import Words
 from probkit.report.building import Report
-from probkit.report.defaults import PAGE_ROWS, heading_of
+from probkit.report.defaults import heading_of
 from probkit.report.document import Block, Heading, Listing, ListingLine, TableBlock, Text
 from probkit.report.grids import Grid
 from probkit.study.data import data_in
@@ -22,6 +22,7 @@ from probkit.study.overrides import changed_records, setting_text
 from probkit.study.settings import typed
 
 _FIELDS_ACROSS = 12  # of one printed table
+_ROWS_IN_PLACE = 400  # a longer data table goes to the appendix
 _TOLD_ELSEWHERE = ("title", "about")
 Data = Mapping[str, DataTable]
 
@@ -93,7 +94,7 @@ def _data_table(report: Report, table: DataTable, read: Collection[str]) -> Iter
         if len(starts) > 1:
             caption += " " + words("report.chart_part", part=number, count=len(starts))
         yield from report.table_or_appendix(
-            Grid([table.name, *own], cells, [False, *numeric]), caption, longest=PAGE_ROWS
+            Grid([table.name, *own], cells, [False, *numeric]), caption, longest=_ROWS_IN_PLACE
         )
     unread = [name for name in names if name not in read]
     if unread:

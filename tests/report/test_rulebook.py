@@ -1,6 +1,7 @@
 """The report prints an own game's rules, so that somebody else can check them."""
 
 import html
+import json
 import re
 import tomllib
 
@@ -54,3 +55,10 @@ def test_what_should_be_even_is_ranked(written):
     [alt] = re.findall(r'alt="(Volley: per point for each weapon, averaged over foe[^"]*)"', source)
     # The reference figures for the Lance are 0.556, 1.389 and 1.884 at a cost of 12, and here it costs 20.
     assert "(weapon Mortar) to 0.77 (weapon Lance)" in alt
+
+
+def test_the_explorer_shows_where_a_mean_stands(written):
+    source, _ = written
+    rows = json.loads(re.search(r'<script type="application/json">(.*?)</script>', source)[1])["rows"]
+    # Of the reference figures for mean_wounds, the Lance has the highest against Brutes, 2.261, and 1.111 here.
+    assert rows["Lance|Militia"][1] == [49.2, "1.11"]

@@ -162,16 +162,25 @@ class _Renderer:
         legend = {"show": has_legend, "data": names, "top": 0, "itemWidth": 14, "itemHeight": 10, "itemGap": 8}
         pointer = {"type": "line" if self.panel.mark == "lines" else "shadow"}
         ticks = {"hideOverlap": True, "textMargin": 0, "lineHeight": 13, "fontSize": 10.5}
+        are_slanted = _NAMED_PLACES < len(places) <= _MOST_PLACES and len(max(places, key=len)) > 7
+        if are_slanted:
+            ticks |= {"interval": 0, "rotate": 60, "width": 70, "overflow": "truncate", "hideOverlap": False}
         return {
             "animation": False,
             "textStyle": {"color": INK, "fontFamily": "Roboto, Thai, sans-serif"},
-            "grid": {"left": 8, "right": 12, "top": 44 if has_legend else 14, "bottom": 26, "containLabel": True},
+            "grid": {
+                "left": 8,
+                "right": 12,
+                "top": 44 if has_legend else 14,
+                "bottom": 0 if are_slanted else 26,
+                "containLabel": True,
+            },
             "legend": legend | {"itemStyle": {"opacity": 1}},
             "tooltip": {"trigger": "axis", "confine": True, "formatter": "tip", "axisPointer": pointer},
             "xAxis": {
                 "type": "category",
                 "data": list(places),
-                "name": capital(axis),
+                "name": "" if are_slanted else capital(axis),
                 "nameLocation": "middle",
                 "nameGap": 38 if each_named and any(len(place) > 4 for place in places) else 26,
                 "axisLabel": ticks | ({"interval": 0, "formatter": "place"} if each_named else {}),
@@ -207,7 +216,7 @@ class _Renderer:
         options["title"]["textStyle"] = {"fontSize": 12, "fontWeight": "normal"}
         options["yAxis"] = {"type": "category", "data": [place.short for place in panel.places], "inverse": True}
         options["yAxis"] |= {"name": capital(panel.place_axis), "nameLocation": "start", "nameGap": 8}
-        options["yAxis"]["axisLabel"] = {"fontSize": 11}
+        options["yAxis"]["axisLabel"] = {"fontSize": 11, "hideOverlap": True, "textMargin": 1}
         if len(panel.places) > _MOST_PLACES:
             options["grid"]["right"] += 24
             options["dataZoom"] = [_SLIDER | {"yAxisIndex": 0, "width": 16, "right": 8}]
