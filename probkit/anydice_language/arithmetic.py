@@ -47,7 +47,7 @@ OPERATIONS: dict[str, Callable[[Number, Number], Number]] = {
     "lowest": lambda first, second: first + (second - first) * (second < first),
 }
 COMPARISONS = frozenset({"=", "!=", "<", ">", "<=", ">="})
-EFFORT = {"/": 6, "^": 50, "*": 3, "+": 2, "-": 2, "highest": 3, "lowest": 3, "&": 2, "|": 2}  # where it is not 1
+EFFORT = {"/": 6, "^": 140, "*": 3, "+": 2, "-": 2, "highest": 3, "lowest": 3, "&": 2, "|": 2}  # where it is not 1
 
 
 def calculate(sign: str, first: Number, second: Number) -> Number:

@@ -18,8 +18,8 @@ from probkit.engine.dice.cost import cost_of, steps_of
 from probkit.engine.dice.exact import pmf_of
 from probkit.engine.dice.nodes import Explode, Keep, Known, Node, Pmf, Sum, repeated
 
-_STEPS_PER_OPERATION = 400  # the overhead of making any dice
-_ENGINE_STEPS_PER_STEP = 400
+_STEPS_PER_OPERATION = 600  # the overhead of making any dice
+_ENGINE_STEPS_PER_STEP = 700
 _BITS_PER_STEP = 400  # two weights of this length are multiplied in one step
 _FADING = 1e-280  # next to a chance this small, others may have been rounded to 0
 
@@ -59,6 +59,13 @@ def empty(cut: Cut) -> Dice:
 EMPTY = empty(Cut())
 
 
+def die_of(odds: Pmf, cut: Cut) -> Dice:
+    """Chances are brought back to a sum of 1, since a loop of ``X: X + X`` would double their error each time."""
+    if odds.weights.dtype == object:
+        return Dice(Pmf(odds.values, odds.weights // math.gcd(*odds.weights)), cut)
+    return Dice(Pmf(odds.values, odds.weights / odds.weights.sum()), cut)
+
+
 @remembered
 def numbered(run: Run, sides: int) -> Dice:
     """A d0 shows 0, and a d-3 shows -3 to -1."""
@@ -91,12 +98,13 @@ def bits_of(odds: Pmf) -> int:
 def _steps_for(run: Run, node: Node) -> float:
     cost = cost_of(node, 1, run.fractions)
     memory = 2 * cost.peak * (1 + cost.bits / _BITS_PER_STEP if run.fractions else 1)
-    return _STEPS_PER_OPERATION + memory + steps_of(cost, run.fractions) / _ENGINE_STEPS_PER_STEP
+    reducing = cost.size * (cost.bits / _BITS_PER_STEP) ** 2 if run.fractions else 0
+    return 2 * _STEPS_PER_OPERATION + reducing + memory + steps_of(cost, run.fractions) / _ENGINE_STEPS_PER_STEP
 
 
 def _worked_out(run: Run, node: Node, cut: Cut) -> Dice:
     run.spend(_steps_for(run, node))
-    return Dice(pmf_of(node, 1, run.fractions), cut)
+    return die_of(pmf_of(node, 1, run.fractions), cut)
 
 
 def _node(die: Dice) -> Node:
@@ -138,7 +146,7 @@ def rolled_number_of(run: Run, counts: Dice, dice: Dice) -> Dice:
 def faces_of(run: Run, dice: Dice) -> Array:
     """The totals that can come up."""
     die = summed(run, dice)
-    run.spend(3 * len(die.odds.values))
+    run.spend(40 + 3 * len(die.odds.values))
     if not run.fractions and die.odds.weights.min(initial=1) < _FADING:
         raise InputError("some totals of these dice are too rare to be listed. Ask for fractions, or use fewer dice.")
     for setting, depth in sorted(die.cut.depths):
@@ -163,6 +171,9 @@ def combined(run: Run, sign: str, first: Dice | int, second: Dice | int) -> Dice
             return empty(cut)
         rest = combined(run, sign, 0, two) if one.is_empty else combined(run, sign, one, 0)
         return Dice(rest.odds, cut)
+    if sign in ("*", "&") and cut.chance:  # where one side is 0, it does not matter whether the other was cut
+        bounds = (side.cut.chance + _not_zero(side) * other.cut.chance for side, other in ((one, two), (two, one)))
+        cut = Cut(min(cut.chance, *bounds), cut.depths)
     sizes = (len(one.odds.values), len(two.odds.values))
     if min(sizes) > 1:
         if sign == "+":
@@ -174,17 +185,22 @@ def combined(run: Run, sign: str, first: Dice | int, second: Dice | int) -> Dice
         if sign in ("highest", "lowest"):
             return _worked_out(run, Keep(((_node(one), 1), (_node(two), 1)), int(sign == "lowest"), 1), cut)
     spend_on_values(run, math.prod(sizes), bits_of(one.odds) + bits_of(two.odds))
-    run.spend(math.prod(sizes) * EFFORT.get(sign, 1) / 10)
+    run.spend(math.prod(sizes) * min(EFFORT.get(sign, 1) / 10, 1))
     values = calculate(sign, one.odds.values[:, None], two.odds.values)
-    return Dice(pmf.collect(values.ravel(), np.outer(one.odds.weights, two.odds.weights).ravel()), cut)
+    return die_of(pmf.collect(values.ravel(), np.outer(one.odds.weights, two.odds.weights).ravel()), cut)
+
+
+def _not_zero(die: Dice) -> float:
+    return float(die.odds.weights[die.odds.values != 0].sum() / die.odds.weights.sum())
 
 
 def mixed(run: Run, shares: Mapping[Dice, Any], cut: Cut) -> Dice:
     """Each of the dice with its weight, as decided by a roll with this ``cut``. Empty dice drop out."""
     parts = [(summed(run, dice), weight) for dice, weight in shares.items()]
     whole = sum(shares.values())
-    chance = cut.chance + sum(die.cut.chance * (weight / whole) for die, weight in parts)
-    cut = Cut(min(chance, 1.0), cut.depths.union(*(die.cut.depths for die, _ in parts)))
+    touched = cut.chance + sum(die.cut.chance * (weight / whole) for die, weight in parts)
+    kept = sum(weight / whole for die, weight in parts if die.cut.chance or not die.is_empty)  # not thrown away
+    cut = Cut(float(min(touched / (kept or 1), 1)), cut.depths.union(*(die.cut.depths for die, _ in parts)))
     parts = [(die, weight) for die, weight in parts if weight and not die.is_empty]
     if not parts:
         return empty(cut)
@@ -194,9 +210,8 @@ def mixed(run: Run, shares: Mapping[Dice, Any], cut: Cut) -> Dice:
     spend_on_values(run, values, (scale * whole).bit_length() if run.fractions else 0)
     if run.fractions:
         odds = pmf.mix(*(pmf.scaled(die.odds, weight * scale // die.odds.weights.sum()) for die, weight in parts))
-        return Dice(Pmf(odds.values, odds.weights // math.gcd(*odds.weights)), cut)
-    odds = pmf.mix(*(pmf.scaled(die.odds, weight) for die, weight in parts))
-    return Dice(Pmf(odds.values, odds.weights / odds.weights.sum()), cut)
+        return die_of(odds, cut)
+    return die_of(pmf.mix(*(pmf.scaled(die.odds, weight / whole) for die, weight in parts)), cut)
 
 
 def _common_multiple(run: Run, totals: Iterable[int]) -> int:
@@ -215,7 +230,7 @@ def exploded(run: Run, dice: Dice) -> Dice:
     depth = run.settings[EXPLODE_DEPTH]
     top = int(die.odds.values[-1])
     again = float(die.odds.weights[-1] / die.odds.weights.sum())
-    run.spend(depth * 5)
+    run.spend(_STEPS_PER_OPERATION + depth * 5)
     rolls = (1 - again ** (depth + 1)) / (1 - again) if again < 1 else depth + 1
     cut = Cut(min(again ** (depth + 1) + rolls * die.cut.chance, 1.0), die.cut.depths | {(EXPLODE_DEPTH, depth)})
     return _worked_out(run, Explode(_node(die), ((top, top),), depth), cut)
@@ -225,8 +240,8 @@ def _steps_to_list(run: Run, dice: Dice) -> float:
     """For ``sorted_rolls``. Logarithms spare a count with thousands of digits."""
     faces = len(dice.odds.values)
     log_rolls = math.lgamma(faces + dice.count) - math.lgamma(faces) - math.lgamma(dice.count + 1)
-    effort = 4 + bits_of(dice.odds) * dice.count / _BITS_PER_STEP if run.fractions else 1
-    return _STEPS_PER_OPERATION + dice.count * (100 + math.exp(min(log_rolls, 100)) * effort)
+    effort = 8 + (bits_of(dice.odds) * dice.count / _BITS_PER_STEP) ** 2 if run.fractions else 1
+    return _STEPS_PER_OPERATION + (dice.count + 1) * (250 + math.exp(min(log_rolls, 100)) * effort)
 
 
 @remembered
@@ -248,6 +263,7 @@ def at_ranks(run: Run, ranks: tuple[int, ...], *pools: Dice) -> Dice:
     if not ranks:
         return numbered(run, 0)
     limits.VALUE.check(len(ranks) * max(int(np.abs(pool.odds.values).max()) for pool in pools), "Use smaller numbers.")
+    run.spend(_STEPS_PER_OPERATION * len(pools))
     times = np.bincount(ranks)
     span = len(times) - min(ranks)
     node = Keep(tuple((_node(pool), pool.count) for pool in pools), min(ranks), span)
@@ -258,7 +274,7 @@ def at_ranks(run: Run, ranks: tuple[int, ...], *pools: Dice) -> Dice:
         steps = _steps_for(run, Keep(((_node(pools[0]), pools[0].count + 1),), min(ranks), span)) * int(times.max())
         if steps < _steps_to_list(run, pools[0]):
             run.spend(steps)
-            return Dice(order_statistics.weighted([(pools[0].odds, pools[0].count)], times.tolist()), cut)
+            return die_of(order_statistics.weighted([(pools[0].odds, pools[0].count)], times.tolist()), cut)
     lines, weights = sorted_rolls(run, pools[0])
     run.spend(_STEPS_PER_OPERATION + lines.size / 10 + len(weights))
-    return Dice(pmf.collect(times @ lines[: len(times)], weights), cut)
+    return die_of(pmf.collect(times @ lines[: len(times)], weights), cut)

@@ -20,7 +20,6 @@ from probkit.base import limits
 from probkit.base.errors import warn
 from probkit.engine.arrays import Array, Columns, group, take
 from probkit.engine.dice import pmf
-from probkit.engine.dice.nodes import Pmf
 from probkit.engine.rolls.crossing import Falls
 
 Variables = dict[str, Value]
@@ -64,10 +63,10 @@ def call(run: Run, function: Function, arguments: list[Value], variables: Variab
     for name in needs:
         if name in variables:
             own[name] = variables[name]
-    run.spend(15 + 4 * (len(arguments) + len(needs)))
+    run.spend(25 + 4 * (len(arguments) + len(needs)))
     if function.is_built_in and not rolled:
         return function.body(own)
-    run.spend(15 + sum([len(value) for value in own.values() if type(value) is tuple]) / 4)
+    run.spend(40 + sum([len(value) for value in own.values() if type(value) is tuple]) / 4)
     if run.batch:
         if not rolled and not is_recursive:
             return _result(function, own)
@@ -137,7 +136,6 @@ def _for_each_roll(run: Run, function: Function, variables: Variables, rolled: d
     except NoSuchVariable as missing:
         if missing.name not in function.sets:
             raise
-        run.batch = 0
         shares = _shares(run, function, variables, falls, carry_over=True)
         warn(
             f"[{function.name}] reads {missing.name} before it sets it. As in AnyDice, {missing.name} then keeps its "
@@ -164,7 +162,7 @@ def _shares(run: Run, function: Function, variables: Variables, falls: Falls, ca
     size = falls.size
     for start in range(0, size, _BATCH):
         columns, weights = falls.rows(start, min(start + _BATCH, size))
-        run.spend(300)
+        run.spend(800)
         numbers = np.zeros(len(weights), np.int64)
         gave_a_number = np.ones(len(weights), bool)
         left = np.arange(len(weights))
@@ -192,8 +190,7 @@ def _shares(run: Run, function: Function, variables: Variables, falls: Falls, ca
         odds = pmf.collect(numbers[gave_a_number], weights[gave_a_number])
         if len(odds.values):
             run.spend(2 * len(odds.values))
-            weight = odds.weights.sum()
-            shares[Dice(odds if run.fractions else Pmf(odds.values, odds.weights / weight))] = weight
+            shares[dice.die_of(odds, Cut())] = odds.weights.sum()
     return shares
 
 

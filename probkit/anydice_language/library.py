@@ -63,8 +63,7 @@ def _reverse(run: Run, sequence: Sequence) -> Sequence:
 
 def _sort(run: Run, sequence: Sequence) -> Sequence:
     values.spend(run, 2 * len(sequence))
-    has_arrays = any(type(number) is not int for number in sequence)
-    rising = tuple(np.sort(values.as_lines(run, sequence), axis=0) if has_arrays else sorted(sequence))
+    rising = tuple(np.sort(values.as_lines(run, sequence), axis=0) if values.has_arrays(sequence) else sorted(sequence))
     return rising if run.lowest_first else rising[::-1]
 
 

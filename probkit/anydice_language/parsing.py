@@ -24,6 +24,7 @@ _EXPECTED = {
     "OVER": "'over'",
     "TO": "'to'",
     "COLON": "':'",
+    "DOT": "'..'",
     "COMMA": "','",
     "LBRACE": "'{'",
     "RBRACE": "'}'",
@@ -49,9 +50,8 @@ def _parser() -> Lark:
 
 def parsed(text: str) -> Syntax:
     limits.ANYDICE_CHARACTERS.check(len(text), "Split it into several programs.")
-    reader: Any = _parser().parse_interactive(text)
     try:
-        return reader.resume_parse()  # type: ignore[no-any-return]
+        return _parser().parse(text)
     except (UnexpectedCharacters, UnexpectedToken) as error:
         if isinstance(error, UnexpectedCharacters):
             position = error.pos_in_stream or 0
@@ -63,8 +63,18 @@ def parsed(text: str) -> Syntax:
             position = error.token.start_pos or 0
             found = f"cannot read {shown(str(error.token))} here"
         advice = "".join(f" {advice}" for start, advice in _ADVICE.items() if re.match(start, text[position:]))
-        problem = InputError(f"{found}. Expected {_in_words(reader.accepts())}.{advice}")
+        expected = _tokens_after(text[:position])
+        if expected == {"COLON"}:
+            advice += " A keyword such as output is in small letters, and a variable is set as in X: 3."
+        problem = InputError(f"{found}. Expected {_in_words(expected)}.{advice}")
         raise problem.at(place_in(text, position)) from None
+
+
+def _tokens_after(start: str) -> set[str]:
+    """Read anew, since a parser that has met the fault has already closed the operation before it."""
+    reader: Any = _parser().parse_interactive(start)
+    reader.exhaust_lexer()
+    return set(reader.accepts())
 
 
 def _in_words(tokens: set[str]) -> str:

@@ -81,11 +81,22 @@ class _Compiler:
         self.run = run
         self.scope = _Scope()
         self.variables: set[str] = set()
+        self.nesting = 0
+        self.position = 0  # in the text, of what is being compiled
         self.outputs: dict[str, Dice] = {}
 
     def compiled(self, tree: Any) -> Code:
         self.scope.steps += 1
-        return getattr(self, tree.data)(*tree.children)  # type: ignore[no-any-return]
+        self.nesting += 1
+        if self.nesting > limits.ANYDICE_NESTING.most:
+            self.run.blame(self.position)
+            limits.ANYDICE_NESTING.check(self.nesting, "Put parts of it in variables or functions.")
+        self.position = next(
+            (child.start_pos or 0 for child in tree.children if isinstance(child, Token)), self.position
+        )
+        code: Code = getattr(self, tree.data)(*tree.children)
+        self.nesting -= 1
+        return code
 
     def refuse(self, token: Token, problem: str) -> InputError:
         self.run.blame(token.start_pos or 0)

@@ -19,7 +19,7 @@ SMALLER = "Use fewer or smaller dice, shorter loops or less depth."
 
 _MOST_REMEMBERED = 100_000
 _STEPS_PER_ARRAY = 25  # the overhead of one operation on a batch of rolls
-_ROLLS_PER_STEP = 70
+_ROLLS_PER_STEP = 150
 F = TypeVar("F", bound=Callable[..., Any])
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from probkit.anydice_language import dice
 from probkit.anydice_language.arithmetic import COMPARISONS, EFFORT, OPERATIONS, Number, calculate, checked
 from probkit.anydice_language.dice import Dice
-from probkit.anydice_language.run import Run
+from probkit.anydice_language.run import FUNCTION_DEPTH, Run
 from probkit.base import limits
 from probkit.base.errors import InputError
 from probkit.engine.arrays import Array
@@ -21,6 +21,7 @@ Value = Any  # a Number, a tuple of them, or Dice
 Sequence = tuple[Number, ...]
 _SAFE_SUM = 2**63 // limits.VALUE.most  # so many numbers add up in an array without overflow
 _POWERS_OF_TEN = 10 ** np.arange(1, 19)
+_ARRAY_POWER = 30  # a power takes most of its effort once, and not for each roll
 _BATCH_NUMBERS = 12_000_000  # in memory at one time, at most
 
 
@@ -63,8 +64,14 @@ def total(run: Run, value: Value) -> Value:
 
 def as_number(run: Run, value: Value, what: str) -> int:
     if type(value) is Dice:
-        raise InputError(f"{what} must be a number, and this is dice. Hand them to a function that takes N:n.")
+        raise _no_dice(what, value)
     return plain(run, total(run, value))  # type: ignore[no-any-return]
+
+
+def _no_dice(what: str, found: Dice) -> InputError:
+    if found.cut.chance == 1 and FUNCTION_DEPTH in dict(found.cut.depths):
+        return InputError(f'{what} must be a number, and this comes from a call beyond "{FUNCTION_DEPTH}". Raise that.')
+    return InputError(f"{what} must be a number, and this is dice. Hand them to a function that takes N:n.")
 
 
 def as_dice(run: Run, value: Value) -> Dice:
@@ -75,6 +82,10 @@ def as_sequence(run: Run, value: Value) -> Sequence:
     if type(value) is Dice:
         return tuple(dice.faces_of(run, value).tolist())
     return value if type(value) is tuple else (value,)
+
+
+def has_arrays(sequence: Sequence) -> bool:
+    return any(type(number) is not int for number in sequence)
 
 
 def as_lines(run: Run, sequence: Sequence) -> Array:
@@ -97,7 +108,7 @@ def as_text(value: Value) -> str:
 
 def is_true(run: Run, value: Value) -> bool:
     if type(value) is Dice:
-        raise InputError("a condition must be a number, and this is dice. Hand them to a function that takes N:n.")
+        raise _no_dice("a condition", value)
     if type(value) is tuple:
         raise InputError("a condition must be a number, and this is a sequence. Compare it, as in S > 0.")
     return bool(plain(run, value != 0)) if type(value) is not int else value != 0
@@ -124,7 +135,7 @@ def binary(run: Run, sign: str, first: Value, second: Value) -> Value:
         return dice.combined(run, sign, plain(run, total(run, first)), plain(run, total(run, second)))
     if sign in COMPARISONS and (type(first) is tuple or type(second) is tuple):
         return _compared(run, sign, first, second)
-    spend(run, EFFORT.get(sign, 1) + 2)
+    spend(run, min(EFFORT.get(sign, 1), _ARRAY_POWER) + 2)
     return calculate(sign, total(run, first), total(run, second))
 
 
@@ -165,7 +176,7 @@ def _compared(run: Run, sign: str, first: Value, second: Value) -> Number:
 def _at(run: Run, positions: Value, value: Value) -> Value:
     """A position that does not exist counts as 0."""
     if type(positions) is Dice:
-        raise InputError("a position must be a number or a sequence, and this is dice. Hand them to a function.")
+        raise _no_dice("a position", positions)
     if type(value) is tuple:
         if type(positions) is not tuple:
             return _number_at(run, positions, value)
@@ -185,6 +196,9 @@ def _number_at(run: Run, position: Number, sequence: Sequence) -> Number:
         return sequence[position - 1] if 1 <= position <= len(sequence) else 0
     spend(run, 6)
     inside = (position >= 1) & (position <= len(sequence))
+    run.spend(len(sequence))
+    if not has_arrays(sequence):
+        return np.array((0, *sequence))[position * inside]
     return as_lines(run, (0, *sequence))[position * inside, np.arange(run.batch)]
 
 
@@ -223,5 +237,5 @@ def joined(run: Run, parts: Iterable[Sequence]) -> Sequence:
     for part in parts:
         check_length(len(numbers) + len(part))
         numbers += part
-    run.spend(5 + len(numbers) / 2)
+    run.spend(5 + len(numbers))
     return tuple(numbers)

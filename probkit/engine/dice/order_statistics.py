@@ -5,7 +5,6 @@ to the next face down. So the state is (dice so far, sum so far), and one face i
 """
 
 import functools
-import itertools
 import math
 from collections.abc import Callable, Sequence
 
@@ -107,18 +106,34 @@ def _transition(weights: Array, dice: int, most: int) -> Callable[[int], tuple[A
 
 def sorted_rolls(odds: Pmf, dice: int) -> tuple[Array, Array]:
     """Each way a pool can fall, as one line per die from high to low, and its weight."""
-    count = math.comb(len(odds.values) + dice - 1, dice)
-    falls = itertools.combinations_with_replacement(range(len(odds.values) - 1, -1, -1), dice)
-    picks = np.fromiter(itertools.chain.from_iterable(falls), np.int32, count * dice).reshape(count, dice).T
+    picks = _falling_picks(len(odds.values), dice)
     if odds.weights.dtype != object and odds.weights.min() ** dice <= pmf.SMALLEST:
         return odds.values[picks], _chances_by_logarithms(odds.weights, picks)
     weights = odds.weights[picks[0]]
-    run = np.ones(count, np.int64)
+    run = np.ones(len(weights), np.int64)
     for position in range(1, dice):  # the multinomial coefficient, one die at a time
         run = np.where(picks[position] == picks[position - 1], run + 1, 1)
         weights = weights * odds.weights[picks[position]] * (position + 1)
         weights = weights // run.astype(object) if weights.dtype == object else weights / run
     return odds.values[picks], weights
+
+
+def _falling_picks(faces: int, dice: int) -> Array:
+    """Every way to pick faces that never rise from one die to the next, from the highest down: one line per die."""
+    lines = [np.arange(faces, dtype=np.int32)[::-1]]
+    parents = []
+    for _ in range(dice - 1):  # each way so far goes on with its last face, and with each lower one
+        choices = lines[-1] + 1
+        parent = np.arange(len(choices), dtype=np.int32).repeat(choices)
+        last_child = choices.cumsum(dtype=np.int32) - 1
+        lines.append(last_child[parent] - np.arange(len(parent), dtype=np.int32))
+        parents.append(parent)
+    picks = np.empty((dice, len(lines[-1])), np.int32)
+    ways = np.arange(picks.shape[1])
+    for position in reversed(range(dice)):
+        picks[position] = lines.pop()[ways]
+        ways = parents.pop()[ways] if position else ways
+    return picks
 
 
 def _chances_by_logarithms(chances: Array, picks: Array) -> Array:
