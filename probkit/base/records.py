@@ -112,6 +112,16 @@ def entries_of(cls: type[Record]) -> dict[str, Entry]:
     }
 
 
+def facts_of(cls: type[Record], key: str) -> Mapping[str, Any]:
+    """What ``entry`` was told of a field. A form reads these:
+
+    - ``usual``: the value in force where the field is None. ``like``: the key, of this record or one around it, whose
+      value is then in force.
+    - ``names``: the game's list of records whose names the value holds. ``keyed_by``: the same for its keys.
+    """
+    return cls.__dataclass_fields__[key].metadata
+
+
 def reader_of(cls: type[Record], key: str) -> Reader[Any]:
     """The field's reader, or the plain one for the records that it holds if its own does not say what it takes."""
     field = cls.__dataclass_fields__[key]

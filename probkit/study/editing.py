@@ -49,7 +49,7 @@ def set_value(text: str, path: Steps, value: Value) -> str:
     """
     before = parsed(text)
     after = _with_value(before, path, _plain(value))
-    return _checked(text, _rewritten(text, before, after), after, path)
+    return checked_edit(text, _rewritten(text, before, after), after, path)
 
 
 def remove_value(text: str, path: Steps) -> str:
@@ -63,7 +63,7 @@ def remove_value(text: str, path: Steps) -> str:
         return text
     parent = value_in(data, path[:-1])
     del parent[path[-1] if isinstance(path[-1], int) else key_as_typed(parent, path[-1])]
-    return _checked(text, _without(text, folded(tuple(path))), data, path)
+    return checked_edit(text, _without(text, folded(tuple(path))), data, path)
 
 
 def append_entry(text: str, path: Steps, value: Value) -> str:
@@ -83,7 +83,7 @@ def move_entry(text: str, path: Steps, source: int, target: int) -> str:
     layout = layout_of(text)
     moves = splices.reorder(layout, folded(tuple(path)), order)
     edited = _rewritten(text, before, after) if moves is None else spliced(layout, moves)
-    return _checked(text, edited, after, path)
+    return checked_edit(text, edited, after, path)
 
 
 def position_of(text: str, path: Steps) -> Position:
@@ -189,9 +189,22 @@ def _rewritten(text: str, before: dict[str, Any], after: dict[str, Any]) -> str:
         text = _without(text, reshaped[0])
         return _rewritten(text, parsed(text), after)
     text = spliced(layout, changes)
-    for path in removals:
-        text = _without(text, path)
+    while removals:
+        layout = layout_of(text)
+        together = _apart(layout, removals)
+        if together:
+            text = spliced(layout, [cut for path in together for cut in splices.cut(layout, layout.under(path)[0])])
+        else:
+            text = _without(text, removals[0])
+        removals = [path for path in removals if path not in together] if together else removals[1:]
     return text
+
+
+def _apart(layout: Layout, paths: Sequence[KeyPath]) -> set[KeyPath]:
+    """Single keys that can be cut in one pass, such as a field in every row: at most one from each table."""
+    is_in_a_list = any(isinstance(step, int) for path in paths for step in path)  # whose entries move up
+    single = {path[:-1]: path for path in paths if len(layout.under(path)) == 1}
+    return set() if is_in_a_list else set(single.values())
 
 
 def _fits(layout: Layout, path: KeyPath, entries: list[Any]) -> bool:
@@ -221,7 +234,8 @@ def _comments(text: str) -> list[str]:
     return sorted(splices.comments_in(layout_of(text), 0, len(text)))
 
 
-def _checked(text: str, edited: str, intended: dict[str, Any], path: Steps) -> str:
+def checked_edit(text: str, edited: str, intended: dict[str, Any], path: Steps) -> str:
+    """The ``edited`` text, if it holds what was ``intended`` and all of the comments."""
     try:
         if _meaning(parsed(edited)) == _meaning(intended) and _comments(edited) == _comments(text):
             return edited

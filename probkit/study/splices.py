@@ -40,7 +40,7 @@ def spliced(layout: Layout, splices: Iterable[Splice]) -> str:
 def inline(value: object) -> str:
     """The value as TOML on one line, spaced as the starter studies are."""
     if isinstance(value, dict):
-        members = ", ".join(f"{_key([key])} = {inline(item)}" for key, item in value.items())
+        members = ", ".join(f"{dotted_key([key])} = {inline(item)}" for key, item in value.items())
         return f"{{ {members} }}" if members else "{}"
     if isinstance(value, list):
         return f"[{', '.join(map(inline, value))}]"
@@ -50,7 +50,7 @@ def inline(value: object) -> str:
     return str(tomlkit.item(scalar).as_string())
 
 
-def _key(path: Iterable[str | int]) -> str:
+def dotted_key(path: Iterable[str | int]) -> str:
     return ".".join(_quoted_key(step) for step in path if isinstance(step, str))
 
 
@@ -69,9 +69,9 @@ def _pairs(values: Mapping[str, Any], prefix: KeyPath = (), indent: str = "") ->
     for key, value in values.items():
         if _is_table_list(value):
             entries = "".join(f"{indent}{_INDENT}{inline(entry)},\n" for entry in value)
-            lines.append(f"{indent}{_key([*prefix, key])} = [\n{entries}{indent}]\n")
+            lines.append(f"{indent}{dotted_key([*prefix, key])} = [\n{entries}{indent}]\n")
         else:
-            lines.append(f"{indent}{_key([*prefix, key])} = {inline(value)}\n")
+            lines.append(f"{indent}{dotted_key([*prefix, key])} = {inline(value)}\n")
     return "".join(lines)
 
 
@@ -83,9 +83,9 @@ def _lines_and_sections(values: Mapping[str, Any]) -> tuple[dict[str, Any], dict
 
 def _sections(spelling: KeyPath, value: Any) -> str:
     if isinstance(value, list):
-        return "".join(f"\n[[{_key(spelling)}]]\n{_pairs(entry)}" for entry in value)
+        return "".join(f"\n[[{dotted_key(spelling)}]]\n{_pairs(entry)}" for entry in value)
     small, large = _lines_and_sections(value)
-    own = f"\n[{_key(spelling)}]\n{_pairs(small)}" if small or not large else ""
+    own = f"\n[{dotted_key(spelling)}]\n{_pairs(small)}" if small or not large else ""
     return own + "".join(_sections((*spelling, key), inner) for key, inner in large.items())
 
 
@@ -101,7 +101,7 @@ def _new_lines(layout: Layout, after: Item, values: Mapping[str, Any], prefix: K
 
 
 def _new_members(after: Item, values: Mapping[str, Any], prefix: KeyPath = ()) -> Splice:
-    members = "".join(f", {_key([*prefix, key])} = {inline(value)}" for key, value in values.items())
+    members = "".join(f", {dotted_key([*prefix, key])} = {inline(value)}" for key, value in values.items())
     return Splice(after.end, after.end, members)
 
 
@@ -134,7 +134,7 @@ def _add_to_section(layout: Layout, table: KeyPath, values: Mapping[str, Any]) -
     if small and neighbour:
         splices.append(_new_lines(layout, neighbour, small))
     elif small and table:
-        sections = f"\n[{_key(spelling)}]\n{_pairs(small)}{sections}"
+        sections = f"\n[{dotted_key(spelling)}]\n{_pairs(small)}{sections}"
     elif small:  # the first key of the file stands before every section
         position = layout.with_comments_above(inside[0].start) if inside else layout.end
         gap = "\n" if inside else ""
@@ -218,9 +218,12 @@ def cut(layout: Layout, item: Item) -> list[Splice]:
     return [*splices, Splice(start, item.end, "")]
 
 
-def reorder(layout: Layout, path: KeyPath, order: Sequence[int]) -> list[Splice] | None:
-    """Put entry ``order[n]`` in place n, with the comments above and beside it. None for a list in mixed styles."""
-    entries = [layout.under((*path, position)) for position in range(len(order))]
+def reorder(layout: Layout, path: KeyPath, order: Sequence[int], keys: Sequence[str] = ()) -> list[Splice] | None:
+    """Put entry ``order[n]`` in place n, with the comments above and beside it. None for a list in mixed styles.
+
+    With its ``keys``, the entries are those of a table.
+    """
+    entries = [layout.under((*path, step)) for step in keys or range(len(order))]
     kinds = {entry[0].kind for entry in entries}
     if len(kinds) > 1:
         return None
@@ -262,7 +265,7 @@ def _section_into(layout: Layout, entry: list[Item], place: list[Item], depth: i
         start, end = span(header)
         title = layout.text[header.start : header.end]
         if header.spelling[:depth] != place[0].spelling[:depth]:
-            key = _key(place[0].spelling[:depth] + header.spelling[depth:])
+            key = dotted_key(place[0].spelling[:depth] + header.spelling[depth:])
             title = f"[[{key}]]" if title.startswith("[[") else f"[{key}]"
         block = layout.text[start : header.start] + title + layout.text[header.end : end]
         blocks.append(block if block.endswith(("\n", "\r")) else block + "\n")

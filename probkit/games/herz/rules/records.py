@@ -83,7 +83,7 @@ class Character(Record):
     herz: int = entry(read_herz, 0)
     physical: tuple[tuple[str, int], ...] = entry(_attributes, ())
     mental: tuple[tuple[str, int], ...] = entry(_attributes, ())
-    max_herz: int | None = entry(optional(read_herz), None)
+    max_herz: int | None = entry(optional(read_herz), None, like="herz")
 
     @property
     def attributes(self) -> dict[str, int]:
@@ -106,14 +106,14 @@ class Character(Record):
 class Helper(Record):
     """A helper from the party, who rolls the die of one trait."""
 
-    who: str = entry(text)
+    who: str = entry(text, names="characters")
     trait: str = entry(_trait)
 
 
 class Opponent(Record):
     """An opponent from the party, who makes a check."""
 
-    who: str = entry(text)
+    who: str = entry(text, names="characters")
     attribute: str = entry(_trait)
     emotion: str = entry(_step_emotion)
 
@@ -156,16 +156,16 @@ class Step(Record):
     attribute: str | None = entry(optional(_trait), None)
     emotion: str | None = entry(optional(_step_emotion), None)
     spell: bool = entry(flag, False)
-    harm_on: tuple[str, ...] | None = entry(optional(list_of(keyword("band", *BANDS))), None)
-    harm_to: str | None = entry(optional(_trait), None)
+    harm_on: tuple[str, ...] | None = entry(optional(list_of(keyword("band", *BANDS))), None, usual=BANDS[:2])
+    harm_to: str | None = entry(optional(_trait), None, like="attribute")
     severity: str = entry(keyword("severity", *SEVERITIES), LIGHT)
     helper: int | Helper | None = entry(optional(_helper), None)
     strength: bool = entry(flag, False)
     against: Pair | Opponent | None = entry(optional(_against), None)
     action: str | None = entry(optional(keyword("action", "cope", "recover")), None)
     trait: str | None = entry(optional(_trait), None)
-    who: str | tuple[str, ...] = entry(_who, ALL)
-    on: str | None = entry(optional(text), None)
+    who: str | tuple[str, ...] = entry(_who, ALL, names="characters")
+    on: str | None = entry(optional(text), None, names="characters")
 
     @property
     def harmful_bands(self) -> tuple[str, ...]:
@@ -241,11 +241,11 @@ class AdventureScene(Record):
     """
 
     name: str = entry(text)
-    emotion: str | tuple[tuple[str, str], ...] = entry(_base_emotions)
+    emotion: str | tuple[tuple[str, str], ...] = entry(_base_emotions, keyed_by="characters")
     steps: tuple[Step, ...] = entry(_steps, placed=True)
     need: int = entry(_need, 0)
-    reroll_below: int | None = entry(optional(_reroll_below), None, lever=False)
-    avoid: str | None = entry(optional(_avoid), None)
+    reroll_below: int | None = entry(optional(_reroll_below), None, like="reroll_below", lever=False)
+    avoid: str | None = entry(optional(_avoid), None, like="avoid")
     rest: str = entry(keyword("rest", "none", "short", "long"), "none")
     regain: int = entry(read_herz, 0)
 
@@ -284,7 +284,7 @@ class Adventure(Record):
 
     name: str = entry(text)
     scenes: tuple[AdventureScene, ...] = entry(_adventure_scenes, placed=True)
-    party: tuple[str, ...] | None = entry(_party, None)
+    party: tuple[str, ...] | None = entry(_party, None, usual=ALL, names="characters")
     reroll_below: int = entry(_reroll_below, 0, lever=False)
     avoid: str = entry(_avoid, "never")
     simulate: int | None = entry(optional(whole(1, limits.TRIALS.most)), None, lever=False)
