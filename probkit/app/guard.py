@@ -12,7 +12,7 @@ from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from probkit.base.limits import ROSTER_BYTES
+from probkit.base import limits
 
 _FORM_BYTES = 10_000  # what a browser wraps round an upload
 _HEADERS = [
@@ -58,7 +58,7 @@ class Guard:
         at_home = headers.getlist("host") == [self.host] and set(headers.getlist("origin")) <= {f"http://{self.host}"}
         if not at_home or not secrets.compare_digest(given.encode(errors="replace"), self.token.encode()):
             return PlainTextResponse("Open the address that `probkit app` printed, with its token.", 403)
-        most = ROSTER_BYTES.most  # a roster may be larger than a study
+        most = max(limits.FILE_BYTES.most, limits.ROSTER_BYTES.most, limits.STAT_SHEET_BYTES.most)
         if "transfer-encoding" in headers or int(headers.get("content-length", 0)) > most + _FORM_BYTES:
             return PlainTextResponse(f"An upload may have up to {most:,} bytes, and must state its length.", 413)
         return None

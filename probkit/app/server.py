@@ -4,19 +4,18 @@ import socket
 
 import uvicorn
 from fastapi import FastAPI, Response
-from nicegui import core, ui
+from nicegui import ui
 
 from probkit.app.guard import Guard
 from probkit.app.page.layout import build
 from probkit.app.page.session import Session
-from probkit.base import limits
 
 _ICON = (
     '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16"><rect width="16" height="16" rx="3" fill="#17548a"/>'
     '<path d="M4.5 4.5h0M8 8h0M11.5 11.5h0" stroke="#fff" stroke-width="3" stroke-linecap="round"/></svg>'
 )
-_RECONNECT_SECONDS = 10  # a page that was away for longer is drawn afresh
-_BYTES_A_LETTER = 6  # at most, in a message from the page
+_RECONNECT_SECONDS = 10  # for which a page that has gone is remembered
+_SILENT_SECONDS = 300  # sets how long a busy page or server may be silent before it counts as gone
 
 
 def _thai_font() -> Response:
@@ -39,11 +38,10 @@ def serve(session: Session, listener: socket.socket, token: str) -> None:
         favicon=_ICON,
         tailwind=False,
         binding_refresh_interval=None,
-        reconnect_timeout=_RECONNECT_SECONDS,
+        reconnect_timeout=_SILENT_SECONDS,
         gzip_middleware_factory=None,
         show_welcome_message=False,
     )
-    core.sio.eio.max_http_buffer_size = _BYTES_A_LETTER * limits.FILE_BYTES.most  # a whole study may be pasted
     guarded = Guard(site, "{}:{}".format(*listener.getsockname()), token)
     config = uvicorn.Config(guarded, log_level="error", proxy_headers=False, timeout_graceful_shutdown=2)
     try:

@@ -58,7 +58,7 @@ def progress(label: str, total: float | None) -> Iterator[Callable[[float], None
             if total:
                 hear(done / total)
 
-        with _heard_by(lambda share: None):  # the work inside this one is a part of it
+        with _heard_by(lambda share: hear(done / total if total else 0)):  # the work inside this one is a part of it
             yield report
     elif sys.stderr is not None and sys.stderr.isatty():
         with closing(_Bar(label, total)) as bar:

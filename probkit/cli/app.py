@@ -29,12 +29,12 @@ def app(parser: Parser, arguments: Sequence[str]) -> int:
     lang = read_language(options.lang)
     if not importlib.util.find_spec("nicegui"):
         raise InputError('the app needs its extra. In probkit\'s folder, run: python -m pip install ".[app]"')
-    from probkit.app.figures.starting import warm_up, wind_down
+    from probkit.app.figures import processes
 
     with _listener(options.port) as listener, contextlib.ExitStack() as ending:
         signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-        ending.callback(wind_down)
-        warm_up()
+        ending.callback(processes.end_all)
+        processes.spare()
         gc.disable()  # the imports make many objects and no garbage, and are a good part of the wait
         ending.callback(gc.enable)
         from probkit.app.model.starters import first_draft

@@ -9,8 +9,8 @@ from pypdf import PdfReader
 
 from tests.support.browsing import (
     GOAL,
+    PARTY,
     STUDY,
-    app_in,
     control,
     enter,
     expect_text,
@@ -18,53 +18,17 @@ from tests.support.browsing import (
     menu,
     needs_chromium,
     open_groups,
+    open_study,
     pick,
+    press,
+    row,
     tab,
     text_of,
     type_over,
     upload,
-    watched_page,
 )
 
 pytestmark = needs_chromium
-PARTY = """
-[[herz.characters]]
-name = "Ada"  # the strong one
-body = "d10"
-psyche = "d4"
-
-[[herz.scenes]]
-name = "Door"
-emotion = "red"
-need = 1
-steps = [{ attribute = "body", emotion = "red" }]
-"""
-
-
-@pytest.fixture(scope="module")
-def app(tmp_path_factory):
-    with app_in(tmp_path_factory.mktemp("app")) as running:
-        yield running
-
-
-@pytest.fixture(scope="module")
-def opened(browser, app):
-    return watched_page(browser, app.address)
-
-
-@pytest.fixture
-def page(opened):
-    """The one page, with the small study freshly opened."""
-    page, trouble = opened
-    upload(page, "study", "dawn.toml", STUDY.encode())
-    expect_text(page, STUDY)
-    expect(row(page, 0)).to_have_text(["0", "58.3 %", "41.7 %"])
-    yield page
-    assert trouble == []
-
-
-def row(page, position, name="table"):
-    return page.locator(f'[data-live="{name}"] tbody tr').nth(position).locator("td")
 
 
 def add(page, path, typed):
@@ -78,8 +42,8 @@ def downloaded(page, item):
     return download.value
 
 
-def test_a_first_visit_shows_figures_and_findings(opened):
-    page, _ = opened
+def test_the_built_in_study_shows_figures_and_findings(page):
+    menu(page, "Open", "The built-in study")
     expect(page.locator('[data-live="table"] tbody tr', has_text="d8/d6").locator("td").nth(1)).to_have_text("2.1 %")
     expect(page.locator(".dock .finding")).to_have_count(3)
     expect(page.locator('[data-live="table"] svg')).to_contain_text("disaster")
@@ -141,19 +105,19 @@ def test_a_game_is_made_by_controls_alone(page):
 
 
 def test_characters_and_scenes_have_controls_and_a_roster_comes_in(page):
-    upload(page, "study", "party.toml", PARTY.encode())
+    open_study(page, PARTY)
     open_groups(page, "herz.characters", "herz.characters.0", "herz.scenes", "herz.scenes.0")
     control(page, "herz.scenes.0.emotion").select_option("blue")
     expect_text(page, 'name = "Door"\nemotion = "blue"')
     enter(page, "herz.characters.0.body", "d12")
     expect_text(page, 'name = "Ada"  # the strong one\nbody = "d12"')
     page.locator('[data-id="herz.characters:add"] button').click()
-    expect(control(page, "herz.characters.1.name")).to_be_focused()
-    page.keyboard.type("Bo")
+    expect(control(page, "herz.characters.2.name")).to_be_focused()
+    page.keyboard.type("Al")
     page.keyboard.press("Enter")
-    expect_text(page, 'name = "Bo"')
+    expect_text(page, 'name = "Al"')
     upload(page, "roster", "party.csv", b"name,body,psyche\nCy,d6,d8\n")
-    expect(page.locator('[data-live="table"] tbody tr td:nth-child(2)')).to_have_text(["Ada", "Bo", "Cy"])
+    expect(page.locator('[data-live="table"] tbody tr td:nth-child(2)')).to_have_text(["Ada", "Bo", "Al", "Cy"])
     page.get_by_role("button", name="Undo").click()
     expect_text(page, "Cy", present=False)
 
@@ -178,7 +142,8 @@ def test_changes_show_against_the_pin(page):
     expect(row(page, 0).locator("small")).to_have_text(["−16.7", "+16.7"])
     tab(page, "Changes")
     expect(row(page, 0, "changes").nth(5)).to_contain_text("16.7")
-    expect(figures(page, "changes")).to_contain_text("goal=7")
+    expect(figures(page, "changes")).to_contain_text(re.compile("Goal: 8.*7"))
+    expect(row(page, 0, "changes").first).to_have_text("dawn · Check")
 
 
 def test_a_finding_is_cured_or_set_aside(page):
@@ -193,6 +158,9 @@ def test_a_finding_is_cured_or_set_aside(page):
     finding.get_by_role("button", name="It is meant to be so").click()
     expect_text(page, 'intended = ["dawn.burst.inversion"]')
     expect(finding).to_have_count(0)
+    expect(page.locator(".aside")).to_contain_text("dawn · Burst")
+    press(page, "Bring it back")
+    expect(finding).to_have_count(1)
 
 
 def test_a_figure_becomes_a_target(page):
@@ -203,34 +171,15 @@ def test_a_figure_becomes_a_target(page):
     expect(page.locator(".target").nth(1)).to_have_attribute("data-met", "no")
 
 
-def test_tuning_shows_progress_stops_and_its_result_is_adopted(page):
-    tab(page, "Tune")
-    pick(page, "Add something to vary", "goal")
-    values = page.locator(".varied input")
-    expect(values).to_be_focused()
-    values.fill("1..50000")
-    values.press("Enter")
-    search = figures(page, "tune", "working")
-    page.wait_for_function("document.querySelector('[data-live=tune] progress').value > 0")
-    search.get_by_role("button", name="Stop").click()
-    expect(search).to_contain_text("Stopped.")
-    values.fill("2..12")
-    values.press("Enter")
-    expect(search.locator(".headline")).to_have_text(["goal = 7"])
-    search.get_by_role("button", name="Adopt").click()
-    expect(page.locator(".target")).to_have_attribute("data-met", "yes")
-    figures(page, "tune")
-    type_over(page, "2d6 + bonus", "3d6 + bonus")
-    figures(page, "tune", "old")
-
-
 def test_slow_work_never_passes_for_the_answer_to_a_later_question(page):
     page.get_by_label("Trials").fill("100000000000")
     page.keyboard.press("Enter")
-    table = figures(page, "table", "working")
+    table = figures(page, "table", "refining")
+    expect(row(page, 0).nth(2)).to_contain_text(re.compile(r"4\d\.\d % \(\d"))  # rough, with its interval
     enter(page, GOAL, "12")
-    table.get_by_role("button", name="Stop").click()
-    expect(figures(page, "table", "old")).to_contain_text("Stopped. These figures are old.")
+    expect(row(page, 0).nth(1)).to_contain_text("97.")
+    press(table, "Stop")
+    expect(figures(page, "table", "refining")).to_contain_text("Stopped.")
     page.get_by_label("Trials").fill("")
     page.keyboard.press("Enter")
     figures(page, "table")
@@ -263,7 +212,7 @@ def test_a_table_the_report_and_the_sheet_are_downloaded(page, app):
     assert json.loads(table.path().read_text())[0]["hit"] == pytest.approx(21 / 36)
     assert "Dice at dawn" in downloaded(page, "report (.html)").path().read_text(encoding="utf-8")
     assert "58.3" in PdfReader(downloaded(page, "sheet").path()).pages[0].extract_text()
-    assert list(app.folder.iterdir()) == []
+    assert [file.name for file in app.folder.iterdir()] == ["random.py"]
 
 
 def test_a_study_without_a_file_asks_for_a_name(page, app):
@@ -276,7 +225,7 @@ def test_a_study_without_a_file_asks_for_a_name(page, app):
     page.get_by_label("File name").fill("dawn")
     page.keyboard.press("Enter")
     expect(page.locator(".file")).to_have_text("dawn.toml")
-    files = {file.name: file.read_text() for file in app.folder.iterdir()}
+    files = {file.name: file.read_text() for file in app.folder.glob("*.toml")}
     assert files == {"study.toml": "# someone else's", "dawn.toml": STUDY}
 
 
@@ -304,4 +253,4 @@ def test_it_fits_800_pixels_and_the_keyboard_passes_through_the_text(page):
     page.keyboard.press("F6")
     expect(control(page, GOAL)).to_be_focused()
     assert text_of(page) == STUDY
-    page.set_viewport_size({"width": 1280, "height": 800})
+    page.set_viewport_size({"width": 1366, "height": 650})

@@ -6,7 +6,8 @@ import re
 import pytest
 
 import probkit as pk
-from probkit.app.figures import jobs
+from probkit.app.figures import advice, jobs
+from probkit.app.figures.worker import Job, answer_to
 from probkit.app.model.changes import with_adopted
 from probkit.app.model.draft import ChangedOnDisk, Draft
 from probkit.app.model.edits import edited
@@ -16,6 +17,7 @@ from probkit.app.model.starters import beginnings
 from probkit.app.model.suggestions import table_moved_by
 from probkit.app.model.values import value_of
 from probkit.app.model.variables import variables
+from probkit.app.model.wording import sentence
 from probkit.base.progress import progress, reported, tracked
 from probkit.base.readers import Takes
 from probkit.base.registry import built_in_names
@@ -24,6 +26,7 @@ from probkit.study.editing import value_at
 from probkit.study.model import games_in
 from probkit.study.starter import starter_text
 from probkit.study.variation import axes_of
+from tests.support.browsing import PARTY, STUDY
 from tests.support.running import ROOT
 
 STARTER = starter_text()
@@ -41,6 +44,12 @@ def controls_of(text, good=None):
     return {node.id: node for root in top for node in root.walk()}
 
 
+def answer(function, text, *arguments):
+    found = answer_to(Job(function, (read(text).source, *arguments)), (), lambda news: None)
+    assert found.refusal is None
+    return found
+
+
 def test_the_app_names_no_built_in_game():
     files = [file for file in (ROOT / "probkit" / "app").rglob("*") if file.suffix in (".py", ".js", ".css")]
     assert len(files) > 20
@@ -52,10 +61,10 @@ def test_the_app_names_no_built_in_game():
 def test_every_table_of_every_starter_has_a_chart_and_cells(text):
     reading = read(text)
     for table in (table for game in games_in(reading.study) for table in game.tables):
-        view = jobs.table((), reading.source, None, jobs.Question(table.name), "de", "", {})
+        view = answer(jobs.table, text, jobs.Question(table.name), jobs.Drawing(), "de").value
         points = [point for series in view.chart.options["series"] for point in series["data"] if "tip" in point]
         shown = {cell for row in view.cells.rows for cell in row}
-        assert points
+        assert len({point["tip"][2] for point in points}) > 1 or len(points) == 1, f"{table.name} shows nothing"
         assert {point["tip"][2] for point in points} <= shown
         assert {len(row) for row in view.cells.rows} == {len(view.cells.header)} == {len(view.cells.columns)}
         json.dumps(view.chart.options, allow_nan=False)
@@ -63,7 +72,7 @@ def test_every_table_of_every_starter_has_a_chart_and_cells(text):
 
 def test_a_chart_holds_the_keys_for_which_it_has_no_room():
     question = jobs.Question("herz reroll")
-    view = jobs.table((), read(STARTER).source, None, question, "en", "reach_goal", {"goal": "8"})
+    view = answer(jobs.table, STARTER, question, jobs.Drawing(None, "reach_goal", {"goal": "8"}), "en").value
     expected = pk.herz.reroll(dice="d4/d4", goal=8)["reach_goal"]
     assert view.chart.slices == {"goal": ("goal", ["4", "8", "12"], "8")}
     drawn = [
@@ -78,21 +87,22 @@ def test_a_chart_holds_the_keys_for_which_it_has_no_room():
 @pytest.mark.parametrize("text", STUDIES.values(), ids=[line[:12] for line in STUDIES])
 def test_setting_a_control_to_what_it_shows_changes_no_meaning(text):
     before = read(text).study
-    nodes = [node for node in controls_of(text).values() if node.kind not in ("group", "add", "add_named")]
+    nodes = [node for node in controls_of(text).values() if node.kind not in ("group", "add", "add_named", "data")]
+    in_force = ("harm_on", "harm_to", "max_herz", "reroll_below", "avoid")  # stated, these make another record
+    nodes = [node for node in nodes if node.stated or node.path[-1] not in in_force]
     for node in {re.sub(r"\d+", "", node.id): node for node in nodes if node.value not in ("", [])}.values():
-        text, _ = edited(text, node, "set", node.value)
+        text, _ = edited(text, (), node, "set", node.value)
     assert read(text).study == before
 
 
 def test_each_kind_of_reader_gets_its_control():
     kinds = {name: node.kind for name, node in controls_of(STARTER).items()}
     expected = {
-        "herz.rules.close_gap": "number",
+        "herz.rules.close_gap": "text",
         "herz.rules.explode": "select",
         "herz.rules.bands": "numbers",
         "herz.scenes.0.steps.0.spell": "flag",
         "herz.scenes.0.steps.0.harm_on": "several",
-        "herz.adventures.0.scenes.0.need": "number",
         "qin.characters.0.aspects:add": "add_named",
         "targets.0.column": "select",
         "targets.0.between": "range",
@@ -103,14 +113,14 @@ def test_each_kind_of_reader_gets_its_control():
 def test_a_further_entry_keeps_the_study_valid():
     text = STARTER
     for name in ("herz.characters", "herz.scenes.0.steps", "herz.adventures", "qin.chains", "targets"):
-        text, path = edited(text, controls_of(text)[f"{name}:add"], "add", None)
+        text, path = edited(text, (), controls_of(text)[f"{name}:add"], "add", None)
         assert value_at(text, path)
     assert read(text).mistakes == []
     text = STUDIES[Words()("app.start_blank")]
     for name in ("games.mine.rolls", "games.mine.processes", "games.mine.processes.next.choices"):
-        text, _ = edited(text, controls_of(text)[f"{name}:add"], "add", "other" if "rolls" in name else "next")
+        text, _ = edited(text, (), controls_of(text)[f"{name}:add"], "add", "other" if "rolls" in name else "next")
     assert [table.name for table in read(text).study.game("mine").tables] == ["mine check", "mine other", "mine next"]
-    text, _ = edited(text, controls_of(text)["targets:add"], "add", None)
+    text, _ = edited(text, (), controls_of(text)["targets:add"], "add", None)
     assert read(text).study.targets[0].table == "mine check"
 
 
@@ -119,10 +129,10 @@ def test_a_formula_of_several_lines_stays_on_several_lines():
     node = controls_of(text)["games.mine.rolls.check.formula"]
     assert (
         'formula = """\nroll = d6  # once\nresult = roll"""'
-        in edited(text, node, "set", "roll = d6  # once\nresult = roll")[0]
+        in edited(text, (), node, "set", "roll = d6  # once\nresult = roll")[0]
     )
     for awkward in ('a\n"""', "a\nb\\n"):
-        assert value_at(edited(text, node, "set", awkward)[0], node.path) == awkward
+        assert value_at(edited(text, (), node, "set", awkward)[0], node.path) == awkward
 
 
 @pytest.mark.parametrize(
@@ -185,8 +195,8 @@ def test_an_adopted_change_means_what_the_rule_does(change):
 def test_all_that_is_offered_for_tuning_can_be_varied():
     reading = read(STARTER.replace('"Mage"', '"Dr. Who"'))
     offered = variables(reading, Words())
-    assert offered["close_gap"].values == "0..9"
-    assert offered['herz.characters."Dr. Who".body'] == ("Herz · Dr. Who: body", "d4..d12")
+    assert offered["close_gap"].values == "1..7"
+    assert offered["herz.characters.'Dr._Who'.body"] == ("Herz · Dr. Who: Body", "d4, d3, d6, d2, d8, d10")
     for name, variable in offered.items():
         assert axes_of(reading.study, f"{name}={variable.values}")[0].values
 
@@ -228,4 +238,76 @@ def test_only_the_outermost_work_reports_its_progress():
         for _ in range(4):
             list(tracked("Inner", range(3)))
             advance(1)
-    assert shares == [0.25, 0.5, 0.75, 1]
+    assert list(dict.fromkeys(shares)) == [0, 0.25, 0.5, 0.75, 1]
+
+
+def test_a_control_shows_the_value_in_force():
+    text = PARTY.replace('"Evening"', '"Evening"\navoid = "always"').replace('psyche = "d4"', 'psyche = "d4"\nherz = 3')
+    values = {name: node.value for name, node in controls_of(text).items()}
+    assert values["herz.characters.0.max_herz"] == "3"
+    assert values["herz.adventures.0.party"] == "all"
+    assert values["herz.adventures.0.scenes.0.avoid"] == "always"
+    assert values["herz.adventures.0.scenes.0.reroll_below"] == "0"
+    assert values["herz.scenes.0.steps.0.harm_on"] == ["disaster", "failure"]
+    assert values["herz.scenes.0.steps.0.harm_to"] == "body"
+
+
+@pytest.mark.parametrize("text", STUDIES.values(), ids=[line[:12] for line in STUDIES])
+def test_no_label_is_a_code_name_or_stays_english(text):
+    reading = read(text)
+    for root in Form(reading.data, reading, Words("th"), Everything()).nodes():
+        for node in root.walk():
+            labels = [
+                node.label,
+                *(
+                    node.labels.get(one, one)
+                    for one in node.choices
+                    if node.path[0] == "targets" and node.kind == "select"
+                ),
+            ]
+            assert "_" not in "".join(labels)
+            is_ours = (
+                not node.key
+                and isinstance(node.path[-1], str)
+                and "where" not in node.path[:-1]
+                and "aspects" not in node.path[:-1]
+            )
+            assert not (is_ours and node.label.isascii() and len(node.path) > 1) or node.label in ("Herz", "ST")
+
+
+def test_a_setting_has_one_name():
+    text = starter_text("move")
+    label = controls_of(text)["games.moves.rules.strong_from"].label
+    assert variables(read(text), Words())["strong_from"].label == f"Moves · {label}" == "Moves · Strong from"
+
+
+def test_no_advice_for_the_command_line_reaches_the_designer():
+    big = STUDY.replace("2d6 + bonus", "highest(300d1000, 150) + bonus")
+    for question, text in ((jobs.Question("dawn check"), big), (jobs.Question("dawn check", simulate="x"), STUDY)):
+        found = answer_to(Job(jobs.table, (read(text).source, question, jobs.Drawing(), "en")), (), lambda news: None)
+        assert "Trials" in sentence(str(found.refusal))
+        assert "--" not in sentence(str(found.refusal))
+
+
+def test_a_target_that_cannot_be_worked_out_leaves_the_others():
+    text = STUDY.replace("d(sides)!", "highest(300d1000, 150) + sides")
+    text += '[[targets]]\nname = "Burst"\ntable = "dawn burst"\ncolumn = "hit"\nbetween = [0, 1]\n'
+    found = answer(advice.targets, text, "en")
+    assert [(one.met, one.value) for one in found.value] == [(False, "41.7 %"), (False, "no figure")]
+    assert found.warnings[0].startswith("target 'Burst'")
+
+
+def test_a_near_miss_in_tuning_has_the_digits_that_show_it():
+    text = STUDY.replace('["55%", "60%"]', '["41.7%", "45%"]')
+    [result] = answer(advice.tune, text, ("goal=8,9",), "en").value.results
+    assert result.verdicts[0][1:4] == (False, "41.6667 %", "41.7 %")  # 15 in 36
+
+
+def test_changes_name_characters_and_formulas_in_words():
+    after = (PARTY + STUDY.partition("\n\n")[2]).replace('"d10"', '"d12"').replace("2d6", "3d6")
+    moved = answer(advice.changes, after, read(PARTY + STUDY.partition("\n\n")[2]).source, "en").value
+    assert [line.rpartition(": ")[0] for line in moved.differences] == [
+        "Changed Ada: Body",
+        "Changed Rolls › Check › Formula",
+    ]
+    assert not re.search("[_=]", str(moved.every.rows))

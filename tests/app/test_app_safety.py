@@ -12,6 +12,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
+from probkit.base import limits
 from probkit.cli import main
 from tests.support.browsing import (
     GOAL,
@@ -38,28 +39,6 @@ SOCKET = {
     "Sec-WebSocket-Version": "13",
     "Sec-WebSocket-Key": "cHJvYmtpdCB0ZXN0IGtleQ==",
 }
-
-
-@pytest.fixture(scope="module")
-def app(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("safe")
-    (folder / "dawn.toml").write_text(STUDY, encoding="utf-8")
-    with app_in(folder, "dawn.toml") as running:
-        yield running
-
-
-@pytest.fixture(scope="module")
-def opened(browser, app):
-    return watched_page(browser, app.address)
-
-
-@pytest.fixture
-def page(opened):
-    page, trouble = opened
-    type_over(page, "", STUDY)
-    expect(control(page, GOAL)).to_have_value("8")
-    yield page
-    assert trouble == []
 
 
 def answer(app, path, headers=(), method="GET"):
@@ -100,8 +79,7 @@ def test_so_does_a_socket(app):
         assert answer(app, f"/{token_of(app)}{path}", SOCKET | headers).status == 403
 
 
-def test_only_save_writes_and_a_reload_keeps_unsaved_work(app, page):
-    file = app.folder / "dawn.toml"
+def test_only_save_writes_and_a_reload_keeps_unsaved_work(app, page, file):
     enter(page, GOAL, "9")
     expect(page.locator(".unsaved")).to_be_visible()
     warnings = []
@@ -111,29 +89,12 @@ def test_only_save_writes_and_a_reload_keeps_unsaved_work(app, page):
     assert (warnings, file.read_text()) == (["beforeunload"], STUDY)
     control(page, GOAL).fill("10")
     page.keyboard.press("Control+s")  # with the value still being typed
-    expect(page.get_by_text("Saved as")).to_be_visible()
+    expect(page.get_by_text("Saved as").last).to_be_visible()
     expect(page.locator(".unsaved")).to_be_hidden()
-    assert {one.name: one.read_text() for one in app.folder.iterdir()} == {file.name: STUDY.replace("= 8", "= 10")}
+    assert {one.name: one.read_text() for one in app.folder.glob("*.toml")} == {file.name: STUDY.replace("= 8", "= 10")}
 
 
-def test_it_asks_if_the_file_has_changed_on_disk(app, page):
-    file = app.folder / "dawn.toml"
-    file.write_text(theirs := f"{STUDY}# from another editor\n")
-    page.get_by_role("button", name="Save").click()
-    page.get_by_role("button", name="Load the file").click()
-    expect_text(page, theirs)
-    page.get_by_role("button", name="Undo").click()
-    expect_text(page, "another editor", present=False)
-    file.write_text(theirs := f"{theirs}# and again\n")
-    page.get_by_role("button", name="Save").click()
-    expect(page.locator(".question")).to_contain_text("has changed on disk")
-    assert file.read_text() == theirs
-    page.get_by_role("button", name="Overwrite it").click()
-    expect(page.locator(".unsaved")).to_be_hidden()
-    assert file.read_text() == STUDY
-
-
-def test_a_starter_is_never_saved_over_the_open_file(page):
+def test_a_starter_is_never_saved_over_the_open_file(page, file):
     menu(page, "Open", "A blank game")
     expect(page.locator(".file")).to_have_text("a study with no file yet")
     page.get_by_role("button", name="Undo").click()
@@ -155,19 +116,19 @@ def test_names_titles_and_formulas_stay_text(page):
     expect(page.locator(".tip")).to_contain_text(name)
     tab(page, "Scratchpad")
     page.get_by_label("Formula 1", exact=True).fill(name)
-    expect(page.locator(".formula .refusal")).to_contain_text("<img")
+    expect(page.locator(".formula .refusal").first).to_contain_text("<img")
     tab(page, "Tables")
     assert page.locator("img[src=x]").count() == 0
     assert page.evaluate("window.ran") is None
 
 
 def test_uploads_have_a_limit_and_a_bad_one_changes_nothing(app, page):
-    upload(page, "study", "large.toml", b"#" * 2_000_001)
-    expect(page.get_by_text("up to 2,000,000 bytes")).to_be_visible()
+    upload(page, "study", "large.toml", b"#" * (limits.FILE_BYTES.most + 1))
+    expect(page.get_by_text(f"up to {limits.FILE_BYTES.most:,} bytes")).to_be_visible()
     upload(page, "study", "report.pdf", b"%PDF-1.7")
     expect(page.get_by_text("this is a PDF")).to_be_visible()
     expect_text(page, STUDY)
-    assert answer(app, f"/{token_of(app)}/upload", {"Content-Length": "6000000"}, "POST").status == 413
+    assert answer(app, f"/{token_of(app)}/upload", {"Content-Length": "11000000"}, "POST").status == 413
 
 
 def test_work_beyond_a_limit_is_refused_and_the_page_lives_on(page):
@@ -194,7 +155,7 @@ def test_stopping_it_in_the_middle_of_work_leaves_no_process(browser, app, tmp_p
         expect(page.locator('[data-live="table"] td').first).to_be_visible()  # of a game declared in Python
         page.get_by_label("Trials").fill("100000000000")
         page.keyboard.press("Enter")
-        figures(page, "table", "working")
+        figures(page, "table", "refining")
         family = psutil.Process(other.process.pid).children(recursive=True)
         (os.killpg if sign == signal.SIGINT else os.kill)(other.process.pid, sign)  # Ctrl-C reaches the whole group
         assert other.process.wait(PATIENCE) == status

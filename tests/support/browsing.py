@@ -26,6 +26,35 @@ QUIET = [
     "--disable-sync",
 ]
 STUDY = (ROOT / "tests" / "data" / "app.toml").read_text(encoding="utf-8")
+PARTY = """
+[[herz.characters]]
+name = "Ada"  # the strong one
+body = "d10"
+psyche = "d4"
+
+[[herz.characters]]
+name = "Bo"
+body = "d6"
+psyche = "d8"
+
+[[herz.scenes]]
+name = "Door"
+emotion = "red"
+need = 1
+steps = [{ attribute = "body", emotion = "red" }]
+
+[[herz.adventures]]
+name = "Evening"
+
+[[herz.adventures.scenes]]
+name = "Hall"
+emotion = "red"
+steps = [
+  { attribute = "psyche", emotion = "red" },
+  { attribute = "psyche", emotion = "blue" },
+  { attribute = "psyche", emotion = "green" },
+]
+"""
 GOAL = "games.dawn.rules.goal"
 PATIENCE = 60  # seconds, on a busy machine
 
@@ -42,13 +71,13 @@ class App(NamedTuple):
 
 
 @contextmanager
-def app_in(folder, *arguments):
-    """In a session of its own, so that the processes that belong to it can be counted."""
+def app_in(folder, *arguments, **variables):
+    """As the command runs it, in a session of its own, so that the processes that belong to it can be counted."""
     environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST")}
     with subprocess.Popen(
-        [sys.executable, "-m", "probkit", "app", *arguments, "--no-browser"],
+        [sys.executable, "-P", "-m", "probkit", "app", *arguments, "--no-browser"],
         cwd=folder,
-        env=environment | {"PYTHONPATH": str(Path(probkit.__file__).parents[1])},
+        env=environment | variables | {"PYTHONPATH": str(Path(probkit.__file__).parents[1])},
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         encoding="utf-8",
@@ -92,9 +121,17 @@ def figures(page, name, state="fresh"):
     return part
 
 
+def row(page, position, name="table"):
+    return page.locator(f'[data-live="{name}"] tbody tr').nth(position).locator("td")
+
+
+def press(part, name):
+    part.get_by_role("button", name=name, exact=True).last.click()
+
+
 def pick(page, label, option):
-    page.get_by_label(label, exact=True).click()
-    page.get_by_role("option", name=option).first.click()
+    page.get_by_label(label, exact=True).last.click()
+    page.locator(".q-menu").get_by_role("option", name=option).first.click()
 
 
 def menu(page, name, item):
@@ -133,9 +170,20 @@ def upload(page, kind, name, content):
     page.locator(f'[data-upload="{kind}"] input').first.set_input_files(file)
 
 
+def open_study(page, text):
+    """By an upload, whatever was on the page before."""
+    page.keyboard.press("Escape")
+    press(page, "Both")
+    type_over(page, "", "# unsaved, so that the app is sure to ask")
+    expect(page.locator(".unsaved")).to_be_visible()
+    upload(page, "study", "uploaded.toml", text.encode())
+    press(page, "Discard them")
+    expect_text(page, text)
+
+
 def watched_page(browser, address):
     """A page at the address, and a list that takes its errors, and every request that it makes to anywhere else."""
-    page, trouble = browser.new_page(viewport={"width": 1280, "height": 800}), []
+    page, trouble = browser.new_page(viewport={"width": 1366, "height": 650}), []
     home = (address.partition("?")[0], address.partition("?")[0].replace("http", "ws"), "data:", "blob:")
     page.set_default_timeout(1000 * PATIENCE)
     page.on("console", lambda message: message.type in ("error", "warning") and trouble.append(message.text))

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from probkit.app.figures.cells import Pinned, change_text
 from probkit.base.errors import InputError
+from probkit.base.readers import fold
 from probkit.charts import layouts
 from probkit.charts.cases import WordedRows, number_in
 from probkit.charts.describing import describe, keys_without_room, layout_of, usual_value
@@ -37,7 +38,7 @@ class ChartView(NamedTuple):
 
 def chart_view(table: WordedRows, pinned: Pinned, earlier: Pinned, column: str, held: Mapping[str, str]) -> ChartView:
     """``column`` and the values ``held`` are wishes: what the table lacks is passed over."""
-    columns = {name: table.label(name) for name in table.about.of_kind("chance", "mean", "change")}
+    columns = {name: table.about.spoken(name, table.words) for name in table.about.of_kind("chance", "mean", "change")}
     if not table.rows or not columns:
         return ChartView(None, columns, "", {})
     try:
@@ -54,7 +55,8 @@ def chart_view(table: WordedRows, pinned: Pinned, earlier: Pinned, column: str, 
         shown = table
         for key in [*layout.panels, *keys_without_room(table, layout, _MOST_PLACES)]:
             values = {shown.name(row, [key]).short.replace("\n", " "): row[key] for row in shown.cases([key]).values()}
-            value = values.get(held.get(key, ""), usual_value(shown, key))
+            as_typed = {fold(value): value for value in values.values()}
+            value = values.get(held.get(key, ""), as_typed.get(fold(held.get(key, "")), usual_value(shown, key)))
             if len(values) > 1:
                 slices[key] = table.label(key), list(values), next(text for text in values if values[text] == value)
             shown = shown.where(**{key: value})

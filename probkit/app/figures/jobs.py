@@ -1,34 +1,35 @@
-"""What the page asks a worker for. Each job calls one of probkit's own tools, and lays its answer out as plain data."""
+"""What the page asks a worker for: tables and documents. A job calls probkit's own tools, and gives plain data."""
 
 import contextlib
 import functools
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Generator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from probkit.app.figures.cells import MOST_ROWS, Cells, Pinned, cells, change_text, remarks
-from probkit.app.figures.charts import ChartView, chart_view, dice_view
+from probkit.app.figures.charts import ChartView, chart_view
+from probkit.app.model.changes import simulated_records
 from probkit.app.model.reading import Games, Source, study_in
-from probkit.balance import comparing, tuning
-from probkit.balance.findings import findings_in
-from probkit.balance.survey import Survey, games_covered
-from probkit.balance.targets import targets as test
-from probkit.base.errors import InputError, gathered_warnings, warn
+from probkit.base import limits
+from probkit.base.errors import InputError, gathered_warnings, located, warn
+from probkit.base.readers import whole
 from probkit.charts.cases import WordedRows
-from probkit.language import Words, capital
+from probkit.language import Words
 from probkit.report.exports import table_file
-from probkit.report.grids import cell, notes_of
+from probkit.report.grids import notes_of
 from probkit.study.model import Study
-from probkit.study.overrides import changed_settings
 from probkit.study.tables import Row
-from probkit.tables.asking import ask, dice
+from probkit.tables.asking import ask
+from probkit.tables.catalog import table_named
 from probkit.tables.frames import About, about_of, rows_of
 
 _SEED = 0  # the tools' own, so that a simulated table agrees with its targets, and with its pinned self
+_FIRST_TRIALS = 1_000  # of a rough look. Each further one has ten times as many.
+_KEPT_TABLES = 6
+_kept: dict[object, pd.DataFrame] = {}  # the last that were worked out in full
 
 
 class Question(NamedTuple):
@@ -49,46 +50,66 @@ class View(NamedTuple):
 
 
 @functools.lru_cache(maxsize=4)
-def _study(games: Games, source: Source) -> Study:
+def study_of(games: Games, source: Source) -> Study:
     with gathered_warnings(pass_on=False):  # the page shows these beside the text
         return study_in(source.text, games)
 
 
-def _view(frame: pd.DataFrame, words: Words, pinned: Pinned | None = None) -> View:
-    about = about_of(frame)
-    rows = rows_of(frame)
-    notes = [*remarks(about, rows, words), *notes_of(about, words)]
-    return View(about, rows[:MOST_ROWS], cells(about, rows, words, pinned), notes)
-
-
-@functools.lru_cache(maxsize=4)
-def _answered(games: Games, source: Source, question: Question, lang: str) -> pd.DataFrame:
+def _worked_out(games: Games, source: Source, question: Question, lang: str) -> pd.DataFrame:
     common = {"lang": lang, "vary": question.vary or None, "simulate": question.simulate or None, "rng": _SEED}
     with gathered_warnings(pass_on=False):  # the table carries them
-        return ask(question.table, _study(games, source), dict(question.options), common)
+        return ask(question.table, study_of(games, source), dict(question.options), common)
 
 
-def table(
-    games: Games,
-    source: Source,
-    pin: Source | None,
-    question: Question,
-    lang: str,
-    column: str = "",
-    held: Mapping[str, str] | None = None,
-    since: Source | None = None,
-) -> View:
+def _answered(games: Games, source: Source, question: Question, lang: str) -> pd.DataFrame:
+    key = games, source, question, lang
+    _kept[key] = _kept.pop(key) if key in _kept else _worked_out(*key)
+    if len(_kept) > _KEPT_TABLES:
+        del _kept[next(iter(_kept))]
+    return _kept[key]
+
+
+class Drawing(NamedTuple):
     """Unless a ``column`` is chosen, the chart shows one that has moved: against the pin, or else ``since``."""
+
+    pin: Source | None = None
+    column: str = ""
+    held: Mapping[str, str] = {}
+    since: Source | None = None
+
+
+def table(games: Games, source: Source, question: Question, drawing: Drawing, lang: str) -> Generator[View, None, View]:
+    """One that is simulated first gives rough looks, from fewer trials."""
+    trials = 0 if (games, source, question, lang) in _kept else _trials(study_of(games, source), question)
+    few = _FIRST_TRIALS
+    while 4 * few <= trials:
+        rough = question._replace(simulate=str(few))
+        with gathered_warnings(pass_on=False):  # they come with the answer
+            look = _view(functools.partial(_worked_out, games, question=rough, lang=lang), source, drawing, lang)
+        yield look
+        few *= 10
+    return _view(functools.partial(_answered, games, question=question, lang=lang), source, drawing, lang)
+
+
+def _trials(study: Study, question: Question) -> int:
+    if question.simulate:
+        with located("simulate"):
+            return whole(1, limits.TRIALS.most)(question.simulate)
+    declared = table_named(question.table, study)
+    return max([declared.trials, *(record.simulate or 0 for _, record in simulated_records(declared, study))])
+
+
+def _view(frame_for: Callable[[Source], pd.DataFrame], source: Source, drawing: Drawing, lang: str) -> View:
     words = Words(lang)
-    frame = _answered(games, source, question, lang)
+    frame = frame_for(source)
     about = about_of(frame)
     rows = rows_of(frame)
     pinned = Pinned()
     for message in about.warnings:
         warn(message)
-    if pin and pin != source:
+    if drawing.pin and drawing.pin != source:
         try:
-            pinned = Pinned(about.keys, rows_of(_answered(games, pin, question, lang)))
+            pinned = Pinned(about.keys, rows_of(frame_for(drawing.pin)))
         except InputError as error:
             warn(words("app.pin_lacks", reason=error))
         new = sum(pinned.of(row) is None for row in rows)
@@ -97,97 +118,12 @@ def table(
         if not any(change_text(about, row, pinned.of(row), name, words) for row in rows for name in about.kinds):
             pinned = Pinned()
     earlier = pinned
-    if since and not pinned and not column:
+    if drawing.since and not pinned and not drawing.column and not about.trials:
         with contextlib.suppress(InputError):
-            earlier = Pinned(about.keys, rows_of(_answered(games, since, question, lang)))
-    drawn = chart_view(WordedRows(about, rows, words), pinned, earlier, column, held or {})
-    return _view(frame, words, pinned)._replace(chart=drawn)
-
-
-def findings(games: Games, source: Source, lang: str) -> Iterator[list[Row]]:
-    """The problems are found at once. Their cures take longer."""
-    study = _study(games, source)
-    survey = Survey(study, games_covered(None, study, study), Words(lang, typeset=True))
-    yield rows_of(findings_in(survey, cures=False))
-    yield rows_of(findings_in(survey))
-
-
-def targets(games: Games, source: Source, lang: str) -> list[Row]:
-    """Each target's row, with its figures as text."""
-    if not (study := _study(games, source)).targets:
-        return []
-    about, words = about_of(frame := test(study, cures=False)), Words(lang)
-    return [row | {name: cell(about, row, name, words) for name in ("value", "low", "high")} for row in rows_of(frame)]
-
-
-def changes(games: Games, source: Source, pin: Source, lang: str) -> tuple[View, Cells]:
-    """All that has moved, and the largest move in each column."""
-    before, after, words = _study(games, pin), _study(games, source), Words(lang)
-    view = _view(frame := comparing.compare(before, after), words)
-    largest = cells(view.about, rows_of(frame.drop_duplicates(["table", "column"])), words)
-    earlier = {game.name: game.settings.keys() for game in before.known_games}
-    shared = [game.name for game in after.known_games if earlier.get(game.name) == game.settings.keys()]
-    changed = [setting for game in shared for setting in changed_settings(after, game, before)]
-    return view._replace(notes=[words("note.rules", rules=", ".join(changed))] * bool(changed) + view.notes), largest
-
-
-def tune(games: Games, source: Source, vary: Sequence[str], lang: str) -> View:
-    return _view(tuning.tune(_study(games, source), vary=vary), Words(lang))
-
-
-class Scratch(NamedTuple):
-    view: View | None
-    summaries: dict[str, str]  # by formula
-    refusals: dict[str, str]
-
-
-def scratch(games: Games, formulas: Sequence[str], column: str, lang: str) -> Scratch:
-    """The formulas side by side. One that is refused leaves the others standing."""
-    words = Words(lang)
-    rows: list[Row] = []
-    notes: list[str] = []
-    summaries = {}
-    refusals = {}
-    for formula in formulas:
-        try:
-            frame = dice(formula, lang=lang)
-            [summary] = rows_of(dice(formula, summary=True))
-        except InputError as error:
-            refusals[formula] = str(error)
-            continue
-        rows += rows_of(frame)
-        notes += about_of(frame).notes
-        summaries[formula] = words("app.summary", mean=words.number(summary["mean"]), sd=words.number(summary["sd"]))
-    if not rows:
-        return Scratch(None, summaries, refusals)
-    rows = _on_one_scale(rows)
-    about = About("dice", ("value", "expression"), {column: "chance"}, chart="values")
-    drawn = dice_view(WordedRows(about, rows, words), column)
-    wide: dict[int, Row] = {}
-    for row in rows:
-        wide.setdefault(row["value"], {"value": row["value"]})[f"{row['expression']} "] = row[column]
-    sideways = replace(about, keys=("value",), kinds={f"{name} ": "chance" for name in summaries}, own=True)
-    grid = cells(sideways, list(wide.values()), words)
-    grid = grid._replace(header=[capital(about.label("value", words)), *summaries])
-    return Scratch(View(about, [], grid, [*notes, *drawn.notes], drawn), summaries, refusals)
-
-
-def _on_one_scale(rows: Sequence[Row]) -> list[Row]:
-    """Every formula's chances at every value that any of them takes, and at the gaps between if they are few."""
-    values = sorted({row["value"] for row in rows})
-    scale = range(values[0], values[-1] + 1) if values[-1] - values[0] < MOST_ROWS else values
-    known = {(row["expression"], row["value"]): row for row in rows}
-    filled = []
-    for formula in dict.fromkeys(row["expression"] for row in rows):
-        at_most = 0.0
-        above = 1.0
-        for value in scale:
-            gap = {"expression": formula, "value": value, "chance": 0.0, "at_least": above, "at_most": at_most}
-            row = known.get((formula, value), gap)
-            filled.append(row)
-            at_most = row["at_most"]
-            above = max(row["at_least"] - row["chance"], 0.0)
-    return filled
+            earlier = Pinned(about.keys, rows_of(frame_for(drawing.since)))
+    drawn = chart_view(WordedRows(about, rows, words), pinned, earlier, drawing.column, drawing.held)
+    notes = [*remarks(about, rows, words), *notes_of(about, words)]
+    return View(about, rows[:MOST_ROWS], cells(about, rows, words, pinned), notes, drawn)
 
 
 class Download(NamedTuple):
@@ -200,10 +136,10 @@ def table_download(games: Games, source: Source, question: Question, kind: str, 
     return Download(f"{question.table.replace(' ', '-')}.{kind}", table_file(frame, kind, Words(lang)))
 
 
-def document(games: Games, source: Source, name: str, lang: str, folder: str) -> Download:
+def document(games: Games, source: Source, name: str, folder: str, lang: str) -> Download:
     """balance.html, balance.pdf or sheet.pdf, by way of a folder that the caller clears away."""
     from probkit.report.balance import write_report, write_sheet
 
     tempfile.tempdir = folder  # for the report's fonts too: a worker that is ended clears nothing away
-    (write_sheet if name.startswith("sheet") else write_report)(_study(games, source), out=folder, lang=lang)
+    (write_sheet if name.startswith("sheet") else write_report)(study_of(games, source), out=folder, lang=lang)
     return Download(name, (Path(folder) / name).read_bytes())

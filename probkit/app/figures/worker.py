@@ -1,35 +1,30 @@
-"""A process that works out one job at a time beside the page, and can be stopped in the middle of it."""
+"""Working out one job at a time in another process, and dropping a job that is no longer wanted."""
 
 import asyncio
-import multiprocessing
-import os
-import signal
-import threading
+import contextlib
+import functools
 import time
 import traceback
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Callable, Generator
 from concurrent.futures import ThreadPoolExecutor
 from multiprocessing.connection import Connection
-from multiprocessing.process import BaseProcess
 from typing import Any, NamedTuple
 
 import cloudpickle
 
-from probkit.app.figures.starting import CONTEXT
+from probkit.app.figures import processes
 from probkit.app.model.reading import Games
 from probkit.base.errors import InputError, gathered_warnings
 from probkit.base.progress import reported
 
-_GRACE = 0.3  # seconds for which a job that is no longer wanted may run on: ending a process loses its caches
+_GRACE = 0.3  # seconds in which a process may drop a job by itself, and so keep its imports and its caches
 _GLANCE = 0.02  # seconds between looks at whether a job is still wanted
-_NICENESS = 4  # of work that gives way to the table on show
-_PROCESSES = threading.Lock()  # multiprocessing's list of children is not safe for threads
 
 
 class Job(NamedTuple):
-    """A function of ``jobs``, which is called with the games declared in Python and then the arguments.
+    """A function, which is called with the games declared in Python and then the arguments.
 
-    It returns its answer, or yields twice: a first look, and then the answer.
+    It returns its answer. Before that, it may yield first looks at it.
     """
 
     function: Callable[..., Any]
@@ -43,116 +38,179 @@ class Answer(NamedTuple):
 
 
 class FirstLook(NamedTuple):
-    """What a job can say before it has finished. It is right, but not complete."""
+    """What a job can say before it has finished. It is right, but rough or not complete."""
 
     value: Any
 
 
-News = float | FirstLook  # a number is the share of the work that is done
+News = float | FirstLook | Answer  # a number is the share of the work that is done
 
 
-class Worker:
-    def __init__(self, games: Games, urgent: bool) -> None:
-        self._games = games
-        self._urgent = urgent
+class Work:
+    """The question on the screen, and how far its answer has got. ``on_news`` is called whenever that changes.
+
+    One that ``keeps_its_process`` also keeps that process's caches.
+    """
+
+    def __init__(self, games: Games, on_news: Callable[[], None], keeps_its_process: bool = False) -> None:
+        self.question: Job | None = None
+        self.job: Job | None = None  # the last question that was started
+        self.answer: Answer | None = None  # to that job
+        self.progress = 0.0
+        self.figures: Any = None  # the last that came, whatever they answer
+        self.figures_answer: Job | None = None
+        self.topic = ""  # figures on another topic are not even old ones
+        self._games = cloudpickle.dumps(games)
+        self._on_news = on_news
+        self._keeps_its_process = keeps_its_process
         self._thread = ThreadPoolExecutor(1)  # it alone touches the process
-        self._running: tuple[BaseProcess, Connection] | None = None
-        self._wanted: object = None
+        self._process: processes.Process | None = None
+        self._ticket: object = None  # of the run that is wanted
 
-    def run(self, job: Job, on_news: Callable[[News], None]) -> Awaitable[Answer | None]:
-        """Start the job at once. Once it is stopped, or a later one takes its place, its answer must not be awaited."""
-        self._wanted = ticket = object()
+    @property
+    def running(self) -> bool:
+        return self._ticket is not None
+
+    def start(self, delay: float = 0) -> None:
+        """Work out the question. A ``delay``, in seconds, lets what is more urgent go first."""
+        self.stop()
+        self.job = self.question
+        self.answer = None
+        self.progress = 0
+        if self.job is None:
+            return
+        ticket = object()
+        self._ticket = ticket
         loop = asyncio.get_running_loop()
 
-        def pass_on(news: News) -> None:
-            if self._wanted is ticket:
-                on_news(news)
-
         def report(news: News) -> None:
-            loop.call_soon_threadsafe(pass_on, news)
+            loop.call_soon_threadsafe(self._hear, ticket, news)
 
-        return loop.run_in_executor(self._thread, self._exchange, job, ticket, report)
+        self._thread.submit(self._run, self.job, ticket, delay, report)
 
     def stop(self) -> None:
-        self._wanted = None
+        self._ticket = None
+
+    def forget(self) -> None:
+        self.question = None
+        self.figures = None
+        self.figures_answer = None
+        self.start()
 
     def close(self) -> None:
         self.stop()
-        self._thread.shutdown()
-        self._end()
+        self._thread.shutdown(wait=False, cancel_futures=True)
 
-    def _exchange(self, job: Job, ticket: object, report: Callable[[News], None]) -> Answer | None:
-        if self._wanted is not ticket:
-            return None
-        try:
-            pipe = self._pipe()
-            pipe.send(job)
-            started = time.monotonic()
-            while self._wanted is ticket or time.monotonic() - started < _GRACE:
-                if pipe.poll(_GLANCE):
-                    message = pipe.recv()
-                    if isinstance(message, Answer):
-                        return message
-                    report(message)
-        except (EOFError, OSError):
-            self._end()
-            return Answer(refusal=InputError("the work ended early, perhaps for want of memory. Choose fewer values."))
-        self._end()
-        return None
-
-    def _pipe(self) -> Connection:
-        if self._running is None:
-            with _PROCESSES:
-                ours, theirs = CONTEXT.Pipe()
-                process = CONTEXT.Process(
-                    target=_serve, args=(theirs, cloudpickle.dumps(self._games), self._urgent), daemon=True
-                )
-                process.start()
-                theirs.close()
-            self._running = process, ours
-        return self._running[1]
-
-    def _end(self) -> None:
-        if self._running:
-            process, pipe = self._running
-            self._running = None
-            with _PROCESSES:
-                process.kill()
-                process.join()
-            pipe.close()
-
-
-def _serve(pipe: Connection, pickled_games: bytes, urgent: bool) -> None:
-    if not urgent and hasattr(os, "nice"):
-        os.nice(_NICENESS)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which ends its workers
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-    games = cloudpickle.loads(pickled_games)
-    while True:
-        try:
-            job = pipe.recv()
-        except EOFError:
+    def _hear(self, ticket: object, news: News) -> None:
+        """No news of a run that was stopped or replaced gets past this."""
+        if ticket is not self._ticket:
             return
-        pipe.send(_answer(job, games, pipe.send))
+        if isinstance(news, Answer):
+            self.answer = news
+            self._ticket = None
+        if not isinstance(news, Answer | FirstLook):
+            self.progress = news
+        elif news.value is not None:
+            self.figures = news.value
+            self.figures_answer = self.job
+        self._on_news()
+
+    def _run(self, job: Job, ticket: object, delay: float, report: Callable[[News], object]) -> None:
+        def is_wanted() -> bool:
+            return self._ticket is ticket
+
+        due = time.monotonic() + delay
+        while is_wanted() and time.monotonic() < due:
+            time.sleep(_GLANCE)
+        if not is_wanted():
+            return
+        process = self._process or processes.take()
+        self._process = None
+        try:
+            is_free = _exchange(process, (self._games, job), is_wanted, report)
+        except (EOFError, OSError):
+            is_free = False
+            if is_wanted():
+                problem = "the work ended early, perhaps for want of memory. Choose fewer values."
+                report(Answer(refusal=InputError(problem)))
+        if not is_free:
+            process.end()
+        elif self._keeps_its_process:
+            self._process = process
+        else:
+            processes.give_back(process)
 
 
-def _end_with_parent() -> None:
-    parent = multiprocessing.parent_process()
-    if parent:
-        parent.join()
-        os._exit(0)
+def _exchange(
+    process: processes.Process, order: object, is_wanted: Callable[[], bool], report: Callable[[News], object]
+) -> bool:
+    """Pass on a job's news while it is wanted. The result is whether the process is then free for another."""
+    while not process.is_ready(_GLANCE):
+        if not is_wanted():
+            return True
+
+    def has_answered() -> bool:
+        news = process.pipe.recv() if process.pipe.poll(_GLANCE) else None
+        if news is not None and is_wanted():
+            report(news)
+        return isinstance(news, Answer)
+
+    process.pipe.send(order)
+    while is_wanted():
+        if has_answered():
+            return True
+    process.pipe.send(None)
+    due = time.monotonic() + _GRACE
+    while not has_answered():
+        if time.monotonic() > due and processes.has_ready_spare():  # until then, waiting is no slower than ending it
+            return False
+    return True
 
 
-def _answer(job: Job, games: Games, report: Callable[[News], None]) -> Answer:
+class _Dropped(BaseException):
+    """The job is no longer wanted."""
+
+
+def serve(pipe: Connection) -> None:
+    """In the other process: answer each job that comes. None in place of a job says to drop the one before."""
+
+    def report(news: News) -> None:
+        if pipe.poll():
+            raise _Dropped
+        pipe.send(news)
+
+    with contextlib.suppress(EOFError, OSError):
+        pipe.send(None)
+        while True:
+            order = pipe.recv()
+            if order:
+                games, job = order
+                pipe.send(answer_to(job, _unpickled(games), report))
+
+
+_unpickled = functools.cache(cloudpickle.loads)  # the same games each time, so that the jobs' caches know them
+
+
+def answer_to(job: Job, games: Games, report: Callable[[News], None]) -> Answer:
     try:
-        with gathered_warnings(pass_on=False) as warned, reported(report):
+        with gathered_warnings(pass_on=False) as warned, reported(report, every=0.05):
             value = job.function(games, *job.arguments)
-            if isinstance(value, Iterator):
-                report(FirstLook(next(value)))
-                value = next(value)
+            if isinstance(value, Generator):
+                value = _result_of(value, report)
         return Answer(value, warnings=tuple(warned))
+    except _Dropped:
+        return Answer()
     except InputError as error:
         return Answer(refusal=InputError(*error.problems))
     except Exception as error:  # a fault in a game's Python, or in ours: the page lives on
         traceback.print_exc()
         return Answer(refusal=InputError(f"{type(error).__name__}: {error}"))
+
+
+def _result_of(looks: Generator[Any, None, Any], report: Callable[[News], None]) -> Any:
+    with contextlib.closing(looks):
+        try:
+            while True:
+                report(FirstLook(next(looks)))
+        except StopIteration as end:
+            return end.value

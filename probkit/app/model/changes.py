@@ -4,13 +4,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from probkit.app.model.reading import Games, Path, study_in
+from probkit.app.model.suggestions import lookup
 from probkit.app.model.values import plain, value_of
 from probkit.base.errors import InputError, gathered_warnings, listed
 from probkit.base.readers import Takes, fold
-from probkit.study.addresses import address, at
+from probkit.study.addresses import Address, address, at
 from probkit.study.editing import append_entry, set_value, value_at
+from probkit.study.model import Study
 from probkit.study.overrides import with_changes
-from probkit.study.tables import Kind
+from probkit.study.syntax import parsed
+from probkit.study.tables import Kind, Row, Table
 
 _CHANCE_LEEWAY = 5  # points either side of a chance, for a target to start from
 _MEAN_LEEWAY = 0.1  # and the share of a mean
@@ -32,13 +35,38 @@ def with_adopted(text: str, games: Games, changes: Sequence[tuple[str, object]])
                 if value == at(study.section(place.game), path):
                     continue
                 as_typed = place.entry is None and isinstance(typed, str)
-                start = study.game(place.game).rules_path if path[0] == "rules" else (place.game, path[0])
-                where = (*start, *path[1:])
+                where = path_in_text(place, path, study)
                 text = set_value(text, where, value_of(str(typed), Takes()) if as_typed else plain(value))
         written = study_in(text, games)
     if any(written.section(place.game) != changed.section(place.game) for place, _ in places):
         raise InputError(f"{listed(name for name, _ in changes)} cannot be written safely. Change it in the text.")
     return text, where
+
+
+def path_in_text(place: Address, path: Path, study: Study) -> Path:
+    """Where one of an address's paths stands in the study file."""
+    section = study.game(place.game).rules_path[:-1]
+    return (*section, *(step if isinstance(step, int) else fold(step) for step in path))
+
+
+def simulated_records(table: Table, study: Study) -> list[tuple[Path, Any]]:
+    """The records that a table has rows for, if each may ask to be simulated; with their paths."""
+    lists = {f"{key}s": vars(study.section(table.game)).get(f"{key}s", ()) for key in table.keys if table.simulated}
+    records = (((table.game, kind, position), one) for kind in lists for position, one in enumerate(lists[kind]))
+    return [(path, record) for path, record in records if hasattr(record, "simulate")]
+
+
+def with_trials(text: str, study: Study, table: Table, row: Row, trials: int) -> str | None:
+    """The text in which every tool simulates this row, or None if the study cannot ask for that."""
+    for path, record in simulated_records(table, study):
+        if record.name == row.get(str(path[1]).removesuffix("s")):
+            return set_value(text, (*path, "simulate"), trials)
+    game = lookup(parsed(text), ("games", table.game)) or {}
+    name = fold(table.name.partition(" ")[2])
+    for kind in ("rolls", "processes", "encounters"):
+        if lookup(game, (kind, name)) is not None:
+            return set_value(text, ("games", table.game, kind, name, "simulate"), trials)
+    return None
 
 
 def free_name(wanted: str, taken: Iterable[object]) -> str:

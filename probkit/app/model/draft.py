@@ -3,7 +3,7 @@
 import codecs
 import os
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -11,7 +11,12 @@ from probkit.app.model.reading import CheckedText, Games, read
 from probkit.base import limits
 from probkit.base.errors import InputError, located, shown
 from probkit.base.files import path_of, write_files
+from probkit.base.readers import fold
+from probkit.base.records import entries_of
+from probkit.base.registry import built_in_names
 from probkit.study.files import SPLIT_THE_STUDY, content_of, decoded
+from probkit.study.model import Study
+from probkit.study.syntax import parsed
 
 _PAUSE = 1.5  # seconds without a keystroke that end one step of undo
 _MOST_STEPS = 500
@@ -28,6 +33,7 @@ class Home:
     kept: str  # the text that closing the app would not lose
     file: Path | None = None
     on_disk: bytes | None = None  # the file as it was last read or written
+    study: object = field(default_factory=object)  # the same for all versions of one study
 
 
 class Version(NamedTuple):
@@ -46,10 +52,26 @@ def _bytes_in(file: Path) -> bytes | None:
         return content_of(file) if file.exists() else None
 
 
+def _home_in(file: Path, starter: str) -> Home:
+    content = _bytes_in(file)
+    with located(file.name):
+        return Home(starter if content is None else text_of(content), file, content)
+
+
+def _may_be_a_study(file: Path) -> bool:
+    """A study with mistakes is one. Another program's TOML file is not."""
+    try:
+        keys = set(map(fold, parsed(_home_in(file, "").kept)))
+    except InputError:
+        return True
+    return not keys or bool(keys & {*entries_of(Study), *built_in_names()})
+
+
 class Draft:
     def __init__(self, text: str, games: Games = (), home: Home | None = None) -> None:
         self.games = games
         self._now = Version(text, home or Home(text))
+        self._folders = {Path.cwd(), *([self.home.file.parent] if self.home.file else [])}
         self._past: list[Version] = []
         self._future: list[Version] = []
         self._typing: tuple[object, float] = (None, 0.0)  # where the last keystroke went, and when
@@ -59,13 +81,8 @@ class Draft:
     @classmethod
     def open(cls, name: str, starter: str, games: Games = ()) -> Self:
         """The file's text, mistakes and all. If there is no such file yet, the starter, which Save writes there."""
-        file = path_of(name).absolute()
-        content = _bytes_in(file)
-        if content is None:
-            return cls(starter, games, Home(starter, file))
-        with located(name):
-            text = text_of(content)
-            return cls(text, games, Home(text, file, content))
+        home = _home_in(path_of(name).absolute(), starter)
+        return cls(home.kept, games, home)
 
     @property
     def text(self) -> str:
@@ -99,6 +116,16 @@ class Draft:
     def can_redo(self) -> bool:
         return bool(self._future)
 
+    def studies_at_hand(self) -> list[Path]:
+        """Those in the folder where the app was started, and in that of its first study. No link leads out of them."""
+        folders = {folder.resolve() for folder in self._folders}
+        files = (file for folder in folders for file in folder.glob("*.[tT][oO][mM][lL]"))
+        inside = (file for file in files if file.is_file() and file.resolve().parent in folders)
+        return sorted(filter(_may_be_a_study, inside), key=lambda file: (file.name.casefold(), file))
+
+    def has_changed_on_disk(self) -> bool:
+        return self.home.file is not None and _bytes_in(self.home.file) not in (self.home.on_disk, None)
+
     def change(self, text: str, typed_in: object = None) -> None:
         """A run of keystrokes that are ``typed_in`` one place is undone together."""
         if text == self.text:
@@ -116,6 +143,22 @@ class Draft:
         self._step(Version(text, Home(text, unwritten)))
         self._good = None
 
+    def switch_to(self, file: Path) -> None:
+        """One of the studies at hand, which Save then writes to."""
+        if file not in self.studies_at_hand():
+            raise InputError(f"{file.name} is no longer in this folder.")
+        home = _home_in(file, "")
+        self._step(Version(home.kept, home))
+        self._good = None
+
+    def take_upload(self, content: bytes, name: str) -> None:
+        """A browser does not say where a file lies. One of the same name and content among those at hand is it."""
+        for file in self.studies_at_hand():
+            if file.name == name and _bytes_in(file) == content:
+                return self.switch_to(file)
+        with located(name):
+            return self.start_over(text_of(content))
+
     def undo(self) -> None:
         self._travel(self._past, self._future)
 
@@ -126,7 +169,7 @@ class Draft:
         """Write the whole text, or nothing. Unless ``overwrite``, a file that has changed on disk is left alone."""
         home = self.home
         assert home.file is not None
-        if not overwrite and _bytes_in(home.file) not in (home.on_disk, None):
+        if not overwrite and self.has_changed_on_disk():
             raise ChangedOnDisk
         self._write(home.file)
 
@@ -141,13 +184,10 @@ class Draft:
         self._write(file)
 
     def load_from_disk(self) -> None:
-        """Take up the file as it is. Undo brings the unsaved text back."""
-        home = self.home
-        content = _bytes_in(home.file) if home.file else None
-        if content is not None:
-            home.kept = text_of(content)
-            home.on_disk = content
-            self.change(home.kept)
+        """Take up the file as it is. Undo brings back the text from before, which knows nothing of this version."""
+        if self.home.file:
+            home = replace(_home_in(self.home.file, self.text), study=self.home.study)
+            self._step(Version(home.kept, home))
 
     def _write(self, file: Path) -> None:
         """With the line ends and the byte-order mark that the file had."""
@@ -170,6 +210,6 @@ class Draft:
     def _travel(self, towards: list[Version], behind: list[Version]) -> None:
         if towards:
             behind.append(self._now)
-            self._good = self._good if towards[-1].home is self.home else None
+            self._good = self._good if towards[-1].home.study is self.home.study else None
             self._now = towards.pop()
             self._typing = (None, 0.0)

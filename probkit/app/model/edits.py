@@ -1,33 +1,43 @@
 """What a control does to the text."""
 
-import contextlib
 import dataclasses
 import functools
 from typing import Any
 
 from probkit.app.model.changes import free_name
 from probkit.app.model.form import Node
-from probkit.app.model.reading import Path
+from probkit.app.model.reading import Games, Path
+from probkit.app.model.renaming import renamed
 from probkit.app.model.starters import EXAMPLES
 from probkit.app.model.suggestions import lookup
-from probkit.app.model.values import value_of
+from probkit.app.model.values import value_of, with_value
 from probkit.base import readers
 from probkit.base.errors import InputError, shown
 from probkit.base.readers import Takes, fold, takes
 from probkit.base.records import entries_of, reader_of
 from probkit.study.editing import append_entry, move_entry, remove_value, set_value, value_at
-from probkit.study.splices import inline
+from probkit.study.keys import order_keys
 from probkit.study.starter import starter_text
 from probkit.study.syntax import parsed
 
 
-def edited(text: str, node: Node, action: str, value: Any) -> tuple[str, Path]:
+def edited(text: str, games: Games, node: Node, action: str, value: Any) -> tuple[str, Path]:
     """The text after the action, and the path of what has changed."""
     path = node.path
+    if node.written_first:
+        text = set_value(text, *node.written_first)
+    if action == "rename":
+        return renamed(text, games, path, str(value)), (*path[:-1], fold(value))
+    if node.is_name and action == "set":
+        return renamed(text, games, path, str(value)), path
     if action == "remove" or (action == "set" and value == "" and node.removal != "remove"):
         return remove_value(text, path), path
-    if action == "move" and node.place:
+    if action == "move" and node.place and isinstance(path[-1], int):
         return move_entry(text, path[:-1], node.place[0], int(value)), (*path[:-1], int(value))
+    if action == "move" and node.place:
+        keys = list(value_at(text, path[:-1]))
+        keys.insert(int(value), keys.pop(node.place[0]))
+        return order_keys(text, {path[:-1]: keys}), path
     if node.kind == "add":
         entries = value_at(text, path) or []
         return append_entry(text, path, _further(entries, node)), (*path, len(entries))
@@ -38,22 +48,12 @@ def edited(text: str, node: Node, action: str, value: Any) -> tuple[str, Path]:
         (node.wanted.key or readers.text)(name)  # a name cannot be mended in a control, so it is checked first
         if fold(name) in map(fold, named):
             raise InputError(f"there is a {shown(name)} already. Choose another name.")
-        start = value_of(typed, item) if typed and not item.record else _example(item)
+        start = value_of(typed, item) if typed and not item.record else node.value or _example(item)
         return set_value(text, (*path, name), start), (*path, fold(name))
     if node.kind in ("numbers", "range"):
         return set_value(text, path, [value_of(str(number), Takes()) for number in value]), path
     value = value_of(value, node.wanted) if isinstance(value, str) else value
-    return _with_lines_apart(set_value(text, path, value), value), path
-
-
-def _with_lines_apart(text: str, value: object) -> str:
-    """A formula of several lines stands on several lines of the text, and not on one with escaped line breaks."""
-    if not isinstance(value, str) or "\n" not in value:
-        return text
-    apart = text.replace(inline(value), f'"""\n{value}"""')
-    with contextlib.suppress(InputError):
-        return apart if parsed(apart) == parsed(text) else text
-    return text
+    return with_value(text, path, value, [value]), path
 
 
 def _further(entries: list[Any], node: Node) -> Any:

@@ -1,5 +1,6 @@
 """The controls for a study, as a tree of plain data. They follow from what its games' readers say that they take."""
 
+import contextlib
 import dataclasses
 import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -8,11 +9,13 @@ from typing import Any, Literal
 
 from probkit.app.model.reading import CheckedText, Mistake, Path
 from probkit.app.model.suggestions import Suggestions, lookup
-from probkit.app.model.values import box_text, plain
+from probkit.app.model.values import box_text, list_text, plain
+from probkit.app.model.wording import column_label, key_label, sentence, setting_label, spoken, table_title
 from probkit.base.readers import Reader, Takes, fold, takes
-from probkit.base.records import Record, entries_of, reader_of, record
+from probkit.base.records import Record, entries_of, facts_of, reader_of, record
 from probkit.games.written.records import WrittenGame
 from probkit.language import Words, capital
+from probkit.study.addresses import at
 from probkit.study.games import Declaration, free_name
 from probkit.study.model import Study, games_at_hand
 from probkit.study.overrides import setting_text
@@ -20,25 +23,28 @@ from probkit.study.settings import Setting
 
 _SUMMARY_LETTERS = 80
 _MOST_BOXES = 7  # a longer list of numbers is typed in one
+_ORDERED = ("outcomes", "show", "figures", "choices", "actions", "sides")  # named entries whose order matters
 
 
 @dataclass
 class Node:
     """A control, or a group of them. ``wanted`` is what its reader takes."""
 
-    kind: Literal[
-        "group", "text", "lines", "number", "numbers", "range", "select", "several", "flag", "add", "add_named"
-    ]
+    kind: Literal["group", "text", "lines", "numbers", "range", "select", "several", "flag", "add", "add_named", "data"]
     path: Path
     label: str
     value: Any = None
     part: str = ""  # tells apart nodes with the same path
     hint: str = ""
     choices: Sequence[str] = ()
+    labels: Mapping[str, str] = field(default_factory=dict)  # for those choices that are not shown as they are
     span: tuple[int, int] | None = None
     stated: bool = False  # whether the text has it
     removal: Literal["", "reset", "remove"] = ""
-    place: tuple[int, int] | None = None  # in a list: its position, and the list's length
+    place: tuple[int, int] | None = None  # where the order matters: its position, and how many there are
+    key: str = ""  # as it is typed, if it can be renamed
+    is_name: bool = False  # whether its value is the name of its record, which other places may use
+    written_first: tuple[Path, Any] | None = None  # a value that holds it, and that the text does not spell out yet
     open: bool = False
     children: list["Node"] = field(default_factory=list)
     mistakes: list[tuple[str, bool]] = field(default_factory=list)  # each message, and whether it is only a warning
@@ -54,7 +60,8 @@ class Node:
             yield from child.walk()
 
     def for_page(self) -> dict[str, Any]:
-        sent = {name: value for name, value in vars(self).items() if name not in ("path", "part", "wanted")}
+        private = ("path", "part", "wanted", "written_first")
+        sent = {name: value for name, value in vars(self).items() if name not in private}
         return sent | {"id": self.id, "children": [child.for_page() for child in self.children]}
 
 
@@ -112,12 +119,9 @@ class Form:
             if holders:
                 around = groups_around(mistake.path, self.good)
                 node = max(holders, key=lambda node: (len(node.path), node.id in around))
-                node.mistakes.append((mistake.brief if node.path == mistake.path else mistake.message, mistake.warning))
+                message = mistake.brief if node.path == mistake.path else mistake.message
+                node.mistakes.append((sentence(message), mistake.warning))
         return top
-
-    def _label(self, key: str) -> str:
-        known = next((f"{at}.{key}" for at in ("field", "column") if self.words.has(f"{at}.{key}")), None)
-        return capital(self.words(known) if known else key.replace("_", " "))
 
     def _group(self, path: Path, label: str, children: Iterator[Node], summary: str = "", part: str = "") -> Node:
         is_open = node_id(path, part) in self.opened
@@ -130,9 +134,9 @@ class Form:
     def _written(self, name: str) -> Node:
         """A game in formulas. Its rules come first, as they are what balancing changes."""
         path = "games", fold(name)
-        fields = self._fields(path, WrittenGame, first=("rules", "rolls", "processes"))
+        fields = self._fields(path, WrittenGame, first=("rules", "data", "rolls", "processes"))
         node = self._group(path, box_text(lookup(self.data, (*path, "title"))) or name, fields)
-        return dataclasses.replace(node, removal="remove")
+        return dataclasses.replace(node, removal="remove", key=name)
 
     def _section(self, game: Declaration) -> Iterator[Node]:
         for part in ("house", "rulings"):
@@ -140,7 +144,7 @@ class Form:
             if settings:
                 stated = [one.name for one in settings if lookup(self.data, (*game.rules_path, one.name)) is not None]
                 controls = (self._setting(game, one) for one in settings)
-                summary = ", ".join(game.label_of(name, self.words) for name in stated)
+                summary = ", ".join(setting_label(game, name, self.words) for name in stated)
                 yield self._group(game.rules_path, self.words(f"app.{part}"), controls, summary, part)
         yield from self._strays(game.rules_path, game.settings)
         section = takes(game.read_section).record
@@ -156,7 +160,7 @@ class Form:
             wanted = Takes("keyword", choices=tuple(map(str, setting.readings)))
         is_plain = isinstance(setting.default, int | float) or _is_numbers(plain(setting.default))
         node = self._control(path, wanted, plain(setting.default) if is_plain else usual)
-        node.label = capital(game.label_of(setting.name, self.words).replace("_", " "))
+        node.label = setting_label(game, setting.name, self.words)
         node.hint = (
             f"{game.meaning_of(setting.name, self.words)} {self.words('app.usual', name=setting.name, value=usual)}"
         )
@@ -168,8 +172,45 @@ class Form:
         known = entries_of(cls)
         for key in dict.fromkeys([*first, *known]):
             if key not in without:
-                yield self._node((*path, key), reader_of(cls, key), known[key].default)
+                yield self._field((*path, key), cls)
         yield from self._strays(path, known)
+
+    def _field(self, path: Path, cls: type[Record]) -> Node:
+        key = str(path[-1])
+        if cls is WrittenGame and key == "data":
+            return self._data(path)
+        facts = facts_of(cls, key)
+        usual = self._around(path, facts["like"]) if "like" in facts else facts.get("usual")
+        node = self._node(path, reader_of(cls, key), entries_of(cls)[key].default if usual is None else usual)
+        node.is_name = key == "name"
+        if "names" in facts:
+            self._offer_names(node, cls, facts["names"])
+        return node
+
+    def _around(self, path: Path, key: str) -> object:
+        """The value of the nearest other key of this name, in the same record or one around it."""
+        for depth in reversed(range(2, len(path))):
+            if isinstance(path[depth - 1], int) and (*path[:depth], key) != path:
+                with contextlib.suppress(LookupError, AttributeError):
+                    return lookup(self.data, (*path[:depth], key)) or at(self.study, (*path[:depth], key))
+        return None
+
+    def _offer_names(self, node: Node, cls: type[Record], kind: str) -> None:
+        records = lookup(self.data, (node.path[0], kind))
+        names = [box_text(lookup(one, ("name",))) for one in (records if isinstance(records, list) else ())]
+        if "tuple" in str(cls.__dataclass_fields__[str(node.path[-1])].type):
+            node.wanted = Takes("list")
+            node.value = list_text(lookup(self.data, node.path)) or node.value
+            names.append(list_text(names))
+        node.choices = list(dict.fromkeys(names))
+
+    def _data(self, path: Path) -> Node:
+        """Each data table leads to its grid."""
+        raw = lookup(self.data, path)
+        names = list(raw) if isinstance(raw, dict) else []
+        tables = [Node("data", (*path, fold(name)), spoken(name), key=name, removal="remove") for name in names]
+        tables.append(Node("data", path, self.words("app.new_data"), part="add"))
+        return self._group(path, key_label("data", self.words), iter(tables), ", ".join(names))
 
     def _strays(self, path: Path, known: Collection[str]) -> Iterator[Node]:
         """Keys that the text has and no reader knows, so that they can be removed."""
@@ -181,7 +222,7 @@ class Form:
     def _node(self, path: Path, read: Reader[Any] | None, default: object, label: str = "") -> Node:
         wanted = takes(read)
         raw = lookup(self.data, path)
-        label = label or self._label(str(path[-1]))
+        label = label or key_label(str(path[-1]), self.words)
         if wanted.record and isinstance(raw, dict | None):
             shown = (box_text(value) for key, value in (raw or {}).items() if fold(key) != "name" and _is_word(value))
             return self._group(path, label, self._fields(path, wanted.record), " · ".join(shown))
@@ -220,9 +261,12 @@ class Form:
         return None
 
     def _named(self, path: Path, wanted: Takes, raw: Mapping[str, object]) -> Iterator[Node]:
-        for key in {fold(key): key for key in raw}.values():
-            node = self._node((*path, fold(key)), wanted.item, None, key)
+        keys = {fold(key): key for key in raw}.values()
+        for position, key in enumerate(keys):
+            node = self._node((*path, fold(key)), wanted.item, None, spoken(key))
             node.removal = "remove"
+            node.key = "" if takes(wanted.key).choices or path[0] == "targets" else key
+            node.place = (position, len(keys)) if path[-1] in _ORDERED else None
             yield node
         names = takes(wanted.key).choices or Suggestions(self.data, self.study).names(path)
         free = [name for name in names if fold(name) not in map(fold, raw)]
@@ -234,7 +278,8 @@ class Form:
         value = usual if raw is None else raw
         if path[0] == "games" and wanted.kind == "anything":
             wanted = _in_written_game(path, value)
-        node = Node("text", path, str(path[-1]), box_text(value), stated=raw is not None, wanted=wanted)
+        typed = list_text(value) if wanted.kind == "list" else box_text(value)
+        node = Node("text", path, str(path[-1]), typed, span=wanted.span, stated=raw is not None, wanted=wanted)
         node.removal = "reset" if node.stated else ""
         node.hint = self.words("app.key", key=path[-1])
         offers = Suggestions(self.data, self.study)
@@ -245,12 +290,10 @@ class Form:
             node.kind = "select"
             node.value = known.get(fold(node.value), node.value)
             node.choices = list(dict.fromkeys([*([""] if usual is None else []), *choices, node.value]))
+            node.labels = self._labels(path, choices)
         elif isinstance(value, bool) and wanted.kind in ("flag", "anything"):
             node.kind = "flag"
             node.value = value
-        elif wanted.kind == "whole" and (value is None or type(value) is int):
-            node.kind = "number"
-            node.span = wanted.span
         elif _is_numbers(usual) and _is_numbers(value):
             node.kind = "numbers"
             node.value = value
@@ -261,17 +304,29 @@ class Form:
             node.kind = "several"
             node.value = value or []
             node.choices = item.choices
+            node.labels = self._labels(path, item.choices)
         elif wanted.kind == "lines" or "\n" in node.value:
             node.kind = "lines"
         else:
             node.choices = offers.values(path)
         return node
 
+    def _labels(self, path: Path, choices: Sequence[str]) -> dict[str, str]:
+        words = self.words
+        table = Suggestions(self.data, self.study).table_of(path) if path[0] == "targets" else None
+        match path:
+            case ("targets", _, "table"):
+                return {name: table_title(name, self.study, words) for name in choices}
+            case ("targets", _, "column") if table:
+                return {name: column_label(table, name, self.study, words) for name in choices}
+            case (_, "rules", *_):  # as the meaning of the setting spells them
+                return {}
+        keys = ((name, f"{topic}.{fold(name)}") for name in choices for topic in ("column", "trait", "choice"))
+        return {name: words(key) for name, key in keys if words.has(key)}
+
 
 def _in_written_game(path: Path, value: object) -> Takes:
     """Nearly all is a formula there. Rules, inputs and the start are short, and often plain numbers."""
-    if type(value) is int and path[-2] in ("rules", "start"):
-        return Takes("whole")
     return Takes() if path[-2] in ("rules", "start", "inputs") or not isinstance(value, str | None) else Takes("lines")
 
 

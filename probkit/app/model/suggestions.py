@@ -42,7 +42,7 @@ class Suggestions:
             case ("targets", _, "table"):
                 return list(self._tables())
             case ("targets", _, "column"):
-                table = self._table_of(path)
+                table = self.table_of(path)
                 return [name for name, kind in table.columns.items() if kind != "text"] if table else []
         return []
 
@@ -50,14 +50,14 @@ class Suggestions:
         """Names for a further entry."""
         match path:
             case ("targets", _, "where"):
-                table = self._table_of(path)
+                table = self.table_of(path)
                 return list(dict.fromkeys([*table.keys, *(option.name for option in table.options)])) if table else []
         return list(dict.fromkeys(name for value in self._alike(path) if isinstance(value, dict) for name in value))
 
     def values(self, path: Path) -> list[str]:
         match path:
             case ("targets", _, "where", str(key)):
-                table = self._table_of(path)
+                table = self.table_of(path)
                 if table:
                     return option_values(table, key, self.study)[:_MOST]
         short = (value for value in self._alike(path) if isinstance(value, str) and path[-1] not in ("name", "title"))
@@ -67,7 +67,7 @@ class Suggestions:
         tables = [*(table for game in games_at_hand(self.study) for table in game.tables), DICE, FINDINGS]
         return {table.name: table for table in tables}
 
-    def _table_of(self, path: Path) -> Table | None:
+    def table_of(self, path: Path) -> Table | None:
         named = fold(lookup(self.data, (*path[:2], "table")))
         return next((table for name, table in self._tables().items() if fold(name) == named), None)
 

@@ -2,12 +2,12 @@
 
 import contextlib
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, cast
 
 from probkit.base.errors import InputError
 from probkit.base.readers import Takes, split
-from probkit.study.editing import Value
+from probkit.study.editing import Steps, Value, set_value
 from probkit.study.splices import inline
 from probkit.study.syntax import parsed
 
@@ -17,6 +17,25 @@ def box_text(value: object) -> str:
     if value is None:
         return ""
     return value if isinstance(value, str) else inline(plain(value))
+
+
+def list_text(value: object) -> str:
+    """A list of words as it is typed: Ada, Bo."""
+    is_words = isinstance(value, list) and all(
+        isinstance(one, str) and re.fullmatch(r"[^\W\d][\w .]*", one) for one in value
+    )
+    return ", ".join(cast(list[str], value)) if is_words else box_text(value)
+
+
+def with_value(text: str, path: Steps, value: Value, formulas: Iterable[object]) -> str:
+    """As ``set_value``. Those of the ``formulas`` that have several lines stand on several lines of the text."""
+    text = set_value(text, path, value)
+    for formula in formulas:
+        if isinstance(formula, str) and "\n" in formula:
+            apart = text.replace(inline(formula), f'"""\n{formula}"""')
+            with contextlib.suppress(InputError):
+                text = apart if parsed(apart) == parsed(text) else text
+    return text
 
 
 def plain(value: Any) -> Any:

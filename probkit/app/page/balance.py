@@ -1,19 +1,18 @@
 """The balancing loop: targets, findings with their cures, and what has changed since the rules were pinned."""
 
-from collections.abc import Sequence
+import functools
 
 from nicegui import ui
 
-from probkit.app.figures import jobs
-from probkit.app.figures.cells import Cells
-from probkit.app.figures.jobs import View
+from probkit.app.figures import advice
+from probkit.app.figures.advice import Changes, Link, Moved, Verdict
 from probkit.app.model.changes import with_adopted
-from probkit.app.model.reading import Path
+from probkit.app.model.wording import finding_label
 from probkit.app.page.live import Live
 from probkit.app.page.session import Session
 from probkit.app.page.widgets import Grid, box, button, marked, notes, refusals_told, tell
-from probkit.language import capital
-from probkit.study.editing import append_entry
+from probkit.language import Words, capital
+from probkit.study.editing import set_value
 from probkit.study.overrides import name_and_value
 from probkit.study.tables import Row
 
@@ -21,42 +20,51 @@ _TOP_FINDINGS = 3
 _AFTER_THE_TABLE = 0.25  # seconds
 
 
-def adopt(session: Session, changes: Sequence[tuple[str, object]]) -> None:
+def adopt(session: Session, changes: Changes) -> None:
     """Write changes into the study. The rules before them are pinned, unless some are already."""
     with refusals_told():
         text, path = with_adopted(session.draft.text, session.draft.games, changes)
         session.pin = session.pin or session.source
         session.draft.change(text)
         session.reveal(path, focus=False)
-        tell(session.words("app.adopted", changes=", ".join(f"{name} = {value}" for name, value in changes)))
+        tell(session.words("app.adopted", changes=advice.changes_text(changes, session.study, session.words)))
+
+
+def verdict_line(verdict: Verdict, words: Words, tag: str = "div") -> ui.element:
+    said = words("report.met" if verdict.met else "report.missed")
+    with marked(box("target", tag), data_met="yes" if verdict.met else "no", title=verdict.name) as line:
+        ui.icon("check_circle" if verdict.met else "cancel")
+        ui.label(verdict.name).classes("name")
+        ui.label(verdict.value).classes("value")
+        if verdict.low:
+            ui.label(words("app.wanted", verdict=said, low=verdict.low, high=verdict.high)).classes("range")
+    return line
 
 
 class Targets:
     def __init__(self, session: Session) -> None:
         self._session = session
-        self.live = Live(session, self._show, delay=0.1)
-        self._body = self.live.place("targets")
+        self.live = Live(session, "targets", self._show, delay=0.1)
+        self._body = self.live.place()
 
     def refresh(self) -> None:
-        self.live.follow(jobs.targets)
+        self.live.follow(advice.targets)
 
-    def _show(self, rows: list[Row]) -> None:
+    def _show(self, verdicts: list[Verdict]) -> None:
         words = self._session.words
         self._body.clear()
-        for position, row in enumerate(rows):
-            verdict = words("report.met" if row["met"] else "report.missed")
-            with marked(box("target", "button"), data_met="yes" if row["met"] else "no", title=verdict) as target:
-                ui.icon("check_circle" if row["met"] else "cancel")
-                ui.label(row["name"]).classes("name")
-                ui.label(row["value"]).classes("value")
-                ui.label(words("app.wanted", verdict=verdict, low=row["low"], high=row["high"])).classes("range")
-            target.on("click", lambda path=("targets", position), table=row["table"]: self._open(path, table), [])
-        if not rows:
+        for position, verdict in enumerate(verdicts):
+            verdict_line(verdict, words, "button").on(
+                "click", functools.partial(self._open, position, verdict.link), []
+            )
+        if not verdicts:
             ui.label(words("app.no_targets")).classes("note")
 
-    def _open(self, path: Path, table: str) -> None:
-        self._session.table = table if " " in table else self._session.table
-        self._session.reveal(path)
+    def _open(self, position: int, link: Link | None) -> None:
+        if link:
+            self._session.turn_to(link)
+            self._session.tab = "tables"
+        self._session.reveal(("targets", position), focus=False)
 
 
 class Findings:
@@ -66,16 +74,28 @@ class Findings:
         self._session = session
         self._rows: list[Row] | None = None
         self._cure_parts: list[tuple[int, ui.element]] = []  # labels and buttons, each after its finding's position
-        self.live = Live(session, self._show, delay=_AFTER_THE_TABLE)
+        self.live = Live(session, "findings", self._show, _AFTER_THE_TABLE, session.words("app.working_on"))
+        self._listed_aside: tuple[str, ...] = ()
 
     def place_all(self) -> None:
-        self._all = self.live.place("findings")
+        self._all = self.live.place()
+        self._aside = box("aside")
 
     def place_top(self) -> None:
         self._top = self.live.place("top-findings")
 
     def refresh(self) -> None:
-        self.live.follow(jobs.findings)
+        self.live.follow(advice.findings)
+        study = self._session.study
+        words = self._session.words
+        if study.intended != self._listed_aside:
+            self._listed_aside = study.intended
+            with self._aside.clear():
+                notes([words("app.set_aside")] if study.intended else [], "headline apart")
+                for id in study.intended:
+                    with box("finding"):
+                        marked(ui.label(finding_label(id, study, words)).classes("message"), title=id)
+                        button(words("app.bring_back"), functools.partial(self._set_aside, id, False), "undo")
 
     def _show(self, rows: list[Row]) -> None:
         """The cures come after the findings, and join them where they stand: a button may be under the pointer."""
@@ -115,13 +135,13 @@ class Findings:
         with box("finding card"):
             ui.label(str(position + 1)).classes("rank")
             with box("message"):
-                ui.label(f"{capital(words.term('kind', row['kind']))} · {row['table']}").classes("kind")
+                ui.label(f"{capital(words.term('kind', row['kind']))} · {row['title']}").classes("kind")
                 ui.label(row["headline"]).classes("headline")
                 ui.label(row["detail"])
                 self._cure_parts.append((position, ui.label().classes("remedy")))
                 with box("actions"):
-                    button(words("app.show_table"), lambda: self._session.show(tab="tables", table=row["table"]))
-                    button(words("app.intended"), lambda: self._set_aside(row))
+                    button(words("app.show_table"), lambda: self._show_table(row["link"]))
+                    button(words("app.intended"), lambda: self._set_aside(row["id"], True))
                     self._cure_button(position)
 
     def _cure_button(self, position: int) -> None:
@@ -131,12 +151,18 @@ class Findings:
     def _try(self, position: int) -> None:
         """A cure that was found for other rules may be none for these."""
         if self._rows and self.live.fresh:
-            self._session.table = self._rows[position]["table"]
+            self._session.turn_to(self._rows[position]["link"])
             adopt(self._session, [name_and_value(self._rows[position]["cure"])])
 
-    def _set_aside(self, row: Row) -> None:
+    def _show_table(self, link: Link) -> None:
+        self._session.turn_to(link)
+        self._session.show(tab="tables")
+
+    def _set_aside(self, id: str, is_meant: bool) -> None:
+        others = [one for one in self._session.study.intended if one != id]
+        wanted = [*others, id] if is_meant else others
         with refusals_told():
-            self._session.change(append_entry(self._session.draft.text, ["intended"], row["id"]))
+            self._session.change(set_value(self._session.draft.text, ["intended"], wanted))
 
 
 class ChangesTab:
@@ -146,8 +172,8 @@ class ChangesTab:
         self._session = session
         words = session.words
         self._empty = ui.label().classes("note")
-        self.live = Live(session, self._show)
-        with self.live.place("changes"):
+        self.live = Live(session, "changes", self._show)
+        with self.live.place():
             self._notes = box()
             self._largest = Grid(words)
             self._count = ui.label().classes("headline apart")
@@ -158,16 +184,14 @@ class ChangesTab:
         moved = session.pin and session.source and session.pin != session.source
         self._empty.text = "" if moved else session.words("app.no_changes" if session.pin else "app.no_pin")
         if moved:
-            return self.live.ask(jobs.changes, session.source, session.pin, session.lang)
+            return self.live.follow(advice.changes, session.pin)
         return self.live.forget()
 
-    def _show(self, moves: tuple[View, Cells]) -> None:
-        view, largest = moves
+    def _show(self, moved: Moved) -> None:
         words = self._session.words
-        self._count.text = words("app.moved", count=view.cells.total)
-        self._largest.show(largest if view.rows else None, len(view.about.keys))
-        self._grid.show(view.cells if view.rows else None, len(view.about.keys))
-        self._notes.clear()
-        with self._notes:
-            notes(view.notes)
-            notes([words("app.moved_most")] if view.rows else [], "headline")
+        self._count.text = words("app.moved", count=moved.every.total)
+        self._largest.show(moved.largest if moved.every.rows else None)
+        self._grid.show(moved.every if moved.every.rows else None)
+        with self._notes.clear():
+            notes(moved.differences, "difference")
+            notes([words("app.moved_most")] if moved.every.rows else [], "headline apart")

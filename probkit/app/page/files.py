@@ -1,188 +1,155 @@
-"""Bringing a study in and taking it away: starters, uploads, Save and downloads."""
+"""The study's file: opening it or another, saving it, and noticing when someone else has written it."""
 
-import tempfile
+import contextlib
+import functools
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Callable
 
-from nicegui import events, ui
+from nicegui import ui
 
-from probkit.app.figures import jobs
-from probkit.app.figures.jobs import Download
 from probkit.app.model.draft import ChangedOnDisk, text_of
 from probkit.app.model.starters import beginnings
-from probkit.app.page.live import Live
 from probkit.app.page.session import Session
-from probkit.app.page.widgets import box, button, marked, refusals_told, sentence, tell
+from probkit.app.page.widgets import (
+    Uploader,
+    ask_text,
+    ask_which,
+    box,
+    button,
+    menu,
+    refusals_told,
+    tell,
+    tell_of_import,
+)
 from probkit.base import limits
 from probkit.base.errors import InputError, located
 from probkit.language import capital
-from probkit.report.exports import FILE_KINDS
 from probkit.study.importing import with_roster
 
-_DOCUMENTS = {"balance.html": "report_html", "balance.pdf": "report_pdf", "sheet.pdf": "sheet"}
+_WATCH = 1.0  # seconds between looks at the file
+Then = Callable[[], None]
 
 
 class Files:
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._folder: tempfile.TemporaryDirectory[str] | None = None
-        self._dialogs = box()
-        self.live = Live(session, self._deliver, of_study=False)
+        self._draft = session.draft
+        self._words = session.words
 
-    def draw_menus(self) -> None:
-        words = self._session.words
-        study = self._uploader("study", limits.FILE_BYTES, self._open_study)
-        roster = self._uploader("roster", limits.ROSTER_BYTES, self._import_roster)
-        with _menu(words("app.open"), "folder_open"):
-            ui.item_label(words("app.starters")).props("header")
-            for line, text in beginnings(words).items():
-                name, _, about = line.partition(": ")
-                with ui.menu_item(on_click=lambda text=text: self._start_over(text)), ui.item_section():
-                    ui.item_label(name)
-                    ui.item_label(capital(about)).props("caption")
-            ui.separator()
-            for label, uploader in ((words("app.open_study"), study), (words("app.open_roster"), roster)):
-                ui.menu_item(label).on("click", js_handler=f"() => getElement({uploader.id}).$refs.qRef.pickFiles()")
-        with _menu(words("app.download"), "download"):
-            for name, phrase in _DOCUMENTS.items():
-                ui.menu_item(words(f"app.{phrase}"), lambda name=name: self._document(name))
-            ui.separator()
-            for kind in FILE_KINDS:
-                ui.menu_item(words("app.table_as", kind=kind), lambda kind=kind: self._table(kind))
-            ui.separator()
-            ui.menu_item(words("app.study_copy"), self._copy)
+    def draw_menu(self) -> None:
+        words = self._words
+        study = Uploader("study", limits.FILE_BYTES, words, self._take_study)
+        roster = Uploader("roster", limits.ROSTER_BYTES, words, self._import_roster)
+        with menu(words("app.open"), "folder_open") as items, box("two-columns"):
+            with box():
+                study.opens_from(ui.menu_item(words("app.open_study")))
+                self.sheet_item = ui.menu_item(words("app.open_sheet"))
+                roster.opens_from(ui.menu_item(words("app.open_roster")))
+                ui.separator()
+                ui.item_label(words("app.at_hand")).props("header")
+                self._at_hand = box()
+            with box():
+                ui.item_label(words("app.starters")).props("header")
+                for line, text in beginnings(words).items():
+                    name, _, about = line.partition(": ")
+                    self._item(name, capital(about), functools.partial(self._draft.start_over, text))
+        items.on("before-show", self._list_studies, [])
 
-    def save(self, overwrite: bool = False) -> None:
-        draft = self._session.draft
+    def draw_banner(self) -> None:
+        with box("warning banner options") as self._banner:
+            self._changed = ui.label()
+            button(self._words("app.load_theirs"), self._load, look="outline")
+        ui.timer(_WATCH, self._watch)
+
+    def refresh(self) -> None:
+        self._banner.visible = self._has_changed_on_disk()
+        file = self._draft.home.file
+        self._changed.text = self._words("app.changed_on_disk", file=file.name if file else "")
+
+    def save(self, overwrite: bool = False, then: Then = lambda: None) -> None:
+        words = self._words
+        draft = self._draft
+
+        def saved() -> None:
+            self._session.refresh()
+            tell(words("app.saved" if draft.checked.study else "app.saved_mistakes", file=draft.home.file))
+            then()
+
+        def save_as(name: str) -> None:
+            draft.save_as(name)
+            saved()
+
         if draft.home.file is None:
-            return self._ask_name()
+            return ask_text(
+                words("app.ask_name"), words("app.file_name"), "study.toml", words, words("app.save"), save_as
+            )
         with refusals_told():
             try:
                 draft.save(overwrite)
             except ChangedOnDisk:
-                return self._ask_which()
-            self._saved()
+                ways = {words("app.load_theirs"): self._load, words("app.overwrite"): lambda: self.save(True, then)}
+                return ask_which(words("app.ask_which", file=draft.home.file), words("app.cancel"), ways)
+            saved()
         return None
 
-    def close(self) -> None:
-        self.live.close()
-        if self._folder:
-            self._folder.cleanup()
+    def _has_changed_on_disk(self) -> bool:
+        with contextlib.suppress(InputError):  # Save says why a file cannot be read
+            return self._draft.has_changed_on_disk()
+        return False
 
-    def _saved(self) -> None:
-        draft = self._session.draft
+    def _watch(self) -> None:
+        """An outside edit is taken up at once where nothing is lost by that, unless it was just undone."""
+        draft = self._draft
+        if self._has_changed_on_disk() and not draft.unsaved and not draft.can_redo and not self._banner.visible:
+            self._load()
+            tell(self._words("app.loaded", file=draft.home.file.name if draft.home.file else ""))
+        self.refresh()
+
+    def _load(self) -> None:
+        with refusals_told():
+            self._draft.load_from_disk()
         self._session.refresh()
-        tell(self._session.words("app.saved" if draft.checked.study else "app.saved_mistakes", file=draft.home.file))
 
-    @contextmanager
-    def _dialog(self, question: str) -> Iterator[ui.dialog]:
-        self._dialogs.clear()
-        with self._dialogs, ui.dialog().props("transition-duration=0") as dialog, ui.card().classes("question"):
-            ui.label(question)
-            yield dialog
-        dialog.open()
+    def _list_studies(self) -> None:
+        files = self._draft.studies_at_hand()
+        in_several_folders = len({file.parent for file in files}) > 1
+        with self._at_hand.clear():
+            for file in files:
+                folder = str(file.parent) if in_several_folders else ""
+                self._item(file.name, folder, functools.partial(self._draft.switch_to, file))
+            if not files:
+                ui.item_label(self._words("app.none_at_hand")).props("header").classes("note")
 
-    def _ask_name(self) -> None:
-        words = self._session.words
+    def _item(self, name: str, caption: str, switch: Then) -> None:
+        with ui.menu_item(on_click=lambda: self._leave(switch)), ui.item_section():
+            ui.item_label(name)
+            ui.item_label(caption).props("caption")
 
-        def save() -> None:
-            try:
-                self._session.draft.save_as(name.value)
-            except InputError as error:
-                refusal.text = sentence(str(error))
-            else:
-                dialog.close()
-                self._saved()
+    def _leave(self, switch: Then) -> None:
+        """Go to another study, after asking what is to become of unsaved work."""
+        words = self._words
 
-        with self._dialog(words("app.ask_name")) as dialog:
-            name = ui.input(words("app.file_name"), value="study.toml").props("dense outlined autofocus")
-            name.on("keydown.enter", save, [])
-            refusal = ui.label().classes("refusal")
-            with box("actions"):
-                button(words("app.cancel"), dialog.close)
-                button(words("app.save"), save, look="filled")
-
-    def _ask_which(self) -> None:
-        session = self._session
-        words = self._session.words
-
-        def load() -> None:
+        def go() -> None:
             with refusals_told():
-                session.draft.load_from_disk()
-            session.refresh()
+                switch()
+                self._session.refresh()
 
-        def closing(then: Callable[[], Any]) -> Callable[[], Any]:
-            return lambda: (dialog.close(), then())
+        if self._draft.unsaved:
+            ways: dict[str, Then] = {words("app.discard"): go, words("app.save_first"): lambda: self.save(then=go)}
+            ask_which(words("app.ask_unsaved"), words("app.cancel"), ways)
+        else:
+            go()
 
-        with self._dialog(words("app.ask_which", file=session.draft.home.file)) as dialog, box("actions"):
-            button(words("app.cancel"), dialog.close).props("data-autofocus")
-            button(words("app.load_theirs"), closing(load), look="outline")
-            button(words("app.overwrite"), closing(lambda: self.save(overwrite=True)), look="outline")
-
-    def _start_over(self, text: str) -> None:
-        self._session.draft.start_over(text)
-        self._session.refresh()
-        tell(self._session.words("app.started"))
-
-    def _uploader(self, name: str, limit: limits.Limit, take: Callable[[bytes, str], None]) -> ui.upload:
-        most = limit.most
-
-        async def received(event: events.UploadEventArguments) -> None:
-            content = await event.file.read()
-            uploader.reset()
-            with refusals_told():
-                limit.check(len(content))
-                take(content, event.file.name)
-
-        uploader = ui.upload(auto_upload=True, max_file_size=most, on_upload=received).classes("hidden")
-        uploader.on_rejected(lambda: tell(self._session.words("app.too_large", most=f"{most:,}"), "negative"))
-        return marked(uploader, data_upload=name)
-
-    def _open_study(self, content: bytes, name: str) -> None:
+    def _take_study(self, content: bytes, name: str) -> None:
         with located(name):
-            self._start_over(text_of(content))
+            text_of(content)  # what is no text at all is refused before anything is asked
+        self._leave(lambda: self._draft.take_upload(content, name))
 
     def _import_roster(self, content: bytes, name: str) -> None:
-        session = self._session
-        if session.draft.checked.data is None:
-            return tell(session.words("app.mend_first"), "warning")
-        imported = with_roster(content, name, session.draft.text)
-        session.change(imported.text)
+        if self._draft.checked.data is None:
+            return tell(self._words("app.mend_first"), "warning")
+        imported = with_roster(content, name, self._draft.text)
+        self._session.change(imported.text)
         kinds = Counter(kind for *_, kind in {(one.game, one.character, one.change) for one in imported.changes})
-        summary = session.words("app.imported", added=kinds["added"], changed=kinds["updated"])
-        return tell("\n".join([summary, *map(sentence, imported.notes)]), "warning" if imported.notes else None)
-
-    def _document(self, name: str) -> None:
-        self._folder = self._folder or tempfile.TemporaryDirectory(prefix="probkit-", ignore_cleanup_errors=True)
-        self._fetch(jobs.document, name, self._session.lang, self._folder.name)
-
-    def _table(self, kind: str) -> None:
-        chosen = self._session.choices.get(self._session.table)
-        if chosen:
-            self._fetch(jobs.table_download, chosen.question, kind, self._session.lang)
-
-    def _fetch(self, function: Callable[..., Download], *arguments: Any) -> None:
-        """Nothing is made from the last good text: a file could not be marked as old."""
-        if not self._session.draft.checked.study:
-            return tell(self._session.words("app.mend_first"), "warning")
-        self.live.forget()
-        return self.live.ask(function, self._session.source, *arguments)
-
-    def _deliver(self, download: Download) -> None:
-        ui.download.content(download.content, download.name)
-
-    def _copy(self) -> None:
-        draft = self._session.draft
-        name = draft.home.file.name if draft.home.file else "study.toml"
-        self._deliver(Download(name, draft.text.encode(errors="replace")))
-
-
-@contextmanager
-def _menu(label: str, icon: str) -> Iterator[None]:
-    with (
-        marked(button(label, None, icon).classes("shrinks"), aria_label=label),
-        ui.menu().props("transition-duration=0"),
-    ):
-        yield
+        summary = self._words("app.imported", added=kinds["added"], changed=kinds["updated"])
+        return tell_of_import(summary, imported.notes, self._words)

@@ -1,12 +1,14 @@
 """The whole page: a bar on top, the study on the left, and its figures on the right."""
 
+import json
 from collections.abc import Callable
 from importlib import resources
 
-from nicegui import ui
+from nicegui import events, ui
 
 from probkit.app.model.reading import Path
 from probkit.app.page.balance import ChangesTab, Findings, Targets
+from probkit.app.page.downloads import Downloads
 from probkit.app.page.files import Files
 from probkit.app.page.scratchpad import ScratchpadTab
 from probkit.app.page.session import Session
@@ -17,7 +19,7 @@ from probkit.app.page.widgets import box, button, icon_button, marked
 from probkit.language import LANGUAGES, Words
 
 _TABS = ("tables", "findings", "tune", "changes", "scratchpad")
-_PANES = ("controls", "both", "text")
+_PANES = ("controls", "both", "text", "data")
 
 
 def build(session: Session) -> None:
@@ -27,63 +29,68 @@ def build(session: Session) -> None:
     ui.colors(primary="#17548a", negative="#b3261e", warning="#f3d9a4")
     page = Page(session)
     session.pages.append(page)
-    ui.context.client.on_delete(page.close)
+    ui.context.client.on_delete(lambda: session.leave(page))
+    ui.context.client.on_connect(page.refresh)
     ui.on("shortcut", lambda event: page.shortcuts[event.args]())
+    ui.on("part", _joiner_of_parts())
     session.refresh()
+
+
+def _joiner_of_parts() -> Callable[[events.GenericEventArguments], None]:
+    """A long event comes in parts: see page.js."""
+    parts: list[str] = []
+
+    def take(event: events.GenericEventArguments) -> None:
+        parts.append(event.args["text"])
+        if event.args["last"]:
+            whole = "".join(parts)
+            parts.clear()
+            event.client.handle_event(json.loads(whole))
+
+    return take
 
 
 class Page:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._lang = ""
-        self._home = session.draft.home
         self._root = box("workbench")
-        self._closers: list[Callable[[], None]] = []
+        self._told: set[str] = set()  # the warnings that stand beside the text
         self.shortcuts: dict[str, Callable[[], None]] = {}
 
     def refresh(self) -> None:
         session = self._session
-        draft = self._session.draft
         with self._root:
             if self._lang != session.lang:
                 self._draw()
-            if self._home is not draft.home:  # another study's figures are not even old ones
-                self._home = draft.home
-                for live in self._lives:
-                    live.forget()
             self._refresh_bar()
             marked(self._root, data_panes=session.panes, data_tab=session.tab)
             self._tabs.value = session.tab
             self._shown.value = session.tab
             self._panes.value = session.panes
-            for part in (*self._shown_in[session.tab], self._targets, self._study):
+            for part in (*self._shown_in[session.tab], self._targets, self._study, self._files):
                 part.refresh()
+            self._told = {mistake.message for mistake in session.mistakes}
             self.mark()
 
     def mark(self) -> None:
         marked(self._root, data_unsaved="yes" if self._session.draft.unsaved else "no")
-        for live in self._lives:
-            live.mark()
+        told = set(self._told)
+        for part in (self._targets, *self._shown_in[self._session.tab], self._downloads):
+            part.live.mark(told)
 
     def reveal(self, path: Path, focus: bool) -> None:
         self._study.reveal(path, focus)
 
-    def close(self) -> None:
-        self._close_parts()
-        if self in self._session.pages:
-            self._session.pages.remove(self)
-
-    def _close_parts(self) -> None:
-        while self._closers:
-            self._closers.pop()()
-
     def _draw(self) -> None:
         session = self._session
         words = self._session.words
-        self._close_parts()
         self._root.clear()
         self._lang = session.lang
         ui.run_javascript(f"document.documentElement.lang = {session.lang!r}")
+        with marked(box("cut-off"), role="alert"):
+            ui.label(words("app.cut_off"))
+            button(words("app.study_copy"), None, "download", "outline").on("click", js_handler="downloadText")
         with box("bar", "header"):
             self._draw_bar()
         with box("study"):
@@ -91,6 +98,7 @@ class Page:
             self._panes.props("dense no-caps unelevated").classes("panes")
             self._panes.on_value_change(lambda event: self._choose(panes=event.value))
             self._study = StudyPane(session)
+            self._study.data.uploader.opens_from(self._files.sheet_item)
         with box("results", "main"):
             self._draw_results()
 
@@ -110,6 +118,7 @@ class Page:
             return run
 
         self._files = Files(session)
+        self._downloads = Downloads(session)
         self.shortcuts = {"undo": refreshing(session.draft.undo), "redo": refreshing(session.draft.redo)}
         self.shortcuts["save"] = self._files.save
         ui.label("probkit").classes("brand")
@@ -119,7 +128,8 @@ class Page:
         self._undo = icon_button(words("app.undo"), self.shortcuts["undo"], "undo")
         self._redo = icon_button(words("app.redo"), self.shortcuts["redo"], "redo")
         button(words("app.save"), lambda: self._files.save(), "save")
-        self._files.draw_menus()
+        self._files.draw_menu()
+        self._downloads.draw_menu()
         name = words("app.language_name")
         with marked(button(name, None, "language").classes("shrinks"), aria_label=words("app.language")), ui.menu():
             for lang in LANGUAGES:
@@ -141,7 +151,8 @@ class Page:
     def _draw_results(self) -> None:
         session = self._session
         words = self._session.words
-        self._files.live.place("download")
+        self._files.draw_banner()
+        self._downloads.live.place()
         self._no_figures = ui.label(words("app.no_figures")).classes("warning banner")
         self._targets = Targets(session)
         with box("tab-bar"):
@@ -175,6 +186,3 @@ class Page:
             "changes": (changes,),
             "scratchpad": (scratchpad,),
         }
-        parts = (tables, findings, tuning, changes, scratchpad, self._targets)
-        self._lives = [part.live for part in parts]
-        self._closers = [self._study.close, self._files.close, *(live.close for live in self._lives)]

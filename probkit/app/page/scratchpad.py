@@ -2,8 +2,8 @@
 
 from nicegui import ui
 
-from probkit.app.figures import jobs
-from probkit.app.figures.jobs import Scratch
+from probkit.app.figures.scratch import Scratch, scratch
+from probkit.app.model.wording import sentence
 from probkit.app.page.live import Live
 from probkit.app.page.session import Session
 from probkit.app.page.widgets import Grid, Plot, box, button, icon_button, marked, notes
@@ -25,8 +25,8 @@ class ScratchpadTab:
             ways = {name: capital(words(f"column.{name}")) for name in ("chance", "at_least", "at_most")}
             toggle = ui.toggle(ways, value=session.formula_column).props("dense no-caps unelevated")
             toggle.on_value_change(lambda event: session.show(formula_column=event.value))
-        self.live = Live(session, self._show, delay=_TYPING_PAUSE, of_study=False)
-        with self.live.place("scratchpad"):
+        self.live = Live(session, "scratchpad", self._show, delay=_TYPING_PAUSE, of_study=False)
+        with self.live.place():
             self._plot = Plot(words)
             self._grid = Grid(words)
             self._notes = box()
@@ -37,7 +37,7 @@ class ScratchpadTab:
         if [typed.value for typed, _ in self._boxes] != session.formulas:
             self._draw(False)
         formulas = tuple(dict.fromkeys(filter(None, map(str.strip, session.formulas))))
-        self.live.ask(jobs.scratch, formulas, session.formula_column, session.lang)
+        self.live.ask(scratch, formulas, session.formula_column, session.lang)
 
     def _redraw(self, formulas: list[str], focus_last: bool = False) -> None:
         self._session.formulas = formulas
@@ -70,7 +70,7 @@ class ScratchpadTab:
     def _show(self, scratch: Scratch) -> None:
         for typed, remark in self._boxes:
             formula = typed.value.strip()
-            remark.text = scratch.refusals.get(formula) or scratch.summaries.get(formula, "")
+            remark.text = sentence(scratch.refusals.get(formula, "")) or scratch.summaries.get(formula, "")
             remark.classes(replace="refusal" if formula in scratch.refusals else "note")
         view = scratch.view
         self._plot.visible = view is not None

@@ -1,30 +1,34 @@
 """What outlives a reload: the draft, and what the designer has chosen to look at. Every open tab shows the same."""
 
+import functools
+import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from probkit.app.figures.advice import Link
 from probkit.app.figures.jobs import Question
-from probkit.app.model.draft import Draft, Home
+from probkit.app.figures.worker import Work
+from probkit.app.model.draft import Draft
 from probkit.app.model.form import games_by_interest, groups_around
 from probkit.app.model.reading import Mistake, Path, Source
 from probkit.language import Words
+from probkit.study.model import Study
 
 
 class Watcher(Protocol):
     def refresh(self) -> None: ...
     def mark(self) -> None: ...
     def reveal(self, path: Path, focus: bool) -> None: ...
-    def close(self) -> None: ...
 
 
-@dataclass
+@dataclass(eq=False)
 class Choice:
     """How one table is asked for and drawn."""
 
     question: Question
     column: str = ""
-    since: Source | None = None  # the study before the edit that turned to this table: see ``jobs.table``
+    since: Source | None = None  # the study before the edit that turned to this table: see ``jobs.Drawing``
     held: dict[str, str] = field(default_factory=dict)  # the values of keys for which the chart has no room
 
 
@@ -34,6 +38,7 @@ class Session:
     lang: str = "en"
     pin: Source | None = None
     panes: str = "both"
+    data_table: Path = ()
     tab: str = "tables"
     table: str = ""
     choices: dict[str, Choice] = field(default_factory=dict)
@@ -41,10 +46,11 @@ class Session:
     vary: dict[str, str] = field(default_factory=dict)  # for tuning: names, and the values to try
     formulas: list[str] = field(default_factory=lambda: ["3d6", "4d6dl1"])
     formula_column: str = "chance"
-    refused: tuple[Source | None, Sequence[str]] = (None, ())  # why the table on show has no figures for that study
     typing: bool = False  # the text has changed, and is read once the keys rest
     pages: list[Watcher] = field(default_factory=list)
-    _home: Home | None = None  # of the study that those choices were made for
+    _works: dict[str, Work] = field(default_factory=dict)
+    _study: object = None  # that those choices were made for
+    _refused: Sequence[str] = ()  # as the pages last showed it
     _first_game: str = ""
 
     @property
@@ -58,19 +64,54 @@ class Session:
         return good.source if good else None
 
     @property
+    def study(self) -> Study:
+        """As it was last valid."""
+        good = self.draft.good
+        return (good and good.study) or Study()
+
+    @property
     def mistakes(self) -> list[Mistake]:
         checked = self.draft.checked
-        source, problems = self.refused
-        return [*checked.mistakes, *(checked.placed(problems) if source == checked.source else ())]
+        return [*checked.mistakes, *checked.placed(self._refusal())]
+
+    @functools.cached_property
+    def folder(self) -> tempfile.TemporaryDirectory[str]:
+        """In which documents are made."""
+        return tempfile.TemporaryDirectory(prefix="probkit-", ignore_cleanup_errors=True)
+
+    def work(self, name: str) -> Work:
+        if name not in self._works:
+            self._works[name] = Work(self.draft.games, self._hear, keeps_its_process=name == "table")
+        return self._works[name]
+
+    def _refusal(self) -> Sequence[str]:
+        """Why the table on show has no figures for the text as it is."""
+        table = self.work("table")
+        if table.job and table.answer and table.answer.refusal and self.draft.checked.source in table.job.arguments[:1]:
+            return table.answer.refusal.problems
+        return ()
+
+    def _hear(self) -> None:
+        if not self.typing and self._refusal() != self._refused:
+            self.refresh()
+        else:
+            self.mark()
+
+    def mark(self) -> None:
+        for page in self.pages:
+            page.mark()
 
     def refresh(self) -> None:
         self.typing = False
-        if self._home is not self.draft.home:
-            self._home = self.draft.home
+        if self._study is not self.draft.home.study:
+            self._study = self.draft.home.study
+            for work in self._works.values():
+                work.forget()
             self._first_game = ""
             self.pin = None
             self.tab = "tables"
             self.table = ""
+            self.data_table = ()
             self.choices = {}
             self.opened = set()
             self.vary = {}
@@ -80,13 +121,13 @@ class Session:
             self.opened |= groups_around(game.rules_path, self.draft.good)
         for page in self.pages:
             page.refresh()
+        self._refused = self._refusal()
 
     def type(self, text: str) -> None:
         """Keep a keystroke, and mark the figures as old until the next ``refresh``."""
         self.draft.change(text, typed_in="text")
         self.typing = True
-        for page in self.pages:
-            page.mark()
+        self.mark()
 
     def change(self, text: str) -> None:
         self.draft.change(text)
@@ -98,13 +139,34 @@ class Session:
 
     def reveal(self, path: Path, focus: bool = True) -> None:
         """Open the groups down to this path, and bring it into view as a control and in the text."""
-        self.show(opened=self.opened | groups_around(path, self.draft.good))
+        if path[:3:2] == ("games", "data"):
+            self.show(panes="data" if path[3:] else self.panes, data_table=path[:4] if path[3:] else self.data_table)
+        else:
+            self.show(
+                opened=self.opened | groups_around(path, self.draft.good), panes=self.panes.replace("data", "both")
+            )
         for page in self.pages:
             page.reveal(path, focus)
 
     def choice_of(self, table: str) -> Choice:
         return self.choices.setdefault(table, Choice(Question(table)))
 
+    def turn_to(self, link: Link) -> None:
+        """Choose a table with its chart on a column, from the next ``refresh`` on."""
+        self.choices[link.table] = Choice(
+            Question(link.table, tuple(link.options.items())), link.column, None, dict(link.held)
+        )
+        self.table = link.table
+
+    def leave(self, page: Watcher) -> None:
+        """Work goes on through a reload, but not for nobody."""
+        self.pages.remove(page)
+        for work in self._works.values():
+            if work.running and not self.pages:
+                work.forget()
+
     def close(self) -> None:
-        for page in list(self.pages):
-            page.close()
+        for work in self._works.values():
+            work.close()
+        if "folder" in vars(self):
+            self.folder.cleanup()

@@ -9,13 +9,15 @@ from probkit.app.model.edits import edited
 from probkit.app.model.form import Form, Node, node_id
 from probkit.app.model.reading import Mistake, Path
 from probkit.app.model.suggestions import table_moved_by
+from probkit.app.model.wording import sentence
+from probkit.app.page.data import DataPane
 from probkit.app.page.session import Session
-from probkit.app.page.widgets import box, marked, packed, sentence, tell
+from probkit.app.page.widgets import box, marked, packed, tell
 from probkit.base.errors import InputError
 from probkit.study.editing import position_of
 
 _TYPING_PAUSE = 0.3  # seconds after a keystroke before the text is read
-_CONTROL_WORDS = ("remove", "reset", "up", "down", "add")
+_CONTROL_WORDS = ("remove", "reset", "up", "down", "add", "rename")
 
 
 class _Controls(ui.element, component="controls.js"):
@@ -39,6 +41,7 @@ class StudyPane:
                 session.draft.text, language="TOML", theme="githubLight", line_wrapping=True, indent="  "
             )
             self._editor.on_value_change(self._typed)
+        self.data = DataPane(session)
         self._mistakes = marked(box("mistakes"), role="alert")
 
     def refresh(self) -> None:
@@ -55,15 +58,14 @@ class StudyPane:
         top = form.nodes([] if locked else mistakes)
         self._nodes = {node.id: node for root in top for node in root.walk()}
         self._locked.visible = locked
+        self.data.refresh()
         marked(self._controls, packed=packed([node.for_page() for node in top]), locked=locked, edits=self._edits)
 
     def reveal(self, path: Path, focus: bool) -> None:
+        if path[:3:2] == ("games", "data"):
+            return self.data.reveal(path)
         self._controls.run_method("reveal", node_id(path), "input, select, textarea" if focus else "")
-        self._reveal_line(path)
-
-    def close(self) -> None:
-        if self._pause:
-            self._pause.cancel()
+        return self._reveal_line(path)
 
     def _reveal_line(self, path: Path) -> None:
         if self._session.draft.checked.data is not None:
@@ -72,14 +74,18 @@ class StudyPane:
     def _typed(self, event: events.ValueChangeEventArguments[str]) -> None:
         if event.value != self._session.draft.text:
             self._session.type(event.value)
-            self.close()
+            if self._pause:
+                self._pause.cancel()
             self._pause = asyncio.get_running_loop().call_later(_TYPING_PAUSE, self._session.refresh)
 
     def _act(self, event: events.GenericEventArguments) -> None:
         session = self._session
         action = event.args["action"]
         node = self._nodes.get(event.args["id"])
-        if node is None:
+        if node is None or (action in ("remove", "move") and event.args["seen"] != [node.label, *(node.place or ())]):
+            return  # a second click, which the page sent before it showed what the first had done
+        if action == "open":
+            session.reveal(node.path)
             return
         if action == "toggle":
             session.show(opened=session.opened ^ {node.id})
@@ -88,7 +94,7 @@ class StudyPane:
             return
         self._edits += 1  # so that a refused edit is taken back on the page
         try:
-            text, path = edited(session.draft.text, node, action, event.args.get("value"))
+            text, path = edited(session.draft.text, session.draft.games, node, action, event.args.get("value"))
         except InputError as error:
             tell(sentence(str(error)), "negative")
             session.refresh()
@@ -102,8 +108,16 @@ class StudyPane:
             session.choice_of(table).since = before
         if action == "add":
             self._session.reveal(path, focus="=" not in str(event.args.get("value")))
-        elif action == "move":
+        elif action == "move" and path != node.path:
             self._moved(node, path)
+        elif action == "rename":
+            old = node.id
+            session.show(
+                opened={
+                    node_id(path) + one[len(old) :] if f"{one}.".startswith(f"{old}.") else one
+                    for one in session.opened
+                }
+            )
         else:
             session.refresh()
             self._reveal_line(path)
@@ -120,7 +134,7 @@ class StudyPane:
         self._marks = mistakes
         lines: list[dict[str, Any]] = [
             {"kind": "line", "line": one.line, "class": "warned" if one.warning else "mistaken"}
-            | {"attributes": {"title": one.brief}}
+            | {"attributes": {"title": sentence(one.brief)}}
             for one in mistakes
         ]
         # Not as a property: that would send the text as well, and undo what was typed in the meantime.
@@ -136,6 +150,6 @@ class StudyPane:
     def _go_to(self, mistake: Mistake) -> None:
         if mistake.path:
             self._session.reveal(mistake.path)
-        elif self._session.panes == "controls":
+        elif self._session.panes in ("controls", "data"):
             self._session.show(panes="both")
         self._editor.reveal_line(mistake.line)

@@ -7,24 +7,21 @@ from typing import Any
 from nicegui import ui
 
 from probkit.app.figures import jobs
-from probkit.app.figures.jobs import View
-from probkit.app.model.changes import with_target
+from probkit.app.figures.jobs import Drawing, View
+from probkit.app.model.changes import with_target, with_trials
 from probkit.app.model.form import games_by_interest
 from probkit.app.model.suggestions import option_values
+from probkit.app.model.wording import key_label, spoken, table_title
 from probkit.app.page.live import Live
 from probkit.app.page.session import Choice, Session
 from probkit.app.page.widgets import Grid, Plot, box, choice, entry, notes, refusals_told, tell
-from probkit.language import Words, capital
-from probkit.study.games import Declaration
+from probkit.base import limits
+from probkit.base.readers import whole
+from probkit.language import capital
 from probkit.study.model import Study
 from probkit.study.tables import Option, Table
+from probkit.tables.catalog import table_named
 from probkit.tables.phrases import cases_text
-
-
-def table_title(game: Declaration, table: Table, words: Words) -> str:
-    asks = not table.own and words.has(f"question.{table.chart}")
-    name = words(f"question.{table.chart}") if asks else capital(table.name.partition(" ")[2].replace("_", " "))
-    return f"{game.title_in(words)} · {table.title or name}"
 
 
 class TablesTab:
@@ -38,9 +35,8 @@ class TablesTab:
             self._picker = box("picker")
             self._chart_controls = box("chart-controls")
         self._options = box("options")
-        self.live = Live(session, self._show)
-        self.live.on_refusal = lambda problems: session.show(refused=(session.source, problems))
-        with self.live.place("table"):
+        self.live = Live(session, "table", self._show, refining=words("app.sharpening"))
+        with self.live.place():
             self._plot = Plot(words)
             self._grid = Grid(words, self._make_target, words("app.make_target"))
             self._notes = box()
@@ -49,14 +45,13 @@ class TablesTab:
         session = self._session
         good = self._session.draft.good
         study = good and good.study
-        tables = {one.name: (game, one) for game in (games_by_interest(good) if study else ()) for one in game.tables}
+        tables = {one.name: one for game in (games_by_interest(good) if study else ()) for one in game.tables}
         if session.table not in tables:
             session.table = next(iter(tables), "")
         if self._table != session.table:
             self._table = session.table
-            self.live.forget()
             self._redraws(self._chart_controls, "chart", None)
-        titles = {name: table_title(game, table, session.words) for name, (game, table) in tables.items()}
+        titles = {name: table_title(name, study, session.words) for name in tables} if study else {}
         if self._redraws(self._picker, "picker", titles) and titles:
             with self._picker:
                 self._select = choice(session.words("app.table"), titles, session.table, self._pick)
@@ -64,16 +59,16 @@ class TablesTab:
             self._redraws(self._options, "options", None)
             return self.live.forget()
         self._select.value = session.table
-        table = tables[session.table][1]
+        table = tables[session.table]
         chosen = session.choice_of(table.name)
         known = {option.name: option_values(table, option.name, study) for option in table.options}
         kept = tuple((name, value) for name, value in chosen.question.options if name in known)
         chosen.question = chosen.question._replace(options=kept)
-        if self._redraws(self._options, "options", (table.name, known, id(chosen))):
+        if self._redraws(self._options, "options", (table.name, known, chosen)):
             with self._options:
                 self._draw_options(table, study, chosen)
-        drawing = session.lang, chosen.column, dict(chosen.held), chosen.since
-        return self.live.ask(jobs.table, session.source, session.pin, chosen.question, *drawing)
+        drawing = Drawing(session.pin, chosen.column, dict(chosen.held), chosen.since)
+        return self.live.follow(jobs.table, chosen.question, drawing, topic=table.name)
 
     def _pick(self, table: str) -> None:
         if table != self._session.table:
@@ -109,8 +104,7 @@ class TablesTab:
     ) -> None:
         words = self._session.words
         name = option.name
-        label = name if table.own and option.form == "many" else words.term("field", words.term("column", name))
-        label = capital(label.replace("_", " "))
+        label = spoken(name) if table.own and option.form == "many" else key_label(name, words)
         control: ui.element
         if option.form == "switch":
             control = ui.checkbox(label, value=bool(value), on_change=lambda event: set_option(name, event.value))
@@ -119,12 +113,12 @@ class TablesTab:
             control.classes("narrow")
         else:
             values = list(dict.fromkeys([*option_values(table, name, study), *(value or ())]))
-            control = ui.select(
-                values, label=label, value=list(value or ()), multiple=True, new_value_mode="add-unique"
-            )
-            control.on_value_change(lambda event: set_option(name, event.value))
+            select = ui.select(values, label=label, value=list(value or ()), multiple=True, new_value_mode="add-unique")
+            control = select.on_value_change(lambda event: set_option(name, event.value))
             control.props("outlined options-dense stack-label use-chips transition-duration=0")
             control.props["placeholder"] = words("app.all")
+            left_behind = "event => event.target.value && emit(event.target.value)"  # typed, but with no Enter
+            select.on("focusout", lambda event: select.set_value([*select.value, event.args]), js_handler=left_behind)
         control.props("dense").props["title"] = option.help
 
     def _show(self, view: View) -> None:
@@ -132,8 +126,6 @@ class TablesTab:
         words = self._session.words
         drawn = view.chart
         assert drawn is not None
-        if self._session.refused[0] == self._session.source:  # other options were refused, and not the study
-            self._session.show(refused=(None, ()))
         chosen = self._session.choices[self._table]
 
         def draw(column: str, held: dict[str, str]) -> None:
@@ -142,7 +134,7 @@ class TablesTab:
             self._session.refresh()
 
         offers = self._table, drawn.columns, {key: values for key, (_, values, _) in drawn.slices.items()}
-        if self._redraws(self._chart_controls, "chart", (offers, id(chosen), drawn.column)):
+        if self._redraws(self._chart_controls, "chart", (offers, chosen, drawn.column)):
             with self._chart_controls:
                 labels = {name: capital(label) for name, label in drawn.columns.items()}
                 choice(words("app.chart_shows"), labels, drawn.column or None, lambda column: draw(column, {}))
@@ -158,7 +150,8 @@ class TablesTab:
     def _make_target(self, line: int, position: int) -> None:
         session = self._session
         view = self._view
-        if view is None or not self.live.fresh:
+        study = session.draft.checked.study
+        if view is None or not self.live.current or not study:
             return
         question = session.choices[self._table].question
         about = view.about
@@ -169,11 +162,16 @@ class TablesTab:
             return
         where = dict(question.options) | {key: row[key] for key in about.keys}
         name = ", ".join(
-            filter(None, [about.label(column, session.words), cases_text(about, about.keys, row, session.words)])
+            filter(None, [about.spoken(column, session.words), cases_text(about, about.keys, row, session.words)])
         )
         with refusals_told():
-            kind = about.kinds[column]
-            session.change(with_target(session.draft.text, capital(name), about.name, where, column, kind, row[column]))
-            study = session.draft.checked.study
-            if study:
-                session.reveal(("targets", len(study.targets) - 1, "between"))
+            text = session.draft.text
+            if question.simulate:
+                trials = whole(1, limits.TRIALS.most)(question.simulate)
+                simulating = with_trials(text, study, table_named(about.name, study), row, trials)
+                tell(session.words("app.now_simulated" if simulating else "app.stays_exact", trials=question.simulate))
+                text = simulating or text
+            session.change(
+                with_target(text, capital(name), about.name, where, column, about.kinds[column], row[column])
+            )
+            session.reveal(("targets", len(study.targets), "between"))

@@ -1,17 +1,17 @@
 """Searching for rules that meet every target."""
 
+import functools
+
 from nicegui import ui
 
-from probkit.app.figures import jobs
-from probkit.app.figures.jobs import View
+from probkit.app.figures import advice
+from probkit.app.figures.advice import Results
 from probkit.app.model.reading import Source
 from probkit.app.model.variables import Variable, variables
-from probkit.app.page.balance import adopt
+from probkit.app.page.balance import adopt, verdict_line
 from probkit.app.page.live import Live
 from probkit.app.page.session import Session
 from probkit.app.page.widgets import box, button, entry, icon_button, marked, notes, tell
-
-_MOST_RESULTS = 30
 
 
 class TuningTab:
@@ -19,7 +19,7 @@ class TuningTab:
         self._session = session
         words = session.words
         self._variables: dict[str, Variable] = {}
-        self._holds_for: set[Source | None] = set()  # the study that was searched, and those that its results made
+        self._listed_for: Source | None = None
         self._drawn: list[str] | None = None
         ui.label(words("app.tune_help")).classes("note")
         self._rows = box("varied")
@@ -28,12 +28,14 @@ class TuningTab:
             self._more.props("dense outlined options-dense transition-duration=0").classes("grows")
             self._more.on_value_change(lambda event: self._add(event.value))
             button(words("app.tune"), self._search, "search", "filled")
-        self.live = Live(session, self._show)
-        self._results = self.live.place("tune")
+        self.live = Live(session, "tune", self._show)
+        self._results = self.live.place()
 
     def refresh(self) -> None:
         session = self._session
-        self._variables = variables(session.draft.good, session.words)
+        if self._listed_for != session.source:
+            self._listed_for = session.source
+            self._variables = variables(session.draft.good, session.words)
         labels = {name: one.label for name, one in self._variables.items() if name not in session.vary}
         if labels != self._more.options:
             self._more.set_options(labels, value=None)
@@ -44,15 +46,15 @@ class TuningTab:
             with self._rows:
                 for name in session.vary:
                     self._draw_row(name, focus=name in added)
-        self.live.outdated = session.source not in self._holds_for
-        self.live.mark()
+        vary = tuple(f"{name}={values}" for name, values in session.vary.items())
+        self.live.offer(advice.tune, session.source, vary, session.lang)
 
     def _draw_row(self, name: str, focus: bool) -> None:
         session = self._session
         label = self._variables[name].label if name in self._variables else name
         with box("options"):
             typed = entry(label, session.vary[name], lambda _: None, "0..9").classes("grows")
-            typed.on_value_change(lambda event: session.vary.update({name: event.value}))
+            typed.on_value_change(lambda event: session.show(vary=session.vary | {name: event.value}))
             if focus:
                 typed.run_method("select")
             typed.on("keydown.enter", self._search, [])
@@ -67,38 +69,19 @@ class TuningTab:
         self._session.show(vary={key: values for key, values in self._session.vary.items() if key != name})
 
     def _search(self) -> None:
-        session = self._session
-        if not session.draft.checked.study or not session.vary:
-            return tell(
-                session.words("app.tune_nothing" if session.draft.checked.study else "app.mend_first"), "warning"
-            )
-        self._holds_for = {session.source}
-        self.live.outdated = False
-        self.live.forget()
-        vary = tuple(f"{name}={values}" for name, values in session.vary.items())
-        return self.live.ask(jobs.tune, session.source, vary, session.lang)
+        if self._session.draft.checked.study:
+            self.live.start()
+        else:
+            tell(self._session.words("app.mend_first"), "warning")
 
-    def _show(self, view: View) -> None:
+    def _show(self, found: Results) -> None:
         words = self._session.words
-        names = view.about.keys
-        figures = [at for at, column in enumerate(view.cells.columns) if column not in (*names, "met")]
         self._results.clear()
-        notes(view.notes)
-        for row, texts in list(zip(view.rows, view.cells.rows, strict=True))[:_MOST_RESULTS]:
-            changes = [(name, row[name]) for name in names]
-            with marked(box("result card"), data_met="yes" if row["met"] else "no"):
-                ui.icon("check_circle" if row["met"] else "cancel")
+        notes(found.notes)
+        for result in found.results:
+            with marked(box("result card"), data_met="yes" if result.met else "no"):
                 with box("message"):
-                    ui.label(", ".join(f"{name} = {value}" for name, value in changes)).classes("headline")
-                    notes([f"{view.cells.header[at]}: {texts[at]}" for at in figures])
-                button(words("app.adopt"), lambda changes=changes: self._adopt(changes), "done", "outline")  # type: ignore[misc]
-        if view.cells.total > _MOST_RESULTS:
-            notes([words("app.first_results", shown=_MOST_RESULTS, count=view.cells.total)])
-
-    def _adopt(self, changes: list[tuple[str, object]]) -> None:
-        """Each result sets all that was varied, so the others still hold after one is adopted."""
-        held = self.live.fresh
-        adopt(self._session, changes)
-        if held:
-            self._holds_for.add(self._session.source)
-            self.refresh()
+                    ui.label(result.headline).classes("headline")
+                    for verdict in result.verdicts:
+                        verdict_line(verdict, words)
+                button(words("app.adopt"), functools.partial(adopt, self._session, result.changes), "done", "outline")

@@ -1,19 +1,21 @@
 """Small parts that the page uses throughout. A user's words reach them as text or as a property, never as markup."""
 
+import functools
 import json
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import nicegui.elements.echart  # noqa: F401  # makes ECharts known to the page, for plot.js
-from nicegui import ui
+from nicegui import events, ui
 from nicegui.elements.mixins.text_element import TextElement
 
 from probkit.app.figures.cells import Cells
 from probkit.app.figures.charts import Options
+from probkit.app.model.wording import sentence
 from probkit.base.errors import InputError
-from probkit.language import Words, capital
+from probkit.base.limits import Limit
+from probkit.language import Words
 
 E = TypeVar("E", bound=ui.element)
 
@@ -59,9 +61,86 @@ def entry(label: str, value: str, on_change: Callable[[str], Any], example: str 
     return typed.on("change", lambda: on_change(typed.value.strip()), [])
 
 
-def sentence(message: str) -> str:
-    """With a capital letter, unless it begins with the name of a place, a file or a key."""
-    return capital(message) if re.match(r"[a-z]+,? ", message) else message
+@contextmanager
+def menu(label: str, icon: str) -> Iterator[ui.menu]:
+    opener = marked(button(label, None, icon).classes("shrinks"), aria_label=label)
+    with opener, ui.menu().props("transition-duration=0") as items:
+        yield items
+
+
+@contextmanager
+def dialog(question: str) -> Iterator[ui.dialog]:
+    """It opens once its content is drawn, and is gone when it is closed."""
+    with ui.context.client.layout, ui.dialog().props("transition-duration=0") as window, ui.card().classes("question"):
+        ui.label(question)
+        yield window
+    window.on("hide", window.delete, [])
+    window.open()
+
+
+def ask_which(question: str, way_out: str, answers: Mapping[str, Callable[[], Any]]) -> None:
+    """A dialog with a button for each answer, and one that does nothing."""
+
+    def choose(answer: Callable[[], Any]) -> None:
+        window.close()
+        with refusals_told():
+            answer()
+
+    with dialog(question) as window, box("actions"):
+        button(way_out, window.close).props("data-autofocus")
+        for label, answer in answers.items():
+            button(label, functools.partial(choose, answer), look="outline")
+
+
+def ask_text(question: str, label: str, value: str, words: Words, verb: str, take: Callable[[str], Any]) -> None:
+    """A dialog with one box. It stays open for as long as ``take`` refuses what is typed."""
+
+    def submit() -> None:
+        try:
+            take(typed.value)
+        except InputError as error:
+            refusal.text = sentence(str(error))
+        else:
+            window.close()
+
+    with dialog(question) as window:
+        typed = ui.input(label, value=value).props("dense outlined autofocus spellcheck=false")
+        typed.on("keydown.enter", submit, []).on("focus", js_handler="event => event.target.select?.()")
+        refusal = ui.label().classes("refusal")
+        with box("actions"):
+            button(words("app.cancel"), window.close)
+            button(verb, submit, look="filled")
+
+
+class Uploader(ui.upload):
+    """Out of sight: see ``opens_from``. ``take`` gets the file's content and its name."""
+
+    def __init__(self, name: str, limit: Limit, words: Words, take: Callable[[bytes, str], None]) -> None:
+        async def received(event: events.UploadEventArguments) -> None:
+            content = await event.file.read()
+            self.reset()
+            with refusals_told():
+                limit.check(len(content))
+                take(content, event.file.name)
+
+        super().__init__(auto_upload=True, max_file_size=limit.most, on_upload=received)
+        self.on_rejected(lambda: tell(words("app.too_large", most=f"{limit.most:,}"), "negative"))
+        marked(self.classes("hidden"), data_upload=name)
+
+    def opens_from(self, control: ui.element) -> None:
+        control.on("click", js_handler=f"() => getElement({self.id}).$refs.qRef.pickFiles()")
+
+
+def tell_of_import(summary: str, remarks: Sequence[str], words: Words) -> None:
+    """What was left out or assumed stays on the screen until it has been read."""
+    if not remarks:
+        return tell(summary)
+    with dialog(summary) as window:
+        with box("remarks"):
+            notes([sentence(remark) for remark in remarks], "warning")
+        with box("actions"):
+            button(words("app.close"), window.close, look="filled").props("data-autofocus")
+    return None
 
 
 def tell(message: str, kind: Any = None) -> None:

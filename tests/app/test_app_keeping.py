@@ -1,0 +1,224 @@
+"""In a real browser: no work is lost, no control writes a wrong value, and no old answer passes for a new one."""
+
+from playwright.sync_api import expect
+
+from tests.support.browsing import (
+    GOAL,
+    PARTY,
+    STUDY,
+    control,
+    enter,
+    expect_text,
+    figures,
+    menu,
+    needs_chromium,
+    open_groups,
+    open_study,
+    pick,
+    press,
+    row,
+    tab,
+    text_of,
+    type_over,
+    upload,
+)
+
+pytestmark = needs_chromium
+CHECK = "games.dawn.rolls.check"
+
+
+def test_a_study_that_was_reopened_is_saved_to_its_own_file(page, file):
+    enter(page, GOAL, "9")
+    menu(page, "Open", "A blank game")
+    press(page, "Cancel")
+    expect(page.locator(".unsaved")).to_be_visible()
+    menu(page, "Open", "A blank game")
+    press(page, "Save them first")
+    expect_text(page, "games.mine")
+    assert file.read_text() == STUDY.replace("= 8", "= 9")
+    upload(page, "study", file.name, file.read_bytes())
+    expect(page.locator(".file")).to_have_text(file.name)
+
+
+def test_an_outside_edit_shows_at_once_and_is_never_overwritten_unasked(page, file):
+    file.write_text(STUDY.replace("= 8", "= 7"))
+    expect(control(page, GOAL)).to_have_value("7")
+    enter(page, GOAL, "9")
+    expect(page.locator(".unsaved")).to_be_visible()
+    file.write_text(theirs := f"{STUDY}# from another editor\n")
+    press(page, "Load the file")
+    expect_text(page, theirs)
+    press(page, "Undo")
+    expect(control(page, GOAL)).to_have_value("9")
+    press(page, "Save")
+    expect(page.locator(".question")).to_contain_text("has changed on disk")
+    assert file.read_text() == theirs
+    press(page, "Overwrite it")
+    expect(page.locator(".unsaved")).to_be_hidden()
+    assert file.read_text() == STUDY.replace("= 8", "= 9")
+
+
+def test_a_box_keeps_what_is_typed_into_it(page):
+    for pause_after, rest in (("3", "d6"), ("true", " + 1"), ("1", "e")):
+        control(page, GOAL).fill(pause_after)
+        expect_text(page, f"goal = {pause_after} ")
+        page.keyboard.type(rest)
+        expect_text(page, f'goal = "{pause_after}{rest}"')
+        expect(control(page, GOAL)).to_have_value(pause_after + rest)
+
+
+def test_ticks_and_names_show_what_is_in_force_and_a_double_click_removes_one(page):
+    open_study(page, PARTY)
+    step = "herz.adventures.0.scenes.0.steps.0"
+    open_groups(page, *(step.rsplit(".", depth)[0] for depth in range(5, -1, -1)))
+    page.locator(f'[data-id="{step}.harm_on"]').get_by_label("partial").check()
+    expect_text(page, 'harm_on = ["disaster", "failure", "partial"]')
+    offers = page.locator('[data-id="herz.adventures.0.party"] option')
+    assert [offer.get_attribute("value") for offer in offers.all()] == ["Ada", "Bo", "Ada, Bo"]
+    enter(page, f"{step}.who", "Ada, Bo")
+    expect_text(page, 'who = ["Ada", "Bo"]')
+    page.locator(f'[data-id="{step}"] > .line').get_by_role("button", name="Remove").dblclick()
+    enter(page, "herz.adventures.0.name", "Night")
+    expect_text(page, "Night")
+    assert text_of(page).count('{ attribute = "psyche"') == 2
+
+
+def test_a_paste_of_over_a_megabyte_is_saved(page, file):
+    long = STUDY + ("# " + "ก😀" + "x" * 100 + "\n") * 11_000
+    type_over(page, "", long)
+    expect(page.locator(".unsaved")).to_be_visible()
+    page.keyboard.press("Control+s")
+    expect(page.locator(".unsaved")).to_be_hidden()
+    assert file.read_text(encoding="utf-8") == long
+
+
+def test_a_page_that_is_cut_off_takes_no_typing_and_comes_back_with_the_work(page):
+    enter(page, GOAL, "9")
+    expect(page.locator(".unsaved")).to_be_visible()
+    page.evaluate("socket.disconnect(), null")
+    expect(page.locator(".cut-off")).to_be_visible()
+    page.keyboard.type("1")
+    with page.expect_download() as download:
+        page.locator(".cut-off button").click()
+    assert download.value.path().read_text() == STUDY.replace("= 8", "= 9")
+    with page.expect_navigation():  # as after a long sleep, the server knows this page no more
+        page.evaluate("socket.io.opts.query.client_id = 'forgotten', socket.connect(), null")
+    expect(page.locator(".cut-off")).to_be_hidden()
+    expect(control(page, GOAL)).to_have_value("9")
+
+
+def test_tuning_answers_the_question_on_the_screen_and_outlives_a_reload(page):
+    tab(page, "Tune")
+    pick(page, "Add something to vary", "Goal")
+    values = page.locator(".varied input")
+    expect(values).to_be_focused()
+    values.fill("1..50000")
+    values.press("Enter")
+    search = figures(page, "tune", "working")
+    page.wait_for_function("document.querySelector('[data-live=tune] progress').value > 0")
+    press(search, "Stop")
+    expect(search).to_contain_text("Stopped.")
+    values.fill("9..12")
+    press(search, "Start again")
+    expect(search.locator(".headline")).to_have_text(["Goal = 9"])
+    expect(search.locator(".target")).to_contain_text("27.8 %missed: 55.0 % to 60.0 %")
+    values.fill("2..12")
+    figures(page, "tune", "old")
+    values.press("Enter")
+    expect(search.locator(".headline")).to_have_text(["Goal = 7"])
+    page.reload()
+    press(figures(page, "tune"), "Adopt")
+    expect(page.locator('[data-live="targets"] .target')).to_have_attribute("data-met", "yes")
+    figures(page, "tune", "old")
+
+
+def test_a_target_keeps_the_trials_of_its_table_and_leads_to_its_column(page):
+    page.get_by_label("Trials").last.fill("2000")
+    page.keyboard.press("Enter")
+    expect(row(page, 1).nth(2)).to_contain_text("(")
+    simulated = row(page, 1).nth(2).inner_text()
+    row(page, 1).nth(2).dblclick()
+    expect_text(page, "simulate = 2000")
+    expect(page.locator(".target .value").nth(1)).to_have_text(simulated)
+    pick(page, "Table", "Burst")
+    page.locator(".target").first.click()
+    expect(page.locator(".picker")).to_contain_text("Check")
+    expect(page.locator(".chart-controls")).to_have_text("The chart showsHitarrow_drop_down", ignore_case=True)
+
+
+def test_an_option_is_kept_on_tab(page):
+    page.get_by_label("Bonus", exact=True).fill("4")
+    page.keyboard.press("Tab")
+    expect(row(page, 0)).to_have_text(["4", "8.3 %", "91.7 %"])
+
+
+def test_outcomes_are_inserted_reordered_and_renamed(page):
+    open_groups(page, "games.dawn.rolls", CHECK, f"{CHECK}.outcomes")
+    page.locator(f'[data-id="{CHECK}.outcomes:add"] input').fill("graze = result >= 6")
+    page.keyboard.press("Enter")
+    press(page, "Move up: Graze")
+    expect(row(page, 0).nth(2)).to_have_text("30.6 %")  # a 6 or a 7
+    press(page, "Rename: Hit")
+    page.keyboard.type("wound")
+    page.keyboard.press("Enter")
+    expect_text(page, '{ miss = "otherwise", graze = "result >= 6", wound = "result >= goal" }')
+    expect_text(page, 'column = "wound"')
+
+
+def test_a_warning_shows_once(page):
+    type_over(page, '"result >= goal" }', '"result >= goal", fail = "result == 2" }')
+    expect(page.locator(".mistakes")).to_contain_text("comes after hit")
+    type_over(page, '"otherwise"', '"result <= 8"')
+    for name in ("targets", "table", "top-findings"):
+        expect(figures(page, name)).not_to_contain_text("comes after hit")
+    warnings = [
+        line for part in page.locator(".results .warning:visible").all_inner_texts() for line in part.split("\n")
+    ]
+    assert len(warnings) == len(set(warnings))
+
+
+def test_on_a_small_laptop_the_uploads_and_a_rosters_warnings_are_in_sight(page):
+    press(page, "Open")
+    for item in page.locator(".q-menu").get_by_text("Upload").all():
+        expect(item).to_be_in_viewport(ratio=1)
+    page.keyboard.press("Escape")
+    names = "".join(f"Hero {number},d6,d6,\n" for number in range(20))
+    upload(page, "roster", "party.csv", f"name,body,psyche,herz\n{names}".encode())
+    expect(page.locator(".question")).to_contain_text("Hero 19")
+    expect(page.locator(".question")).to_be_in_viewport(ratio=1)
+    press(page, "Close")
+
+
+def test_the_grid_edits_like_a_spreadsheet(page):
+    upload(page, "sheet", "Foes.csv", b"Name,Health,To hit\nWolf,11,+4\n<b>Ogre</b>,45,+6\n")
+    press(page, "Bring it in")
+    cells = page.locator(".data-grid")
+
+    def cell(line, column):
+        return cells.locator(f'[row-index="{line}"] [col-id="{column}"]')
+
+    expect(cell(1, 0)).to_have_text("<b>Ogre</b>")
+    cell(0, 1).click()
+    page.keyboard.type("12\n46\n")
+    expect_text(page, 'Wolf = { health = 12, to_hit = 4 }\n"<b>Ogre</b>" = { health = 46,')
+    cell(2, 0).click()
+    paste = """text => { const clipboardData = new DataTransfer(); clipboardData.setData("text/plain", text);
+      document.activeElement.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true })) }"""
+    page.evaluate(paste, "Bat\t2\t1\r\nImp\t9\t3\r\n")
+    expect(cell(3, 2)).to_have_text("3")
+    cell(0, 0).click()
+    page.keyboard.type("Bat\n")  # taken
+    expect(page.get_by_text("There is a 'Bat' already")).to_be_visible()
+    expect(cell(0, 0)).to_have_text("Wolf")
+    cell(0, 1).click()
+    press(page, "Sort")
+    expect(cell(0, 0)).to_have_text("Bat")
+    press(page, "Remove row")
+    expect(cell(0, 0)).to_have_text("Imp")
+    press(page, "Rename field")
+    page.locator(".question input").fill("Hit points")
+    page.keyboard.press("Enter")
+    expect_text(page, "Imp = { hit_points = 9, to_hit = 3 }")
+    cell(0, 0).click()
+    page.keyboard.press("Control+z")
+    expect(cells.locator(".ag-header-cell-text")).to_have_text(["name", "health", "to_hit"], ignore_case=True)
