@@ -149,16 +149,17 @@ def test_changes_show_against_the_pin(page):
 def test_a_finding_is_cured_or_set_aside(page):
     tab(page, "Findings")
     finding = page.locator(".finding.card", has_text="Inversion")
-    expect(finding).to_contain_text(re.compile(r"goal=7.*\d points"))
+    expect(finding).to_contain_text(re.compile(r"Goal = 7.*\d points"))
     finding.get_by_role("button", name="Try this cure").click()
     expect(control(page, GOAL)).to_have_value("7")
     expect(finding).to_have_count(0)
     expect(page.get_by_role("button", name="Pin again")).to_be_visible()
     page.get_by_role("button", name="Undo").click()
+    headline = finding.locator(".headline").inner_text()
     finding.get_by_role("button", name="It is meant to be so").click()
     expect_text(page, 'intended = ["dawn.burst.inversion"]')
     expect(finding).to_have_count(0)
-    expect(page.locator(".aside")).to_contain_text("dawn · Burst")
+    expect(page.locator(".aside")).to_contain_text(headline)
     press(page, "Bring it back")
     expect(finding).to_have_count(1)
 
@@ -169,6 +170,33 @@ def test_a_figure_becomes_a_target(page):
     expect(page.locator(".target").nth(1)).to_have_attribute("data-met", "yes")
     enter(page, "targets.1.between", "60%")
     expect(page.locator(".target").nth(1)).to_have_attribute("data-met", "no")
+
+
+def test_a_missed_target_offers_its_cure_and_tune_needs_no_ranges(page):
+    expect(page.locator(".cure")).to_contain_text(re.compile(r"Goal = 7 takes it from 41.7\s% to 58.3"))
+    tab(page, "Tune")
+    press(page, "Search")
+    expect(figures(page, "tune").locator(".headline")).to_have_text(["Goal = 7"])
+    press(page.locator(".cure"), "Try this cure")
+    expect(control(page, GOAL)).to_have_value("7")
+    expect(page.locator(".cure")).to_have_count(0)
+
+
+def test_a_lever_leads_to_its_control(page):
+    tab(page, "Levers")
+    expect(page.locator(".lever .step")).to_have_text(["7: +16.7", "9: -13.9"])
+    page.locator(".lever").click()
+    expect(control(page, GOAL)).to_be_focused()
+
+
+def test_a_playtest_log_is_held_against_the_rules(page):
+    tab(page, "Playtest")
+    upload(page, "log", "friday.csv", b"bonus,outcome\n" + b"0,hit\n" * 30 + b"0,miss\n" * 6)
+    expect(page.locator('[data-live="playtest"] .refusal')).to_contain_text("under Rolled on")
+    pick(page, "Rolled on", "Check")
+    expect(figures(page, "playtest").locator(".headline")).to_contain_text("probably did not run as designed")
+    expect(row(page, 1, "playtest").nth(3)).to_have_text("15.00")  # 15 in 36, of 36 rolls
+    expect(page.locator('[data-live="playtest"] svg')).to_contain_text("what luck allows")
 
 
 def test_slow_work_never_passes_for_the_answer_to_a_later_question(page):
@@ -202,6 +230,11 @@ def test_the_scratchpad_sets_formulas_side_by_side(page):
     page.get_by_label("Formula 3", exact=True).fill("1000000d6")
     expect(page.locator(".formula .refusal")).to_contain_text("the limit is 100,000")
     expect(row(page, 2, "scratchpad")).to_have_count(3)
+    page.get_by_label("Formula 3", exact=True).fill('loop N over {1..2} {\n output Nd2 named "[N] coins"\n}')
+    expect(row(page, 2, "scratchpad")).to_have_text(["3", "75.00 %", "50.00 %", "100.00 %", "75.00 %"])
+    page.get_by_label("Trials").last.fill("20000")
+    page.keyboard.press("Enter")
+    expect(row(page, 2, "scratchpad").nth(1)).to_have_text(re.compile(r"7[45]\.\d\d % \(7.*\)"))
 
 
 def test_a_table_the_report_and_the_sheet_are_downloaded(page, app):

@@ -1,35 +1,43 @@
-"""The jobs of the balancing loop: targets, findings, tuning, and what has changed since the pin."""
+"""The jobs of the balancing loop: targets, findings, levers, tuning, and what has changed since the pin."""
 
 import contextlib
+import math
 from collections.abc import Generator, Mapping, Sequence
 from typing import NamedTuple
 
 from probkit.app.figures.cells import MOST_ROWS, Cells
 from probkit.app.figures.jobs import study_of
-from probkit.app.model.reading import Games, Source
+from probkit.app.model.changes import path_in_text
+from probkit.app.model.reading import Games, Path, Source
 from probkit.app.model.suggestions import option_values
-from probkit.app.model.wording import column_label, lever_label, spoken, table_title
+from probkit.app.model.wording import column_label, lever_label, sentence, spoken, table_title, with_labels
 from probkit.balance import tuning
 from probkit.balance.comparing import Shift, shifts_between
 from probkit.balance.detectors import NOISE
 from probkit.balance.differences import Difference, differences
-from probkit.balance.findings import findings_in
+from probkit.balance.findings import as_frame
+from probkit.balance.levers import levers
+from probkit.balance.listing import Listing, listing_of
+from probkit.balance.measuring import gauges_of, results_of
 from probkit.balance.survey import Survey, games_covered
-from probkit.balance.targets import targets as test
+from probkit.balance.target_cures import Prescription, cure_of, fewest_changes
+from probkit.balance.targets import targets_frame
 from probkit.base.errors import InputError, warn
 from probkit.base.readers import several
 from probkit.language import Words, capital
 from probkit.report.grids import cell, figure_text
+from probkit.study.addresses import address
 from probkit.study.model import Study, Target
-from probkit.study.tables import Row
+from probkit.study.tables import Kind, Row
 from probkit.tables.asking import tools_method
 from probkit.tables.frames import ENDS, About, about_of, about_table, rows_of
 from probkit.tables.phrases import cases_text
 from probkit.tables.selection import select
 
 _MOST_RESULTS = 30
+_MOST_LEVERS = 15  # for each target
 _MOST_DIFFERENCES = 40
-Changes = list[tuple[str, object]]  # names as for --rule, with their values
+Changes = Sequence[tuple[str, object]]  # names as for --rule, with their values
 
 
 class Link(NamedTuple):
@@ -50,24 +58,49 @@ class Verdict(NamedTuple):
     low: str = ""
     high: str = ""
     link: Link | None = None
+    remedy: str = ""  # if it is missed: what its cure does, or why there is none
+    cure: Changes = ()
 
 
 def changes_text(changes: Changes, study: Study, words: Words) -> str:
     return words("format.comma").join(f"{lever_label(name, study, words)} = {value}" for name, value in changes)
 
 
-def targets(games: Games, source: Source, lang: str) -> list[Verdict]:
-    """One that cannot be worked out leaves the others standing."""
+def _survey(games: Games, source: Source, lang: str) -> Survey:
     study = study_of(games, source)
+    return Survey(study, games_covered(None, study, study), Words(lang, typeset=True), tools_method(None, None))
+
+
+def _changes_in(found: Prescription, study: Study) -> Changes:
+    return [(change.name_in(study), str(change.value)) for change in found.changes]
+
+
+def targets(games: Games, source: Source, lang: str) -> Generator[list[Verdict], None, list[Verdict]]:
+    """First whether each is met, and then their cures. One that cannot be worked out leaves the others standing."""
+    survey = _survey(games, source, lang)
+    study = survey.study
     words = Words(lang)
     verdicts = []
-    for target in study.targets:
+    gauges = {}
+    for position, gauge in enumerate(gauges_of(study, survey.method) if study.targets else ()):
         try:
-            frame = test(study.replace(targets=[target]), cures=False)
-            verdicts.append(_verdict(about_of(frame), rows_of(frame)[0], words)._replace(link=_link(target, study)))
+            frame = targets_frame(results_of([gauge]), study)
         except InputError as error:
             warn(str(error))
-            verdicts.append(Verdict(target.name, False, words("app.no_figure")))
+            verdicts.append(Verdict(gauge.target.name, False, words("app.no_figure")))
+            continue
+        gauges[position] = gauge
+        verdict = _verdict(about_of(frame), rows_of(frame)[0], words)
+        remedy = "" if verdict.met else words("app.working_on")
+        verdicts.append(verdict._replace(link=_link(gauge.target, study), remedy=remedy))
+    for position, gauge in gauges.items():
+        if not verdicts[position].met:
+            yield list(verdicts)
+            found = cure_of(survey, gauge, list(gauges.values()))
+            remedy = with_labels(sentence(found.remark), study, words)
+            verdicts[position] = verdicts[position]._replace(
+                remedy=remedy, cure=_changes_in(found, study) if found.met else ()
+            )
     return verdicts
 
 
@@ -92,18 +125,82 @@ def _link(target: Target, study: Study) -> Link | None:
     return Link(table.name, selection.column, options, {key: str(value) for key, value in target.where})
 
 
-def findings(games: Games, source: Source, lang: str) -> Generator[list[Row], None, list[Row]]:
+class Found(NamedTuple):
+    """The findings, as rows of probkit's own table of them. Each also has its table's ``title`` and a ``link``."""
+
+    rows: list[Row]
+    aside: dict[str, str]  # the headlines of those that are set aside, by their ids
+    notes: list[str]
+
+
+def findings(games: Games, source: Source, lang: str) -> Generator[Found, None, Found]:
     """The problems are found at once. Their cures take longer."""
+    survey = _survey(games, source, lang)
+    yield _found(listing_of(survey, cures=False), survey.study, survey.words)
+    return _found(listing_of(survey), survey.study, survey.words)
+
+
+def _found(listing: Listing, study: Study, words: Words) -> Found:
+    rows = []
+    for finding, row in zip(listing.findings, rows_of(as_frame(listing, study)), strict=True):
+        remedy = f"{words('remedy.none')}: {finding.tried}" if finding.tried else row["remedy"]
+        link = Link(finding.table, row["column"])
+        extra = {"title": table_title(finding.table, study, words), "link": link, "ids": [finding.id, *finding.also]}
+        rows.append(row | extra | {"broken": finding.broken, "remedy": with_labels(remedy, study, words)})
+    aside = {id: id for id in study.intended} | {one.id: one.telling.headline for one in listing.aside}
+    return Found(rows, aside, [sentence(note) for note in listing.notes])
+
+
+class LeverStep(NamedTuple):
+    share: float  # of the largest change for this target, with its sign
+    text: str
+
+
+class LeverBar(NamedTuple):
+    label: str
+    path: Path  # of its control
+    steps: dict[str, LeverStep]  # "down" and "up", where there is such a step
+
+
+class Tornadoes(NamedTuple):
+    by_target: dict[str, list[LeverBar]]
+    notes: list[str]
+
+
+def tornadoes(games: Games, source: Source, lang: str) -> Tornadoes:
     study = study_of(games, source)
-    words = Words(lang, typeset=True)
-    survey = Survey(study, games_covered(None, study, study), words)
+    words = Words(lang)
+    frame = levers(study, lang=lang)
+    about = about_of(frame)
+    by_target = {}
+    notes = list(about.notes)
+    for target in study.targets:
+        rows = [row for row in rows_of(frame) if row["target"] == target.name]
+        largest = max((abs(row[way]) for row in rows for way in _ways(row)), default=1.0)
+        by_target[target.name] = [_lever_bar(about, row, largest, study, words) for row in rows[:_MOST_LEVERS]]
+        if len(rows) > _MOST_LEVERS:
+            notes.append(f"{target.name}: {words('lever.largest', shown=_MOST_LEVERS, count=len(rows))}")
+    return Tornadoes(by_target, notes)
 
-    def rows(cures: bool) -> list[Row]:
-        found = rows_of(findings_in(survey, cures=cures))
-        return [row | {"title": table_title(row["table"], study, words), "link": Link(row["table"])} for row in found]
 
-    yield rows(cures=False)
-    return rows(cures=True)
+def _ways(row: Row) -> list[str]:
+    return [way for way in ("down", "up") if not math.isnan(row[way])]
+
+
+def _lever_bar(about: About, row: Row, largest: float, study: Study, words: Words) -> LeverBar:
+    place = address(row["lever"], study)
+    kind = about.quoted_kind(row) or "mean"
+    steps = {
+        way: LeverStep(row[way] / largest, f"{row[f'{way}_to']}: {_signed(row[way], kind, words)}")
+        for way in _ways(row)
+    }
+    label = changes_text([(row["lever"], row["value"])], study, words)
+    return LeverBar(label, path_in_text(place, place.paths[0], study), steps)
+
+
+def _signed(change: float, kind: Kind, words: Words) -> str:
+    """In points, for a chance."""
+    return words.number(change, sign=True) if kind == "mean" else figure_text(change, "change", words)
 
 
 class Result(NamedTuple):
@@ -121,18 +218,32 @@ class Results(NamedTuple):
 
 
 def tune(games: Games, source: Source, vary: Sequence[str], lang: str) -> Results:
+    """With nothing to ``vary``, it picks its own levers."""
     study = study_of(games, source)
     words = Words(lang)
+    if not vary:
+        return _fewest_changes(_survey(games, source, lang), words)
     frame = tuning.tune(study, vary=vary)
     about = about_of(frame)
     results = []
     for row in rows_of(frame.head(_MOST_RESULTS)):
-        changes: Changes = [(name, row[name]) for name in about.keys]
+        changes = [(name, row[name]) for name in about.keys]
         figures = zip(study.targets, about.of_kind("chance", "mean", "change"), strict=True)
         verdicts = [_tuned(target, about, row, column, words) for target, column in figures]
         results.append(Result(changes, changes_text(changes, study, words), row["met"], verdicts))
     more = [words("app.first_results", shown=_MOST_RESULTS, count=len(frame))] if len(frame) > _MOST_RESULTS else []
-    return Results(results, [*about.notes, *more])
+    return Results(results, [*(with_labels(note, study, words) for note in about.notes), *more])
+
+
+def _fewest_changes(survey: Survey, words: Words) -> Results:
+    study = survey.study
+    found = fewest_changes(survey)
+    frame = targets_frame(found.results, study)
+    verdicts = [_verdict(about_of(frame), row, words) for row in rows_of(frame)]
+    changes = _changes_in(found, study)
+    headline = changes_text(changes, study, words) or words("app.as_it_stands")
+    result = Result(changes, headline, all(verdict.met for verdict in verdicts), verdicts)
+    return Results([result], [with_labels(found.remark, study, words)])
 
 
 def _tuned(target: Target, about: About, row: Row, column: str, words: Words) -> Verdict:
@@ -186,7 +297,7 @@ def _shift_cells(shifts: Sequence[Shift], study: Study, words: Words) -> Cells:
         change = float(after) - float(before)
         case = capital(cases_text(abouts[table.name], table.keys, row, words))
         figures = [figure_text(float(figure), kind, words) for figure in (before, after)]
-        figures.append(words.number(change, sign=True) if kind == "mean" else figure_text(change, "change", words))
+        figures.append(_signed(change, kind, words))
         rows.append([titles[table.name], case, column_label(table, column, study, words), *figures])
     header = [spoken(words.term("column", name)) for name in columns]
     return Cells(header, rows, [False] * 3 + [True] * 3, [], columns, len(shifts))

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from probkit.app.figures.cells import Pinned, change_text
-from probkit.base.errors import InputError
+from probkit.base.errors import InputError, LimitError
 from probkit.base.readers import fold
 from probkit.charts import layouts
 from probkit.charts.cases import WordedRows, number_in
@@ -66,9 +66,13 @@ def chart_view(table: WordedRows, pinned: Pinned, earlier: Pinned, column: str, 
     return ChartView(_Renderer(shown, pinned, panel).options(), columns, column, slices)
 
 
-def dice_view(table: WordedRows, column: str) -> ChartView:
-    chart = describe(table, column)
-    return ChartView(_Renderer(table, Pinned(), chart.panels[0]).options(), {}, column, {}, chart.notes)
+def described_view(table: WordedRows, *columns: str) -> ChartView:
+    """The first panel of a table that has no menus."""
+    try:
+        chart = describe(table, *columns)
+    except LimitError:
+        return ChartView(None, {}, "", {})
+    return ChartView(_Renderer(table, Pinned(), chart.panels[0]).options(), {}, "", {}, chart.notes)
 
 
 def _opening_column(table: WordedRows, usual: Sequence[str], earlier: Pinned) -> str:
@@ -100,6 +104,9 @@ class _Renderer:
             return self._heat()
         marks: list[Options] = []
         for series in panel.series:
+            if not series.values:
+                marks += self._band(series)
+                continue
             now = self._mark(series) | {"data": [self._point(series, at) for at in range(len(panel.places))]}
             marks += [self._pinned_mark(series), now] if self.pinned else [now]
         options = self._axes([place.short for place in panel.places], panel.place_axis, marks)
@@ -142,6 +149,14 @@ class _Renderer:
             "stacks": {"type": "bar", "barMaxWidth": 90, "stack": "now"},
         }
         return forms[self.panel.mark] | {"name": series.name.full, "color": series.colour}
+
+    def _band(self, series: Series) -> list[Options]:
+        """A bar that stands on an unseen one."""
+        bar = {"type": "bar", "stack": "band", "stackStrategy": "all", "barMaxWidth": 24, "name": series.name.full}
+        lows = [self._scaled(low) for low, _ in series.ranges]
+        widths = [self._scaled(high - low) for low, high in series.ranges]
+        bar["color"] = series.colour
+        return [bar | {"data": [{"value": low, "itemStyle": {"opacity": 0}} for low in lows]}, bar | {"data": widths}]
 
     def _pinned_mark(self, series: Series) -> Options:
         """Fainter or narrower, beside today's."""

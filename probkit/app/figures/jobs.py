@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from probkit.app.figures.cells import MOST_ROWS, Cells, Pinned, cells, change_text, remarks
-from probkit.app.figures.charts import ChartView, chart_view
+from probkit.app.figures.charts import ChartView, chart_view, described_view
 from probkit.app.model.changes import simulated_records
 from probkit.app.model.reading import Games, Source, study_in
 from probkit.base import limits
 from probkit.base.errors import InputError, gathered_warnings, located, warn
-from probkit.base.readers import whole
+from probkit.base.readers import split, whole
 from probkit.charts.cases import WordedRows
 from probkit.language import Words
 from probkit.report.exports import table_file
@@ -26,7 +26,7 @@ from probkit.tables.asking import ask
 from probkit.tables.catalog import table_named
 from probkit.tables.frames import About, about_of, rows_of
 
-_SEED = 0  # the tools' own, so that a simulated table agrees with its targets, and with its pinned self
+SEED = 0  # the tools' own, so that a simulated table agrees with its targets, and with its pinned self
 _FIRST_TRIALS = 1_000  # of a rough look. Each further one has ten times as many.
 _KEPT_TABLES = 6
 _kept: dict[object, pd.DataFrame] = {}  # the last that were worked out in full
@@ -56,7 +56,7 @@ def study_of(games: Games, source: Source) -> Study:
 
 
 def _worked_out(games: Games, source: Source, question: Question, lang: str) -> pd.DataFrame:
-    common = {"lang": lang, "vary": question.vary or None, "simulate": question.simulate or None, "rng": _SEED}
+    common = {"lang": lang, "vary": question.vary or None, "simulate": question.simulate or None, "rng": SEED}
     with gathered_warnings(pass_on=False):  # the table carries them
         return ask(question.table, study_of(games, source), dict(question.options), common)
 
@@ -124,6 +124,28 @@ def _view(frame_for: Callable[[Source], pd.DataFrame], source: Source, drawing: 
     drawn = chart_view(WordedRows(about, rows, words), pinned, earlier, drawing.column, drawing.held)
     notes = [*remarks(about, rows, words), *notes_of(about, words)]
     return View(about, rows[:MOST_ROWS], cells(about, rows, words, pinned), notes, drawn)
+
+
+class Log(NamedTuple):
+    """A playtest's file, with the table that was rolled on and the columns to split it by."""
+
+    name: str = ""
+    content: bytes = b""
+    table: str = ""
+    by: str = ""
+
+
+def playtest(games: Games, source: Source, log: Log, lang: str) -> View:
+    from probkit.balance import playtests  # which takes a second, for SciPy
+
+    words = Words(lang)
+    by = list(filter(None, split(log.by)))
+    with located(log.name):
+        frame = playtests.playtest(log.content, study_of(games, source), table=log.table or None, by=by, lang=lang)
+    about = about_of(frame)
+    rows = rows_of(frame)
+    drawn = described_view(WordedRows(about, rows, words))
+    return View(about, [], cells(about, rows, words), [*about.notes, *drawn.notes], drawn)
 
 
 class Download(NamedTuple):

@@ -1,19 +1,27 @@
 """The scratchpad's job: formulas side by side, apart from any study."""
 
+import itertools
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+import pandas as pd
+
+from probkit.anydice_language import looks_like_a_program
 from probkit.app.figures.cells import MOST_ROWS, cells
-from probkit.app.figures.charts import dice_view
-from probkit.app.figures.jobs import View
+from probkit.app.figures.charts import described_view
+from probkit.app.figures.jobs import SEED, View
+from probkit.app.model.changes import free_name
 from probkit.app.model.reading import Games
-from probkit.base.errors import InputError
+from probkit.base.errors import InputError, warn
 from probkit.charts.cases import WordedRows
 from probkit.language import Words, capital
+from probkit.report.grids import notes_of
 from probkit.study.tables import Row
-from probkit.tables.asking import dice
-from probkit.tables.frames import About, about_of, rows_of
+from probkit.tables.anydice import anydice
+from probkit.tables.asking import ask
+from probkit.tables.frames import ENDS, About, about_of, rows_of
 
 
 class Scratch(NamedTuple):
@@ -22,8 +30,8 @@ class Scratch(NamedTuple):
     refusals: dict[str, str]
 
 
-def scratch(games: Games, formulas: Sequence[str], column: str, lang: str) -> Scratch:
-    """The formulas side by side. One that is refused leaves the others standing."""
+def scratch(games: Games, formulas: Sequence[str], column: str, simulate: str, lang: str) -> Scratch:
+    """One that is refused leaves the others standing. An AnyDice program gives a line for each of its outputs."""
     words = Words(lang)
     rows: list[Row] = []
     notes: list[str] = []
@@ -31,26 +39,54 @@ def scratch(games: Games, formulas: Sequence[str], column: str, lang: str) -> Sc
     refusals = {}
     for formula in formulas:
         try:
-            frame = dice(formula, lang=lang)
-            [summary] = rows_of(dice(formula, summary=True))
+            frame = _odds(formula, simulate, lang)
         except InputError as error:
             refusals[formula] = str(error)
             continue
-        rows += rows_of(frame)
-        notes += about_of(frame).notes
-        summaries[formula] = words("app.summary", mean=words.number(summary["mean"]), sd=words.number(summary["sd"]))
+        taken = {row["expression"] for row in rows}
+        own = [
+            row | {"expression": free_name(row["expression"], taken)} if row["expression"] in taken else row
+            for row in rows_of(frame)
+        ]
+        rows += own
+        notes += notes_of(about_of(frame), words)
+        summaries[formula] = _summary(own, words)
     if not rows:
         return Scratch(None, summaries, refusals)
     rows = _on_one_scale(rows)
+    names = dict.fromkeys(row["expression"] for row in rows)
     about = About("dice", ("value", "expression"), {column: "chance"}, chart="values")
-    drawn = dice_view(WordedRows(about, rows, words), column)
+    drawn = described_view(WordedRows(about, rows, words), column)
     wide: dict[int, Row] = {}
     for row in rows:
-        wide.setdefault(row["value"], {"value": row["value"]})[f"{row['expression']} "] = row[column]
-    sideways = replace(about, keys=("value",), kinds={f"{name} ": "chance" for name in summaries}, own=True)
+        line = wide.setdefault(row["value"], {"value": row["value"]})
+        line |= {f"{row['expression']} {end}": row[column + end] for end in ("", *ENDS) if column + end in row}
+    sideways = replace(about, keys=("value",), kinds={f"{name} ": "chance" for name in names}, own=True)
     grid = cells(sideways, list(wide.values()), words)
-    grid = grid._replace(header=[capital(about.label("value", words)), *summaries])
-    return Scratch(View(about, [], grid, [*notes, *drawn.notes], drawn), summaries, refusals)
+    grid = grid._replace(header=[capital(about.label("value", words)), *names])
+    return Scratch(View(about, [], grid, [*dict.fromkeys(notes), *drawn.notes], drawn), summaries, refusals)
+
+
+def _odds(formula: str, simulate: str, lang: str) -> pd.DataFrame:
+    try:
+        return ask("dice", None, {"expression": [formula]}, {"lang": lang, "simulate": simulate or None, "rng": SEED})
+    except InputError:
+        if not looks_like_a_program(formula):
+            raise
+    if simulate:
+        warn("an AnyDice program is always worked out exactly.")
+    return anydice(formula)
+
+
+def _summary(rows: Sequence[Row], words: Words) -> str:
+    """A line for each expression."""
+    lines = {}
+    for name, group in itertools.groupby(rows, lambda row: row["expression"]):
+        chances = {row["value"]: row["chance"] for row in group}
+        mean = sum(value * chance for value, chance in chances.items())
+        variance = sum((value - mean) ** 2 * chance for value, chance in chances.items())
+        lines[name] = words("app.summary", mean=words.number(mean), sd=words.number(math.sqrt(variance)))
+    return "\n".join(line if len(lines) == 1 else f"{name}: {line}" for name, line in lines.items())
 
 
 def _on_one_scale(rows: Sequence[Row]) -> list[Row]:

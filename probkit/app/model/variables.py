@@ -1,5 +1,6 @@
 """What tuning can vary in a study, each with values to begin with."""
 
+import contextlib
 import itertools
 import re
 from typing import NamedTuple
@@ -8,7 +9,9 @@ from probkit.app.model.form import games_by_interest
 from probkit.app.model.reading import CheckedText
 from probkit.app.model.wording import lever_label
 from probkit.balance.changes import Lever, levers_in
+from probkit.base.errors import InputError
 from probkit.language import Words
+from probkit.study.addresses import Address, address
 from probkit.study.overrides import name_in
 
 _REACH = 3  # steps either way in the first range
@@ -34,12 +37,20 @@ def variables(good: CheckedText | None, words: Words) -> dict[str, Variable]:
                 if setting in game.settings
                 else f"{game.name}.{lever.name}"
             )
-            found[name] = Variable(f"{game.title_in(words)} · {lever_label(name, study, words)}", _first_values(lever))
+            found[name] = Variable(
+                f"{game.title_in(words)} · {lever_label(name, study, words)}",
+                _first_values(lever, address(name, study)),
+            )
     return found
 
 
-def _first_values(lever: Lever) -> str:
-    values = list(dict.fromkeys([lever.value, *(str(change.value) for change in lever.near(_REACH))]))
+def _first_values(lever: Lever, place: Address) -> str:
+    def is_valid(value: str) -> bool:
+        with contextlib.suppress(InputError):
+            return place.entry is not None or place.setting.read(value) is not None
+        return False
+
+    values = list(dict.fromkeys([lever.value, *filter(is_valid, (str(one.value) for one in lever.near(_REACH)))]))
     if all(re.fullmatch(r"-?\d+", value) for value in values):
         return f"{min(map(int, values))}..{max(map(int, values))}"
     return ", ".join(values[: 2 * _REACH + 1])

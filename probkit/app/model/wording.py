@@ -22,6 +22,8 @@ _IN_THE_APP = {
     r"use `probkit import [^`]*`": "upload it as a roster",
     r", which `probkit findings` shows|; `probkit init` writes an example| ?`probkit findings` shows [^.]*\.": "",
     r", or use more workers": "",
+    r"`probkit tune`": "Tune",
+    r', as in --table "GAME TABLE"\. The study has: .*|, with --table\.': ", under Rolled on.",
     r"`probkit init` writes one to": "Open has studies to",
     r": `probkit \w+ \w+ STUDY`": "",
     r"^vary: ": "Vary a rule: ",
@@ -49,15 +51,6 @@ def table_title(name: str, study: Study, words: Words) -> str:
     return f"{study.game(table.game).title_in(words)} · {table.title or usual}"
 
 
-def finding_label(id: str, study: Study, words: Words) -> str:
-    """Its kind and its table, as far as its id still tells them."""
-    with contextlib.suppress(InputError, ValueError):
-        game, table, kind, *rest = id.split(".")
-        title = table_title(f"{game} {table}", study, words)
-        return " · ".join([spoken(words.term("kind", kind)), title, *map(spoken, rest)])
-    return id
-
-
 def column_label(table: Table, column: str, study: Study, words: Words) -> str:
     return spoken(about_table(table, study).label(column, words))
 
@@ -70,6 +63,17 @@ def key_label(key: str, words: Words) -> str:
     """A key of the study file."""
     known = next((f"{at}.{key}" for at in ("field", "column") if words.has(f"{at}.{key}")), None)
     return spoken(words(known) if known else key)
+
+
+def with_labels(text: str, study: Study, words: Words) -> str:
+    """Advice in which each NAME=VALUE begins with the label of its control."""
+
+    def labelled(found: re.Match[str]) -> str:
+        with contextlib.suppress(InputError):
+            return f"{lever_label(found[1], study, words)} = "
+        return found[0]
+
+    return re.sub(r"""((?:[^\s=(),“”'"]|'[^'\s]*'|"[^"\s]*")+)=(?!=)""", labelled, text)
 
 
 def lever_label(name: str, study: Study, words: Words) -> str:

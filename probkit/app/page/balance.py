@@ -5,9 +5,8 @@ import functools
 from nicegui import ui
 
 from probkit.app.figures import advice
-from probkit.app.figures.advice import Changes, Link, Moved, Verdict
+from probkit.app.figures.advice import Changes, Found, Link, Moved, Verdict
 from probkit.app.model.changes import with_adopted
-from probkit.app.model.wording import finding_label
 from probkit.app.page.live import Live
 from probkit.app.page.session import Session
 from probkit.app.page.widgets import Grid, box, button, marked, notes, refusals_told, tell
@@ -57,8 +56,21 @@ class Targets:
             verdict_line(verdict, words, "button").on(
                 "click", functools.partial(self._open, position, verdict.link), []
             )
+            if verdict.remedy:
+                self._draw_cure(verdict)
         if not verdicts:
             ui.label(words("app.no_targets")).classes("note")
+
+    def _draw_cure(self, verdict: Verdict) -> None:
+        with box("cure"):
+            marked(ui.label(verdict.remedy), title=verdict.remedy)
+            if verdict.cure:
+                button(self._session.words("app.try_cure"), functools.partial(self._try, verdict), "healing")
+
+    def _try(self, verdict: Verdict) -> None:
+        """A cure that was found for other rules may be none for these."""
+        if self.live.current:
+            adopt(self._session, verdict.cure)
 
     def _open(self, position: int, link: Link | None) -> None:
         if link:
@@ -73,36 +85,26 @@ class Findings:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._rows: list[Row] | None = None
+        self._drawn: object = None
         self._cure_parts: list[tuple[int, ui.element]] = []  # labels and buttons, each after its finding's position
         self.live = Live(session, "findings", self._show, _AFTER_THE_TABLE, session.words("app.working_on"))
-        self._listed_aside: tuple[str, ...] = ()
 
     def place_all(self) -> None:
         self._all = self.live.place()
-        self._aside = box("aside")
 
     def place_top(self) -> None:
         self._top = self.live.place("top-findings")
 
     def refresh(self) -> None:
         self.live.follow(advice.findings)
-        study = self._session.study
-        words = self._session.words
-        if study.intended != self._listed_aside:
-            self._listed_aside = study.intended
-            with self._aside.clear():
-                notes([words("app.set_aside")] if study.intended else [], "headline apart")
-                for id in study.intended:
-                    with box("finding"):
-                        marked(ui.label(finding_label(id, study, words)).classes("message"), title=id)
-                        button(words("app.bring_back"), functools.partial(self._set_aside, id, False), "undo")
 
-    def _show(self, rows: list[Row]) -> None:
+    def _show(self, found: Found) -> None:
         """The cures come after the findings, and join them where they stand: a button may be under the pointer."""
-        if self._rows is None or [(row["id"], row["message"]) for row in rows] != [
-            (row["id"], row["message"]) for row in self._rows
-        ]:
-            self._draw(rows)
+        rows = found.rows
+        drawn = [(row["id"], row["message"]) for row in rows], found.aside, found.notes
+        if drawn != self._drawn:
+            self._drawn = drawn
+            self._draw(found)
         self._rows = rows
         for position, part in self._cure_parts:
             part.visible = bool(rows[position]["remedy" if isinstance(part, ui.label) else "cure"])
@@ -111,24 +113,31 @@ class Findings:
             else:
                 marked(part, title=rows[position]["remedy"])
 
-    def _draw(self, rows: list[Row]) -> None:
+    def _draw(self, found: Found) -> None:
+        rows = found.rows
         words = self._session.words
         self._cure_parts = []
-        nothing = [] if rows else [words("report.nothing_broken")]
         with self._top.clear():
             with box("heading"):
                 ui.label(words("question.findings"))
                 button(words("app.all_findings", count=len(rows)), lambda: self._session.show(tab="findings"))
-            notes(nothing)
+            notes([] if rows else found.notes)
             for position, row in enumerate(rows[:_TOP_FINDINGS]):
                 with box("finding"):
                     ui.label(str(position + 1)).classes("rank")
                     marked(ui.label(row["headline"]).classes("message"), title=row["message"])
                     self._cure_button(position)
         with self._all.clear():
-            notes(nothing)
             for position, row in enumerate(rows):
+                if position == 0 or row["broken"] != rows[position - 1]["broken"]:
+                    notes([words("verdict.broken" if row["broken"] else "verdict.look")], "headline apart")
                 self._card(position, row)
+            notes(found.notes)
+            notes([words("app.set_aside")] if found.aside else [], "headline apart")
+            for id, headline in found.aside.items():
+                with box("finding aside"):
+                    marked(ui.label(headline).classes("message"), title=id)
+                    button(words("app.bring_back"), functools.partial(self._set_aside, [id], False), "undo")
 
     def _card(self, position: int, row: Row) -> None:
         words = self._session.words
@@ -141,7 +150,7 @@ class Findings:
                 self._cure_parts.append((position, ui.label().classes("remedy")))
                 with box("actions"):
                     button(words("app.show_table"), lambda: self._show_table(row["link"]))
-                    button(words("app.intended"), lambda: self._set_aside(row["id"], True))
+                    button(words("app.intended"), lambda: self._set_aside(row["ids"], True))
                     self._cure_button(position)
 
     def _cure_button(self, position: int) -> None:
@@ -158,9 +167,9 @@ class Findings:
         self._session.turn_to(link)
         self._session.show(tab="tables")
 
-    def _set_aside(self, id: str, is_meant: bool) -> None:
-        others = [one for one in self._session.study.intended if one != id]
-        wanted = [*others, id] if is_meant else others
+    def _set_aside(self, ids: list[str], is_meant: bool) -> None:
+        others = [one for one in self._session.study.intended if one not in ids]
+        wanted = [*others, *ids] if is_meant else others
         with refusals_told():
             self._session.change(set_value(self._session.draft.text, ["intended"], wanted))
 

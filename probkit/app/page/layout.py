@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from importlib import resources
+from typing import Protocol
 
 from nicegui import events, ui
 
@@ -10,6 +11,9 @@ from probkit.app.model.reading import Path
 from probkit.app.page.balance import ChangesTab, Findings, Targets
 from probkit.app.page.downloads import Downloads
 from probkit.app.page.files import Files
+from probkit.app.page.levers import LeversTab
+from probkit.app.page.live import Live
+from probkit.app.page.playtest import PlaytestTab
 from probkit.app.page.scratchpad import ScratchpadTab
 from probkit.app.page.session import Session
 from probkit.app.page.study import StudyPane
@@ -18,8 +22,24 @@ from probkit.app.page.tuning import TuningTab
 from probkit.app.page.widgets import box, button, icon_button, marked
 from probkit.language import LANGUAGES, Words
 
-_TABS = ("tables", "findings", "tune", "changes", "scratchpad")
+_TABS = ("tables", "findings", "levers", "tune", "changes", "playtest", "scratchpad")
 _PANES = ("controls", "both", "text", "data")
+
+
+class _Part(Protocol):
+    live: Live
+
+    def refresh(self) -> None: ...
+
+
+_OTHER_TABS: dict[str, Callable[[Session], _Part]] = {
+    "tables": TablesTab,
+    "levers": LeversTab,
+    "tune": TuningTab,
+    "changes": ChangesTab,
+    "playtest": PlaytestTab,
+    "scratchpad": ScratchpadTab,
+}
 
 
 def build(session: Session) -> None:
@@ -167,22 +187,12 @@ class Page:
         with ui.tab_panels(value=session.tab, animated=False, keep_alive=False).classes("panels") as self._shown:
             panels = {name: ui.tab_panel(name).classes(replace="panel") for name in _TABS}
         findings = Findings(session)
-        with panels["tables"]:
-            tables = TablesTab(session)
         with panels["findings"]:
             findings.place_all()
-        with panels["tune"]:
-            tuning = TuningTab(session)
-        with panels["changes"]:
-            changes = ChangesTab(session)
-        with panels["scratchpad"]:
-            scratchpad = ScratchpadTab(session)
+        self._shown_in: dict[str, list[_Part]] = {"findings": [findings]}
+        for name, make in _OTHER_TABS.items():
+            with panels[name]:
+                self._shown_in[name] = [make(session)]
         with box("dock"):
             findings.place_top()
-        self._shown_in: dict[str, tuple[TablesTab | Findings | TuningTab | ChangesTab | ScratchpadTab, ...]] = {
-            "tables": (tables, findings),
-            "findings": (findings,),
-            "tune": (tuning,),
-            "changes": (changes,),
-            "scratchpad": (scratchpad,),
-        }
+        self._shown_in["tables"].append(findings)

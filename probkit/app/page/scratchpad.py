@@ -6,7 +6,7 @@ from probkit.app.figures.scratch import Scratch, scratch
 from probkit.app.model.wording import sentence
 from probkit.app.page.live import Live
 from probkit.app.page.session import Session
-from probkit.app.page.widgets import Grid, Plot, box, button, icon_button, marked, notes
+from probkit.app.page.widgets import Grid, Plot, box, button, entry, icon_button, marked, notes
 from probkit.language import capital
 
 _MOST_FORMULAS = 8  # one for each colour
@@ -25,6 +25,13 @@ class ScratchpadTab:
             ways = {name: capital(words(f"column.{name}")) for name in ("chance", "at_least", "at_most")}
             toggle = ui.toggle(ways, value=session.formula_column).props("dense no-caps unelevated")
             toggle.on_value_change(lambda event: session.show(formula_column=event.value))
+            trials = entry(
+                words("app.simulate"),
+                session.formula_trials,
+                lambda typed: session.show(formula_trials=typed),
+                words("app.exact"),
+            )
+            trials.classes("narrow")
         self.live = Live(session, "scratchpad", self._show, delay=_TYPING_PAUSE, of_study=False)
         with self.live.place():
             self._plot = Plot(words)
@@ -37,7 +44,7 @@ class ScratchpadTab:
         if [typed.value for typed, _ in self._boxes] != session.formulas:
             self._draw(False)
         formulas = tuple(dict.fromkeys(filter(None, map(str.strip, session.formulas))))
-        self.live.ask(scratch, formulas, session.formula_column, session.lang)
+        self.live.ask(scratch, formulas, session.formula_column, session.formula_trials, session.lang)
 
     def _redraw(self, formulas: list[str], focus_last: bool = False) -> None:
         self._session.formulas = formulas

@@ -84,4 +84,7 @@ class TuningTab:
                     ui.label(result.headline).classes("headline")
                     for verdict in result.verdicts:
                         verdict_line(verdict, words)
-                button(words("app.adopt"), functools.partial(adopt, self._session, result.changes), "done", "outline")
+                if result.changes:
+                    button(
+                        words("app.adopt"), functools.partial(adopt, self._session, result.changes), "done", "outline"
+                    )
