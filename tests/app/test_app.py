@@ -149,7 +149,7 @@ def test_changes_show_against_the_pin(page):
 def test_a_finding_is_cured_or_set_aside(page):
     tab(page, "Findings")
     finding = page.locator(".finding.card", has_text="Inversion")
-    expect(finding).to_contain_text(re.compile(r"Goal = 7.*\d points"))
+    expect(finding).to_contain_text(re.compile(r"Goal = 7.*removes the problem"))
     finding.get_by_role("button", name="Try this cure").click()
     expect(control(page, GOAL)).to_have_value("7")
     expect(finding).to_have_count(0)
@@ -237,13 +237,16 @@ def test_the_scratchpad_sets_formulas_side_by_side(page):
     expect(row(page, 2, "scratchpad").nth(1)).to_have_text(re.compile(r"7[45]\.\d\d % \(7.*\)"))
 
 
-def test_a_table_the_report_and_the_sheet_are_downloaded(page, app):
+def test_a_table_the_report_the_revision_and_the_sheet_are_downloaded(page, app):
+    press(page, "Pin these rules")
     enter(page, GOAL, "7")
     expect_text(page, "goal = 7")
     table = downloaded(page, "This table (.json)")
     assert table.suggested_filename == "dawn-check.json"
     assert json.loads(table.path().read_text())[0]["hit"] == pytest.approx(21 / 36)
     assert "Dice at dawn" in downloaded(page, "report (.html)").path().read_text(encoding="utf-8")
+    revision = downloaded(page, "since the pin (.html)").path().read_text(encoding="utf-8")
+    assert "41.7" in revision and "58.3" in revision
     assert "58.3" in PdfReader(downloaded(page, "sheet").path()).pages[0].extract_text()
     assert [file.name for file in app.folder.iterdir()] == ["random.py"]
 

@@ -16,7 +16,7 @@ from probkit.app.model.reading import read
 from probkit.app.model.starters import beginnings
 from probkit.app.model.suggestions import table_moved_by
 from probkit.app.model.values import value_of
-from probkit.app.model.variables import variables
+from probkit.app.model.variables import first_values, variables
 from probkit.app.model.wording import sentence
 from probkit.base.progress import progress, reported, tracked
 from probkit.base.readers import Takes
@@ -195,10 +195,12 @@ def test_an_adopted_change_means_what_the_rule_does(change):
 def test_all_that_is_offered_for_tuning_can_be_varied():
     reading = read(STARTER.replace('"Mage"', '"Dr. Who"'))
     offered = variables(reading, Words())
-    assert offered["close_gap"].values == "1..7"
-    assert offered["herz.characters.'Dr._Who'.body"] == ("Herz · Dr. Who: Body", "d4, d3, d6, d2, d8, d10")
-    for name, variable in offered.items():
-        assert axes_of(reading.study, f"{name}={variable.values}")[0].values
+    body = "characters.'Dr._Who'.body"
+    assert offered[body] == "Herz · Dr. Who: Body"
+    assert first_values(body, reading.study) == "d4, d3, d6, d2, d8, d10"
+    assert first_values("close_gap", reading.study) == "1..7"
+    for name in offered:
+        assert axes_of(reading.study, f"{name}={first_values(name, reading.study)}")[0].values
 
 
 def test_an_edit_turns_to_a_table_that_it_can_move():
@@ -278,7 +280,7 @@ def test_no_label_is_a_code_name_or_stays_english(text):
 def test_a_setting_has_one_name():
     text = starter_text("move")
     label = controls_of(text)["games.moves.rules.strong_from"].label
-    assert variables(read(text), Words())["strong_from"].label == f"Moves · {label}" == "Moves · Strong from"
+    assert variables(read(text), Words())["strong_from"] == f"Moves · {label}" == "Moves · Strong from"
 
 
 def test_no_advice_for_the_command_line_reaches_the_designer():

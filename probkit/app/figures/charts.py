@@ -72,7 +72,15 @@ def described_view(table: WordedRows, *columns: str) -> ChartView:
         chart = describe(table, *columns)
     except LimitError:
         return ChartView(None, {}, "", {})
-    return ChartView(_Renderer(table, Pinned(), chart.panels[0]).options(), {}, "", {}, chart.notes)
+    options = _Renderer(table, Pinned(), chart.panels[0]).options()
+    if options:  # no menu says what the figures are
+        options["yAxis"] |= {
+            "name": capital(chart.panels[0].figure_axis),
+            "nameTextStyle": {"align": "left"},
+            "nameGap": 10,
+        }
+        options["grid"]["top"] += 12
+    return ChartView(options, {}, "", {}, chart.notes)
 
 
 def _opening_column(table: WordedRows, usual: Sequence[str], earlier: Pinned) -> str:

@@ -158,10 +158,14 @@ def table_download(games: Games, source: Source, question: Question, kind: str, 
     return Download(f"{question.table.replace(' ', '-')}.{kind}", table_file(frame, kind, Words(lang)))
 
 
-def document(games: Games, source: Source, name: str, folder: str, lang: str) -> Download:
-    """balance.html, balance.pdf or sheet.pdf, by way of a folder that the caller clears away."""
+def document(games: Games, source: Source, name: str, pin: Source | None, folder: str, lang: str) -> Download:
+    """The report, the sheet or the changes since the pin, by way of a folder that the caller clears away."""
     from probkit.report.balance import write_report, write_sheet
 
     tempfile.tempdir = folder  # for the report's fonts too: a worker that is ended clears nothing away
-    (write_sheet if name.startswith("sheet") else write_report)(study_of(games, source), out=folder, lang=lang)
+    study = study_of(games, source)
+    if name.startswith("sheet"):
+        write_sheet(study, out=folder, lang=lang)
+    else:
+        write_report(study, against=study_of(games, pin) if pin else None, out=folder, lang=lang)
     return Download(name, (Path(folder) / name).read_bytes())

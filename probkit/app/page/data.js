@@ -82,7 +82,7 @@ export default {
       return {
         headerName,
         field: String(at),
-        width: Math.min(Math.max(22 + 7 * letters, at ? 0 : 110), 220),
+        width: Math.min(Math.max(26 + 8 * letters, at ? 0 : 110), 220),
         pinned: !at,
         lockPosition: !at,
         lockPinned: true,

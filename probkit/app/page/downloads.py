@@ -13,7 +13,13 @@ from probkit.app.page.session import Session
 from probkit.app.page.widgets import menu, tell
 from probkit.report.exports import FILE_KINDS
 
-_DOCUMENTS = {"balance.html": "report_html", "balance.pdf": "report_pdf", "sheet.pdf": "sheet"}
+_DOCUMENTS = {
+    "balance.html": "report_html",
+    "balance.pdf": "report_pdf",
+    "sheet.pdf": "sheet",
+    "changes.html": "changes_html",
+    "changes.pdf": "changes_pdf",
+}
 
 
 class Downloads:
@@ -34,7 +40,12 @@ class Downloads:
             ui.menu_item(words("app.study_copy"), self._copy)
 
     def _document(self, name: str) -> None:
-        self._fetch(jobs.document, name, self._session.folder.name)
+        session = self._session
+        pin = session.pin if name.startswith("changes") else None
+        if name.startswith("changes") and pin in (None, session.source):
+            tell(session.words("app.no_changes" if pin else "app.no_pin"), "warning")
+        else:
+            self._fetch(jobs.document, name, pin, session.folder.name)
 
     def _table(self, kind: str) -> None:
         chosen = self._session.choices.get(self._session.table)

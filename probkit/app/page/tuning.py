@@ -7,7 +7,7 @@ from nicegui import ui
 from probkit.app.figures import advice
 from probkit.app.figures.advice import Results
 from probkit.app.model.reading import Source
-from probkit.app.model.variables import Variable, variables
+from probkit.app.model.variables import first_values, variables
 from probkit.app.page.balance import adopt, verdict_line
 from probkit.app.page.live import Live
 from probkit.app.page.session import Session
@@ -18,7 +18,7 @@ class TuningTab:
     def __init__(self, session: Session) -> None:
         self._session = session
         words = session.words
-        self._variables: dict[str, Variable] = {}
+        self._variables: dict[str, str] = {}
         self._listed_for: Source | None = None
         self._drawn: list[str] | None = None
         ui.label(words("app.tune_help")).classes("note")
@@ -36,7 +36,7 @@ class TuningTab:
         if self._listed_for != session.source:
             self._listed_for = session.source
             self._variables = variables(session.draft.good, session.words)
-        labels = {name: one.label for name, one in self._variables.items() if name not in session.vary}
+        labels = {name: label for name, label in self._variables.items() if name not in session.vary}
         if labels != self._more.options:
             self._more.set_options(labels, value=None)
         if self._drawn != list(session.vary):
@@ -51,7 +51,7 @@ class TuningTab:
 
     def _draw_row(self, name: str, focus: bool) -> None:
         session = self._session
-        label = self._variables[name].label if name in self._variables else name
+        label = self._variables.get(name, name)
         with box("options"):
             typed = entry(label, session.vary[name], lambda _: None, "0..9").classes("grows")
             typed.on_value_change(lambda event: session.show(vary=session.vary | {name: event.value}))
@@ -63,7 +63,7 @@ class TuningTab:
     def _add(self, name: str | None) -> None:
         if name:
             self._more.value = None
-            self._session.show(vary=self._session.vary | {name: self._variables[name].values})
+            self._session.show(vary=self._session.vary | {name: first_values(name, self._session.study)})
 
     def _remove(self, name: str) -> None:
         self._session.show(vary={key: values for key, values in self._session.vary.items() if key != name})
