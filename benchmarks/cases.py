@@ -4,7 +4,7 @@ import csv
 import functools
 from pathlib import Path
 
-from benchmarks import fights, with_app, with_icepool, with_numpy, with_probkit
+from benchmarks import fights, logs, with_app, with_icepool, with_numpy, with_probkit
 from benchmarks.scenes import HERO, SIX_HARSH_STEPS, SIX_STEPS, TWELVE_HARSH_STEPS, TWENTY_STEPS, VETERAN
 from benchmarks.sides import IMPORT_PANDAS, Case, call, call_on, icepool, python
 
@@ -82,6 +82,12 @@ def _sampled(work, ours, in_numpy, trials, faster):
 def _command(words, *more, share):
     ours = python("-m", "probkit", *words.split(), *more)
     return Case(f"`probkit {words}`", ours, "`import pandas`", IMPORT_PANDAS, share=share)
+
+
+def _playtest(what, rows, *options):
+    ours = logs.command_on(rows, 100_000, "--by", "player", *options)
+    work = f"`probkit playtest --by player` on a log of 100,000 rolls of {what}"
+    return Case(work, ours, "`import pandas`", IMPORT_PANDAS, seconds=5)
 
 
 def _tenfold(what, side, count, **options):
@@ -212,6 +218,8 @@ _COMMANDS = {
         call(with_probkit.tuned_contest),
         seconds=5,
     ),
+    "playtest-dice": _playtest("dice", logs.of_dice),
+    "playtest-outcomes": _playtest("Herz's checks", logs.of_checks, "--table", "herz odds"),
     "app-start": Case(
         "`probkit app`, until the first chart and table show",
         with_app.first_figures,
