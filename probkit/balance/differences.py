@@ -6,7 +6,7 @@ The walk knows only the shapes that a study is made of, so a new key or a new ki
 import difflib
 import re
 import textwrap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from probkit.base.data import DataTable
@@ -28,11 +28,16 @@ _MOST_PARTS = 40  # that are spelt out, of something that was added or removed a
 
 class Difference(NamedTuple):
     game: str  # empty for the study's own title, targets and intended findings
-    name: str  # as after --rule, or else as in the study file: rolls.attack.formula
+    path: tuple[str, ...]
     before: str  # empty where this side does not have it
     after: str
     line: int = 0  # in a formula of several lines, where the difference begins
     is_order: bool = False  # the same parts stand in another order
+
+    @property
+    def name(self) -> str:
+        """As after ``--rule``, or else as in the study file: rolls.attack.formula."""
+        return ".".join(self.path)
 
     def place(self, words: Words) -> str:
         if self.is_order:
@@ -54,9 +59,9 @@ def differences(before: Study, after: Study) -> list[Difference]:
     for name in dict.fromkeys(game.name for game in (*after.known_games, *before.known_games)):
         old, new = (_game_as_data(study, name) for study in (before, after))
         if old and new:
-            found += _compared(name, (), old, new)
+            found += _each_once(_compared(name, (), old, new))
         else:
-            found.append(Difference(name, f"games.{name}", _summary(old), _summary(new)))
+            found.append(Difference(name, ("games", name), _summary(old), _summary(new)))
     old, new = ({"title": one.title, "targets": one.targets, "intended": one.intended} for one in (before, after))
     return [*found, *_compared("", (), old, new)]
 
@@ -76,6 +81,19 @@ def on_python_code(before: Study, after: Study, words: Words) -> list[str]:
     earlier = {game.name: game for game in before.games}
     names = [game.name for game in after.games if not game.written and earlier.get(game.name, game) != game]
     return [words("differs.python", games=words.join(names))] if names else []
+
+
+def _each_once(found: Iterable[Difference]) -> Iterator[Difference]:
+    """The same change to several of a kind is one difference, such as rolls.(hit, parry).formula."""
+    alike: dict[Difference, list[Difference]] = {}
+    for one in found:
+        unnamed = (one.path[0], "", *one.path[2:]) if len(one.path) > 2 else one.path
+        alike.setdefault(one._replace(path=unnamed), []).append(one)
+    for first, *others in alike.values():
+        if others:
+            names = ", ".join(one.path[1] for one in (first, *others))
+            first = first._replace(path=(first.path[0], f"({names})", *first.path[2:]))
+        yield first
 
 
 def _game_as_data(study: Study, name: str) -> dict[str, Any]:
@@ -99,13 +117,12 @@ def _rules_as_data(game: Declaration, rules: object) -> dict[str, Any]:
 def _compared(game: str, path: tuple[str, ...], old: Any, new: Any) -> Iterator[Difference]:
     if old == new:
         return
-    name = ".".join(path)
     if isinstance(old, DataTable) and isinstance(new, DataTable):
         old, new = _with_defaults(old, new), _with_defaults(new, old)
     old_parts = _parts(old)
     new_parts = _parts(new)
     if old_parts is None or new_parts is None or not (old_parts or new_parts):
-        yield from _lines_compared(game, name, _summary(old), _summary(new))
+        yield from _lines_compared(game, path, _summary(old), _summary(new))
         return
     earlier = {_key(key): part for key, part in old_parts.items()}
     later = {_key(key): part for key, part in new_parts.items()}
@@ -115,7 +132,7 @@ def _compared(game: str, path: tuple[str, ...], old: Any, new: Any) -> Iterator[
     old_order = [spelt[key] for key in earlier if key in later]
     new_order = [spelt[key] for key in later if key in earlier]
     if isinstance(new, tuple) and old_order != new_order:  # the order of outcomes or of actions is a rule
-        yield Difference(game, name, ", ".join(old_order), ", ".join(new_order), is_order=True)
+        yield Difference(game, path, ", ".join(old_order), ", ".join(new_order), is_order=True)
 
 
 def _key(name: str) -> tuple[bool, str]:
@@ -173,7 +190,7 @@ def _summary(value: Any) -> str:
     return listed(stated, _MOST_PARTS) or ("{}" if isinstance(value, Record) else "")
 
 
-def _lines_compared(game: str, name: str, old: str, new: str) -> Iterator[Difference]:
+def _lines_compared(game: str, path: tuple[str, ...], old: str, new: str) -> Iterator[Difference]:
     """Of a formula of several lines, only the lines that differ."""
     old_lines = old.splitlines()
     new_lines = new.splitlines()
@@ -183,7 +200,7 @@ def _lines_compared(game: str, name: str, old: str, new: str) -> Iterator[Differ
         before = _joined(old_lines[old_start:old_end])
         after = _joined(new_lines[new_start:new_end])
         if change != "equal" and (before or after):
-            yield Difference(game, name, before, after, new_start + 1 if is_long else 0)
+            yield Difference(game, path, before, after, new_start + 1 if is_long else 0)
 
 
 def _unspaced(lines: Sequence[str]) -> list[tuple[str, ...]]:

@@ -14,8 +14,14 @@ WON = "won"
 LOST = "lost"
 
 _GOALS = ("win", "goal", "success", "reach_goal", "chance")  # the columns that say whether it was won
-_WON = (WON, "win", "victory", "success", "pass", "passed", "hit", "gewonnen", "sieg", "erfolg", "ชนะ", "สำเร็จ")
-_LOST = (LOST, "lose", "loss", "defeat", "failure", "fail", "failed", "miss", "verloren", "niederlage", "แพ้", "ล้มเหลว")
+_WON = (
+    *(WON, "win", "victory", "success", "pass", "passed", "hit"),
+    *("gewonnen", "sieg", "erfolg", "ชนะ", "สำเร็จ"),
+)
+_LOST = (
+    *(LOST, "lose", "loss", "defeat", "wiped_out", "tpk", "failure", "fail", "failed", "miss"),
+    *("verloren", "niederlage", "misserfolg", "fehlschlag", "แพ้", "ล้มเหลว"),
+)
 _YES = ("yes", "true", "1", "ja", "wahr", "ใช่")
 _NO = ("no", "false", "0", "nein", "falsch", "ไม่ใช่")
 _ROUNDING = 1e-12  # what chances leave of 1 for no other reason

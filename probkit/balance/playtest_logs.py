@@ -20,6 +20,7 @@ RESULT = ("result", "total", "ergebnis", "summe", fold("ผล"), fold("ผล�
 OUTCOME = ("outcome", "ausgang", "result", "ergebnis", fold("ผล"), fold("ผลลัพธ์"))
 
 _TALLIES = ("count", "times", "frequency", "anzahl", "häufigkeit", fold("จำนวนครั้ง"))
+_MARKS = "#*: "  # that may stand round a heading
 _NO_GROUP = "–"
 _MOST_REASONS = 20
 _MOST_ROWS = 20  # that are named for one reason
@@ -68,10 +69,12 @@ def read_log(
     """``case`` has the possible headings of each column that says what was rolled. ``result`` has those of one."""
     of_cases = {heading for headings in case for heading in headings}
     result = [heading for heading in result if heading not in of_cases]
+    of_result = set(result)
 
     def is_header(texts: Sequence[str]) -> bool:
-        headings = set(map(_heading, texts))
-        return not headings.isdisjoint(result) and not (case and headings.isdisjoint(of_cases))
+        if of_result.isdisjoint([text.casefold().strip(_MARKS) for text in texts]):  # quicker than folding
+            return False
+        return not case or not of_cases.isdisjoint(map(_heading, texts))
 
     spreadsheet = read_spreadsheet(content, LOG_SIZE, is_header)
     if not spreadsheet.tables:
@@ -90,7 +93,7 @@ def read_log(
 
 
 def _heading(text: str) -> str:
-    return fold(text.strip("#*: "))
+    return fold(text.strip(_MARKS))
 
 
 class _Columns(NamedTuple):
@@ -134,13 +137,15 @@ def _read_table(table: SheetTable, columns: _Columns, log: Log, spellings: dict[
         if len(needed) > 1 and all(number in row.cells for number in needed):
             log.leave_out([row], f"this stands above the header, which is row {table.header.number}.")
     numbers = [*columns.groups, *needed]
+    padding = [""] * max(numbers)
     alike: dict[tuple[str, ...], list[Row]] = {}
     for row in table.rows:
         fault = next((row.faults[number] for number in needed if number in row.faults), "") if row.faults else ""
         if fault:
             log.leave_out([row], fault)
         else:
-            alike.setdefault(tuple(row.cell(number).text for number in numbers), []).append(row)
+            filled = [*row.texts, *padding]
+            alike.setdefault(tuple([filled[number - 1] for number in numbers]), []).append(row)
     for texts, rows in alike.items():
         cells: Mapping[int | None, str] = dict(zip(numbers, texts, strict=True))
         if all(re.fullmatch(r":?[-=]{3,}:?", text) for text in texts):  # a ruled line

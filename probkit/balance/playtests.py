@@ -33,6 +33,7 @@ from probkit.tables.catalog import table_named
 from probkit.tables.frames import About, frame_of
 from probkit.tables.studies import StudyLike, study_of
 
+_FEW = 0.05  # rows left out for each that is used. More could hide what went wrong.
 _OF_OUTCOMES: dict[str, Kind] = {
     **dict.fromkeys(("rolls", "observed", "expected", "low", "high"), "mean"),
     "surprising": "text",
@@ -254,6 +255,8 @@ def _on_the_table(
     game = outcomes.table.game
     if outcomes.column and outcomes.column not in outcomes.names:
         yield words("playtest.column", column=outcomes.column, table=outcomes.table.name)
+    if outcomes.table.after:
+        yield words("playtest.after", earlier=outcomes.table.after)
     if any(isinstance(chance, Estimate) for own in chances.values() for chance in own.values()):
         yield words("playtest.simulated")
     changed = [*changed_settings(study, game), *changed_records(study, game, plain)]
@@ -346,7 +349,8 @@ def _verdict(tested: Sequence[_Tested], log: Log, by: Sequence[str], of_chances:
     parts: dict[object, list[_Tested]] = {}  # the outcomes of one group share their rolls
     for one in tested:
         parts.setdefault((one.group, one.row.get("roll")), []).append(one)
-    rolls = words.number(sum(own[0].row["rolls"] for own in parts.values()), 0)
+    used = sum(own[0].row["rolls"] for own in parts.values())
+    rolls = words.number(used, 0)
     visible = [np.fmax.reduce([one.visible_change for one in own]) for own in parts.values()]
     shows = _what_would_show(visible, of_chances, words)
     odd = sorted((one for one in tested if one.row["surprising"]), key=lambda one: -one.oddness)
@@ -354,9 +358,10 @@ def _verdict(tested: Sequence[_Tested], log: Log, by: Sequence[str], of_chances:
         group = listed(f"{name} {value}" for name, value in zip(by, odd[0].group, strict=True))
         what = words("playtest.in_group", group=group, what=odd[0].in_words) if group else odd[0].in_words
         yield words("playtest.surprising", what=what, shows=shows)
-    elif log.impossible:
+    elif log.impossible or left_out > _FEW * used:
         shows = shows and words("playtest.which_show", shows=shows)
-        yield words("playtest.impossible", count=words.number(log.impossible, 0), rolls=rolls, shows=shows)
+        phrase = "playtest.impossible" if log.impossible else "playtest.unsure"
+        yield words(phrase, count=words.number(log.impossible or left_out, 0), rolls=rolls, shows=shows)
     else:
         yield words("playtest.as_designed" if shows else "playtest.too_few", rolls=rolls, shows=shows)
     if left_out:

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from probkit.balance.comparing import Shift, shifts_between
 from probkit.balance.differences import Difference, differences, on_python_code
-from probkit.balance.listing import Finding, listing_of, one_for_each_cause
-from probkit.balance.sentences import number_in_words
+from probkit.balance.listing import Finding, Listing, listing_of, one_for_each_cause
+from probkit.balance.sentences import first_few, number_in_words
 from probkit.balance.survey import Survey
 from probkit.balance.targets import targets_frame, undecided
 from probkit.base import VERSION, limits
@@ -32,7 +32,6 @@ from probkit.tables.frames import About, about_table, frame_of
 from probkit.tables.phrases import cases_text
 from probkit.tables.studies import StudyLike, study_of
 
-_TOP_DIFFERENCES = 4  # that the first lines name
 _MOST_ON_PAPER = 300  # rows of one table
 _MOST_CHANCES = 10  # of one table
 _MOST_MEANS = 6
@@ -124,10 +123,8 @@ def _differences(before: Report, after: Report, found: Sequence[Difference]) -> 
         rows = [_cells(one, games.get(name), words) for one in own]
         caption = words("changes.in_game", game=games[name].title_in(words)) if name else words("changes.in_study")
         blocks.append(TableBlock(Grid(header, rows, [False] * 3), caption))
-    named = [one.place(words) for one in found[:_TOP_DIFFERENCES]]
-    if len(found) > len(named):
-        named.append(words("changes.more", count=words.number(len(found) - len(named), 0)))
-    lines = [words("changes.differ", names=words.join(named))] if found else []
+    names = list(dict.fromkeys(one.name for one in found))
+    lines = [words("changes.differ", names=first_few(names, words))] if found else []
     lines += on_python_code(before.study, after.study, words)
     return _Part(words("changes.differences"), " ".join(lines) or words("differs.nothing"), blocks)
 
@@ -205,8 +202,10 @@ def _tested(report: Report) -> dict[str, _Tested]:
 def _findings(before: Survey, after: Survey) -> _Part:
     """A finding is gone only if its table was searched again, and one that is called intended is not gone."""
     words = after.words
-    old, old_ids = _found(before)
-    new, new_ids = _found(after)
+    earlier, later = (listing_of(survey, every=True, cures=False) for survey in (before, after))
+    old = _each_once(earlier)
+    new = _each_once(later)
+    old_ids, new_ids = ({one.id for one in (*listing.findings, *listing.aside)} for listing in (earlier, later))
     gone = [one for one in old if one.id not in new_ids]
     unchecked = [one for one in gone if not _has_rows(after, one.table)]
     lists = {
@@ -221,19 +220,19 @@ def _findings(before: Survey, after: Survey) -> _Part:
         if own:
             items = [(f"{one.telling.headline}:", one.telling.detail) for one in own]
             blocks += [Heading(words(f"changes.findings_{fate}"), 2), Items(items)]
-    counts = {fate: len(lists[fate]) for fate in ("new", "gone", "stay")}
-    brief = words("changes.findings_counted", **counts) if blocks else words("changes.no_findings")
-    return _Part(words("changes.findings"), brief, blocks)
+    if not blocks:  # the notes say what was searched, and what was not
+        return _Part(words("changes.findings"), " ".join([words("changes.no_findings"), *later.notes]), [])
+    brief = words("changes.findings_counted", **{fate: len(lists[fate]) for fate in ("new", "gone", "stay")})
+    return _Part(words("changes.findings"), brief, [*blocks, *(Text(note, "note") for note in later.notes)])
 
 
-def _found(survey: Survey) -> tuple[list[Finding], set[str]]:
-    """The most telling case of each finding, and the ids of all, also of those that are set aside."""
-    listing = listing_of(survey, every=True, cures=False)
+def _each_once(listing: Listing) -> list[Finding]:
+    """The most telling case of each finding."""
     firsts: dict[str, Finding] = {}
     for finding in listing.findings:
         if finding.cases[0].kind != "missed":  # targets have a chapter of their own
             firsts.setdefault(finding.id, finding)
-    return list(firsts.values()), {*firsts, *(finding.id for finding in listing.aside)}
+    return list(firsts.values())
 
 
 def _has_rows(survey: Survey, name: str) -> bool:

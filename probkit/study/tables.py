@@ -124,6 +124,7 @@ class Table:
     trials: int = 0  # if the study has asked that for the whole table
     even: tuple[str, ...] = ()  # columns that should be about the same, whatever the player chooses
     outcomes: tuple[str, ...] = ()  # columns of which exactly one happens, where they are not ``ranked``
+    after: str = ""  # a table of its game that is played first, and must be won for this one to be won
     size: Callable[[Sections], int] | None = None  # its rows in a report, if not one for each combination of options
     trace: Callable[..., list[str]] | None = None  # one trial in words; called like ``rows``
 

@@ -8,6 +8,7 @@ from probkit.language import Words
 from tests.support.running import DATA, EXAMPLE, probkit
 
 EMBERS = (DATA / "own-game.toml").read_text(encoding="utf-8")
+SKIRMISH = (DATA / "skirmish.toml").read_text(encoding="utf-8")
 SHOP = """
 [games.shop.data.weapons]
 default = { bonus = 0 }
@@ -35,13 +36,20 @@ def differing(folder, text, old, new):
         (EMBERS, '"2..6"', '"2..4"', "Changed rolls.action.inputs.rating: [2,3,4,5,6] → [2,3,4]"),
         (EMBERS, 'sword = "2d6", ', "", "Removed rolls.damage.inputs.weapon.sword: 2d6"),
         (EMBERS, '"potions > 0"', '"hero < 9"', "Changed processes.duel.choices.drink.when: potions > 0 → hero < 9"),
-        (EMBERS, "(rating)d6", "3d6", "Changed rolls.action.formula, line 1: first = (rating)d6 → first = 3d6"),
+        (EMBERS, "(rating)d6", "3d6", "Changed rolls.action.formula (line 1): first = (rating)d6 → first = 3d6"),
         (EMBERS, "59%", "50%", "Changed targets.The_ogre_is_a_fair_fight.between: [0.59,0.61] → [0.5,0.61]"),
         (
             EMBERS,
             'weak = "hits >= 1", strong = "hits >= 2"',
             'strong = "hits >= 2", weak = "hits >= 1"',
             "Changed rolls.action.outcomes (their order): miss, weak, strong, blaze → miss, strong, weak, blaze",
+        ),
+        (SKIRMISH, "Goblin = 2 }", "Goblin = 3 }", "Changed encounters.ford.sides.raiders.Goblin: 2 → 3"),
+        (
+            SKIRMISH,
+            '"fallen"',
+            '"allies"',
+            "Changed encounters.(duel, ford, ambush, lair).actions.heal.target.among: fallen → allies",
         ),
         (SHOP, "cost = 4", "cost = 4, bonus = 2", "Changed weapons.Long_sword.bonus: 0 → 2"),
         (SHOP, "bonus = 0", "bonus = -1", "Changed weapons.default.bonus: 0 → -1"),

@@ -151,10 +151,21 @@ def test_the_outcomes_of_built_in_tables(table, log, expected):
     assert not expected or dict(zip(found.outcome, found.expected, strict=True)) == pytest.approx(expected)
 
 
+def test_a_log_of_fights():
+    duels = pd.read_csv(DATA / "reference" / "skirmish-duel.csv").set_index("foe").win
+    log = b"foe,round,outcome\nGoblin,2,won\nogre,4,defeat\nOgre,7,victory"
+    found = playtest(log, DATA / "skirmish.toml", table="duel")
+    assert found.observed.tolist() == [1, 2]
+    assert found.expected[1] == pytest.approx(duels["Goblin"] + 2 * duels["Ogre"])
+    lair = playtest(b"goblins,outcome\n3,won", DATA / "skirmish.toml", table="lair", simulate=100)
+    assert any("both were won" in note for note in lair.attrs["probkit"]["notes"])
+
+
 def test_a_bad_thing_is_never_taken_for_a_win():
     with pytest.warns(ProbkitWarning, match="row 4 is left out: unknown outcome 'won'"):
         found = playtest(b"outcome\nhurt\nno\nwon", GAME, table="wound")
     assert found[["outcome", "observed", "expected"]].values.tolist() == [["not hurt", 1, 1.5], ["hurt", 1, 0.5]]
+    assert verdict(found).startswith("Too many rows are left out (1)")
 
 
 def test_rows_that_cannot_be_used_are_counted_and_named():
@@ -166,7 +177,7 @@ def test_rows_that_cannot_be_used_are_counted_and_named():
     assert [message.split(" is left out")[0] for message in messages[1:]] == [f"row {at}" for at in range(4, 10)]
     assert found.rolls.tolist() == [1]
     assert "results that cannot come up (2)" in verdict(found)
-    assert found.attrs["probkit"]["notes"][1].endswith("could not be used: 8.")
+    assert found.attrs["probkit"]["notes"][1].startswith("Rows left out, as they could not be used: 8.")
 
 
 def test_cases_and_outcomes_that_the_table_lacks_are_named():

@@ -108,6 +108,7 @@ def table_of(
         reader=rows.reads_of,
         trials=written.simulate or 0,
         even=even,
+        after=getattr(written, "after", None) or "",
         own=True,
         title=title,
         text=written.about or "",
