@@ -95,7 +95,7 @@ class Builder:
             if kind == "either":
                 options = [totals[arg] if arg in totals else self.as_number(arg) for arg in args[1:]]
                 totals[at] = self.add("if", args[0], *options)
-        return totals[pool] if totals else self.as_number(pool)
+        return totals[pool] if pool in totals else self.as_number(pool)
 
     def size(self, pool: int) -> int:
         """How many dice a pool has, without a look at them where that is possible."""
