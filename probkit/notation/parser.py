@@ -26,6 +26,8 @@ from probkit.notation.tree import (
     Number,
     changes_something,
     is_notation,
+    last_term,
+    walk,
 )
 
 _QUOTED = r""""[^"\n]*"|'[^'\n]*'"""
@@ -33,7 +35,7 @@ _DIE = r"[dw](?: *[\d%({]|f)"
 _DIE_WITHOUT_SIDES = r"[dw] *(?:[-+*),]|\Z)"
 _FOREIGN = r"(?:i?e|t|m[ia])(?=\d)"  # modifiers of chat bots, which are read so that a rewrite can be offered
 _MODIFIER_WORD = re.compile(rf"(?:{MODIFIER_LETTERS}|{_FOREIGN}\d+(?:f\d+)?)*+(?:[kd]|min|max)?")
-_LOOP = r"for +(?!(?:and|or|then|else)\b)(?:(?:each|every) +)?[^\s#;()=<>!+*/%,.\[-]+ *(?:in\b|from\b|of\b|=)"
+_LOOP = r"for +(?!(?:and|or|then|else)\b)[^\s#;()=<>!+*/%,.\[-]+ *(?:in\b|from\b|of\b|=)"
 _LOOP_FORM = "A loop counts through numbers, as in for shot in 1..3 do hits = hits + 1."
 _HAS_FIELDS = ("name", "call", "bracket", "field", "index")
 
@@ -93,7 +95,21 @@ class _Parser(Cursor):
             if self.depth and len(lines) == 1 and self.sees(r",(?=.*\) *[kd])"):
                 return lines  # the first of a set, such as (d4, d6)kh1
             if not self.sees(r"[;\n)]|\Z"):
-                raise self.stuck("an operator, or the end of the line")
+                raise self.unended(lines[-1])
+
+    def unended(self, line: Form) -> InputError:
+        """For a line that goes on where it cannot."""
+        last = [piece for piece in walk(line) if piece.place.end == line.place.end][-1]
+        if last.kind == "name" and last.value in ("for", "foreach", "while", "loop"):
+            return last.place.error(
+                f"{_LOOP_FORM} It is a line of its own. To stop early, test a name inside it: do if alive then …."
+            )
+        if last.kind == "field" and self.sees(r"\(\)"):
+            return last.place.error("a field that holds dice rolls anew each time, so leave out the brackets.")
+        is_spaced_name = last.kind == "field" and self.sees(r"\w+\.\w")
+        if is_spaced_name or self.sees(r"\.[\"']"):
+            return last.place.error('a name with spaces goes in square brackets, as in weapons["Heavy gun"].cost.')
+        return self.stuck("an operator, or the end of the line")
 
     def line(self) -> Form:
         start = self.skip(over_lines=True)
@@ -254,9 +270,10 @@ class _Parser(Cursor):
 
     def refuse_percentage(self, before: Form) -> None:
         """``50% + 5`` would be the remainder of 50 and 5."""
-        number = before.parts[0] if before.kind == "minus" else before
-        is_attached = before.place.end == self.at - 1 and self.text.plain.startswith(" ", self.at)
-        if number.kind in ("number", "decimal") and (is_attached or self.sees(r"[-+*/;,)<>=\n]|then\b|else\b|\Z")):
+        is_attached = before.place.end == self.at - 1
+        ends_a_term = self.sees(r"[+*/;,)<>=\n]|then\b|else\b|\Z")
+        is_number = last_term(before).kind in ("number", "decimal")
+        if ends_a_term or (is_attached and self.text.plain[self.at] in " -") or (is_number and self.sees("-")):
             raise self.place(self.at - 1).error(
                 "% gives a remainder, as in 7 % 2, and no percentage. For a chance of 30%, write d100 <= 30; "
                 "for 30% of x, write floor(x * 30 / 100)."

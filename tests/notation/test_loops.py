@@ -43,7 +43,7 @@ def odds(text):
         ("for = 2; in = 3; do = 4; for + in * do", "14"),
         ("do = 2; in = 0; for for in 1..do do in = in + for; in", "3"),
         ("(d6 - 3) % 3", "d{0, 1, 2}"),
-        ("7 % (-2) + 7%4", "2"),
+        ("x = 7; x % -2 + 7%4", "2"),
         ("1 + 2 * d6 % 4", "d{1, 3}"),
         ("d% % 2", "d{0, 1}"),
     ],
@@ -106,6 +106,10 @@ def test_too_many_passes_are_refused(text):
         ("d100 <= 50% + 5", "no percentage"),
         ("chance = 50 %\nd100 <= chance", "no percentage"),
         ("d100 <= 50%", "no percentage"),
+        ("skill = 40; d100 <= skill% + 5", "no percentage"),
+        ("t = 0; while t < 3 do t = t + 1; t", "To stop early"),
+        ("t = 0; u = 0\nif d2 == 1 then\n  for i in 1..3 do if d2 == 1 then t = 1\nelse u = 1\nu", "the inner if"),
+        ("t = 0; u = 0\nif d2 == 1 then for i in 1..3 do\n  t = t + 1\n  u = u + t\nu", "do takes one line"),
     ],
 )
 def test_refused(text, message):
@@ -118,6 +122,7 @@ def test_refused(text, message):
     [
         ("hurt = 0; if d2 == 1 then (hurtt = 1); hurt", "hurtt is made here and stays inside.*Did you mean 'hurt'"),
         ("a = 0; b = 0; if d2 == 1 then (a = 1; b == 2); a + b", "nothing uses this line"),
+        ("t = 0; u = 0; for i in 1..3 do t = t + 1; u = u + t; u", r"(?s)no part of the loop.*u = u \+ t\); u"),
         ("t = 0; for i in 1..2 do t = t + draw(1, d4); t", "each pass draws as if"),
     ],
 )

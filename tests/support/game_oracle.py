@@ -109,7 +109,8 @@ class GameWriter(Writer):
         self.numbers.pop()
 
         def play(names, pick):
-            for names[name] in range(first, total(last.play(names, pick)) + 1):
+            for counter in range(first, total(last.play(names, pick)) + 1):
+                names[name] = counter
                 body.play(names, pick)
 
         return Piece(f"for {name} in {first}..{last.text} do {body.text}", play)
@@ -162,9 +163,9 @@ class GameWriter(Writer):
             rest = lambda a, b: total(a) - total(b) * (divided(total(a), total(b)) // 1)  # noqa: E731
             return self.joined("({} % {})", rest, self.number(depth - 1), self.number(0))
         if kind == "word" and self.rng.random() < 0.5:
-            return self.joined('({}.kind == "old")', lambda row: int(row["kind"] == "Old"), self.row(depth))
+            return self.joined('(0 + ({}.kind == "old"))', lambda row: int(row["kind"] == "Old"), self.row(depth))
         if kind == "word":
             return self.joined(
-                "({}.kind != {}.kind)", lambda a, b: int(a["kind"] != b["kind"]), self.row(0), self.row(0)
+                "(0 + ({}.kind != {}.kind))", lambda a, b: int(a["kind"] != b["kind"]), self.row(0), self.row(0)
             )
         return super().number(depth)

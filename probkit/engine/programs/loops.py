@@ -33,7 +33,7 @@ def looped(one_pass: OnePass, passes: Array, firsts: Array, budget: Budget) -> t
             keys, chances = summed(keys, chances.repeat(lengths) * odds, len(passes) * moves.size)
             rows, states = np.divmod(keys, moves.size)
             played += 1
-            budget.foresee_holding(len(rows) * (end - played))
+            budget.foresee_holding(len(targets) * (end - played) / 2)  # later passes may have fewer states
         over = passes[rows] == end
         ended.append((rows[over], moves.states[:, states[over]], chances[over]))
         rows, states, chances = (column[~over] for column in (rows, states, chances))

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from probkit.base.data import DataRow
 from probkit.base.errors import InputError, shown, unknown, warn
 from probkit.base.readers import fold
 from probkit.games.written.records import SETTING, WORD, Axis, Value
@@ -110,7 +111,9 @@ def _is_mere_word(value: Value, scope: Scope) -> bool:
 def _label_hints(inputs: Sequence[tuple[str, Axis]]) -> dict[str, str]:
     hints = {}
     for name, axis in inputs:
-        for label, value in (pair for pair in axis if isinstance(pair[0], str) and pair[0] != pair[1]):
+        for label, value in axis:
+            if not isinstance(label, str) or isinstance(value, DataRow) or value in (label, f'"{label}"'):
+                continue
             test = f"write {name} == {shown(value)}" if not isinstance(value, str) else f"{name} rolls {value}"
             hints[str(label)] = f"It is a label of the input {name}, and formulas see only its value: {test}."
     return hints

@@ -230,7 +230,7 @@ def _constant(form: Form, scope: Scope) -> Fraction:
     """A decimal counts as it was typed, so 0.1 is a tenth."""
     value = _plain_number(form, scope)
     if value is None:
-        value = constant_of(form, scope)
+        return Fraction(constant_of(form, scope))
     return Fraction(repr(value) if isinstance(value, float) else value)
 
 

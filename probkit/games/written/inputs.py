@@ -1,21 +1,26 @@
-"""Inputs whose values are rows of a data table."""
+"""Inputs whose values are rows of a data table, or words that stand in one."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from probkit.base.data import DataRow, DataTable
 from probkit.base.errors import InputError, shown
 from probkit.base.readers import fold
 from probkit.games.written.records import Axis, Value
+from probkit.notation.formulas import name_problem
 
 _ROW_OF_TABLE = re.compile(r"""([^.\[]+)(?:\.(?P<dotted>.+)|\[\s*["'](?P<quoted>.+)["']\s*\])""")
 _WORDS = re.compile(r"[^.()\[\]<>=+*/%,;-]+")
 
 
-def with_rows(axis: Axis, data: Mapping[str, DataTable]) -> Axis:
-    """A table's name stands for all its rows, and TABLE.ROW for one. Without a label, each is shown by its name."""
+def with_rows(axis: Axis, data: Mapping[str, DataTable], taken: Collection[str]) -> Axis:
+    """A table's name stands for all its rows, and TABLE.ROW for one. Without a label, each is shown by its name.
+
+    ``taken`` are the names of rules and inputs, which keep their meaning.
+    """
     resolved = tuple(pair for label, value in axis for pair in _resolved(label, value, data))
+    resolved = tuple((label, value if fold(value) in taken else _as_word(value, data)) for label, value in resolved)
     for label, count in Counter(label for label, _ in resolved).items():
         if count > 1:
             raise InputError(
@@ -36,6 +41,20 @@ def _resolved(label: int | str, value: Value, data: Mapping[str, DataTable]) -> 
         yield label, value
     else:
         yield row.name if label == value else label, row
+
+
+def _as_word(value: Value, data: Mapping[str, DataTable]) -> Value:
+    """A bare word that the data knows: the row of that name, or else the word in quotes."""
+    if not isinstance(value, str) or not _WORDS.fullmatch(value) or name_problem(fold(value)):
+        return value
+    rows = [DataRow(table.name, table.row_named(value)) for table in data.values() if table.has_row(value)]
+    if len(rows) == 1:
+        return rows[0]
+    for table in data.values():
+        words = {fold(word) for field in table.field_names() for word in (field, *table.words(field))}
+        if rows or fold(value) in words:
+            return f'"{value}"'
+    return value
 
 
 def row_named_by(text: str, data: Mapping[str, DataTable]) -> DataRow | None:

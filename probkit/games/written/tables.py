@@ -44,7 +44,7 @@ def table_of(
     encounters: Encounters,
 ) -> Table:
     """Where ``check`` gains problems, the table is good only for checking targets against."""
-    axes, check = _axes(written, data, check)
+    axes, check = _axes(written, scope, data, check)
     inputs = {key: dict(axis) for key, axis in axes}
     first, reading = check.with_inputs(axes, scope)
     if written.inputs is None or getattr(written, "start", ()) is None or getattr(written, "choices", ()) is None:
@@ -120,13 +120,14 @@ def table_of(
 
 
 def _axes(
-    written: WrittenTable, data: Mapping[str, DataTable], check: Checker
+    written: WrittenTable, scope: Scope, data: Mapping[str, DataTable], check: Checker
 ) -> tuple[list[tuple[str, Axis]], Checker]:
     """The inputs, with the rows of data that they name. One that names an unknown row is in doubt from here on."""
     axes = []
+    taken = {*scope.given, *(fold(key) for key, _ in written.inputs or ())}
     for key, axis in written.inputs or ():
         try:
-            axes.append((key, with_rows(axis, data)))
+            axes.append((key, with_rows(axis, data, taken)))
         except InputError as error:
             check.at("inputs").at(key).report(str(error))
             check = replace(check, doubtful=check.doubtful | {fold(key)})

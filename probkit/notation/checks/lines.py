@@ -2,9 +2,10 @@
 
 import itertools
 import re
+from collections.abc import Iterator
 
 from probkit.notation.checks.ambiguity import Site
-from probkit.notation.tree import ARITHMETIC, SETTING, Form
+from probkit.notation.tree import ARITHMETIC, Form, changes_something
 
 _NUMBERS = ("number", "truth", "dice", *ARITHMETIC)
 _NUMBER_FUNCTIONS = ("min", "max", "abs", "floor", "ceil", "round")
@@ -30,7 +31,8 @@ def check_indentation(site: Site) -> None:
         if before.kind not in ("when", "for"):
             continue
         outer, inner, own = map(_indent, (before, before.parts[-1], line))
-        if before.kind == "for" and own is not None and own > _margin(before) and line.kind in SETTING:
+        ends_in_loop = any(last.kind == "for" for last in _last_lines(before))
+        if ends_in_loop and own is not None and own > _margin(before) and changes_something(line):
             raise line.place.error(
                 "do takes one line, so this one would run once, after the loop. Put the loop's lines in brackets, as "
                 "in do (…), or line this one up with the for above."
@@ -51,7 +53,7 @@ def check_indentation(site: Site) -> None:
 def check_else(site: Site) -> None:
     """An else that is lined up with an outer ``if`` would go to the inner one."""
     outer = site.form
-    inner = outer.parts[-1]
+    inner = next(line for line in _last_lines(outer.parts[-1]) if line.kind != "for")
     if len(outer.parts) % 2 or inner.kind != "when" or _indent(inner) == _indent(outer):
         return
     plain = outer.place.text.plain
@@ -60,6 +62,13 @@ def check_else(site: Site) -> None:
         raise inner.place._replace(start=found.start(1)).error(
             "this else would belong to the inner if. Join the two tests with and, and give each case its own line."
         )
+
+
+def _last_lines(line: Form) -> Iterator[Form]:
+    """The line, the line that it ends in without brackets, and so on."""
+    yield line
+    if line.kind in ("when", "for"):
+        yield from _last_lines(line.parts[-1])
 
 
 def _margin(form: Form) -> int:

@@ -1,7 +1,9 @@
 """Reading formulas in a scope, and running them: exactly, with real dice, or over plain numbers."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -272,7 +274,7 @@ def compile_apart(
     return compiled
 
 
-def constant_of(form: Form, scope: Scope, checking: bool = False) -> int | float:
+def constant_of(form: Form, scope: Scope, checking: bool = False) -> int | Fraction:
     """The value of a piece that may not roll dice. It may be the decimal of a field.
 
     While ``checking``, it may stand in a branch that this row does not take. Then only its mistakes count.
@@ -280,13 +282,13 @@ def constant_of(form: Form, scope: Scope, checking: bool = False) -> int | float
     translator = Translator(_LANGUAGE, scope, checking)
     if checking:
         translator.guard = translator.new_input()
-    decimals: list[float] = []
+    decimals: list[Fraction] = []
 
     def counted(value: Value) -> Value:
         cells = value.thing if isinstance(value.thing, Cells) else None
-        if cells and len(cells.cells) == 1 and isinstance(cells.cells[0], float):
+        if cells and len(cells.cells) == 1 and _is_decimal(cells.cells[0]):
             if translator.builder.known(translator.guard):
-                decimals.append(cells.cells[0])
+                decimals.append(Fraction(str(cells.cells[0])))
             return Value(translator.builder.number(0))
         return translator.each(cells.number, counted) if cells and not any(cells.faults) else value
 
@@ -299,6 +301,12 @@ def constant_of(form: Form, scope: Scope, checking: bool = False) -> int | float
     if checking:
         return 0
     return decimals[0] if decimals else int(Compiled(program, ("",), frozenset()).evaluate({}, 1)[""][0])
+
+
+def _is_decimal(cell: object) -> bool:
+    return (
+        isinstance(cell, float) or re.fullmatch(r"-?(\d{0,15}\.\d{1,15}|\d{1,15}/[1-9]\d{0,14})", str(cell)) is not None
+    )
 
 
 def node_of(formula: Formula, scope: Scope | None = None) -> Node:

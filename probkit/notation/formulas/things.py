@@ -142,10 +142,7 @@ class Rows(Thing):
         raise form.place.error(f"this is a row of data, and no number. Read a field, as in {form.place.typed}.{field}.")
 
     def set_field(self, translator: "Translator", name: str, value: Value, when: int, form: Form) -> None:
-        raise form.place.error(
-            f"a formula cannot change data. To compare, write ==. To count down from it, give it a name first, as in "
-            f"left = {form.place.typed}."
-        )
+        raise _unchangeable(form)
 
     def field(self, translator: "Translator", name: str, form: Form) -> Value:
         if name == "name":
@@ -253,6 +250,13 @@ def _as_formulas(
     return value._replace(rule=""), tuple(faults)
 
 
+def _unchangeable(form: Form) -> InputError:
+    return form.place.error(
+        "a formula cannot change data. To compare, write ==. To count down from it, give it a name first, as in "
+        f"left = {form.place.typed}."
+    )
+
+
 def _cell(row: DataRow, field: str) -> str:
     return f"{row.table}: {row.name}: {field}: "
 
@@ -328,6 +332,8 @@ def set_field(translator: "Translator", line: Form, names: Names, gives: bool) -
     if names.in_brackets:
         raise form.place.error("a field cannot be set in a definition, or within a calculation. To compare, write ==.")
     owners, *keys = (translator.value(part, names) for part in form.parts)
+    if isinstance(owners.thing, Rows):
+        raise _unchangeable(form)
     value = translator.number(line.parts[1], names)
     around = translator.guard
 

@@ -5,6 +5,7 @@ Each kind of form and each function has an ``Operation``, which adds its steps a
 
 import contextlib
 import functools
+import itertools
 import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -274,7 +275,9 @@ class Translator:
         """Run the lines. The result is that of the last, if it has one and ``gives`` asks for it."""
         names.definitions = self.defined(form.parts, names.definitions)
         result = None
-        for line in form.parts:
+        for before, line in itertools.pairwise((form, *form.parts)):
+            if before.kind == "for" and before.parts[2].kind != "bracket" and changes_something(line):
+                self._warn_if_on_one_line(before, line)
             is_last = line is form.parts[-1]
             result = self.line(line, names, gives and is_last)
             if line.kind == "set" and fold(line.value) in self._given.keys() - self._rule_values.keys():
@@ -283,6 +286,14 @@ class Translator:
             if not may_be_idle and not changes_something(line):
                 self.warn(line.place, "nothing uses this line. Give it a name, as in roll = d20.")
         return result
+
+    def _warn_if_on_one_line(self, loop: Form, line: Form) -> None:
+        if "\n" not in loop.place.text.plain[loop.place.end : line.place.start]:
+            body = loop.parts[2].place
+            both = body.to(line.place)
+            rewrites = in_place(body, {f"({body.typed})": "it runs once, after the loop"})
+            rewrites |= in_place(both, {f"({both.typed})": "it runs in each pass"})
+            self.warn(line.place, "do takes one line, so this one is no part of the loop.", rewrites)
 
     def line(self, line: Form, names: Names, gives: bool) -> Value | None:
         if line.kind not in self.language.lines:
@@ -363,6 +374,8 @@ class Translator:
             advice = f"For a die with that many sides, write d({key[1:]}). "
         elif (die := re.fullmatch(r"[dw]\d+(\D.*)|([dw])", key)) and (notation := hint_for(die[1] or die[2])):
             return f"unknown name {shown(name)}. {notation}"
+        elif self._open_fields:
+            return f"unknown name {shown(name)}. {advice}".strip()
         elif table := next((own for own in self.tables.values() if own.has_row(key) or own.column(key)), None):
             row = next((own for own, value in self.scope.given.items() if _is_row_of(value, table)), table.name + "[…]")
             advice += (

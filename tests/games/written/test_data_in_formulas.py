@@ -92,6 +92,8 @@ def test_mean(formula, mean):
         ("weapons.Rifle.name + 1", "this is a word"),
         ('weapons.Rifle.cost == "four"', "a word in quotes is no number"),
         ("weapons.Rifle.cost = 3; 1", "cannot change data"),
+        ("weapons.Heavy gun.cost", "goes in square brackets"),
+        ("weapons.Rifle.damage()", "leave out the brackets"),
         ("Rifle.cost", "For the row, write weapons.Rifle."),
         ("heroes.Bo.kind == elf", 'A word goes in quotes: "elf"'),
         ("d(weapons.Rifle.damage)", "holds a die"),
@@ -115,11 +117,17 @@ def test_warned(formula, message):
         pk.table("g t", study(formula))
 
 
+def test_an_input_may_list_rows_fields_and_words_by_name():
+    inputs = {"hero": ["Ann", "bo"], "skill": ["might", "Wits"], "foe": ["elf"], "more": ["bonus"]}
+    found = pk.table("g t", study("hero[skill] + 10 * (hero.kind == foe) + more", inputs=inputs))
+    assert found["mean"].tolist() == [4, 3.5, 12, 18]
+
+
 def test_a_process_reads_rows_and_loops_over_its_state():
     process = {
         "inputs": {"weapon": "weapons"},
         "start": {"shots": "weapon.cost % 3 + 1", "dealt": 0},
-        "step": "for shot in 1..shots do dealt = dealt + weapon.damage; shots = shots - 1",
+        "step": "for shot in 1..shots do (dealt = dealt + weapon.damage); shots = shots - 1",
         "until": "shots == 0",
         "show": {"harm": "dealt"},
     }

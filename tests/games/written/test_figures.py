@@ -74,10 +74,14 @@ def test_a_faulty_figure_is_refused(figures, message):
         ("gun.price / cost", 2),
         ('if gun.next == "big" and gun.weight != guns.Big.weight then 1 else gun.rare', 1),
         (0.1, Fraction(1, 10)),
+        ("guns.Big.threat * 3", 1),
     ],
 )
 def test_figures_read_fields_and_decimals(text, value):
-    guns = {"Small": {"weight": 0.1, "next": "Big", "price": "2 * cost"}, "Big": {"weight": 2.5, "rare": 1}}
+    guns = {
+        "Small": {"weight": 0.1, "next": "Big", "price": "2 * cost"},
+        "Big": {"weight": 2.5, "rare": 1, "threat": "1/3"},
+    }
     roll = {"inputs": {"cost": [4], "gun": ["guns.Small"]}, "show": {"harm": "d6"}, "figures": {"x": text}}
     made = pk.Study(games={"g": {"data": {"guns": guns}, "rolls": {"t": roll}}})
     assert pk.table("g t", made, fractions=True)["x"].tolist() == [value]
