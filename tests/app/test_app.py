@@ -29,6 +29,12 @@ from tests.support.browsing import (
 )
 
 pytestmark = needs_chromium
+FOLK = """
+[games.dawn.data.folk]
+Ada = { health = 9, damage = 1 }
+Bat = { health = 1, damage = 1 }
+Rat = { health = 1, damage = 1 }
+"""
 
 
 def add(page, path, typed):
@@ -120,6 +126,34 @@ def test_characters_and_scenes_have_controls_and_a_roster_comes_in(page):
     expect(page.locator('[data-live="table"] tbody tr td:nth-child(2)')).to_have_text(["Ada", "Bo", "Al", "Cy"])
     page.get_by_role("button", name="Undo").click()
     expect_text(page, "Cy", present=False)
+
+
+def test_an_encounter_is_built_by_controls_and_played(page):
+    open_study(page, STUDY.replace("[[targets]]", f"{FOLK}\n[[targets]]"))
+    fight = "games.dawn.encounters.fight"
+    open_groups(page, "games.dawn.encounters")
+    add(page, "games.dawn.encounters", "fight")
+    expect(row(page, 0).first).to_contain_text("100.0 %")  # Ada strikes first, and the rat falls
+    open_groups(page, f"{fight}.sides", f"{fight}.sides.foes", f"{fight}.actions")
+    enter(page, f"{fight}.sides.foes.rat", "2")
+    page.locator(f'[data-id="{fight}.sides.foes:add"] select').select_option("Bat")
+    expect_text(page, "foes = { Rat = 2, Bat = 1 }")
+    page.get_by_role("checkbox", name="By member").click()
+    expect(row(page, 0).nth(3)).to_contain_text("6.00")  # two bite her, and then one
+    page.get_by_role("checkbox", name="By member").click()
+    page.get_by_role("checkbox", name="By round").click()
+    expect(row(page, 2).nth(1)).to_contain_text("100.0 %")
+    page.get_by_role("checkbox", name="By round").click()
+    add(page, f"{fight}.actions", "wait")
+    control(page, f"{fight}.actions.wait.when").fill('me.side == "foes"')
+    control(page, f"{fight}.actions.wait.do").fill("me.hp = 1")
+    press(page, "Move up: Wait")
+    page.get_by_role("checkbox", name="Play one").click()
+    expect(page.locator(".trace")).to_contain_text("takes the action “wait”")
+    told = {page.locator(".trace").inner_text()}
+    while len(told) < 2:  # Ada picks her target at random
+        press(page, "Play another")
+        told.add(figures(page, "table").locator(".trace").inner_text())
 
 
 def test_a_table_has_options_and_values_on_hover(page):

@@ -8,10 +8,12 @@ from probkit.app.model.draft import ChangedOnDisk, Draft
 from probkit.app.model.renaming import renamed
 from probkit.study.editing import value_at
 from probkit.study.keys import order_keys, rename_keys
+from probkit.study.syntax import parsed
 from tests.support.browsing import STUDY
 from tests.support.running import ROOT
 
 ADVENTURE = (ROOT / "tests" / "data" / "adventures" / "adventure.toml").read_text(encoding="utf-8")
+SKIRMISH = (ROOT / "tests" / "data" / "skirmish.toml").read_text(encoding="utf-8")
 FOES = """\
 [games.g.data.foes]
 default = { armour = 10 }
@@ -63,6 +65,60 @@ def test_a_character_is_renamed_wherever_a_scene_names_them():
 def test_a_name_that_would_change_the_meaning_is_refused(path, new, refusal):
     with pytest.raises(pk.InputError, match=refusal):
         renamed(STUDY, (), ("games", "dawn", *path), new)
+
+
+@pytest.mark.parametrize(
+    ("path", "new", "replacements"),
+    [
+        (("data", "monsters", "goblin"), "Cave imp", {"Goblin": '"Cave imp"'}),
+        (("data", "heroes", "mage"), "Witch", {"Mage": "Witch"}),
+        (("data", "monsters", 0, "hit"), "aim", {"hit": "aim"}),
+        (("data", "monsters"), "beasts", {"monsters]": "beasts]", '"monsters"': '"beasts"'}),
+        (("encounters", "duel", "start", "hp"), "life", {" hp =": " life =", ".hp": ".life"}),
+        (
+            ("encounters", "duel", "sides", "party"),
+            "band",
+            {"party =": "band =", '"party"': '"band"', "(party": "(band"},
+        ),
+        (("encounters", "ambush", "inputs", "goblins"), "n", {"goblins =": "n =", '"goblins"': '"n"'}),
+        (("encounters", "duel", "inputs", "foe"), "beast", {"foe": "beast"}),
+        (
+            ("encounters", "ambush"),
+            "trap",
+            {".ambush": ".trap", '"ambush"': '"trap"', "skirmish ambush": "skirmish trap"},
+        ),
+    ],
+)
+def test_a_name_is_followed_through_encounters(path, new, replacements):
+    expected = SKIRMISH
+    for old, replacement in replacements.items():
+        expected = expected.replace(old, replacement)
+    assert renamed(SKIRMISH, (), ("games", "skirmish", *path), new) == expected
+
+
+def test_a_row_is_followed_into_formulas_cells_inputs_and_targets():
+    text = """
+[games.g.data.arms]
+Axe = { damage = 3, lore = "Axe" }
+[games.g.data.folk]
+Ada = { weapon = "axe" }
+[games.g.rolls.r]
+inputs = { arm = ["arms.Axe"] }
+show = { a = 'd6 > arms.Axe.damage + arms[folk.Ada.weapon].damage and arm.name == "axe"' }
+[[targets]]
+name = "Axe"
+table = "g r"
+where = { arm = "Axe" }
+column = "a"
+between = [0, 1]
+"""
+    expected = (
+        text.replace("Axe = {", '"Axe (big)" = {')
+        .replace('"axe"', '"Axe (big)"')
+        .replace('arms.Axe"', 'arms.Axe (big)"')
+    )
+    expected = expected.replace("arms.Axe.", 'arms["Axe (big)"].').replace('arm = "Axe"', 'arm = "Axe (big)"')
+    assert parsed(renamed(text, (), ("games", "g", "data", "arms", "axe"), "Axe (big)")) == parsed(expected)
 
 
 def test_keys_are_renamed_and_ordered_however_they_are_written():

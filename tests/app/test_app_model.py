@@ -11,7 +11,7 @@ from probkit.app.figures.worker import Job, answer_to
 from probkit.app.model.changes import with_adopted
 from probkit.app.model.draft import ChangedOnDisk, Draft
 from probkit.app.model.edits import edited
-from probkit.app.model.form import Form
+from probkit.app.model.form import controls
 from probkit.app.model.reading import read
 from probkit.app.model.starters import beginnings
 from probkit.app.model.suggestions import table_moved_by
@@ -30,6 +30,7 @@ from tests.support.browsing import PARTY, STUDY
 from tests.support.running import ROOT
 
 STARTER = starter_text()
+SKIRMISH = (ROOT / "tests" / "data" / "skirmish.toml").read_text(encoding="utf-8")
 STUDIES = beginnings(Words())
 
 
@@ -40,7 +41,7 @@ class Everything:
 
 def controls_of(text, good=None):
     reading = read(text)
-    top = Form(reading.data, good or reading, Words(), Everything()).nodes(reading.mistakes)
+    top = controls(reading.data, good or reading, Words(), Everything(), reading.mistakes)
     return {node.id: node for root in top for node in root.walk()}
 
 
@@ -87,8 +88,20 @@ def test_a_chart_holds_the_keys_for_which_it_has_no_room():
 @pytest.mark.parametrize("text", STUDIES.values(), ids=[line[:12] for line in STUDIES])
 def test_setting_a_control_to_what_it_shows_changes_no_meaning(text):
     before = read(text).study
-    nodes = [node for node in controls_of(text).values() if node.kind not in ("group", "add", "add_named", "data")]
-    in_force = ("harm_on", "harm_to", "max_herz", "reroll_below", "avoid")  # stated, these make another record
+    nodes = [
+        node
+        for node in controls_of(text).values()
+        if node.kind not in ("group", "add", "add_named", "add_picked", "data")
+    ]
+    in_force = (
+        "harm_on",
+        "harm_to",
+        "max_herz",
+        "reroll_below",
+        "avoid",
+        "when",
+        "times",
+    )  # stated, these make another record
     nodes = [node for node in nodes if node.stated or node.path[-1] not in in_force]
     for node in {re.sub(r"\d+", "", node.id): node for node in nodes if node.value not in ("", [])}.values():
         text, _ = edited(text, (), node, "set", node.value)
@@ -257,7 +270,7 @@ def test_a_control_shows_the_value_in_force():
 @pytest.mark.parametrize("text", STUDIES.values(), ids=[line[:12] for line in STUDIES])
 def test_no_label_is_a_code_name_or_stays_english(text):
     reading = read(text)
-    for root in Form(reading.data, reading, Words("th"), Everything()).nodes():
+    for root in controls(reading.data, reading, Words("th"), Everything()):
         for node in root.walk():
             labels = [
                 node.label,
@@ -275,6 +288,37 @@ def test_no_label_is_a_code_name_or_stays_english(text):
                 and "aspects" not in node.path[:-1]
             )
             assert not (is_ours and node.label.isascii() and len(node.path) > 1) or node.label in ("Herz", "ST")
+
+
+def after_edits(text, *edits):
+    for name, action, value in edits:
+        text, _ = edited(text, (), controls_of(text)[f"games.skirmish.encounters{name}"], action, value)
+    assert read(text).mistakes == []
+    return value_at(text, ("games", "skirmish", "encounters"))
+
+
+def test_a_side_is_picked_from_the_data_and_given_copies():
+    assert controls_of(SKIRMISH)["games.skirmish.encounters.duel.sides.party:add"].choices[:2] == ["foe", "Priest"]
+    party = ".ford.sides.party"
+    ford = after_edits(
+        SKIRMISH, (f"{party}:add", "add", "Wolf"), (f"{party}.mage", "set", "2"), (f"{party}.wolf", "move", 0)
+    )["ford"]
+    assert list(ford["sides"]["party"].items()) == [("Wolf", 1), ("Thief", 1), ("Mage", 2)]
+
+
+def test_a_key_that_is_taken_from_another_encounter_is_shown_and_copied_whole():
+    assert controls_of(SKIRMISH)["games.skirmish.encounters.lair.out"].value == "me.hp <= 0"
+    edits = (".ford.actions.blast", "move", 0), (".lair.start.hp", "set", "9"), (":add", "add", "cave")
+    after = after_edits(SKIRMISH, *edits)
+    assert list(after["ford"]["actions"]) == ["blast", "heal", "finish_the_weakest", "strike_anyone"]
+    assert after["lair"]["start"] == {"hp": 9, "prayers_left": "me.prayers", "blasts_left": "me.blasts"}
+    assert after["duel"] == value_at(SKIRMISH, ("games", "skirmish", "encounters", "duel"))
+    assert after["cave"] == {"like": "lair"}
+
+
+def test_a_first_encounter_is_a_fight_between_rows():
+    [fight] = after_edits(SKIRMISH.partition("[games.skirmish.encounters")[0], (":add", "add", "fight")).values()
+    assert (fight["sides"], fight["start"]) == ({"party": ["Knight"], "foes": ["Ogre"]}, {"hp": "me.health"})
 
 
 def test_a_setting_has_one_name():

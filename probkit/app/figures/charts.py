@@ -160,11 +160,17 @@ class _Renderer:
 
     def _band(self, series: Series) -> list[Options]:
         """A bar that stands on an unseen one."""
-        bar = {"type": "bar", "stack": "band", "stackStrategy": "all", "barMaxWidth": 24, "name": series.name.full}
+        bar: Options = {
+            "type": "bar",
+            "stack": "band",
+            "stackStrategy": "all",
+            "barMaxWidth": 24,
+            "name": series.name.full,
+        }
         lows = [self._scaled(low) for low, _ in series.ranges]
         widths = [self._scaled(high - low) for low, high in series.ranges]
         bar["color"] = series.colour
-        return [bar | {"data": [{"value": low, "itemStyle": {"opacity": 0}} for low in lows]}, bar | {"data": widths}]
+        return [{**bar, "data": [{"value": low, "itemStyle": {"opacity": 0}} for low in lows]}, {**bar, "data": widths}]
 
     def _pinned_mark(self, series: Series) -> Options:
         """Fainter or narrower, beside today's."""

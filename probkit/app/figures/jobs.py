@@ -39,6 +39,12 @@ class Question(NamedTuple):
     options: tuple[tuple[str, Any], ...] = ()
     vary: str = ""
     simulate: str = ""
+    seed: int = SEED
+
+    @property
+    def is_trace(self) -> bool:
+        """Whether it asks for one trial in words."""
+        return ("trace", True) in self.options
 
 
 class View(NamedTuple):
@@ -57,6 +63,8 @@ def study_of(games: Games, source: Source) -> Study:
 
 def _worked_out(games: Games, source: Source, question: Question, lang: str) -> pd.DataFrame:
     common = {"lang": lang, "vary": question.vary or None, "simulate": question.simulate or None, "rng": SEED}
+    if question.is_trace:
+        common = {"lang": lang, "rng": question.seed}
     with gathered_warnings(pass_on=False):  # the table carries them
         return ask(question.table, study_of(games, source), dict(question.options), common)
 
@@ -89,6 +97,10 @@ def table(games: Games, source: Source, question: Question, drawing: Drawing, la
         yield look
         few *= 10
     return _view(functools.partial(_answered, games, question=question, lang=lang), source, drawing, lang)
+
+
+def trace(games: Games, source: Source, question: Question, lang: str) -> str:
+    return "\n".join(_worked_out(games, source, question, lang)["trace"])
 
 
 def _trials(study: Study, question: Question) -> int:

@@ -24,8 +24,8 @@ from probkit.study.syntax import parsed
 def edited(text: str, games: Games, node: Node, action: str, value: Any) -> tuple[str, Path]:
     """The text after the action, and the path of what has changed."""
     path = node.path
-    if node.written_first:
-        text = set_value(text, *node.written_first)
+    for holder, spelt_out in node.written_first:
+        text = set_value(text, holder, spelt_out)
     if action == "rename":
         return renamed(text, games, path, str(value)), (*path[:-1], fold(value))
     if node.is_name and action == "set":
@@ -41,6 +41,8 @@ def edited(text: str, games: Games, node: Node, action: str, value: Any) -> tupl
     if node.kind == "add":
         entries = value_at(text, path) or []
         return append_entry(text, path, _further(entries, node)), (*path, len(entries))
+    if node.kind == "add_picked":
+        return set_value(text, (*path, value), node.value), (*path, fold(value))
     if node.kind == "add_named":
         name, _, typed = (part.strip() for part in str(value).partition("="))
         named = value_at(text, path) or {}

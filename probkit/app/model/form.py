@@ -3,26 +3,31 @@
 import contextlib
 import dataclasses
 import json
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from probkit.app.model import encounters
 from probkit.app.model.reading import CheckedText, Mistake, Path
 from probkit.app.model.suggestions import Suggestions, lookup
-from probkit.app.model.values import box_text, list_text, plain
+from probkit.app.model.values import box_text, list_text, plain, value_of
 from probkit.app.model.wording import column_label, key_label, sentence, setting_label, spoken, table_title
-from probkit.base.readers import Reader, Takes, fold, takes
+from probkit.base.errors import InputError
+from probkit.base.readers import Reader, Takes, fold, mapping_of, takes
 from probkit.base.records import Record, entries_of, facts_of, reader_of, record
-from probkit.games.written.records import WrittenGame
+from probkit.games.written.records import KINDS, WrittenGame, WrittenTarget
 from probkit.language import Words, capital
 from probkit.study.addresses import at
 from probkit.study.games import Declaration, free_name
 from probkit.study.model import Study, games_at_hand
 from probkit.study.overrides import setting_text
 from probkit.study.settings import Setting
+from probkit.study.splices import OnOneLine
 
 _SUMMARY_LETTERS = 80
 _MOST_BOXES = 7  # a longer list of numbers is typed in one
+_UNLISTED = ("name", "about")  # in the summary of a record
 _ORDERED = ("outcomes", "show", "figures", "choices", "actions", "sides")  # named entries whose order matters
 
 
@@ -30,7 +35,20 @@ _ORDERED = ("outcomes", "show", "figures", "choices", "actions", "sides")  # nam
 class Node:
     """A control, or a group of them. ``wanted`` is what its reader takes."""
 
-    kind: Literal["group", "text", "lines", "numbers", "range", "select", "several", "flag", "add", "add_named", "data"]
+    kind: Literal[
+        "group",
+        "text",
+        "lines",
+        "numbers",
+        "range",
+        "select",
+        "several",
+        "flag",
+        "add",
+        "add_named",
+        "add_picked",
+        "data",
+    ]
     path: Path
     label: str
     value: Any = None
@@ -44,7 +62,9 @@ class Node:
     place: tuple[int, int] | None = None  # where the order matters: its position, and how many there are
     key: str = ""  # as it is typed, if it can be renamed
     is_name: bool = False  # whether its value is the name of its record, which other places may use
-    written_first: tuple[Path, Any] | None = None  # a value that holds it, and that the text does not spell out yet
+    written_first: list[tuple[Path, Any]] = field(
+        default_factory=list
+    )  # what holds it, if the text does not spell that out
     open: bool = False
     children: list["Node"] = field(default_factory=list)
     mistakes: list[tuple[str, bool]] = field(default_factory=list)  # each message, and whether it is only a warning
@@ -93,8 +113,30 @@ def _part_of(game: Declaration, path: Path) -> str:
     return "rulings" if any(setting and setting.readings for setting in settings) else "house"
 
 
+def controls(
+    data: Mapping[str, Any],
+    good: CheckedText | None,
+    words: Words,
+    opened: Collection[str],
+    mistakes: Sequence[Mistake] = (),
+) -> list[Node]:
+    """A key that an encounter takes from another is shown as it is in force. An edit gives it a copy of its own."""
+    taken = encounters.taken_keys(data, (good and good.study) or Study())
+    in_force = encounters.spelt_out(data, taken)
+    top = _Form(in_force, good, words, opened).nodes(mistakes)
+    for node in (node for root in top for node in root.walk() if node.path[:5] in taken):
+        node.written_first.insert(0, (node.path[:5], lookup(in_force, node.path[:5])))
+        node.stated = False
+        node.key = ""
+        node.hint = words("app.taken", name=spoken(taken[node.path[:5]]))
+        if len(node.path) == 5 and not node.part:
+            node.removal = ""
+            node.label = words("app.as_in", key=node.label, name=spoken(taken[node.path]))
+    return top
+
+
 @dataclass(frozen=True)
-class Form:
+class _Form:
     data: Mapping[str, Any]
     good: CheckedText | None  # the last valid text, for its declarations
     words: Words
@@ -134,7 +176,7 @@ class Form:
     def _written(self, name: str) -> Node:
         """A game in formulas. Its rules come first, as they are what balancing changes."""
         path = "games", fold(name)
-        fields = self._fields(path, WrittenGame, first=("rules", "data", "rolls", "processes"))
+        fields = self._fields(path, WrittenGame, first=("rules", "data", "encounters", "rolls", "processes"))
         node = self._group(path, box_text(lookup(self.data, (*path, "title"))) or name, fields)
         return dataclasses.replace(node, removal="remove", key=name)
 
@@ -179,10 +221,16 @@ class Form:
         key = str(path[-1])
         if cls is WrittenGame and key == "data":
             return self._data(path)
+        if cls is WrittenGame and key in KINDS:
+            return self._node(path, mapping_of(free_name("table"), record(KINDS[key][0]), ""), ())
         facts = facts_of(cls, key)
         usual = self._around(path, facts["like"]) if "like" in facts else facts.get("usual")
         node = self._node(path, reader_of(cls, key), entries_of(cls)[key].default if usual is None else usual)
         node.is_name = key == "name"
+        if node.kind == "group" and path[0] == "games" and len(path) > 4 and lookup(self.data, path) is not None:
+            node.removal = "reset" if key == "target" or lookup(self.data, (*path[:-1], "like")) else ""
+        if cls is WrittenTarget and key == "where":
+            node.label = key_label("only_if", self.words)
         if "names" in facts:
             self._offer_names(node, cls, facts["names"])
         return node
@@ -223,8 +271,13 @@ class Form:
         wanted = takes(read)
         raw = lookup(self.data, path)
         label = label or key_label(str(path[-1]), self.words)
+        if path[2::2] == ("encounters", "sides") and len(path) == 6 and read:
+            with contextlib.suppress(InputError):  # then it is mended as text
+                return self._side(path, label, read(raw) if raw else ())
         if wanted.record and isinstance(raw, dict | None):
-            shown = (box_text(value) for key, value in (raw or {}).items() if fold(key) != "name" and _is_word(value))
+            shown = (
+                box_text(value) for key, value in (raw or {}).items() if fold(key) not in _UNLISTED and _is_word(value)
+            )
             return self._group(path, label, self._fields(path, wanted.record), " · ".join(shown))
         if wanted.kind == "list" and takes(wanted.item).record and isinstance(raw, list | None):
             return self._group(path, label, self._entries(path, wanted, raw or []), str(len(raw or ()) or ""))
@@ -236,6 +289,28 @@ class Form:
         if default is dataclasses.MISSING:
             node.removal = ""
         return node
+
+    def _side(self, path: Path, label: str, members: Sequence[tuple[str, str]]) -> Node:
+        """A line for each member, with its copies. A side that is a list becomes a table on its first edit."""
+        counts = Counter(name for name, _ in members)
+        copies = OnOneLine(
+            {name: counts[name] if counts[name] > 1 else value_of(own, Takes()) for name, own in members}
+        )
+        lines = [
+            Node("text", (*path, fold(name)), name, box_text(count), span=(0, 999), stated=True, removal="remove")
+            for name, count in copies.items()
+        ]
+        for position, line in enumerate(lines):
+            line.hint = self.words("app.copies")
+            line.place = (position, len(lines))
+        game = lookup(self.data, path[:2])
+        known = [*encounters.inputs_with_rows(game, lookup(self.data, path[:4])), *encounters.rows_of_game(game)]
+        free = [name for name in known if fold(name) not in map(fold, copies)]
+        lines.append(Node("add_picked", path, self.words("app.add_member"), 1, "add", choices=free))
+        for line in lines:
+            line.written_first = [(path, copies)]
+        summary = ", ".join(name if count == 1 else f"{name} × {count}" for name, count in copies.items())
+        return self._group(path, label, iter(lines), summary)
 
     def _entries(self, path: Path, wanted: Takes, raw: Sequence[object]) -> Iterator[Node]:
         for position in range(len(raw)):
@@ -271,7 +346,20 @@ class Form:
         names = takes(wanted.key).choices or Suggestions(self.data, self.study).names(path)
         free = [name for name in names if fold(name) not in map(fold, raw)]
         label = self.words("app.add_named" if takes(wanted.item).record else "app.add_valued")
-        yield Node("add_named", path, label, part="add", choices=free, wanted=wanted)
+        if path[-1] == "sides":
+            label = self.words("app.add_named")
+        yield Node("add_named", path, label, self._first_value(path, raw), "add", choices=free, wanted=wanted)
+
+    def _first_value(self, path: Path, raw: Mapping[str, object]) -> object:
+        """Of a further entry, where the study says more of that than its reader does."""
+        match path:
+            case ("games", _, "encounters"):
+                return encounters.new_encounter(lookup(self.data, path[:2]))
+            case ("games", _, "encounters", _, "sides"):
+                return encounters.rows_of_game(lookup(self.data, path[:2]))[-1:]
+            case ("games", _, "encounters", _, "actions") if raw:
+                return list(raw.values())[-1]
+        return None
 
     def _control(self, path: Path, wanted: Takes, usual: Any) -> Node:
         raw = lookup(self.data, path)
@@ -321,13 +409,16 @@ class Form:
                 return {name: column_label(table, name, self.study, words) for name in choices}
             case (_, "rules", *_):  # as the meaning of the setting spells them
                 return {}
+            case ("games", *_, "like" | "after"):
+                return {name: spoken(name) for name in choices}
         keys = ((name, f"{topic}.{fold(name)}") for name in choices for topic in ("column", "trait", "choice"))
         return {name: words(key) for name, key in keys if words.has(key)}
 
 
 def _in_written_game(path: Path, value: object) -> Takes:
     """Nearly all is a formula there. Rules, inputs and the start are short, and often plain numbers."""
-    return Takes() if path[-2] in ("rules", "start", "inputs") or not isinstance(value, str | None) else Takes("lines")
+    is_short = path[-2] in ("rules", "start", "inputs", "shared") or path[-1] in ("like", "after", "rounds", "times")
+    return Takes() if is_short or not isinstance(value, str | None) else Takes("lines")
 
 
 def _is_word(value: object) -> bool:

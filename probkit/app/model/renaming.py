@@ -168,23 +168,22 @@ class _Renaming:
                         self.keys[spot.path] = lead + self.new
             elif spot.path[4:5] == ("inputs",):
                 self._as_value(spot, f"{table}.{self.old}", f"{table}.{self.new}")
-        formulas = self._formulas(self.game)
+        formulas = [spot for spot in self._formulas(self.game) if fold(spot.value) != fold(f"{table}.{self.new}")]
         step = f".{self.word}" if re.fullmatch(_NAME, self.word) else f"[{_quoted(self.new)}]"
 
         def picked(found: re.Match[str]) -> str:
             is_it = fold(found[1]) == table and fold(found[2] or found[4]) == self.old
             return found[1] + (step if found[2] else f"[{_quoted(self.new)}]") if is_it else found[0]
 
+        if not is_shared:
+            self._words(formulas, self.new)
+            for spot in self._in_targets("where"):
+                if len(spot.path) == 4:
+                    self._in_list(spot)
         for spot in formulas:
             self._set(spot, re.sub(rf"""({_NAME})(?:\.({_NAME})|\[(["'])(.+?)\3\])""", picked, spot.value))
-        if is_shared:
-            if self.old in self._used(formulas, "word") or self._cells_with(self.old):
-                raise InputError("two data tables have a row of this name, so rename it and its uses in the text.")
-            return
-        self._words(formulas, self.new)
-        for spot in self._in_targets("where"):
-            if len(spot.path) == 4:
-                self._in_list(spot)
+        if is_shared and (self.old in self._used(formulas, "word") or self._cells_with(self.old)):
+            raise InputError("two data tables have a row of this name, so rename it and its uses in the text.")
 
     def _field(self, table: str) -> None:
         """A formula that reads a field may read it in any data table. So then it is renamed in all that have it."""

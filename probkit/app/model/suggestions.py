@@ -44,6 +44,8 @@ class Suggestions:
             case ("targets", _, "column"):
                 table = self.table_of(path)
                 return [name for name, kind in table.columns.items() if kind != "text"] if table else []
+            case ("games", _, "encounters", own, "like" | "after"):
+                return [name for name in lookup(self.data, path[:3]) if fold(name) != own]
         return []
 
     def names(self, path: Path) -> list[str]:
@@ -89,6 +91,8 @@ def table_moved_by(path: Path, study: Study, shown: str) -> str:
         match path[len(section) :]:
             case ("rules", setting, *_):
                 moved = [table.name for table in game.tables if table.reads is None or setting in table.reads]
+            case ("data", *_):
+                moved = []
             case (_, str(name), *_) if game.written:
                 moved = [table.name for table in game.tables if fold(table.name) == f"{game.name}_{name}"]
             case (str(records), int(), *_):  # the tables that choose their rows from that list

@@ -28,13 +28,13 @@ def list_text(value: object) -> str:
 
 
 def with_value(text: str, path: Steps, value: Value, formulas: Iterable[object]) -> str:
-    """As ``set_value``. Those of the ``formulas`` that have several lines stand on several lines of the text."""
+    """As ``set_value``. The ``formulas`` in the value are written without escapes for line ends and quotes."""
     text = set_value(text, path, value)
     for formula in formulas:
-        if isinstance(formula, str) and "\n" in formula:
-            apart = text.replace(inline(formula), f'"""\n{formula}"""')
+        if isinstance(formula, str) and ("\n" in formula or '"' in formula):
+            plainer = text.replace(inline(formula), f'"""\n{formula}"""' if "\n" in formula else f"'{formula}'")
             with contextlib.suppress(InputError):
-                text = apart if parsed(apart) == parsed(text) else text
+                text = plainer if parsed(plainer) == parsed(text) else text
     return text
 
 

@@ -22,6 +22,7 @@ _IN_THE_APP = {
     r"use `probkit import [^`]*`": "upload it as a roster",
     r", which `probkit findings` shows|; `probkit init` writes an example| ?`probkit findings` shows [^.]*\.": "",
     r", or use more workers": "",
+    r"; --seed gives another": "",
     r"`probkit tune`": "Tune",
     r', as in --table "GAME TABLE"\. The study has: .*|, with --table\.': ", under Rolled on.",
     r"`probkit init` writes one to": "Open has studies to",

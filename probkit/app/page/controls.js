@@ -87,6 +87,12 @@ const Control = {
         <input v-model="name" :placeholder="node.label" :aria-label="node.label" :list="'for-' + node.id" @keydown.enter="named">
         <button type="button" class="plus" @click="named">+ {{ form.words.add }}</button>
       </div>
+      <div v-else-if="kind === 'add_picked'" class="line">
+        <select :aria-label="node.label" @change="act('add', $event.target.value); $event.target.value = ''">
+          <option value="">+ {{ node.label }}</option>
+          <option v-for="choice in node.choices" :key="choice" :value="choice">{{ choice }}</option>
+        </select>
+      </div>
       <div v-else class="line" @mouseenter="form.hint = node.hint" @focusin="form.hint = node.hint">
         <input v-if="newName !== null" ref="newName" v-model="newName" class="new-name" :aria-label="form.words.rename" spellcheck="false"
           @keydown.enter="rename" @keydown.esc="newName = null" @blur="rename">

@@ -88,16 +88,23 @@ class Page:
             self._tabs.value = session.tab
             self._shown.value = session.tab
             self._panes.value = session.panes
-            for part in (*self._shown_in[session.tab], self._targets, self._study, self._files):
+            for part in self._parts():
                 part.refresh()
+            self._study.refresh()
+            self._files.refresh()
             self._told = {mistake.message for mistake in session.mistakes}
             self.mark()
 
     def mark(self) -> None:
         marked(self._root, data_unsaved="yes" if self._session.draft.unsaved else "no")
         told = set(self._told)
-        for part in (self._targets, *self._shown_in[self._session.tab], self._downloads):
+        for part in self._parts():
             part.live.mark(told)
+        self._downloads.live.mark(told)
+
+    def _parts(self) -> list[_Part]:
+        """Those with figures that are on show, the most urgent first."""
+        return [*self._shown_in[self._session.tab], self._targets]
 
     def reveal(self, path: Path, focus: bool) -> None:
         self._study.reveal(path, focus)

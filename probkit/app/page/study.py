@@ -6,7 +6,7 @@ from typing import Any
 from nicegui import events, ui
 
 from probkit.app.model.edits import edited
-from probkit.app.model.form import Form, Node, node_id
+from probkit.app.model.form import Node, controls, node_id
 from probkit.app.model.reading import Mistake, Path
 from probkit.app.model.suggestions import table_moved_by
 from probkit.app.model.wording import sentence
@@ -54,8 +54,7 @@ class StudyPane:
             self._show_mistakes(mistakes)
         locked = draft.checked.data is None
         data = draft.good.data if locked and draft.good else draft.checked.data
-        form = Form(data or {}, draft.good, session.words, session.opened)
-        top = form.nodes([] if locked else mistakes)
+        top = controls(data or {}, draft.good, session.words, session.opened, [] if locked else mistakes)
         self._nodes = {node.id: node for root in top for node in root.walk()}
         self._locked.visible = locked
         self.data.refresh()

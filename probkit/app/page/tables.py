@@ -11,10 +11,10 @@ from probkit.app.figures.jobs import Drawing, View
 from probkit.app.model.changes import with_target, with_trials
 from probkit.app.model.form import games_by_interest
 from probkit.app.model.suggestions import option_values
-from probkit.app.model.wording import key_label, spoken, table_title
+from probkit.app.model.wording import key_label, sentence, spoken, table_title
 from probkit.app.page.live import Live
 from probkit.app.page.session import Choice, Session
-from probkit.app.page.widgets import Grid, Plot, box, choice, entry, notes, refusals_told, tell
+from probkit.app.page.widgets import Grid, Plot, box, button, choice, entry, notes, refusals_told, tell
 from probkit.base import limits
 from probkit.base.readers import whole
 from probkit.language import capital
@@ -37,6 +37,7 @@ class TablesTab:
         self._options = box("options")
         self.live = Live(session, "table", self._show, refining=words("app.sharpening"))
         with self.live.place():
+            self._trace = ui.label().classes("trace")
             self._plot = Plot(words)
             self._grid = Grid(words, self._make_target, words("app.make_target"))
             self._notes = box()
@@ -64,9 +65,12 @@ class TablesTab:
         known = {option.name: option_values(table, option.name, study) for option in table.options}
         kept = tuple((name, value) for name, value in chosen.question.options if name in known)
         chosen.question = chosen.question._replace(options=kept)
-        if self._redraws(self._options, "options", (table.name, known, chosen)):
+        switches = [name for name, value in kept if value is True]
+        if self._redraws(self._options, "options", (table.name, known, chosen, switches)):
             with self._options:
                 self._draw_options(table, study, chosen)
+        if table.trace and chosen.question.is_trace:
+            return self.live.follow(jobs.trace, chosen.question, topic=f"{table.name} trace")
         drawing = Drawing(session.pin, chosen.column, dict(chosen.held), chosen.since)
         return self.live.follow(jobs.table, chosen.question, drawing, topic=table.name)
 
@@ -93,8 +97,18 @@ class TablesTab:
             options = dict(chosen.question.options) | {name: tuple(value) if isinstance(value, list) else value}
             ask(options=tuple((key, given) for key, given in options.items() if given))
 
+        given = dict(chosen.question.options)
+        is_trace = table.trace and chosen.question.is_trace
         for option in table.options:
-            self._draw_option(table, option, study, dict(chosen.question.options).get(option.name), set_option)
+            switch = table.needs.get(option.name, option.name)
+            is_idle = (switch != option.name and not given.get(switch)) or (
+                is_trace and option.name in table.needs.values()
+            )
+            if given.get(option.name) or not is_idle:
+                self._draw_option(table, option, study, given.get(option.name), set_option)
+        if is_trace:
+            button(words("app.play_another"), lambda: ask(seed=chosen.question.seed + 1), "casino", "outline")
+            return
         entry(words("app.vary"), chosen.question.vary, lambda typed: ask(vary=typed), words("app.vary_example"))
         simulate = chosen.question.simulate
         entry(words("app.simulate"), simulate, lambda typed: ask(simulate=typed), words("app.exact")).classes("narrow")
@@ -109,7 +123,10 @@ class TablesTab:
         if option.form == "switch":
             control = ui.checkbox(label, value=bool(value), on_change=lambda event: set_option(name, event.value))
         elif option.form == "one":
-            control = entry(label, value or "", lambda typed: set_option(name, typed), str(option.default(study)))
+            usual = option.default(study)
+            control = entry(
+                label, value or "", lambda typed: set_option(name, typed), "" if usual is None else str(usual)
+            )
             control.classes("narrow")
         else:
             values = list(dict.fromkeys([*option_values(table, name, study), *(value or ())]))
@@ -119,9 +136,18 @@ class TablesTab:
             control.props["placeholder"] = words("app.all")
             left_behind = "event => event.target.value && emit(event.target.value)"  # typed, but with no Enter
             select.on("focusout", lambda event: select.set_value([*select.value, event.args]), js_handler=left_behind)
-        control.props("dense").props["title"] = option.help
+        control.props("dense").props["title"] = sentence(option.help)
 
-    def _show(self, view: View) -> None:
+    def _show(self, view: View | str) -> None:
+        self._trace.text = view if isinstance(view, str) else ""
+        for part in (self._plot, self._grid, self._notes):
+            part.visible = not isinstance(view, str)
+        if isinstance(view, str):
+            self._redraws(self._chart_controls, "chart", None)
+        else:
+            self._show_figures(view)
+
+    def _show_figures(self, view: View) -> None:
         self._view = view
         words = self._session.words
         drawn = view.chart

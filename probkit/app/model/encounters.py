@@ -1,0 +1,88 @@
+"""What the controls of an encounter need beyond its record: the keys that it takes from another, and its members."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+from probkit.app.model.reading import Path
+from probkit.app.model.suggestions import lookup
+from probkit.base.data import DEFAULT
+from probkit.base.readers import fold
+from probkit.study.editing import Value
+from probkit.study.model import Study
+from probkit.study.splices import OnOneLine
+
+_HEALTH = ("health", "hp", "hit_points", "wounds", "life", "lp", "leben")
+
+
+def taken_keys(data: Mapping[str, Any], study: Study) -> dict[Path, str]:
+    """For each key that an encounter takes from the one it is ``like``, the name of the one that states it."""
+    taken: dict[Path, str] = {}
+    for game in study.games:
+        for name, encounter in getattr(game.written, "encounters", ()):
+            path = "games", game.name, "encounters", fold(name)
+            own = lookup(data, path)
+            if isinstance(own, dict):
+                taken |= {(*path, key): owner for key, owner in encounter.taken.items() if lookup(own, (key,)) is None}
+    return taken
+
+
+def spelt_out(data: Any, taken: Mapping[Path, str]) -> Any:
+    """A copy of the data in which those keys stand where they are in force."""
+    for path, owner in taken.items():
+        value = lookup(data, (*path[:3], fold(owner), path[4]))
+        data = data if value is None else _with(data, path, value)
+    return data
+
+
+def _with(table: Mapping[str, Any], path: Path, value: object) -> dict[str, Any]:
+    key = next((key for key in table if fold(key) == path[0]), str(path[0]))
+    return {**table, key: _with(table[key], path[1:], value) if path[1:] else value}
+
+
+def _tables(game: object) -> dict[str, dict[str, Any]]:
+    tables = lookup(game, ("data",))
+    return {name: rows for name, rows in tables.items() if isinstance(rows, dict)} if isinstance(tables, dict) else {}
+
+
+def rows_of_game(game: object) -> list[str]:
+    """Each as a side names it: with its data table where two have it."""
+    rows = [(table, row) for table, own in _tables(game).items() for row in own if fold(row) != DEFAULT]
+    counts = Counter(fold(row) for _, row in rows)
+    return [row if counts[fold(row)] == 1 else f"{table}.{row}" for table, row in rows]
+
+
+def inputs_with_rows(game: object, encounter: object) -> list[str]:
+    inputs = lookup(encounter, ("inputs",))
+    tables = set(map(fold, _tables(game)))
+    firsts = (
+        {name: one[0] if one and isinstance(one, list) else one for name, one in inputs.items()}
+        if isinstance(inputs, dict)
+        else {}
+    )
+    return [name for name, first in firsts.items() if fold(str(first).partition(".")[0]) in tables]
+
+
+def new_encounter(game: object) -> Value:
+    """It is like the last one. The first is a plain fight between the first row and the last, with their own stats."""
+    earlier = lookup(game, ("encounters",))
+    if earlier and isinstance(earlier, dict):
+        return {"like": list(earlier)[-1]}
+    rows = rows_of_game(game) or ["?"]
+    own_fields = (
+        {fold(name) for part in (fields, lookup(table, (DEFAULT,)) or ()) for name in part}
+        for table in _tables(game).values()
+        for row, fields in table.items()
+        if fold(row) != DEFAULT and isinstance(fields, dict)
+    )
+    everyones = set.intersection(*list(own_fields) or [set()])
+    health = next((f"me.{name}" for name in _HEALTH if name in everyones), 10)
+    damage = "me.damage" if "damage" in everyones else "d6"
+    attack = {"target": OnOneLine(among="enemies"), "do": f"target.hp = max(target.hp - {damage}, 0)"}
+    return {
+        "sides": OnOneLine(party=rows[:1], foes=rows[-1:]),
+        "start": OnOneLine(hp=health),
+        "out": "me.hp <= 0",
+        "simulate": 10_000,
+        "actions": {"attack": attack},
+    }
