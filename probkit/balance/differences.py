@@ -10,7 +10,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from probkit.base.data import DataTable
-from probkit.base.errors import listed
 from probkit.base.readers import fold
 from probkit.base.records import Record, entries_of
 from probkit.language import Words
@@ -23,7 +22,7 @@ from probkit.study.settings import Values, typed
 _WORD_OR_SIGN = re.compile(r"\w+|\S")
 _MOST_NOTES = 20
 _LONGEST_NOTE = 120  # letters of what was added or removed
-_MOST_PARTS = 40  # that are spelt out, of something that was added or removed as a whole
+_MOST_PARTS = 200  # that are spelt out, of something that was added or removed as a whole
 
 
 class Difference(NamedTuple):
@@ -46,7 +45,7 @@ class Difference(NamedTuple):
 
     def in_words(self, words: Words, with_game: bool = False) -> str:
         name = f"{self.game}: {self.place(words)}" if with_game and self.game else self.place(words)
-        before, after = (text.replace("\n", " … ") for text in (self.before, self.after))
+        before, after = (text.replace("\n", "; ") for text in (self.before, self.after))
         if before and after:
             return words("differs.changed", name=name, before=before, after=after)
         value = textwrap.shorten(before or after, _LONGEST_NOTE, placeholder=" …")
@@ -62,8 +61,7 @@ def differences(before: Study, after: Study) -> list[Difference]:
             found += _each_once(_compared(name, (), old, new))
         else:
             found.append(Difference(name, ("games", name), _summary(old), _summary(new)))
-    old, new = ({"title": one.title, "targets": one.targets, "intended": one.intended} for one in (before, after))
-    return [*found, *_compared("", (), old, new)]
+    return [*found, *_compared("", (), _own_keys(before), _own_keys(after))]
 
 
 def notes_on(before: Study, after: Study, words: Words, game: str | None = None) -> list[str]:
@@ -96,11 +94,11 @@ def _each_once(found: Iterable[Difference]) -> Iterator[Difference]:
         yield first
 
 
-def _game_as_data(study: Study, name: str) -> dict[str, Any]:
+def _game_as_data(study: Study, name: str) -> dict[str, Any] | None:
     """The game as it is written, with its rules and data as they are in force. Those stand first, as in ``--rule``."""
     game = next((game for game in study.known_games if game.name == name), None)
     if game is None:
-        return {}
+        return None
     section = dict(vars(study.section(name)))
     rules = _rules_as_data(game, section.pop("rules"))
     data = vars(section.pop("data", Values({})))
@@ -108,6 +106,11 @@ def _game_as_data(study: Study, name: str) -> dict[str, Any]:
     rest = {key: value for key, value in (section | written).items() if key not in ("rules", "data")}
     named: dict[str, Any] = rules | data
     return named | {f"{name}.{key}" if key in named else key: value for key, value in rest.items()}
+
+
+def _own_keys(study: Study) -> dict[str, Any]:
+    targets = {f"“{target.name}”": target for target in study.targets}
+    return {"title": study.title, "targets": targets, "intended": study.intended}
 
 
 def _rules_as_data(game: Declaration, rules: object) -> dict[str, Any]:
@@ -173,21 +176,29 @@ def _is_plain_list(value: tuple[Any, ...]) -> bool:
 
 
 def _summary(value: Any) -> str:
-    """A value as it might be typed. Of a record, only what is not left at its default."""
+    """A value as it might be typed, with a line for each of its parts."""
+    lines = [f"{'.'.join(path)} = {text}" if path else text for path, text in _leaves((), value)]
+    if len(lines) > _MOST_PARTS:
+        lines[_MOST_PARTS:] = [f"… (+{len(lines) - _MOST_PARTS})"]
+    return "\n".join(lines)
+
+
+def _leaves(path: tuple[str, ...], value: Any) -> Iterator[tuple[tuple[str, ...], str]]:
+    """Of a record, only what is not left at its default."""
     parts = _parts(value)
     if parts is None:
-        if type(value) is tuple:
-            return typed([item[0] for item in value] if _is_plain_list(value) else value)
-        return "" if value is None else typed(value) or '""'
+        if type(value) is tuple and _is_plain_list(value):
+            value = [label for label, _ in value]
+        if value is not None:
+            yield path, typed(value).strip() or '""'
+        return
     if isinstance(value, Record):
         usual = entries_of(type(value))
         parts = {key: part for key, part in parts.items() if key != "name" and part != usual[key].default}
-    texts = {key: _summary(part) for key, part in parts.items()}
+    if not parts and isinstance(value, Record | Mapping):
+        yield path, "{}"
     for key, part in parts.items():
-        if texts[key] and _parts(part):
-            texts[key] = f"{{ {texts[key]} }}"
-    stated = [f"{key} = {text}" for key, text in texts.items() if text]
-    return listed(stated, _MOST_PARTS) or ("{}" if isinstance(value, Record) else "")
+        yield from _leaves((*path, key), part)
 
 
 def _lines_compared(game: str, path: tuple[str, ...], old: str, new: str) -> Iterator[Difference]:

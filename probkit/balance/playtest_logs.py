@@ -16,7 +16,7 @@ LOG_SIZE = SizeLimits(
 )
 # The headings that a column may have, best first.
 ROLL = ("roll", "dice", "formula", "expression", "wurf", "würfel", fold("การทอย"), fold("ลูกเต๋า"))
-RESULT = ("result", "total", "ergebnis", "summe", fold("ผล"), fold("ผลลัพธ์"), "outcome")
+RESULT = ("result", "total", "ergebnis", "summe", fold("ผล"), fold("ผลลัพธ์"))
 OUTCOME = ("outcome", "ausgang", "result", "ergebnis", fold("ผล"), fold("ผลลัพธ์"))
 
 _TALLIES = ("count", "times", "frequency", "anzahl", "häufigkeit", fold("จำนวนครั้ง"))

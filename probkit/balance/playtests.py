@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import os
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -18,7 +19,7 @@ from probkit.base import limits
 from probkit.base.errors import InputError, gathered_warnings, listed, located, shown, unknown, warn
 from probkit.base.files import PathLike, path_of, read_bytes
 from probkit.base.progress import tracked
-from probkit.base.readers import fold, text, whole
+from probkit.base.readers import fold, several, text, whole
 from probkit.engine.arrays import Array
 from probkit.engine.results.distribution import distribution_of
 from probkit.engine.results.estimates import Estimate, Figure
@@ -93,16 +94,20 @@ def playtest(
     0   d6     10   5.6        True
     """
     with gathered_warnings() as warnings:
+        if isinstance(log, str | os.PathLike) and os.fspath(log).lower().endswith(".toml"):
+            raise InputError(f"{log} is named like a study. Give the log first, and then the study.")
         words = Words(read_language(lang))
         plain = study_of(study)
         chosen = study_of(plain, rules)
         with located("by"):
-            groups = list({fold(name): text(name) for name in ([by] if isinstance(by, str) else by or ())}.values())
+            groups = list({fold(name): name for name in several(text)(by)}.values()) if by else []
         if table is None:
             if rules:
                 warn("a rule has no effect on rolls in dice notation. Name the table that was rolled on, with --table.")
             read = _read(log, [ROLL], RESULT, groups, _without_a_table(chosen))
             tested = _dice_tested(read, words)
+            if not tested and study is not None:
+                raise InputError(*read.problems(), "if these are rolls on a table of the study, name it with --table.")
             about = About("playtest", ("roll",), _OF_DICE, chart="playtest")
         else:
             outcomes = outcomes_of(_table_named(table, chosen))

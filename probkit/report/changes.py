@@ -9,9 +9,10 @@ from typing import NamedTuple
 from probkit.balance.comparing import Shift, shifts_between
 from probkit.balance.differences import Difference, differences, on_python_code
 from probkit.balance.listing import Finding, Listing, listing_of, one_for_each_cause
+from probkit.balance.measuring import undecided
 from probkit.balance.sentences import first_few, number_in_words
 from probkit.balance.survey import Survey
-from probkit.balance.targets import targets_frame, undecided
+from probkit.balance.targets import targets_frame
 from probkit.base import VERSION, limits
 from probkit.base.errors import InputError, gathered_warnings, located
 from probkit.base.progress import tracked
@@ -33,6 +34,7 @@ from probkit.tables.phrases import cases_text
 from probkit.tables.studies import StudyLike, study_of
 
 _MOST_ON_PAPER = 300  # rows of one table
+_MOST_LINES = 12  # of one row
 _MOST_CHANCES = 10  # of one table
 _MOST_MEANS = 6
 
@@ -120,7 +122,7 @@ def _differences(before: Report, after: Report, found: Sequence[Difference]) -> 
     blocks: list[Block] = []
     for name in dict.fromkeys(one.game for one in found):
         own = [one for one in found if one.game == name]
-        rows = [_cells(one, games.get(name), words) for one in own]
+        rows = [row for one in own for row in _in_pieces(_cells(one, games.get(name), words))]
         caption = words("changes.in_game", game=games[name].title_in(words)) if name else words("changes.in_study")
         blocks.append(TableBlock(Grid(header, rows, [False] * 3), caption))
     names = list(dict.fromkeys(one.name for one in found))
@@ -136,6 +138,14 @@ def _cells(difference: Difference, game: Declaration | None, words: Words) -> li
     if game is None or game.own or name not in game.settings:
         return [difference.place(words), *values]
     return [f"{game.label_of(name, words)} ({name})", *(value_in_words(game, name, value, words) for value in values)]
+
+
+def _in_pieces(cells: Sequence[str]) -> Iterator[list[str]]:
+    """A row cannot break across pages, so a tall one becomes several."""
+    name, *sides = cells
+    lines = [side.splitlines() for side in sides]
+    for start in range(0, max(map(len, lines)), _MOST_LINES):
+        yield [name, *("\n".join(own[start : start + _MOST_LINES]) for own in lines)]
 
 
 # Targets

@@ -23,7 +23,7 @@ def menus(report: Report, game: Declaration) -> ExplorerGame:
     panels = []
     too_large = []
     for declared, table in defaults.worked_out(report, game):
-        title = defaults.heading_of(declared)
+        title = defaults.heading_of(declared) if declared.own else report.words(f"question.{declared.chart}")
         if len(table.rows) > _MOST_CASES:
             too_large.append(title)
             continue

@@ -37,7 +37,7 @@ def differing(folder, text, old, new):
         (EMBERS, 'sword = "2d6", ', "", "Removed rolls.damage.inputs.weapon.sword: 2d6"),
         (EMBERS, '"potions > 0"', '"hero < 9"', "Changed processes.duel.choices.drink.when: potions > 0 → hero < 9"),
         (EMBERS, "(rating)d6", "3d6", "Changed rolls.action.formula (line 1): first = (rating)d6 → first = 3d6"),
-        (EMBERS, "59%", "50%", "Changed targets.The_ogre_is_a_fair_fight.between: [0.59,0.61] → [0.5,0.61]"),
+        (EMBERS, "59%", "50%", "Changed targets.“The ogre is a fair fight”.between: [0.59,0.61] → [0.5,0.61]"),
         (
             EMBERS,
             'weak = "hits >= 1", strong = "hits >= 2"',
@@ -53,7 +53,7 @@ def differing(folder, text, old, new):
         ),
         (SHOP, "cost = 4", "cost = 4, bonus = 2", "Changed weapons.Long_sword.bonus: 0 → 2"),
         (SHOP, "bonus = 0", "bonus = -1", "Changed weapons.default.bonus: 0 → -1"),
-        (SHOP, "Axe = { cost = 3, bonus = 1 }", "", "Removed weapons.Axe: cost = 3, bonus = 1"),
+        (SHOP, "Axe = { cost = 3, bonus = 1 }", "", "Removed weapons.Axe: cost = 3; bonus = 1"),
     ],
     ids=lambda value: value if value.startswith(("Changed", "Added", "Removed")) else "",
 )
@@ -83,7 +83,7 @@ def test_characters_are_matched_by_name():
     assert found == {
         "tie": ("succeeds", "fails"),
         "characters.Ann.aspects.water": ("3", "4"),
-        "characters.Bo": ("aspects = { fire = 2 }", ""),
+        "characters.Bo": ("aspects.fire = 2", ""),
     }
 
 

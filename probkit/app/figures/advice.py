@@ -283,7 +283,7 @@ def _difference_text(difference: Difference, study: Study, words: Words) -> str:
     name = " › ".join(spoken(words.term("field", part)) for part in difference.name.split("."))
     with contextlib.suppress(InputError):  # a formula has no name for --rule
         name = lever_label(f"{difference.game}.{difference.name}", study, words)
-    return difference._replace(name=name).in_words(words)
+    return difference._replace(path=(name,)).in_words(words)
 
 
 def _shift_cells(shifts: Sequence[Shift], study: Study, words: Words) -> Cells:
