@@ -91,7 +91,7 @@ def levers_in(study: Study, game: str, names: Iterable[str] | None = None) -> li
         for lever in _of_setting(game, setting, getattr(section.rules, name))
     ]
     for table in data_in(section).values():
-        for row in table:
+        for row in dict.fromkeys([*table.listed, *table]):  # the default row comes last, as it changes the most
             for field, value in table.fields_of(row).items():
                 found.append(Lever(game, f"{table.name}.{name_part(row)}.{field}", typed(value), _ways(value)))
     if isinstance(section, Record):

@@ -20,7 +20,7 @@ from probkit.engine.running.method import Method, Rng
 from probkit.engine.running.workers import Workers, read_workers
 from probkit.language import Words, read_language
 from probkit.study.data import typed_field
-from probkit.study.model import Study, Target
+from probkit.study.model import Study, Target, games_at_hand
 from probkit.study.overrides import RuleChanges
 from probkit.study.tables import Kind, Row, Table
 from probkit.tables.asking import tools_method
@@ -107,7 +107,7 @@ def levers(
     elif column is not None or wanted:
         raise InputError(f"say which table is meant by {listed([*wanted] or ['column'])}, with table= (or --table).")
     elif not chosen.targets:
-        tables = listed(name for name in tables_of(chosen) if " " in name)
+        tables = listed(one.name for game in games_at_hand(chosen) for one in game.tables)
         raise InputError(f"the study has no targets. Add one, or give --table and --column. The tables are: {tables}.")
     else:
         gauges = gauges_of(chosen, method)

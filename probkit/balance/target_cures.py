@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
 from probkit.balance.changes import Adjustment, Lever, Trail, smallest_changes, surely_below
+from probkit.balance.effects import effects_of
 from probkit.balance.measuring import Changes, Gauge, gap_in, gauges_of, lost_targets, results_of, undecided
 from probkit.balance.objections import objection
 from probkit.balance.sentences import number_in_words, quoted
@@ -80,6 +81,12 @@ def fewest_changes(survey: Survey, limit: limits.Limit = limits.SEARCH_SECONDS) 
     except _OutOfTime:
         remark = words("lever.out_of_time", seconds=limit.most)
     return _prescription(gauges, min(sound, key=search.distance), False, remark)
+
+
+def side_effects(survey: Survey, found: Prescription) -> str:
+    """In words, the figure that it moves most anywhere in the study, and any finding that it brings."""
+    with gathered_warnings(pass_on=False):  # of tables that nobody has asked for
+        return effects_of(survey, found.changes).text if found.changes else ""
 
 
 def how_far(survey: Survey, gauge: Gauge, levers: Sequence[Lever]) -> str:

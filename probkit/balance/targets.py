@@ -6,7 +6,7 @@ import pandas as pd
 
 from probkit.balance.measuring import gauges_of, results_of, undecided
 from probkit.balance.survey import Survey
-from probkit.balance.target_cures import cure_of
+from probkit.balance.target_cures import cure_of, side_effects
 from probkit.base.errors import gathered_warnings, shown, warn
 from probkit.engine.running.method import Rng
 from probkit.language import Words, read_language
@@ -65,7 +65,8 @@ def targets(
     for gauge, row in zip(gauges, rows, strict=True):
         if cures and not row["met"]:
             found = cure_of(survey, gauge, gauges)
-            row.update(cure=found.rules_in(chosen)[0] if found.met else "", remedy=found.remark)
+            row["cure"] = found.rules_in(chosen)[0] if found.met else ""
+            row["remedy"] = f"{found.remark} {side_effects(survey, found)}".strip()
     for row in filter(undecided, rows):
         warn(
             f"target {shown(row['name'])} counts as missed, since its interval lies partly outside the range. "

@@ -15,7 +15,7 @@ import pandas as pd
 from probkit.balance.changes import Lever, levers_in
 from probkit.balance.measuring import gauges_of, measure, miss, selections, undecided
 from probkit.balance.survey import Survey
-from probkit.balance.target_cures import fewest_changes, how_far
+from probkit.balance.target_cures import fewest_changes, how_far, side_effects
 from probkit.base import limits
 from probkit.base.errors import InputError, LimitError, gathered_warnings, warn
 from probkit.base.progress import progress
@@ -141,13 +141,14 @@ def tune(
 
 
 def _with_own_levers(study: Study, method: Method) -> pd.DataFrame:
-    found = fewest_changes(Survey(study, games_in(study), method=method))
+    survey = Survey(study, games_in(study), method=method)
+    found = fewest_changes(survey)
     rules = found.rules_in(study)
     names = [change.name_in(study) for change in found.changes]
     values = tuple(typed_field(change.value) for change in found.changes)
     trial = Trial(values, (len(values), 0), found.results, [])
     typed = " ".join(f"--rule {shlex.quote(rule)}" for rule in rules)
-    notes = [found.remark, f"To try it: {typed}" if rules else ""]
+    notes = [found.remark, side_effects(survey, found), f"To try it: {typed}" if rules else ""]
     if not found.met:
         warn("no changes were found that meet every target. This is the nearest miss.")
     elif trial.undecided:

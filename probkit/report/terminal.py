@@ -82,7 +82,7 @@ def _levers(about: About, rows: list[Row], words: Words) -> Iterator[Grid]:
         shown = own[:_MOST_LEVERS]
         steps = () if all(type(row["value"]) is int for row in shown) else ("down_to", "up_to")
         is_one_row = len({row["where"] for row in shown}) == 1
-        columns = ["value", "down", "up", *steps, *(() if is_one_row else ["where"])]
+        columns = ["value", "down", "up", *(steps if is_one_row else ["where"])]
         title = f"{target} ({own[0]['where']})" if is_one_row and own[0]["where"] else target
         title += "." if kind_in(about, own[0], "up") == "mean" else ", in percentage points."
         if len(shown) < len(own):

@@ -54,9 +54,9 @@ def test_every_lever_of_the_built_in_study_changes_just_what_it_names():
 def test_fields_are_levers_also_where_they_come_from_the_default_row():
     rows = {"default": {"hit": 1}, "Big gun": {"kind": "heavy", "hurt": "d6"}, "5..10": {"hit": 3}}
     study = Study(games={"war": {"data": {"guns": rows}, "rolls": {"coin": {"show": {"heads": "d2 == 1"}}}}})
-    names = ["guns.default.hit", "guns.Big_gun.hit", "guns.Big_gun.hurt", "guns.'5..10'.hit"]
+    names = ["guns.Big_gun.hit", "guns.Big_gun.hurt", "guns.'5..10'.hit", "guns.default.hit"]
     assert [lever.name for lever in levers_in(study, "war")] == names
-    assert [lever.name for lever in levers_in(study, "war", ["guns.big gun"])] == names[1:3]
+    assert [lever.name for lever in levers_in(study, "war", ["guns.big gun"])] == names[:2]
 
 
 @pytest.mark.parametrize("seed", range(40))

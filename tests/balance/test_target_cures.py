@@ -2,7 +2,7 @@
 
 import pytest
 
-from probkit import ProbkitWarning, Study, Target, load_study, targets, tune
+from probkit import ProbkitWarning, Study, Target, compare, load_study, targets, tune
 from probkit.balance import target_cures
 from probkit.base.limits import Limit
 from tests.support.running import EXAMPLE, probkit
@@ -25,7 +25,9 @@ def changes(found):
 def test_the_example_is_cured_by_a_smaller_gap():
     found = targets(EXAMPLE)
     assert found.cure.tolist() == ["close_gap=2", ""]
-    assert found.remedy[0] == "close_gap=2 takes it from 67.3 % to 45.5 %, and loses no other target."
+    assert found.remedy[0].startswith("close_gap=2 takes it from 67.3 % to 45.5 %, and loses no other target.")
+    most = compare(EXAMPLE, rules="close_gap=2").query("table == 'herz contest'").iloc[0]
+    assert f"from {100 * most.before:.1f} % to {100 * most.after:.1f} %" in found.remedy[0]
     assert "\n--rule close_gap=2\n" in probkit("targets").out
     assert "--rule" not in probkit("targets --no-cures").out
     assert probkit("tune --format csv").out.splitlines()[1].startswith("2,0.45")
