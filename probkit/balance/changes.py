@@ -10,6 +10,7 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from probkit.balance.survey import Change
+from probkit.base.data import DEFAULT
 from probkit.base.errors import InputError, gathered_warnings
 from probkit.base.progress import progress
 from probkit.base.readers import Reader, fold, takes
@@ -50,6 +51,12 @@ class Lever:
     name: str  # as for --rule
     value: str
     ways: Sequence[Way]
+    field: tuple[str, str, str] | None = None  # its table, row and field, if it is data
+
+    @property
+    def source(self) -> tuple[str, ...]:
+        """As ``Table.reads_of`` names it."""
+        return self.field or (self.unchanged.setting,)
 
     @property
     def unchanged(self) -> Change:
@@ -93,7 +100,9 @@ def levers_in(study: Study, game: str, names: Iterable[str] | None = None) -> li
     for table in data_in(section).values():
         for row in dict.fromkeys([*table.listed, *table]):  # the default row comes last, as it changes the most
             for field, value in table.fields_of(row).items():
-                found.append(Lever(game, f"{table.name}.{name_part(row)}.{field}", typed(value), _ways(value)))
+                name = f"{table.name}.{name_part(row)}.{field}"
+                place = table.name, DEFAULT if fold(row) == DEFAULT else row, field
+                found.append(Lever(game, name, typed(value), _ways(value), place))
     if isinstance(section, Record):
         found += _of_records(game, section, "")
     starts = ("",) if names is None else tuple(f"{fold(name)}." for name in names)

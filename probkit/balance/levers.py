@@ -1,7 +1,7 @@
 """Which numbers matter: how far one step of each lever moves a figure."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -10,7 +10,6 @@ import pandas as pd
 from probkit.balance.changes import Adjustment, Lever
 from probkit.balance.detectors import NOISE
 from probkit.balance.measuring import Gauge, gauges_of, results_of
-from probkit.balance.sentences import quoted
 from probkit.balance.survey import where_of
 from probkit.base.errors import InputError, gathered_warnings, listed
 from probkit.base.progress import progress
@@ -29,7 +28,7 @@ from probkit.tables.frames import About, figure_kinds, frame_of
 from probkit.tables.selection import select
 from probkit.tables.studies import StudyLike, study_of
 
-_WITH_ALL_TRIALS = 10  # levers of a simulated figure, from the top. The others keep what a glance gave.
+_WITH_ALL_TRIALS = 10  # the largest of the levers that a glance leaves in doubt
 _CLEAR = 1.75  # times its 95 % margin. With so many changes tried, one that is only just outside it may well be luck.
 _KINDS: dict[str, Kind] = {
     "value": "text",
@@ -116,8 +115,8 @@ def levers(
     notes = []
     for gauge in gauges:
         effects = _effects(gauge, every_row=table is not None, all_trials=simulate is not None)
-        rows += [_row(gauge, lever, effect) for lever, effect in effects.items()]
-        notes.append(_on_the_rest(gauge, len(effects), words))
+        rows += [_row(gauge, lever, effect) for lever, effect in effects.items() if effect.is_real]
+        notes.append(_on_the_rest(gauge, [effect for effect in effects.values() if not effect.is_real], words))
     kinds = figure_kinds(gauge.selection.table for gauge in gauges)
     about = About("levers", ("target", "lever"), _KINDS, chart="levers", figure_kinds=kinds)
     return frame_of(rows, replace(about, notes=list(filter(None, notes))))
@@ -139,7 +138,7 @@ def _gauge_of(study: Study, method: Method, table: Table, column: str | None, wh
 
 
 def _effects(gauge: Gauge, every_row: bool, all_trials: bool) -> dict[Lever, _Effect]:
-    """Those that are real, the largest first."""
+    """The largest first."""
     standing = gauge.rows(()) or []
     watched = range(len(standing)) if every_row else [standing.index(gauge.worst_of(standing))]
 
@@ -160,10 +159,11 @@ def _effects(gauge: Gauge, every_row: bool, all_trials: bool) -> dict[Lever, _Ef
         for lever in gauge.levers:
             found[lever] = largest(lever, first)
             advance(1)
-        for lever in ranked(found)[:again]:
-            found[lever] = largest(lever, gauge.method) if found[lever].size else found[lever]
-            advance(len(found) / again)
-    return {lever: found[lever] for lever in ranked(found) if found[lever].is_real}
+        in_doubt = [lever for lever in ranked(found) if found[lever].size and not found[lever].is_real][:again]
+        for lever in in_doubt:
+            found[lever] = largest(lever, gauge.method)
+            advance(len(found) / len(in_doubt))
+    return {lever: found[lever] for lever in ranked(found)}
 
 
 def _moved(gauge: Gauge, step: Adjustment, before: list[Row], method: Method) -> list[Figure]:
@@ -204,11 +204,17 @@ def _row(gauge: Gauge, lever: Lever, effect: _Effect) -> Row:
     }
 
 
-def _on_the_rest(gauge: Gauge, listed_count: int, words: Words) -> str:
-    """A note on the levers that are left out."""
-    target = quoted([gauge.target.name], words)
+def _on_the_rest(gauge: Gauge, left_out: Sequence[_Effect], words: Words) -> str:
     count = len(gauge.levers)
+    most = max((effect.size for effect in left_out), default=0.0)
     if not count:
-        return words("lever.of_target", target=gauge.target.name, remark=words("lever.no_levers"))
-    phrase = "lever.lost_in_noise" if isinstance(gauge.standing["value"], Estimate) else "lever.idle"
-    return words(phrase, target=target, idle=count - listed_count, count=count) if listed_count < count else ""
+        remark = words("lever.no_levers")
+    elif not left_out:
+        return ""
+    elif most > NOISE:
+        is_mean = gauge.selection.table.columns[gauge.selection.column] == "mean"
+        size = words.number(most) if is_mean else words.points(most)
+        remark = words("lever.lost_in_noise", idle=len(left_out), count=count, size=size)
+    else:
+        remark = words("lever.idle", idle=len(left_out), count=count)
+    return words("lever.of_target", target=gauge.target.name, remark=remark)

@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
@@ -10,9 +11,11 @@ from probkit.balance.changes import Lever, Shortfall, levers_in
 from probkit.balance.detectors import NOISE
 from probkit.balance.searching import finding_rows
 from probkit.balance.survey import Change, Survey, where_of
+from probkit.base.data import DEFAULT
 from probkit.base.errors import InputError, gathered_warnings, shown
 from probkit.engine.results.estimates import Estimate, Figure
 from probkit.engine.running.method import Method
+from probkit.study.data import data_in
 from probkit.study.model import Study, Target
 from probkit.study.overrides import with_changes
 from probkit.study.tables import Query, Row, Table
@@ -114,7 +117,25 @@ class Gauge:
 
     @functools.cached_property
     def levers(self) -> list[Lever]:
-        """Those that its table can read."""
+        """Those that its rows read."""
+        return self.levers_after(())
+
+    def levers_after(self, made: Changes) -> list[Lever]:
+        """A change may bring others into play, as a first prayer does the dice of healing."""
+        table = self.selection.table
+        if not table.reader or self.selection.options.get("best") is True:  # best play reads more than the habit
+            return self._levers_of_its_tables
+        study = self._under(made)
+        with gathered_warnings(pass_on=False):
+            reads = table.reads_of(Query(study, table.method_in_tools(self.method)), self.selection.options) or set()
+        data = data_in(study.section(table.game))
+        fields = [read for read in reads if len(read) == 3]
+        inherited = Counter((name, DEFAULT, field) for name, row, field in fields if field not in data[name][row])
+        reads |= {read for read, count in inherited.items() if count > 1}  # for one row, its own lever does the same
+        return [lever for lever in self._levers_of_its_tables if lever.source in reads]
+
+    @functools.cached_property
+    def _levers_of_its_tables(self) -> list[Lever]:
         games = dict.fromkeys(table.game for table in self._tables if table.game != table.name)
         return [lever for game in games for lever in levers_in(self.study, game) if self._reads(lever.unchanged)]
 
@@ -201,9 +222,11 @@ class Gauge:
             survey = Survey(self.study, selection.games_of(self.study), method=method).under(*changes)
             found = finding_rows(survey, selection.places(self.study))
             return selection.matching(found) or [{**selection.filters, "cases": 0, "size": 0.0}]
-        named = [(f"{change.game}.{change.name}", change.value) for change in changes]
-        study = with_changes(self.study, named) if changes else self.study
-        return selection.rows(Query(study, selection.table.method_in_tools(method)))
+        return selection.rows(Query(self._under(changes), selection.table.method_in_tools(method)))
+
+    def _under(self, changes: Changes) -> Study:
+        with gathered_warnings(pass_on=False):  # the designer has not asked for these rules
+            return with_changes(self.study, [(f"{change.game}.{change.name}", change.value) for change in changes])
 
     def worst_of(self, rows: Sequence[Row]) -> Row:
         return max(rows, key=lambda row: _badness(row[self.selection.column], *self.target.between))

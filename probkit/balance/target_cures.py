@@ -145,17 +145,15 @@ class _Search:
     def extend(self, plan: Plan) -> tuple[Plan | None, list[Plan]]:
         """The plan finished with one more change, if that can be done; or else the ways to go on, the best first."""
         missed = [gauge for gauge in self.gauges if not gauge.holds(_changes(plan))]
-        if not missed:
+        if not missed or not all(gauge.result(_changes(plan)) for gauge in missed):
             return None, []
         guide = missed[0]
-        shared = set.intersection(*({lever.unchanged for lever in gauge.levers} for gauge in missed))
-        cures = []
-        for found in self.meeting(guide, plan, guide.levers):
+        levers = [gauge.levers_after(_changes(plan)) for gauge in missed]
+        shared = set.intersection(*({lever.unchanged for lever in own} for own in levers))
+        for found in self.meeting(guide, plan, [lever for lever in levers[0] if lever.unchanged in shared]):
             if self.accepts((*plan, found), self.gauges):
                 return (*plan, found), []
-            cures.append(found)
-            if not shared and len(cures) >= self._breadth:  # no one lever can finish it
-                break
+        cures = list(itertools.islice(self.meeting(guide, plan, levers[0]), 3 * self._breadth))
         cures.sort(key=lambda found: self.distance((*plan, found)))
         start = guide.shortfall_after(_changes(plan))() or 0.0
         trail = self.trails[guide, plan]
@@ -220,7 +218,7 @@ class _Search:
 
     @property
     def _breadth(self) -> int:
-        return max(2, _BREADTH // max(len(gauge.levers) for gauge in self.gauges))
+        return max(2, _BREADTH // max(1, *(len(gauge.levers) for gauge in self.gauges)))
 
     def _objection(self, plan: Plan) -> str:
         with gathered_warnings(pass_on=False):  # of tables that nobody has asked for

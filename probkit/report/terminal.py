@@ -76,11 +76,12 @@ def _grids(about: About, rows: list[Row], words: Words) -> Iterator[Grid]:
 
 
 def _levers(about: About, rows: list[Row], words: Words) -> Iterator[Grid]:
-    """A grid for each target. The values that a step leads to, and the row, are shown where they are not plain."""
+    """A grid for each target. The values that a step leads to, and the row, are shown where they say more and fit."""
     for target, group in itertools.groupby(rows, lambda row: row["target"]):
         own = list(group)
         shown = own[:_MOST_LEVERS]
-        steps = () if all(type(row["value"]) is int for row in shown) else ("down_to", "up_to")
+        is_plain = "up_low" in own[0] or "down_low" in own[0] or all(type(row["value"]) is int for row in shown)
+        steps = () if is_plain else ("down_to", "up_to")
         is_one_row = len({row["where"] for row in shown}) == 1
         columns = ["value", "down", "up", *(steps if is_one_row else ["where"])]
         title = f"{target} ({own[0]['where']})" if is_one_row and own[0]["where"] else target

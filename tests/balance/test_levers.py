@@ -6,8 +6,9 @@ import pytest
 
 from probkit import Game, InputError, Study, d, levers, plot
 from tests.support import model_rolls as model
-from tests.support.running import EXAMPLE, probkit
+from tests.support.running import EXAMPLE, ROOT, probkit
 
+ARMOURY = ROOT / "tests" / "data" / "armoury.toml"
 DUEL = """
 [games.duel.rules]
 armour = 12
@@ -51,7 +52,7 @@ def test_a_table_takes_its_options_and_dice_move_by_their_bonus(duel):
         ["armour", "11", "13"],
     ]
     assert found[["down", "up"]].to_numpy().ravel() == pytest.approx([-0.5, 0.5, 0, 0.5, 7.5 / 20, -7.5 / 20])
-    assert found.attrs["probkit"]["notes"] == ["“duel attack: mean_damage”: 1 of 4 levers do not move it."]
+    assert found.attrs["probkit"]["notes"] == []
 
 
 def test_of_several_rows_a_lever_shows_the_one_that_it_moves_most(duel):
@@ -88,7 +89,22 @@ def test_noise_is_no_lever(trials, seed):
     [row] = levers(noisy(trials), table="roll", rng=seed).itertuples()
     assert row.lever == "need"
     assert row.down_low < 1 / 8 < row.down_high and row.up_low < -1 / 8 < row.up_high
-    assert row.up_high - row.up_low == pytest.approx(2 * 1.96 * math.sqrt((3 / 16 + 7 / 64) / trials), rel=0.05)
+
+
+def test_a_lever_that_a_glance_leaves_in_doubt_gets_all_the_trials():
+    table = {"show": {"hit": "d100 <= need + 20 * coarse"}, "simulate": 200_000}
+    study = Study(games={"own": {"rules": {"need": 30, "coarse": 1}, "rolls": {"roll": table}}})
+    found = levers(study, table="roll").set_index("lever")
+    widths = found.up_high - found.up_low
+    assert found.up.tolist() == pytest.approx([0.2, 0.01], abs=0.009)
+    assert widths["need"] == pytest.approx(2 * 1.96 * math.sqrt(0.5 / 200_000), rel=0.02) and widths["coarse"] > 0.02
+
+
+def test_a_weapon_is_moved_by_its_own_fields_and_by_its_foes():
+    found = levers(ARMOURY, table="volley", column="mean_wounds", weapon="Pistol", foe="Militia").set_index("lever")
+    assert {name.rpartition(".")[0] for name in found.index} == {"weapons.Pistol", "troops.Militia"}
+    assert found.up["weapons.Pistol.skill"] == pytest.approx(-1 / 6 * 4 / 6 * 4 / 6)
+    assert "One step changes nothing for" in found.attrs["probkit"]["notes"][0]
 
 
 def test_the_command_and_its_tornado(duel, tmp_path):
