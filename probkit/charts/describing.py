@@ -26,6 +26,7 @@ from probkit.charts.description import (
     colour_at,
     plain,
 )
+from probkit.charts.encounters import arranged
 from probkit.study.settings import typed
 from probkit.study.tables import Kind, Layout, Mark, Row
 from probkit.tables.kinds import could_be
@@ -40,6 +41,7 @@ _MOST_VARIED = 2  # columns
 
 def describe(table: WordedRows, *columns: str, most_places: int = _MOST_NAMED) -> Chart:
     """The table's chart, of these columns or else the usual ones. Its title is the question that it answers."""
+    table, left_out = arranged(table)
     about = table.about
     words = table.words
     columns = tuple(_figure_named(table, column) for column in columns)
@@ -53,7 +55,7 @@ def describe(table: WordedRows, *columns: str, most_places: int = _MOST_NAMED) -
     layout = layout_of(table, columns)
     held = {key: usual_value(table, key) for key in keys_without_room(table, layout, most_places)}
     chart = layouts.filled(table.where(**held), layout)
-    notes = list(chart.notes)
+    notes = [*chart.notes, *left_out]
     if held:
         notes.append(words("chart.no_room", keys=words.join(map(table.label, held))))
     if not columns and not layouts.declared_layouts(table):
@@ -91,7 +93,8 @@ def _figure_named(table: WordedRows, column: str) -> str:
 def _question(table: WordedRows, topic: str) -> str:
     if not table.words.has(f"question.{topic}"):
         return table.about.title
-    return table.words(f"question.{topic}", name=table.about.keys[0] if table.about.keys else "")
+    name = table.about.keys[0] if table.about.keys else ""
+    return table.words(f"question.{topic}", name=name, title=table.about.title)
 
 
 def layout_of(table: WordedRows, columns: Sequence[str] = ()) -> Layout:

@@ -159,7 +159,9 @@ def _row_names(panel: Panel) -> tuple[dict[int, str], str]:
         return {}, ""
     places = {row: panel.places[row] for row in marks.named_rows(panel)}
     say_the_axis = all(place.full == f"{panel.place_axis} {place.short}" for place in places.values())
-    if (panel.mark == "heat" or say_the_axis) and len(places) > 3 and BETWEEN_KEYS not in panel.place_axis:
+    are_words = say_the_axis and all(place.short[:1].isalpha() for place in places.values())
+    is_clear = len(places) > (1 if are_words else 3)
+    if (panel.mark == "heat" or say_the_axis) and is_clear and BETWEEN_KEYS not in panel.place_axis:
         return {row: _fitted(place.short.replace("\n", " ")) for row, place in places.items()}, panel.place_axis
     return {row: _fitted(place.full) for row, place in places.items()}, ""
 

@@ -1,6 +1,8 @@
 """Choosing a table's layout, and filling it with the table's figures."""
 
+import itertools
 import math
+import statistics
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -12,6 +14,7 @@ from probkit.charts.description import (
     BETWEEN_KEYS,
     COLOURS,
     GREY,
+    ORANGE,
     PALE,
     RUST,
     Chart,
@@ -32,6 +35,7 @@ _MOST_BARS = 16  # more rows than this read better as a heat map, or else sorted
 _MOST_STACKS = 30
 _LONG_SCALE = 60  # values. A heat map has no room for the figures of more.
 _MOST_LINES = 40
+_WARM = (RUST, ORANGE)  # for a designer's columns in which lower is better
 
 
 def default_columns(table: WordedRows) -> list[str]:
@@ -89,6 +93,7 @@ def declared_layouts(table: WordedRows) -> list[Layout]:
     about = table.about
     layouts = [] if about.reshaped else [Layout(*layout) for layout in about.layouts]  # JSON makes lists of them
     possible = [layout for layout in layouts if set(_without(layout.columns, layout.rest)) <= set(about.kinds)]
+    possible = [layout for layout in possible if not layout.topic or layout.across in (None, *about.keys)]
     return [layout for layout in possible if layout.topic == possible[0].topic]
 
 
@@ -214,14 +219,20 @@ def _in_order(table: WordedRows, layout: Layout, keys: Sequence[str]) -> dict[Ca
     is_long = about.own and len(cases) > _MOST_BARS
     if not (is_long or about.sorted_by) or len(keys) != 1 or table.is_scale(keys[0]):
         return cases
-    column = about.sorted_by or layout.columns[-1 if layout.mark == "stacks" else 0]
-    sign = 1 if about.sorted_by in (*about.lower_is_better, *about.ranked[:1]) else -1
-    figures: dict[Case, list[float]] = {}
+    first = about.sorted_by or layout.columns[-1 if layout.mark == "stacks" else 0]
+    columns = [first, *_without(layout.columns, first, layout.rest)]  # the others settle ties
+    is_bad = [column in (*about.lower_is_better, *about.ranked[:1]) for column in columns]
+    is_bad[0] = is_bad[0] and bool(about.sorted_by)
+    rows: dict[Case, list[Row]] = {}
     for row in table.rows:
-        if not math.isnan(number_in(row, column)):
-            figures.setdefault(case_of(row, keys), []).append(float(row[column]))
-    ranks = {case: round(sign * sum(own) / len(own), 12) for case, own in figures.items()}
-    return {case: cases[case] for case in sorted(cases, key=lambda case: ranks.get(case, math.inf))}
+        rows.setdefault(case_of(row, keys), []).append(row)
+
+    def rank(case: Case, column: str, lowest_first: bool) -> float:
+        figures = [float(row[column]) for row in rows[case] if not math.isnan(number_in(row, column))]
+        return round(statistics.fmean(figures), 12) * (1 if lowest_first else -1) if figures else math.inf
+
+    ranks = {case: [rank(case, *pair) for pair in zip(columns, is_bad, strict=True)] for case in cases}
+    return {case: cases[case] for case in sorted(cases, key=lambda case: ranks[case])}
 
 
 def first_columns(table: WordedRows, layout: Layout) -> list[str]:
@@ -300,6 +311,11 @@ def _colours(table: WordedRows, layout: Layout, series: Sequence[Series]) -> lis
         return [*shades(BAD_TO_GOOD[:2], bad), BAD_TO_GOOD[2], *shades(BAD_TO_GOOD[:2:-1], good)[::-1]]
     if layout.mark == "stacks" and len(layout.columns) > 1:
         return shades(BAD_TO_GOOD, len(series))
+    is_bad = [one.column in about.lower_is_better for one in series]
+    if about.own and len({one.column for one in series}) == len(series) and 0 < sum(is_bad) <= len(_WARM):
+        warm = iter(_WARM)
+        others = itertools.cycle(colour for colour in COLOURS if colour not in _WARM)
+        return [next(warm if bad else others) for bad in is_bad]
     # A figure that is the same for each of the coloured cases comes first, in grey.
     shared = [one for one in series if layout.across and about.same_for_each.get(one.column) == layout.across]
     return [*shades((GREY, PALE), len(shared)), *map(colour_at, range(len(series) - len(shared)))]

@@ -12,14 +12,14 @@ from probkit.base.errors import LimitError
 from probkit.charts.cases import WordedRows
 from probkit.language import Words
 from probkit.report.document import Block, Heading, Link, TableBlock, Text, chart_blocks
-from probkit.report.grids import Grid, cell, long_grid, wide_grid
+from probkit.report.grids import Grid, cell, figure_text, long_grid, wide_grid
 from probkit.study.games import Declaration
 from probkit.study.model import Study
 from probkit.study.overrides import changed_settings
 from probkit.study.tables import Options, Query, Row
 from probkit.tables.asking import framed
 from probkit.tables.catalog import table_named
-from probkit.tables.frames import About, about_of, rows_of
+from probkit.tables.frames import ENDS, About, about_of, rows_of
 
 _LONG = 24  # a table with more rows goes to the appendix
 
@@ -36,6 +36,11 @@ class ReportTable(WordedRows):
     def figure(self, row: Row, column: str) -> str:
         """With its interval, if it is simulated."""
         return cell(self.about, row, column, self.words)
+
+    def roughly(self, figure: float, column: str) -> str:
+        """For a sentence, in which ≈ stands for a simulation's interval."""
+        text = figure_text(figure, self.about.kinds[column], self.words)
+        return f"≈{text}" if column + ENDS[0] in self.rows[0] else text
 
     def lowest(self, column: str) -> Row:
         return min(self.rows, key=lambda row: row[column])
@@ -78,13 +83,15 @@ def is_process(about: About) -> bool:
     return "mean_rounds" in about.kinds
 
 
-def _own_labels(about: About, words: Words) -> dict[str, str]:
+def _own_labels(about: About, words: Words, is_encounter: bool) -> dict[str, str]:
     """A designer's names stay, but for their underscores. The columns that probkit adds are translated."""
     labels = {name: about.spoken(name, words) for name in (*about.keys, *about.kinds)}
     ours = {"chance": "column.success"}  # of a test that passes or fails
     if is_process(about):
         goal = "report.best_goal" if "habit_goal" in labels else "report.goal"
         ours |= {"goal": goal, "habit_goal": "report.habit_goal", "mean_rounds": "report.mean_rounds"}
+    if is_encounter:
+        ours |= {name: f"encounter.{name}" for name in labels if words.has(f"encounter.{name}")}
     labels |= {name: words(phrase) for name, phrase in ours.items() if name in labels}
     return labels if len(set(labels.values())) == len(labels) else {}
 
@@ -119,7 +126,8 @@ class Report:
             rows = [row for case in cases for row in self.survey.rows(declared, None, case)]
             table = report_table(framed(declared, self.study, Query(self.study, words=self.words), rows), self.words)
             if declared.own:
-                table = replace(table, about=replace(table.about, labels=_own_labels(table.about, self.words)))
+                labels = _own_labels(table.about, self.words, is_encounter=declared.trace is not None)
+                table = replace(table, about=replace(table.about, labels=labels))
             self._tables[key] = table
         return self._tables[key]
 

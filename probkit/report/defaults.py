@@ -9,6 +9,7 @@ from typing import NamedTuple
 from probkit.base.errors import InputError
 from probkit.charts.layouts import default_columns
 from probkit.language import capital
+from probkit.report import encounters
 from probkit.report.building import Report, ReportTable, is_process
 from probkit.report.document import Block, Heading, Items, TableBlock, Text
 from probkit.report.grids import wide_grid
@@ -59,6 +60,7 @@ def chapter(report: Report, game: Declaration) -> Iterator[Block]:
         if declared.text:
             yield Text(declared.text)
         yield Text(_answer(table), "answer")
+        yield from encounters.after_note(report, game, declared)
         yield from _rankings(report, table, title)
         yield from _charts(report, table, title)
         play = _best_play(report, declared)
@@ -66,6 +68,9 @@ def chapter(report: Report, game: Declaration) -> Iterator[Block]:
         yield from report.table_or_appendix(table.long(), caption, longest=_PAGE_ROWS)
         if play:
             yield from _best_section(report, play, title)
+        yield from encounters.sections(report, declared, title)
+        if declared.trials:
+            report.simulated.append(title)
     yield from report.skipped()
 
 
@@ -88,9 +93,11 @@ def _answer(table: ReportTable) -> str:
     phrase = "chance" if table.about.kinds[column] == "chance" else "mean"
     if is_process(table.about) and column == "goal":
         phrase = f"goal_{phrase}"
+    if column == "win" and "wiped_out" in table.about.kinds:
+        phrase = "win"
     what = words(f"answer.the_{phrase}", what=table.label(column))
-    least = table.figure(low, column)
-    most = table.figure(high, column)
+    least = table.roughly(low[column], column)
+    most = table.roughly(high[column], column)
     if least == most:
         return words("answer.figure", what=what, figure=least)
     return words("answer.range", what=what, low=least, high=most, worst=table.case(low), best=table.case(high))
@@ -220,10 +227,10 @@ def _on_sheet(table: ReportTable) -> Iterator[Block]:
 
 
 def simulation_check(report: Report, game: Declaration) -> Check | None:
-    """The middle row of the first table that has chances."""
+    """The middle row of the first exact table that has chances. An encounter's others may only repeat ``win``."""
     for declared, table in worked_out(report, game):
-        chances = table.about.of_kind("chance")
-        if chances:
+        chances = ["win"] if declared.trace else table.about.of_kind("chance")
+        if chances and not declared.trials:
             middle = table.rows[len(table.rows) // 2]
             return Check(declared.name, chances, {key: middle[key] for key in table.about.keys})
     return None

@@ -15,6 +15,7 @@ from probkit.charts import layouts
 from probkit.charts.cases import WordedRows, number_in
 from probkit.charts.describing import describe, keys_without_room, layout_of, usual_value
 from probkit.charts.description import INK, Panel, Series
+from probkit.charts.encounters import arranged
 from probkit.language import capital
 from probkit.report.grids import cell
 
@@ -41,6 +42,7 @@ def chart_view(table: WordedRows, pinned: Pinned, earlier: Pinned, column: str, 
     columns = {name: table.about.spoken(name, table.words) for name in table.about.of_kind("chance", "mean", "change")}
     if not table.rows or not columns:
         return ChartView(None, columns, "", {})
+    table, notes = arranged(table)
     try:
         layout = layout_of(table)
         usual = layouts.first_columns(table, layout)
@@ -63,7 +65,7 @@ def chart_view(table: WordedRows, pinned: Pinned, earlier: Pinned, column: str, 
         panel = layouts.filled(shown, layout).panels[0]
     except InputError:  # too many rows, or rows that no key tells apart
         return ChartView(None, columns, column if column in columns else "", {})
-    return ChartView(_Renderer(shown, pinned, panel).options(), columns, column, slices)
+    return ChartView(_Renderer(shown, pinned, panel).options(), columns, column, slices, tuple(notes))
 
 
 def described_view(table: WordedRows, *columns: str) -> ChartView:

@@ -22,9 +22,13 @@ from probkit.language import capital
 from probkit.notation.formulas import Scope
 from probkit.study.inputs import input_option
 from probkit.study.probes import usual_probes
-from probkit.study.tables import Kind, Table, switch
+from probkit.study.tables import Kind, Layout, Table, switch
 
 _ENDS = ("_low", "_high")  # what a simulation adds to a column's name
+_ENCOUNTER_LAYOUTS = (
+    Layout(("out",), across="member", topic="members"),
+    Layout(("over", "win"), across="round", topic="rounds"),
+)
 
 
 class Encounters(NamedTuple):
@@ -115,6 +119,7 @@ def table_of(
         ranked=ranked,
         lower_is_better=lower,
         player_chooses=chooses,
+        layouts=_ENCOUNTER_LAYOUTS if isinstance(rows, EncounterRows) else (),
         remarks={"advice": tuple(inputs)} if has_best else {},
     )
 

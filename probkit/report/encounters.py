@@ -1,0 +1,92 @@
+"""The further sections on an encounter: who ends up out, and how long it lasts."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from probkit.base.readers import fold
+from probkit.charts.cases import case_of
+from probkit.charts.describing import usual_value
+from probkit.charts.encounters import NEARLY_ALL, WHO, arranged, round_when
+from probkit.report.building import Report, ReportTable
+from probkit.report.document import Block, Heading, Text
+from probkit.report.grids import Grid
+from probkit.study.games import Declaration
+from probkit.study.tables import Table
+from probkit.tables.arranging import mean_of
+
+_MOST_ROWS = 2_000  # of a printed table, which come on top of those that the report's limits count
+
+
+def sections(report: Report, declared: Table, title: str) -> Iterator[Block]:
+    words = report.words
+    for topic, switch, answer_of in (("members", "by_member", _who_is_out), ("rounds", "by_round", _how_long)):
+        own_keys = [key for key in declared.keys if declared.needs.get(key) == switch]
+        if not own_keys:
+            continue
+        table = report.table(declared.name, **{switch: True})
+        if not table.rows:
+            continue
+        answer = answer_of(table)
+        yield Heading(words(f"question.{topic}", title=title), 2)
+        yield Text(answer, "answer")
+        if topic == "rounds" or any(row["out"] for row in table.rows):
+            yield from report.chart(table, words(f"caption.{topic}", table=title), answer)
+        if len(table.rows) > _MOST_ROWS:
+            yield Text(words("report.see_command", command=f"{declared.name} --{switch.replace('_', '-')}"), "note")
+        else:
+            caption = words(f"caption.{topic}_figures", table=title)
+            yield from report.table_or_appendix(table.long(), caption, *_excerpt(table, own_keys))
+
+
+def _excerpt(table: ReportTable, own_keys: Sequence[str]) -> tuple[Grid, str]:
+    """One case, without its long tail of rounds, and what it covers."""
+    inputs = [key for key in table.about.keys if key not in own_keys]
+    case = table.where(**{key: usual_value(table, key) for key in inputs})
+    named = [case.case(case.rows[0], *inputs)] if inputs else []
+    if "round" in own_keys:
+        last = round_when(case.rows, NEARLY_ALL)
+        case = replace(case, rows=case.rows[:last])
+        named.append(f"{table.label('round')} 1–{last}")
+    return case.long(), table.words("format.comma").join(named)
+
+
+def after_note(report: Report, game: Declaration, declared: Table) -> Iterator[Text]:
+    """The figures of an encounter that follows another are not its own alone."""
+    written = vars(game.written).get("encounters", ()) if game.written else ()
+    for name, encounter in written:
+        if declared.name == f"{game.name} {fold(name)}" and encounter.after:
+            earlier = report.survey.table(f"{game.name} {fold(encounter.after)}")
+            yield Text(report.words("report.after", earlier=earlier.title), "note")
+
+
+def _who_is_out(table: ReportTable) -> str:
+    """Of the first side, for which the figures are told."""
+    words = table.words
+    party, _ = arranged(table.where(side=table.rows[0]["side"]))
+    chances = {who: float(mean_of([row["out"] for row in party.where(**{WHO: who}).rows])) for who in party.values(WHO)}
+    most = max(chances, key=lambda who: chances[who])
+    least = min(chances, key=lambda who: chances[who])
+    high = table.roughly(chances[most], "out")
+    low = table.roughly(chances[least], "out")
+    if not chances[most]:
+        return words("answer.nobody_out", side=table.rows[0]["side"])
+    if high == low:
+        answer = words("answer.all_out", members=words.join(chances), chance=high)
+    else:
+        answer = words("answer.most_out", most=most, high=high, least=least, low=low)
+    inputs = [key for key in party.about.keys if key != WHO and party.count([key]) > 1]
+    return f"{answer} {words('answer.averaged', keys=words.join(map(table.label, inputs)))}" if inputs else answer
+
+
+def _how_long(table: ReportTable) -> str:
+    words = table.words
+    inputs = [key for key in table.about.keys if key != "round"]
+    cases = [list(rows) for _, rows in itertools.groupby(table.rows, lambda row: case_of(row, inputs))]
+    ends = {}
+    for name, share in (("half", 0.5), ("most", 0.9)):
+        rounds = [round_when(rows, share) for rows in cases]
+        ends[name] = str(min(rounds)) if min(rounds) == max(rounds) else f"{min(rounds)}–{max(rounds)}"
+    answer = words("answer.length", **ends)
+    differs = any("–" in text for text in ends.values())
+    return f"{answer} {words('answer.depends', keys=words.join(map(table.label, inputs)))}" if differs else answer
