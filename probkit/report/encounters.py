@@ -70,7 +70,7 @@ def _who_is_out(table: ReportTable) -> str:
     high = table.roughly(chances[most], "out")
     low = table.roughly(chances[least], "out")
     if not chances[most]:
-        return words("answer.nobody_out", side=table.rows[0]["side"])
+        return words("answer.side_stays_in", side=table.rows[0]["side"])
     if high == low:
         answer = words("answer.all_out", members=words.join(chances), chance=high)
     else:

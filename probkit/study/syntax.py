@@ -1,5 +1,7 @@
 """TOML as people type it, and what to tell them where it cannot be read."""
 
+import copy
+import functools
 import re
 import tomllib
 from collections.abc import Mapping, Sequence
@@ -26,6 +28,12 @@ def study_span(lines: str) -> tuple[int, int]:
 
 
 def parsed(typed: str) -> dict[str, object]:
+    """The text's values, which the caller may change."""
+    return copy.deepcopy(_parsed(typed))
+
+
+@functools.lru_cache(maxsize=2)  # an edit asks several times about the text before it and after it
+def _parsed(typed: str) -> dict[str, object]:
     typed = re.sub(r"\r+\n?", "\n", typed)
     start, end = study_span(typed)
     typed = "\n" * typed.count("\n", 0, start) + typed[start:end]  # each line keeps its number

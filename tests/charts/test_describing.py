@@ -11,9 +11,9 @@ import pytest
 import probkit as pk
 from probkit import herz, qin
 from probkit.app.figures import jobs
-from probkit.app.model.reading import read
 from probkit.charts import standing_alone
 from probkit.language import Words
+from tests.app.test_app_model import answer
 from tests.support.running import ROOT
 
 FIGHT = ROOT / "probkit" / "games" / "written" / "starters" / "fight.toml"
@@ -42,7 +42,7 @@ def test_files_and_the_app_open_on_a_column_in_which_the_weapons_differ():
     # Only a natural 20 lets the sword deal 12, on 6 of its 8 faces. The axe needs 11 or 12, or else 5 and a 20.
     assert sword.values[0] == pytest.approx(1 / 20 * 6 / 8)
     assert axe.values[0] == pytest.approx(15 / 20 * 2 / 12 + 1 / 20 * 8 / 12)
-    view = jobs.table((), read(FIGHT.read_text()).source, None, jobs.Question("fight attack"), "en")
+    view = answer(jobs.table, FIGHT.read_text(), jobs.Question("fight attack"), jobs.Drawing(), "en").value
     drawn = [[point["value"] / 100 for point in series["data"]] for series in view.chart.options["series"]]
     assert drawn == [pytest.approx(sword.values), pytest.approx(axe.values)]
 

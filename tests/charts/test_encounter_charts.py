@@ -13,6 +13,7 @@ from probkit.app.figures import jobs
 from probkit.app.model.reading import read
 from probkit.charts import standing_alone
 from probkit.language import Words
+from tests.app.test_app_model import answer
 from tests.charts.test_charts import assert_legible
 from tests.support.pdfs import pages
 
@@ -77,7 +78,7 @@ def test_they_are_legible_however_the_table_is_asked_for(switch, options):
 def test_the_app_draws_the_same_grid():
     question = jobs.Question("pit bout", (("by_member", True),))
     pinned = read(TEXT.replace("Rat = { lands = 1 }", "Rat = { lands = 2 }")).source
-    view = jobs.table((), read(TEXT).source, pinned, question, "en")
+    view = answer(jobs.table, TEXT, question, jobs.Drawing(pinned), "en").value
     assert view.chart.options["series"][0]["data"][0]["value"] == pytest.approx([0, 0, 100 * (1 / 5 - 1 / 3)])
     assert view.chart.options["yAxis"]["data"] == ["Ada", "foe (pack)"]
 

@@ -194,7 +194,7 @@ class _Renderer:
             unit = self.table.words("report.short_points", value="{value}")
         legend = {"show": has_legend, "data": names, "top": 0, "itemWidth": 14, "itemHeight": 10, "itemGap": 8}
         pointer = {"type": "line" if self.panel.mark == "lines" else "shadow"}
-        ticks = {"hideOverlap": True, "textMargin": 0, "lineHeight": 13, "fontSize": 10.5}
+        ticks: Options = {"hideOverlap": True, "textMargin": 0, "lineHeight": 13, "fontSize": 10.5}
         are_slanted = _NAMED_PLACES < len(places) <= _MOST_PLACES and len(max(places, key=len)) > 7
         if are_slanted:
             ticks |= {"interval": 0, "rotate": 60, "width": 70, "overflow": "truncate", "hideOverlap": False}
