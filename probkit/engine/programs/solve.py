@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from probkit.base import limits
-from probkit.engine.arrays import Array, add_up, group
+from probkit.engine.arrays import Array, add_up, group, locate
 from probkit.engine.programs.budget import Budget, runs, shares
 from probkit.engine.programs.loops import looped
-from probkit.engine.programs.plan import Block, Scan, Single, Task, plan_of
+from probkit.engine.programs.plan import Block, Scan, Task, plan_of
 from probkit.engine.programs.scan import scanned
 from probkit.engine.programs.simplify import with_small_pools_listed
 from probkit.engine.programs.steps import FEWER_PASSES, Program, Step, calculated, refuse_failed
@@ -18,6 +18,7 @@ from probkit.engine.programs.steps import FEWER_PASSES, Program, Step, calculate
 _IN_PYTHON = 100  # a case that is handled in plain Python costs as much as this many in an array
 _ARITHMETIC = 1 / 8  # and one sum or comparison as much as this
 _STEPS_PER_CALL = 8  # of a loop's body, which cost as much as one of the budget's calls
+_MOST_REMEMBERED = 10_000  # outcomes of a task. With more, working them out costs little beside using them.
 _MANY_KINDS_OF_DICE = 2000  # from here on, a sample of them is worked out first
 _SAMPLED_ROWS = 64
 _OUTLIERS = 3  # the largest results of the sample are left out,
@@ -47,6 +48,13 @@ class _Table:
         return _Table(columns, add_up(numbers, self.chances, len(examples)))
 
 
+class _Remembered(NamedTuple):
+    cases: list[Array]  # of what a task reads
+    size: int
+    found: _Table
+    cutoff: float
+
+
 def solve(program: Program, inputs: Mapping[Any, Array], size: int, budget: Budget) -> Solved:
     if not size:
         return Solved(np.arange(0), [np.arange(0) for _ in program.outputs], budget.ones(0))
@@ -61,6 +69,7 @@ class _Solver:
         self.plan = plan_of(program)
         self.budget = budget
         self.passes_around = passes_around
+        self.remembered: dict[int, _Remembered] = {}  # in a loop's body: each task's last outcomes, by its id
 
     def solved(self, inputs: Mapping[Any, Array], size: int) -> Solved:
         given = {at: inputs[step.detail] for at, step in enumerate(self.steps) if step.kind == "input"}
@@ -107,15 +116,29 @@ class _Solver:
 
     def _outcomes(self, task: Task, table: _Table) -> tuple[Array, _Table]:
         """For each row the number of its case, and what the task can give in each case."""
-        cases, examples = group([table.columns[at] for at in task.reads], len(table))
-        given = {at: table.columns[at][examples] for at in task.reads}
+        columns = [table.columns[at] for at in task.reads]
+        before = self.remembered.get(id(task))
+        if before:
+            cases = locate(dict(enumerate(before.cases)), before.size, dict(enumerate(columns)), len(table))
+            if cases.min() >= 0:
+                self.budget.cutoff += before.cutoff
+                return cases, before.found
+        cases, examples = group(columns, len(table))
+        distinct = [column[examples] for column in columns]
+        cutoff = self.budget.cutoff
+        found = self._worked_out(task, dict(zip(task.reads, distinct, strict=True)), len(examples))
+        if self.passes_around > 1 and len(found) <= _MOST_REMEMBERED:
+            self.remembered[id(task)] = _Remembered(distinct, len(examples), found, self.budget.cutoff - cutoff)
+        return cases, found
+
+    def _worked_out(self, task: Task, given: Mapping[int, Array], size: int) -> _Table:
         if isinstance(task, Block):
-            return cases, self.run(task.tasks, given, len(examples), task.sets)
-        if isinstance(task, Single) and self.steps[task.sets[0]].kind == "carried":
-            return cases, self._looped(task.sets, given, len(examples))
-        if isinstance(task, Single):
-            return cases, self._rolled(task.sets[0], given, len(examples))
-        return cases, self._read(task, given, len(examples))
+            return self.run(task.tasks, given, size, task.sets)
+        if isinstance(task, Scan):
+            return self._read(task, given, size)
+        if self.steps[task.sets[0]].kind == "carried":
+            return self._looped(task.sets, given, size)
+        return self._rolled(task.sets[0], given, size)
 
     def _crossed(self, table: _Table, cases: Array, found: _Table) -> _Table:
         counts = np.bincount(found.columns[_ROW])
