@@ -17,13 +17,22 @@ def _armoury():
     return tomllib.loads(_ARMOURY.read_text(encoding="utf-8"))["games"]["armoury"]
 
 
-def many_weapons(weapons, troops=20):
-    """Seeded stat lines, about a third of which roll for shots and for damage."""
+def many_weapons(weapons, shots=None):
+    """Seeded stat lines, against 20 troops. About a third roll for damage, and for shots unless those are given."""
     rng = random.Random(1)
     game = _armoury()
+    game["data"]["troops"] = {
+        f"Troop {number}": {
+            "toughness": rng.randint(3, 9),
+            "save": rng.randint(2, 6),
+            "wounds": rng.randint(1, 6),
+            "worth": rng.randint(5, 60),
+        }
+        for number in range(20)
+    }
     game["data"]["weapons"] = {
         f"Weapon {number}": {
-            "shots": rng.choice([1, 1, 2, 2, 3, 4, 6, "d3", "d6", "2d6"]),
+            "shots": shots or rng.choice([1, 1, 2, 2, 3, 4, 6, "d3", "d6", "2d6"]),
             "skill": rng.randint(2, 5),
             "strength": rng.randint(3, 10),
             "pierce": rng.randint(0, 3),
@@ -32,33 +41,30 @@ def many_weapons(weapons, troops=20):
         }
         for number in range(weapons)
     }
-    game["data"]["troops"] = {
-        f"Troop {number}": {
-            "toughness": rng.randint(3, 9),
-            "save": rng.randint(2, 6),
-            "wounds": rng.randint(1, 6),
-            "worth": rng.randint(5, 60),
-        }
-        for number in range(troops)
-    }
     return game
 
 
-def many_shots(shots, *, weapon=None, foe=None):
-    """The example's weapons and troops, or one of each, with so many shots."""
+def many_shots(shots):
+    """The example's weapons, each with so many shots."""
     game = _armoury()
-    data = game["data"]
-    default = data["weapons"].pop("default")
-    data["weapons"] = {
-        name: default | fields | {"shots": shots} for name, fields in data["weapons"].items() if weapon in (name, None)
-    }
-    data["troops"] = {name: fields for name, fields in data["troops"].items() if foe in (name, None)}
+    weapons = game["data"]["weapons"]
+    default = weapons.pop("default")
+    game["data"]["weapons"] = {name: default | fields | {"shots": shots} for name, fields in weapons.items()}
     return game
 
 
-def volley(game):
-    """The study is read here, since one that is asked again remembers its rows."""
-    return probkit.table("armoury volley", probkit.Study(games={"armoury": game}))[_COLUMNS].to_numpy().ravel()
+def study(game):
+    """Each run needs a new one, since a study remembers its rows."""
+    return probkit.Study(games={"armoury": game})
+
+
+def volley(study):
+    return probkit.table("armoury volley", study)[_COLUMNS].to_numpy().ravel()
+
+
+def any_slain(study):
+    """The first rows, which hardly change with further weapons or shots."""
+    return probkit.table("armoury volley", study)["any_slain"][:18]
 
 
 def attacks(bonuses):

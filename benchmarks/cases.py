@@ -4,7 +4,7 @@ import csv
 import functools
 from pathlib import Path
 
-from benchmarks import fights, logs, with_app, with_icepool, with_numpy, with_probkit
+from benchmarks import armouries, fights, logs, with_app, with_icepool, with_numpy, with_probkit
 from benchmarks.scenes import HERO, SIX_HARSH_STEPS, SIX_STEPS, TWELVE_HARSH_STEPS, TWENTY_STEPS, VETERAN
 from benchmarks.sides import IMPORT_PANDAS, Case, call, call_on, icepool, python
 
@@ -74,6 +74,14 @@ def _python_duel(hero, ogre, **targets):
     )
 
 
+def _volley(game, work=armouries.volley):
+    return call_on(functools.partial(armouries.study, game), work)
+
+
+def _exact_volley(work, game, **targets):
+    return Case(work, _volley(game), "icepool's Markov chain", icepool(armouries.icepool_volley, game), **targets)
+
+
 def _sampled(work, ours, in_numpy, trials, faster):
     baseline = call(in_numpy, trials)
     return Case(work, call(ours, trials), "plain NumPy", baseline, faster=faster, tolerance=_noise(trials))
@@ -113,6 +121,20 @@ _EXACT_DICE = {
     ),
     "cancel": _dice("highest(cancel(14d6, 14d6))", with_icepool.cancel, range(7), faster=10),
     **_everyday_formulas(),
+    "attack-rows": Case(
+        "4,000 rows of `d20 + a >= b`",
+        call(armouries.attacks, 40),
+        "icepool",
+        icepool(armouries.icepool_attacks, 40),
+        seconds=0.5,
+    ),
+    "armoury": _exact_volley(
+        "The volley of 200 weapons against 20 troops", armouries.many_weapons(200), seconds=5, slow_baseline=True
+    ),
+    "volley": _exact_volley("The armoury's 18 volleys, with 40 shots each", armouries.many_shots(40), faster=10),
+    "volleys": _exact_volley(
+        "10 weapons against 20 troops, with 40 shots each", armouries.many_weapons(10, shots=40), faster=10
+    ),
 }
 
 _EXACT_PROCESSES = {
@@ -241,6 +263,8 @@ _COMMANDS = {
 _TENFOLD = {
     "trials": _tenfold("trials", lambda count: call(with_probkit.checks, count), 10**7, tolerance=_noise(10**7)),
     "rows": _tenfold("rows", lambda count: call(with_probkit.assist_rows, count // 10), 400),
+    "weapons": _tenfold("weapons", lambda count: _volley(armouries.many_weapons(count), armouries.any_slain), 20),
+    "shots": _tenfold("shots", lambda count: _volley(armouries.many_shots(count), armouries.any_slain), 400),
     "characters": _tenfold("characters", lambda count: _scene(SIX_STEPS, HERO, characters=count), 10),
     "scenes": _tenfold("scenes", lambda count: _scene(SIX_STEPS, HERO, scenes=count), 10),
     "evenings": _tenfold(

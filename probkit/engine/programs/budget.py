@@ -14,6 +14,7 @@ from probkit.engine.dice.nodes import Node, Pmf, formulas_in
 
 _FRACTION = 40  # a case with fractions costs as much as this many with floats
 _CALL = 10_000  # and so does Python's overhead for one face or one kind of dice
+_PLAN = 300_000  # and so does making a plan
 _FRACTION_MEMORY = 10  # times the memory of a case with floats
 _MERGED = 3  # a case that is held and merged costs as much as this many in a scan
 _NARROW = 6  # a case with more numbers than this counts as several
@@ -28,13 +29,21 @@ class Budget:
         self.digits = digits
         self.whole = whole
         self.cutoff = 0.0
-        self._scale = (_FRACTION if whole else 1) / share
+        self._scale = _FRACTION if whole else 1
+        self._plans_spared = 0
         self._share = share
         self._spent = 0.0
         self._odds: dict[Node, tuple[Pmf, float]] = {}
         self._advice = "Leave out fractions. " * whole + (
             "Use fewer or smaller dice, or fewer readings of one pool; or simulate it (--simulate 1000000)."
         )
+
+    @classmethod
+    def sparing(cls, plans: int, digits: int, whole: bool) -> "Budget":
+        """For rows that share a plan: it may spend what that spares, beyond which each is better off with its own."""
+        budget = cls(digits, whole, min(plans * _PLAN / limits.FORMULA_WORK.most, 1))
+        budget._plans_spared = plans
+        return budget
 
     def hold(self, cases: float, columns: int = 1) -> None:
         """Pay for cases that are in memory together, and will be merged."""
@@ -50,13 +59,17 @@ class Budget:
 
     def foresee(self, work: float) -> None:
         """Refuse at once what would take this much more ``work``."""
-        limits.FORMULA_WORK.check(self._spent + work / self._share, self._advice)
-
-    def foresee_holding(self, cases: float) -> None:
-        self.foresee(_MERGED * cases * (_FRACTION if self.whole else 1))
+        limits.FORMULA_WORK.check((self._spent + work) / self._share, self._advice)
 
     def calls(self, count: int) -> None:
-        self._spend(count * _CALL / self._share)
+        self._spend(count * _CALL)
+
+    def begin_loop(self, passes: int) -> None:
+        """A shared plan also spares the overhead of each pass."""
+        self._share = min(self._share + self._plans_spared * passes * _CALL / limits.FORMULA_WORK.most, 1)
+
+    def foresee_holding(self, cases: float) -> None:
+        self.foresee(_MERGED * cases * self._scale)
 
     def odds(self, node: Node) -> tuple[Pmf, float]:
         """The distribution of plain dice, and the chance that was cut off."""
@@ -65,21 +78,21 @@ class Budget:
             if self._share < 1 and not all(formula.glance for formula in formulas):
                 raise LimitError("a formula inside this one is too large for a first look.")
             digits, cost = choose_depth(node, self.digits, self.whole)
-            self._spend(sum(formula.work for formula in formulas) / self._share)
-            self._spend((cost.steps / _STEPS_PER_CASE + cost.sorts) * self._scale + _CALL / self._share)
+            self._spend(sum(formula.work for formula in formulas))
+            self._spend((cost.steps / _STEPS_PER_CASE + cost.sorts) * self._scale + _CALL)
             self._odds[node] = pmf_of(node, digits, self.whole), cost.cut.chance if cost.cut else 0.0
         return self._odds[node]
 
     @property
     def work(self) -> float:
-        return self._spent * self._share
+        return self._spent
 
     def ones(self, size: int) -> Array:
         return np.ones(size, object if self.whole else float)
 
     def _spend(self, work: float) -> None:
         self._spent += work
-        limits.FORMULA_WORK.check(self._spent, self._advice)
+        limits.FORMULA_WORK.check(self._spent / self._share, self._advice)
 
 
 def shares(weights: Array, totals: Array) -> Array:

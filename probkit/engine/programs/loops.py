@@ -22,6 +22,7 @@ def looped(one_pass: OnePass, passes: Array, firsts: Array, budget: Budget) -> t
     states = moves.numbered(firsts)
     ended = []
     played = 0
+    budget.begin_loop(int(passes.max()))
     for end in np.unique(passes).tolist():
         for _ in range(played, end):
             if moves.size > _STALE * len(states) + _FEW:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from probkit.base import limits
 from probkit.base.errors import InputError, listed, located, warn
 from probkit.base.readers import fold
 from probkit.engine.arrays import Array, Columns, take
@@ -17,7 +16,6 @@ from probkit.games.written.records import WrittenRoll
 from probkit.notation.formulas import Compiled, Formula, Scope, compile_apart, one_roll
 from probkit.study.tables import Kind, Query, Row
 
-_PLANNING = 300_000  # cases of a formula that take about as long as planning a row
 _NO_NAME = "Outcomes and shown columns cannot read each other. Set it as a name in formula."
 # Words in the names of outcomes that leave little doubt of their order.
 _GOOD = {"hit", "success", "strong", "win", "pass", "erfolg", "treffer", "sieg", "สำเร็จ"}
@@ -50,10 +48,9 @@ class RollFormulas:
         self, scope: Scope, inputs: Columns, size: int, kinds: Mapping[str, Kind], fractions: bool
     ) -> list[tuple[Row, Overlaps]]:
         """Many rows from one plan. It gives up with a LimitError where a plan for each row would cost little more."""
-        share = min(size * _PLANNING / limits.FORMULA_WORK.most, 1)
         cases: list[dict[str, Cases]] = [{} for _ in range(size)]
         for part in self._parts(scope, kinds, together=False):
-            rows, columns, chances, cutoff = part.spread(inputs, size, fractions, share)
+            rows, columns, chances, cutoff = part.spread(inputs, size, fractions, spares=size)
             ends = itertools.pairwise(rows.searchsorted(np.arange(size + 1)).tolist())
             for own, stretch in zip(cases, itertools.starmap(slice, ends), strict=True):
                 check_total(chances[stretch], cutoff)

@@ -179,11 +179,11 @@ class Compiled:
     def rolls(self) -> bool:
         return self.program.rolls
 
-    def spread(self, columns: Mapping[str, Array], size: int, fractions: bool = False, share: float = 1) -> Spread:
-        """Every result for each of ``size`` rows, exactly, within a ``share`` of the limits."""
-        if fractions and self.rolls and self.spread(columns, size, share=share).cutoff:
+    def spread(self, columns: Mapping[str, Array], size: int, fractions: bool = False, spares: int = 0) -> Spread:
+        """Every result for each of ``size`` rows, exactly. It gives up early if it only ``spares`` some plans."""
+        if fractions and self.rolls and self.spread(columns, size, spares=spares).cutoff:
             raise no_fractions("this result")
-        budget = Budget(RULE_DEPTH, fractions, share)
+        budget = Budget.sparing(spares, RULE_DEPTH, fractions) if spares else Budget(RULE_DEPTH, fractions)
         rows, results, chances = solve(self.program, columns, size, budget)
         return Spread(rows, dict(zip(self.outputs, results, strict=True)), chances, budget.cutoff)
 
