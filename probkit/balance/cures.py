@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from probkit.balance.detectors import Case
 from probkit.balance.effects import Effects, effects_of, largest_by_table, targets_lost
-from probkit.balance.objections import failures, objection
+from probkit.balance.objections import objection
 from probkit.balance.searches import EASED, Cure, Findings, Search
 from probkit.balance.sentences import change_in_words, first_few
 from probkit.balance.survey import Change, Survey
@@ -19,8 +19,13 @@ class Remedy(NamedTuple):
 
     change: Change
     size: float  # of the finding, once the change is made
+    advice: str  # a sentence on what to do
+    result: str  # and one on what that does to the finding
     effects: Effects
-    text: str
+
+    @property
+    def text(self) -> str:
+        return f"{self.advice} {self.result} {self.effects.text}"
 
 
 class _Outcome(NamedTuple):
@@ -39,7 +44,7 @@ def findings_under(survey: Survey, search: Search, *changes: Change) -> Findings
     """None where the game does not work with the changes."""
     try:
         return search.findings(survey.under(*changes))
-    except failures(survey, changes):
+    except survey.failures(changes):
         return None
 
 
@@ -65,7 +70,7 @@ def best_cure(survey: Survey, search: Search, id: str) -> Remedy | str:
                     costly.append(outcome)
                 else:
                     return _remedy(survey, search, id, outcome)
-            except failures(survey, [change]):
+            except survey.failures([change]):
                 turned_down[change] = survey.words("objection.fails")
     if costly:
         return _remedy(survey, search, id, costly[0])
@@ -75,14 +80,19 @@ def best_cure(survey: Survey, search: Search, id: str) -> Remedy | str:
 def _outcome(survey: Survey, search: Search, found: Findings, id: str, cure: Cure) -> _Outcome | None:
     """None unless the cure helps."""
     cases = found[id]
-    after = findings_under(survey, search, cure.change)
-    if after is None:
+    try:
+        if not search.promising(survey, cases[0], cure.change):
+            return None
+        after = search.findings(survey.under(cure.change))
+    except survey.failures([cure.change]):
         return None
     bred = {after[other][0].kind for other in after if other not in found}
     if cases[0].kind in bred and cases[0].kind in ("dominated", "dominant"):  # the same problem, the other way round
         return None
     if id not in after:
         return _Outcome(cure, True, 0.0, bool(bred))
+    if after[id][0].broken:  # a smaller contradiction is still one
+        return None
     if after[id][0].size < EASED * cases[0].size and _largest(after[id]) <= _largest(cases):
         return _Outcome(cure, False, after[id][0].size, bool(bred))
     return None
@@ -100,7 +110,7 @@ def _gentlest_first(survey: Survey, outcomes: list[_Outcome]) -> Iterator[_Outco
         least = min(so_far, key=lambda place: round(so_far[place], 9))
         try:
             further = next(tables[least], None) if len(so_far) > 1 else None
-        except failures(survey, [outcomes[least].cure.change]):
+        except survey.failures([outcomes[least].cure.change]):
             further = None
         if further is None:
             del so_far[least]
@@ -110,7 +120,6 @@ def _gentlest_first(survey: Survey, outcomes: list[_Outcome]) -> Iterator[_Outco
 
 
 def _remedy(survey: Survey, search: Search, id: str, outcome: _Outcome) -> Remedy:
-    """What to do, what it does to the problem, and what it does to the rest."""
     words = survey.words
     change = outcome.cure.change
     case = search.findings(survey)[id][0]
@@ -123,9 +132,8 @@ def _remedy(survey: Survey, search: Search, id: str, outcome: _Outcome) -> Remed
         result = words("remedy.eased", before=words.share(case.size), after=words.points(outcome.size))
     else:
         result = words("remedy.eased_share", before=words.percent(case.size), after=words.percent(outcome.size))
-    effects = effects_of(survey, [change])
-    text = f"{change_in_words(survey, change, outcome.cure.advice)} {result} {effects.text}"
-    return Remedy(change, outcome.size, effects, text)
+    advice = change_in_words(survey, change, outcome.cure.advice)
+    return Remedy(change, outcome.size, advice, result, effects_of(survey, [change]))
 
 
 def _tried(survey: Survey, changes: Sequence[Change], turned_down: dict[Change, str]) -> str:

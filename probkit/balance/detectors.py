@@ -32,6 +32,7 @@ class Case(NamedTuple):
     met: bool = True  # whether it comes up in what the study's characters do
     broken: bool = False  # whether the rules contradict themselves here, which nobody can have meant
     of_means: bool = False  # whether its size is a share of a mean, which is no match for a gap between chances
+    idle: bool = False  # it has the form of a problem, but tells nothing: a jump across a gap in the inputs, say
     root: object = None  # cases with the same root are one problem, in whichever table of the game it shows
 
     @property
@@ -108,14 +109,20 @@ def _steps(probe: Probe, lines: list[list[Row]]) -> Iterator[Case]:
             continue
         for step, pair in steps:
             if step >= CLIFF:
-                yield Case("cliff", None, step, probe.key, column, pair, root=_step_of(probe, pair))
+                is_step = probe.sign or probe.part is not None or are_neighbours(*(row[probe.key] for row in pair))
+                yield Case("cliff", None, step, probe.key, column, pair, idle=not is_step, root=_step_of(probe, pair))
         for line in lines:
             if interval(line[0], column):  # no sample can show that two chances are equal
                 continue
             for run in _level_runs(line, column):
                 if len(run) < len(line) or not may_be_unrelated:
                     end = "high" if run[0][column] >= 0.5 else "low"
-                    yield Case("plateau", end, 0.0, probe.key, column, run, root=(probe.key, probe.columns))
+                    idle = not probe.sign and _moves_a_chance(probe, run)
+                    yield Case("plateau", end, 0.0, probe.key, column, run, idle=idle, root=(probe.key, probe.columns))
+
+
+def _moves_a_chance(probe: Probe, run: Sequence[Row]) -> bool:
+    return any(gap(run[0], run[-1], column) for column in probe.columns if column not in probe.means)
 
 
 def _inversions(probe: Probe, column: str, steps: list[tuple[float, tuple[Row, Row]]]) -> Iterator[Case]:
@@ -213,8 +220,3 @@ _DETECTORS = {
     "setback": _spirals,
     "time": _drift,
 }
-
-
-def without_gaps(cases: Sequence[Case]) -> list[Case]:
-    """A jump across values that the table leaves out is no cliff."""
-    return [case for case in cases if case.kind != "cliff" or are_neighbours(*(row[case.key] for row in case.rows))]

@@ -4,10 +4,12 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from probkit.balance.comparing import Shift
-from probkit.balance.objections import shifts_in, tables_touched
+from probkit.balance.measuring import Gauge, gauges_of, lost_targets
+from probkit.balance.searches import shifts_in
 from probkit.balance.searching import searches_in
 from probkit.balance.sentences import figure_in_words, number_in_words, quoted
 from probkit.balance.survey import Change, Survey
+from probkit.base.errors import InputError, LimitError, shown, warn
 
 
 class Effects(NamedTuple):
@@ -29,13 +31,30 @@ def effects_of(survey: Survey, changes: Sequence[Change]) -> Effects:
     return Effects(chance.size if chance else 0.0, list(brought), " ".join(sentences))
 
 
+def gauges_in(survey: Survey) -> list[Gauge]:
+    """The targets that belong to the survey's games, or to none, less those that cannot be measured."""
+    return survey.remembered("gauges", lambda: list(_measurable(survey)))
+
+
+def _measurable(survey: Survey) -> Iterator[Gauge]:
+    left_out = {game.name for game in survey.study.known_games if game not in survey.games}
+    for gauge in gauges_of(survey.study, survey.method) if survey.study.targets else ():
+        try:
+            if gauge.selection.table.game not in left_out and gauge.standing:
+                yield gauge
+        except LimitError as error:
+            survey.skip(gauge.target.name, error)
+        except InputError as error:
+            warn(f"target {shown(gauge.target.name)} is not checked: {error}")
+
+
 def targets_lost(survey: Survey, changes: Sequence[Change]) -> list[str]:
-    return []
+    return lost_targets(gauges_in(survey), tuple(changes))
 
 
 def largest_by_table(survey: Survey, changes: Sequence[Change]) -> Iterator[Shift]:
     """For each table in which ``compare`` shows a chance to move, the one that moves most."""
-    for table in tables_touched(survey, changes):
+    for table in survey.tables_touched(changes):
         shifts = shifts_in(table, survey, survey.under(*changes))
         chances = [shift for shift in shifts if table.columns[shift.column] == "chance" and shift.size]
         if chances:
@@ -45,7 +64,7 @@ def largest_by_table(survey: Survey, changes: Sequence[Change]) -> Iterator[Shif
 def _means_moved(survey: Survey, changes: Sequence[Change]) -> str:
     """Where no chance moves, the mean that changes by the largest share."""
     trial = survey.under(*changes)
-    shifts = [one for table in tables_touched(survey, changes) for one in shifts_in(table, survey, trial) if one.size]
+    shifts = [one for table in survey.tables_touched(changes) for one in shifts_in(table, survey, trial) if one.size]
     if not shifts:
         return survey.words("remedy.moves_nothing")
     largest = max(shifts, key=lambda one: round(one.size / max(abs(float(one.before)), abs(float(one.after))), 9))
@@ -65,10 +84,10 @@ def _in_words(survey: Survey, shift: Shift, phrase: str) -> str:
 def _findings_brought(survey: Survey, changes: Sequence[Change]) -> dict[str, str]:
     """Each one's headline, by its id."""
     trial = survey.under(*changes)
-    touched = {table.name for table in tables_touched(survey, changes)}
+    touched = {table.name for table in survey.tables_touched(changes)}
     brought = {}
     for search in searches_in(survey):
-        if search.table in touched:
+        if search.table in touched and not (search.single and search.findings(survey)):
             known = {*search.findings(survey), *survey.study.intended}
             for id, cases in search.findings(trial, known).items():
                 brought[id] = search.tell(trial, cases[0]).headline

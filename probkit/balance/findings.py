@@ -106,7 +106,7 @@ def _in_frame(frame: pd.DataFrame, column: str | None, every: bool, words: Words
     note = words("searched.keys", keys=words.join(keys)) if keys else words("searched.nothing")
     if keys and not listed:
         note = f"{words('report.nothing_broken')} {note}"
-    return Listing(sorted(listed, key=lambda finding: finding.rank), [], [note])
+    return Listing(sorted(listed, key=lambda finding: finding.rank), [], [about.name] if keys else [], [note])
 
 
 def as_frame(listing: Listing, study: Study) -> pd.DataFrame:

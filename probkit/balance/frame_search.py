@@ -5,7 +5,7 @@ import math
 import numbers
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from probkit.balance.detectors import Case, detect, without_gaps
+from probkit.balance.detectors import Case, detect
 from probkit.base.errors import InputError, listed, unknown
 from probkit.study.model import Study
 from probkit.study.probes import is_wanted, position_of, usual_probes
@@ -29,7 +29,7 @@ def cases_in(about: About, rows: list[Row], column: str | None) -> tuple[list[Ca
     cases = list[Case]()
     for probe in probes:
         found = detect(probe, _rows_for(probe, rows, about), about.keys, lambda _: [])
-        cases += found if probe.sign or probe.part is not None else without_gaps(found)
+        cases += [case for case in found if not case.idle]
     return cases, list(dict.fromkeys(probe.key for probe in probes))
 
 

@@ -3,14 +3,12 @@
 import itertools
 from collections.abc import Iterator, Sequence
 
-from probkit.balance.comparing import Shift, moves, renamed_keys
 from probkit.balance.detectors import SLIGHT, Case
+from probkit.balance.searches import shifts_in
 from probkit.balance.searching import searches_in
 from probkit.balance.sentences import figure_in_words
 from probkit.balance.survey import Change, Survey
-from probkit.base.errors import InputError
 from probkit.study.addresses import address
-from probkit.study.tables import Table
 
 _WORSE = 0.01  # a contradiction that grows by this much is as bad as a new one
 
@@ -25,22 +23,8 @@ def objection(survey: Survey, *changes: Change) -> str:
             _contradictions(survey, trial, changes),
         )
         return next(reasons, "")
-    except failures(survey, changes):
+    except survey.failures(changes):
         return survey.words("objection.fails")
-
-
-def failures(survey: Survey, changes: Sequence[Change]) -> type[Exception]:
-    """A designer's Python may fail in any way on a value that it was never meant for."""
-    return Exception if any(survey.study.game(change.game).own for change in changes) else InputError
-
-
-def tables_touched(survey: Survey, changes: Sequence[Change]) -> list[Table]:
-    return [table for table in survey.tables() if any(change.touches(table, survey.study) for change in changes)]
-
-
-def shifts_in(table: Table, survey: Survey, trial: Survey) -> Iterator[Shift]:
-    """What ``compare`` lists for the table."""
-    return moves(table, survey.rows(table), trial.rows(table), renamed_keys(table, survey.study, trial.study))
 
 
 def _rules_switched_off(survey: Survey, trial: Survey, changes: Sequence[Change]) -> Iterator[str]:
@@ -65,7 +49,7 @@ def _direction(value: object) -> int:
 
 def _chances_lost(survey: Survey, trial: Survey, changes: Sequence[Change]) -> Iterator[str]:
     """A success that becomes impossible in some case, or anything that then happens in no case at all."""
-    for table in tables_touched(survey, changes):
+    for table in survey.tables_touched(changes):
         if not (table.own or table.probes):
             continue
         if table.own:
@@ -82,7 +66,7 @@ def _chances_lost(survey: Survey, trial: Survey, changes: Sequence[Change]) -> I
 
 
 def _contradictions(survey: Survey, trial: Survey, changes: Sequence[Change]) -> Iterator[str]:
-    touched = {table.name for table in tables_touched(survey, changes)}
+    touched = {table.name for table in survey.tables_touched(changes)}
     for search in searches_in(survey):
         if not search.contradicts or search.table not in touched:
             continue

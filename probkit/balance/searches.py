@@ -12,7 +12,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from probkit.balance.changes import levers_in
-from probkit.balance.detectors import Case, detect, without_gaps
+from probkit.balance.comparing import Shift, moves, renamed_keys
+from probkit.balance.detectors import Case, detect, gap
 from probkit.balance.sentences import Telling, told
 from probkit.balance.survey import Change, Survey
 from probkit.base.readers import fold
@@ -43,7 +44,10 @@ class Search:
     cures: Callable[[Survey, Case], Iterable[Cure]]
     tell: Callable[[Survey, Case], Telling]
     rulings: tuple[str, ...] | None = None  # those to try it under, where all would be too much work
-    confirmed: Callable[[Survey, Sequence[Case]], Sequence[Case]] = lambda _, cases: cases  # after a closer look
+    # Those of a finding's cases that stand after a closer look.
+    confirmed: Callable[[Survey, Sequence[Case]], Sequence[Case]] = lambda _, cases: [c for c in cases if not c.idle]
+    promising: Callable[[Survey, Case, Change], bool] = lambda *_: True  # a quick test of a cure, before the search
+    single: bool = False  # whether it has one finding at most
     doubt: str = ""  # why the closer look may dismiss a finding, if a reader should know: it names phrases
     contradicts: bool = True  # whether it can find a contradiction
 
@@ -65,14 +69,38 @@ class Search:
 
 
 def usual_search(table: Table) -> Search:
-    def cures(survey: Survey, case: Case) -> Iterator[Cure]:
-        settings = survey.study.game(table.game).settings if table.reads is None else table.reads
-        values = [row[key] for row in reversed(case.rows) for key in table.keys if key in row]
-        return nearby_cures(survey, table.game, *rows_named(survey, table.game, values), *settings)
-
     cases = functools.partial(probed, table.name)
+    cures = functools.partial(_usual_cures, table)
     tell = functools.partial(usual_telling, table.name)
-    return Search(table.name, cases, cures, tell, confirmed=lambda _, suspects: without_gaps(suspects))
+    return Search(table.name, cases, cures, tell, promising=functools.partial(_narrows, table))
+
+
+def _usual_cures(table: Table, survey: Survey, case: Case) -> Iterator[Cure]:
+    """Values near those that the case's last row reads, or else near those of every setting that its table may."""
+    read = survey.reads_of(table, _only(table, case.rows[-1]))
+    if read is None:
+        settings = survey.study.game(table.game).settings if table.reads is None else table.reads
+        return nearby_cures(survey, table.game, *settings)
+    return nearby_cures(survey, table.game, *(".".join(map(name_part, path)) for path in read))
+
+
+def _only(table: Table, row: Row) -> Options:
+    """The options of a designer's table that give this one row."""
+    return {key: [row[key]] for key in table.keys if key in row and table.own}
+
+
+def _narrows(table: Table, survey: Survey, case: Case, change: Change) -> bool:
+    """Whether a change helps in the few rows of one case. Only then is the whole table worth working out."""
+    ends = case.rows[0], case.rows[-1]
+    if not table.own:
+        return True
+    trial = survey.under(change)
+    first, last = (trial.rows(table, None, _only(table, row))[0] for row in ends)
+    before = gap(*ends, case.column)
+    after = gap(first, last, case.column)
+    if not before:
+        return bool(after)
+    return after / before < (1 if case.kind == "dominated" else EASED)
 
 
 def probed(name: str, survey: Survey, options: Options | None = None) -> list[Case]:
@@ -86,6 +114,11 @@ def probed(name: str, survey: Survey, options: Options | None = None) -> list[Ca
     # Choices that should be even differ in price, so one may well do less than another.
     probes = [probe for probe in table.probes if probe.looks_for != "choice" or not table.even]
     return [case for probe in probes for case in detect(probe, rows, table.keys, functools.partial(more, probe.key))]
+
+
+def shifts_in(table: Table, survey: Survey, trial: Survey) -> Iterator[Shift]:
+    """What ``compare`` lists for the table."""
+    return moves(table, survey.rows(table), trial.rows(table), renamed_keys(table, survey.study, trial.study))
 
 
 def rows_named(survey: Survey, game: str, values: Iterable[object]) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from probkit.balance import fairness
 from probkit.balance.searches import Search, usual_search
 from probkit.balance.survey import Survey
 from probkit.study.games import Declaration
@@ -15,6 +16,8 @@ def searches_of(game: Declaration) -> Iterator[Search]:
     for table in game.tables:
         if table.probes and table.name not in covered:
             yield usual_search(table)
+        if table.even:
+            yield fairness.search_of(table)
 
 
 def searches_in(survey: Survey, only: Sequence[str] = ()) -> list[Search]:

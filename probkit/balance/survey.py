@@ -1,15 +1,15 @@
 """All of a study's tables, under its own rules or others. A table is worked out again only if that can change it."""
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeVar
 
-from probkit.base.errors import LimitError, gathered_warnings, warn
+from probkit.base.errors import InputError, LimitError, gathered_warnings, warn
 from probkit.engine.running.method import Method
 from probkit.language import Words
 from probkit.study.data import data_in
 from probkit.study.games import Declaration
-from probkit.study.model import Study, games_at_hand, games_in
+from probkit.study.model import Study, Target, games_at_hand, games_in
 from probkit.study.overrides import setting_text, with_rules
 from probkit.study.settings import Setting, typed
 from probkit.study.tables import Options, Query, Row, Table
@@ -104,6 +104,14 @@ class Survey:
             self._trials[changes] = replace(self, study=study, _changes=tried, _trials={}, _results={})
         return self._trials[changes]
 
+    def failures(self, changes: Sequence[Change]) -> type[Exception]:
+        """What trying them may raise. A designer's Python may fail in any way on a value not meant for it."""
+        games = [self.study.game(change.game) for change in changes]
+        return Exception if any(game.own and not game.written for game in games) else InputError
+
+    def tables_touched(self, changes: Sequence[Change]) -> list[Table]:
+        return [table for table in self.tables() if any(change.touches(table, self.study) for change in changes)]
+
     def with_records(self, game: str, **records: Hashable) -> "Survey":
         """The survey with other characters, say. It shares no table with this one."""
         key = (game, *records.items())
@@ -112,14 +120,21 @@ class Survey:
             self._trials[key] = replace(self, study=study, _found={}, _trials={}, _results={})
         return self._trials[key]
 
+    def with_targets(self, targets: Sequence[Target]) -> "Survey":
+        return replace(self, study=self.study.replace(targets=targets), _trials={}, _results={})
+
     def rows(self, table: Table, variant: Variant | None = None, options: Options | None = None) -> list[Row]:
         """The rows that cover the study, or those of some ``options``."""
         cases = table.cases(self.study) if options is None else [options]
         parts = [self._case(table, case, variant) for case in cases]
         return parts[0] if len(parts) == 1 else [row for part in parts for row in part]
 
+    def reads_of(self, table: Table, options: Options) -> set[tuple[str, ...]] | None:
+        with gathered_warnings(pass_on=False):
+            return table.reads_of(self._query(table), options)
+
     def is_left_out(self, table: Table) -> bool:
-        """Whether all of it has proved too large."""
+        """Whether the study has nothing for it, or all that has proved too large."""
         return all(self._found.get((table.name, repr(case))) == [] for case in table.cases(self.study))
 
     def skip(self, name: str, error: LimitError) -> None:
@@ -145,12 +160,16 @@ class Survey:
         unchanged = table.name, repr(options)
         if self._found.get(unchanged) == []:  # left out, and so it stays
             return []
-        key = (*unchanged, *(change for change in self._changes if change.touches(table, self.study)))
+        ignored = table.ignores(self.study, options) if self._changes else ()
+        felt = [one for one in self._changes if one.touches(table, self.study) and one.setting not in ignored]
+        key = (*unchanged, *felt)
         if key not in self._found:
-            query = Query(self.study, table.method_in_tools(self.method), self.words)
             with gathered_warnings(pass_on=key == unchanged):
-                self._found[key] = table.compute(query, options)
+                self._found[key] = table.compute(self._query(table), options)
         return self._found[key]
+
+    def _query(self, table: Table) -> Query:
+        return Query(self.study, table.method_in_tools(self.method), self.words)
 
 
 def where_of(table: Table, row: Row) -> str:

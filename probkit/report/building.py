@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
-from probkit.balance.findings import findings_in
+from probkit.balance.findings import as_frame
+from probkit.balance.listing import Listing, listing_of
 from probkit.balance.survey import Survey
 from probkit.base.errors import LimitError
 from probkit.charts.cases import WordedRows
@@ -136,8 +137,12 @@ class Report:
         return bool(in_force != getattr(self.study.game(game).blank.rules, setting))
 
     @functools.cached_property
+    def listing(self) -> Listing:
+        return listing_of(self.survey)
+
+    @functools.cached_property
     def findings(self) -> ReportTable:
-        return report_table(findings_in(self.survey), self.words)
+        return report_table(as_frame(self.listing, self.study), self.words)
 
     def skipped(self) -> Iterator[Text]:
         if self.survey.skipped:

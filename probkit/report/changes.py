@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from probkit.balance.comparing import Shift, shifts_between
 from probkit.balance.differences import Difference, differences, on_python_code
+from probkit.balance.effects import gauges_in
 from probkit.balance.listing import Finding, Listing, listing_of, one_for_each_cause
-from probkit.balance.measuring import undecided
+from probkit.balance.measuring import results_of, undecided
 from probkit.balance.sentences import first_few, number_in_words
 from probkit.balance.survey import Survey
 from probkit.balance.targets import targets_frame
@@ -24,7 +25,6 @@ from probkit.report.defaults import heading_of
 from probkit.report.document import Block, Document, Heading, Items, TableBlock, Text, Title, numbered, warning_list
 from probkit.report.grids import Grid
 from probkit.report.own import write_both
-from probkit.report.summary import tested_targets
 from probkit.study.games import Declaration
 from probkit.study.model import Study, games_in
 from probkit.study.overrides import RuleChanges
@@ -196,7 +196,7 @@ def _fate(old: _Tested | None, new: _Tested | None) -> str:
 
 def _tested(report: Report) -> dict[str, _Tested]:
     tested = {}
-    for row in tested_targets(report):
+    for row in sorted(results_of(gauges_in(report.survey)), key=lambda row: row["met"]):
         table = report_table(targets_frame([row | {"value": float(row["value"])}], report.study), report.words)
         value, low, high = (table.figure(table.rows[0], column) for column in ("value", "low", "high"))
         result = "met" if row["met"] else "undecided" if undecided(row) else "missed"

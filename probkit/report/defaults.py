@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from probkit.balance.searching import searches_in
 from probkit.base.errors import InputError
 from probkit.charts.layouts import default_columns
 from probkit.language import capital
@@ -188,8 +189,9 @@ def in_brief(report: Report, game: Declaration) -> Iterator[tuple[str, str]]:
 
 def what_works(report: Report, game: Declaration) -> Iterator[str]:
     """Of a game that we do not know, we can say only where the search found nothing wrong."""
-    ids = [*report.findings.values("id"), *report.study.intended]
-    searched = [declared for declared, _ in worked_out(report, game) if declared.probes]
+    ids = [id for finding in (*report.listing.findings, *report.listing.aside) for id in (finding.id, *finding.also)]
+    covered = {search.table for search in searches_in(report.survey)}
+    searched = [declared for declared, _ in worked_out(report, game) if declared.name in covered]
     sound = [heading_of(one) for one in searched if not any(id.startswith(f"{_id_of(one)}.") for id in ids)]
     if sound:
         yield report.words("works.tables", tables=report.words.join(sound))

@@ -64,7 +64,7 @@ class Finding:
     number: int
     headline: str
     detail: str
-    cure: tuple[str, str]  # a lead in bold, which may be empty, and its text
+    cure: tuple[str, str]  # a lead in bold, and its text. Without a text, there is no such line.
     link: Link | None = None
     note: str = ""
 

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple, Protocol
 
@@ -120,6 +120,7 @@ class Table:
     probes: tuple[Probe, ...] = ()
     reads: tuple[str, ...] | None = None  # the only settings that can change it, which spares the tools much work
     reader: Callable[[Query, Options], set[tuple[str, ...]]] | None = None  # see ``reads_of``
+    ignores: Callable[[Sections, Options], Container[str]] = lambda *_: ()  # of those, what some rows do not read
     simulated: bool = False  # whether a study may ask for it to be simulated, in every tool
     trials: int = 0  # if the study has asked that for the whole table
     even: tuple[str, ...] = ()  # columns that should be about the same, whatever the player chooses

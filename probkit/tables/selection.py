@@ -56,6 +56,7 @@ def _check_finding(key: str, value: object, study: Study) -> None:
         "table": list(tables_of(study)),
         "kind": [name.removeprefix("kind.") for name in catalog("en") if name.startswith("kind.")],
     }
+    known["kind"].remove("missed")  # one target does not count the others
     for one in _values(value):
         if key != "id":
             keyword(key, *known[key])(one)

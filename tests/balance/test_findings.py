@@ -47,7 +47,7 @@ def test_contradictions_come_first_and_a_penalty_that_nobody_meets_comes_late(fo
 
 
 def test_every_cure_gives_its_cured_size(found):
-    cured = found[found.cure != ""]
+    cured = found[(found.cure != "") & (found.kind != "missed")]
     assert len(cured) >= 6
     for id, row in cured.iterrows():
         after = uncured(row.cure, only=[id])
@@ -80,7 +80,7 @@ def test_no_finding_speaks_in_code(found):
 @pytest.mark.parametrize("lang", ["de", "th"])
 def test_ids_and_sizes_are_the_same_in_every_language(found, lang):
     other = uncured(lang=lang)
-    assert other["size"].to_dict() == pytest.approx(found["size"].to_dict())
+    assert other["size"].to_dict() == pytest.approx(found[found.kind != "missed"]["size"].to_dict())
     assert not set(other.headline) & set(found.headline)
 
 

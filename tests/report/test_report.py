@@ -22,8 +22,12 @@ def squeezed(text):
 @pytest.mark.parametrize(
     ("lang", "first", "later"),
     [
-        ("en", ["What works", "What is broken", "What to decide", "67.3 %"], ["Fairly hard", "66.1 %", "98.8 %"]),
-        ("de", ["Was funktioniert", "Was hakt", "67,3 %"], ["Schlimmer geht nimmer", "Als ob …", "66,1 %", "W8/W6"]),
+        ("en", ["What is broken", "What to change", "What to decide", "67.3 %"], ["Fairly hard", "66.1 %", "98.8 %"]),
+        (
+            "de",
+            ["Was nicht stimmt", "Was zu ändern ist", "67,3 %"],
+            ["Schlimmer geht nimmer", "Als ob …", "66,1 %", "W8/W6"],
+        ),
         ("th", ["สิ่งที่มีปัญหา", "67.3%"], ["ค่อนข้างยาก", "เต๋าหยิน-หยาง", "ล้มเหลวสิ้นเชิง", "66.1%"]),
     ],
 )

@@ -59,11 +59,11 @@ def test_the_chapter_and_the_explorer_follow_formula_house_rules(evening):
 def test_each_finding_links_to_its_section_and_the_appendix_comes_on_request(evening):
     source, pdf, texts, text = evening
     links = re.findall(r'<a href="#(part-\d+)">See “([^”]+)”', source)
-    assert len(links) >= source.count('class="finding"') > 0
+    assert len(links) >= source.count("id: herz.") > 0
     assert all(re.search(f'id="{id}"[^>]*>{re.escape(section)}<', source) for id, section in links)
-    printed = re.findall(r"See “([^”]+)” \(page (\d+)\)", texts[0])
+    printed = re.findall(r"See its figures \(page (\d+)\)", texts[0])
     assert len(pypdf.PdfReader(pdf).pages[0]["/Annots"]) >= len(printed) > 0
-    assert all(section in texts[int(page) - 1] for section, page in printed)
+    assert all(f"behind finding {number}." in texts[int(page) - 1] for number, page in enumerate(printed, 1))
     assert "Appendix: full tables" in text
     assert "--appendix" in text
 

@@ -1,6 +1,5 @@
 """Balance problems that show only in whole scenes and adventures: a weak link, a best build, a best base emotion."""
 
-import contextlib
 import functools
 import itertools
 import math
@@ -11,7 +10,6 @@ from probkit.balance.detectors import SLIGHT, Case, gap, lines_along, relative_g
 from probkit.balance.searches import EASED, Cure, Search
 from probkit.balance.sentences import Telling, told
 from probkit.balance.survey import Change, Survey
-from probkit.base.errors import InputError
 from probkit.games.herz.rules.records import Adventure, Character
 from probkit.games.herz.rules.settings import ATTRIBUTE_DICE, EMOTIONS, HERZ_LIMIT
 from probkit.games.herz.what_if import at_a_glance, last_row, playable, win_row, with_best_play
@@ -167,7 +165,12 @@ def _lead_with_best_play(survey: Survey, case: Case) -> float:
 def _beyond_habit(survey: Survey, cases: Sequence[Case]) -> list[Case]:
     """From the first case on that holds under best play too. A scene's habit is no rule of the game."""
     least = PLAINLY if cases[0].cause == "emotion" else BEHIND
-    return list(itertools.dropwhile(lambda case: _lead_with_best_play(survey, case) < least, cases))
+
+    def goes(case: Case) -> bool:
+        has_no_room = with_best_play(survey, case.rows[1])["win"] > 1 - least  # which spares working out the other
+        return bool(has_no_room or _lead_with_best_play(survey, case) < least)
+
+    return list(itertools.dropwhile(goes, cases))
 
 
 def _die(sides: int, words: Words) -> str:
@@ -209,27 +212,21 @@ def _fairer_picks(survey: Survey, _: Case) -> Iterator[Cure]:
     yield _more_stress(survey, 1)
 
 
-def _promising(
-    cases: Callable[[Survey], Iterable[Case]],
-    cures: Callable[[Survey, Case], Iterable[Cure]],
-    survey: Survey,
-    case: Case,
-) -> Iterator[Cure]:
-    """Only a cure that helps at a glance is worth all of an adventure's trials."""
+def _helps_at_a_glance(cases: Callable[[Survey], Iterable[Case]], survey: Survey, case: Case, change: Change) -> bool:
+    """Only such a cure is worth all of an adventure's trials."""
     glance = at_a_glance(survey)
 
     def size_in(trial: Survey) -> float:
         return max((one.size for one in cases(trial) if one.cause == case.cause), default=0.0)
 
-    for cure in cures(survey, case):
-        with contextlib.suppress(InputError):
-            if glance is survey or size_in(glance.under(cure.change)) <= _PROMISING * size_in(glance):
-                yield cure
+    return glance is survey or size_in(glance.under(change)) <= _PROMISING * size_in(glance)
 
 
 def _tell(table: str, survey: Survey, case: Case) -> Telling:
     words, (first, last) = survey.words, case.rows
     blanks: Row = {key: first[key] for key in ("scene", "adventure") if key in first}
+    if case.kind == "dominant":
+        blanks["case"] = words("format.comma").join(filter(None, [first.get("adventure") or first["scene"], case.who]))
     place = "scene" if table == _SCENE else "adventure"
     if case.kind == "weak_link":
         phrase = f"weak_link_{case.cause or 'win'}"
@@ -278,14 +275,14 @@ def _search(
     search = Search(table, cases, cures, functools.partial(_tell, table), rulings=(), contradicts=False)
     if table == _SCENE:
         return replace(search, confirmed=_beyond_habit, doubt="habit")
-    return replace(search, cures=functools.partial(_promising, cases, cures))
+    return replace(search, promising=functools.partial(_helps_at_a_glance, cases))
 
 
 SEARCHES = (
     _search(_SCENE, _weak_in_scenes, _stronger_character),
     _search(_SCENE, _builds_in_scenes, _fairer_builds),
-    _search(_SCENE, _emotions_in_scenes, _fairer_picks),
+    replace(_search(_SCENE, _emotions_in_scenes, _fairer_picks), single=True),
     _search(_ADVENTURE, _weak_in_adventures, _stronger_character),
     _search(_ADVENTURE, _builds_in_adventures, _fairer_builds),
-    _search(_ADVENTURE, _emotions_in_adventures, _fairer_picks),
+    replace(_search(_ADVENTURE, _emotions_in_adventures, _fairer_picks), single=True),
 )

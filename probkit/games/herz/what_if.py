@@ -11,6 +11,7 @@ from probkit.engine.processes.best_play import best_play
 from probkit.engine.processes.solving import Run
 from probkit.games.herz.rules.records import Adventure, Character, Scene
 from probkit.games.herz.rules.scenes import is_won
+from probkit.games.herz.rules.settings import BASE, EMOTIONS, emotion_die
 from probkit.games.herz.tables.declarations import ADVENTURES, SCENES
 from probkit.games.herz.tables.planning import scene_plan
 from probkit.study.tables import Option, Query, Row
@@ -50,7 +51,22 @@ _WINS = replace(
 
 def win_row(survey: Survey, scene: Scene, who: Character, base: str = "") -> list[Row]:
     """One row, or none if it is too large to work out."""
-    return survey.rows(_WINS, None, {"scene": scene.name, "played_by": (who, base or scene.emotion)})
+    base = base or scene.emotion
+    alike = next(one for one in (scene.emotion, *EMOTIONS) if _plays_alike(survey, scene, one, base))
+    rows = survey.rows(_WINS, None, {"scene": scene.name, "played_by": (who, alike)})
+    return [row | {"base": base} for row in rows]
+
+
+def _plays_alike(survey: Survey, scene: Scene, first: str, second: str) -> bool:
+    """Two base emotions do if no step rolls either, or names the base, and each emotion rolled has the same die."""
+    rules = survey.study.herz.rules
+    rolled = {step.emotion for step in scene.steps if step.emotion}
+    named = {name for step in scene.steps for name in (step.emotion, step.harm_to, step.trait)}
+    if first == second:
+        return True
+    if BASE in named or rolled & {first, second}:
+        return False
+    return all(emotion_die(one, first, rules) == emotion_die(one, second, rules) for one in rolled)
 
 
 def with_best_play(survey: Survey, row: Row) -> Row:

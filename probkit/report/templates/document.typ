@@ -25,6 +25,8 @@
 
 #let caption(block) = text(0.85em, fill: grey)[#text(weight: "bold", fill: ink, block.number)#h(0.7em)#block.caption]
 
+#let long-name = regex("[\\w.&&\\P{Thai}]{16,35}") // made once, as that takes longer than setting a table
+
 #let grid-of(data, tone) = layout(room => {
   set text(if data.header.len() > 11 { 0.74em } else { 0.84em }, number-width: "tabular")
   set par(leading: if thai { 0.7em } else { 0.5em })
@@ -47,7 +49,7 @@
     let whole = longest(cells, "regular")
     let word = calc.min(longest(name.split(regex("[ \n]")), "bold"), room.width / (if thai { 9 } else { 6 }))
     // A name such as weapons.Rifle.cost has no place to break.
-    let names = cells.dedup().map(cell => cell.matches(regex("[\\w.&&\\P{Thai}]{16,35}")).map(one => one.text)).flatten()
+    let names = cells.dedup().map(cell => cell.matches(long-name).map(one => one.text)).flatten()
     let least = calc.max(word, longest(names, "regular"), if data.numeric.at(x) { whole } else { calc.min(whole, room.width / 6) })
     (least + pad, calc.max(whole, longest((name,), "bold")) + pad)
   })
@@ -75,7 +77,7 @@
     par(text(weight: "bold", it.headline))
     par(it.detail)
     let (lead, cure) = it.cure
-    par(if lead != "" { text(weight: "bold", fill: tone, lead) + " " } + cure)
+    if cure != "" { par(text(weight: "bold", fill: tone, lead) + " " + cure) }
     par(text(0.85em, if it.link != none { pointer(it.link, tone) + h(1.2em) } + text(fill: grey, it.note)))
   },
 ))

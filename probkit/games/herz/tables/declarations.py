@@ -1,9 +1,10 @@
 """The options, keys and columns of each of Herz's tables."""
 
 import itertools
+from collections.abc import Sequence
 
 from probkit.games.herz import SUMMARIES
-from probkit.games.herz.rules.records import Adventure, Character, Scene
+from probkit.games.herz.rules.records import Adventure, AdventureScene, Character, Scene
 from probkit.games.herz.rules.settings import (
     ATTRIBUTE_DICE,
     BANDS,
@@ -18,7 +19,7 @@ from probkit.games.herz.tables.adventure_table import adventures, rows_in
 from probkit.games.herz.tables.scene_table import CAUSES, MEANS, scenes
 from probkit.games.herz.tables.single_rolls import CONTEST, SPENDS, assist, avoid, contest, odds, reroll, strength
 from probkit.study.named import by_name
-from probkit.study.tables import Kind, Layout, Probe, Sections, Table, many, switch
+from probkit.study.tables import Kind, Layout, Options, Probe, Sections, Table, many, switch
 
 _BAND_COLUMNS: dict[str, Kind] = dict.fromkeys(BANDS, "chance")
 _EVENING = ("win", "win_all", "mean_herz_left", "out")
@@ -28,13 +29,45 @@ _REACHED = ("partial_or_better", "success_or_better", "outstanding")
 
 # The settings that every table of checks reads.
 _CHECK = ("explode", "bands", "emotion_dice", "die_roll", "hurt_roll", "check_result")
-_REROLL = (*_CHECK, "first_double_one", "reroll_cost")
+_REROLLING = ("first_double_one", "reroll_cost")
+_REROLL = (*_CHECK, *_REROLLING)
 _NOT_IN_PLAY = ("refused_help", "refused_result", "lone_one", "contest_tie")  # help is accepted, and a tie stands
 _PLAY = tuple(name for name in Rules.__dataclass_fields__ if name not in _NOT_IN_PLAY)
 
 
 def usual_pairs(study: Sections) -> list[Pair]:
     return [Pair(*dice) for dice in itertools.product(ATTRIBUTE_DICE, sorted(set(study.herz.rules.emotion_dice)))]
+
+
+def _ignored_by_usual_dice(_: Sections, options: Options) -> tuple[str, ...]:
+    """None of them has a condition."""
+    return () if options else ("hurt_roll",)
+
+
+def _ignored_by_scenes(study: Sections, options: Options) -> set[str]:
+    """Best play may reroll where the habit never does."""
+    scenes = [one for one in study.herz.scenes if one.name == options.get("scene")]
+    return _unused_in(scenes) - (set(_REROLLING) if options.get("best") else set()) if scenes else set()
+
+
+def _ignored_by_adventures(study: Sections, options: Options) -> set[str]:
+    named = [one for one in study.herz.adventures if one.name == options.get("adventure")]
+    given = [one for one in [options.get("adventure")] if isinstance(one, Adventure)]
+    scenes = [scene for one in (*named, *given) for scene in one.scenes_with_habits]
+    return _unused_in(scenes) if scenes else set()
+
+
+def _unused_in(scenes: Sequence[Scene | AdventureScene]) -> set[str]:
+    """The settings of what never comes up in these scenes."""
+    steps = [step for scene in scenes for step in scene.steps]
+    used = {
+        ("close_gap",): any(step.against for step in steps),
+        ("strength", "strength_cost"): any(step.strength for step in steps),
+        ("helped_double_one", "accepted_result", "helper_stress"): any(step.helper for step in steps),
+        ("base_spell_stress",): any(step.spell for step in steps),
+        _REROLLING: any(scene.reroll_below for scene in scenes),
+    }
+    return {name for names, is_used in used.items() if not is_used for name in names}
 
 
 def band_marks(study: Sections) -> dict[str, str]:
@@ -103,6 +136,7 @@ HELP = Table(
     same_for_each={"alone": "help"},
     lower_is_better=_BAD_BANDS,
     reads=(*_CHECK, "refused_help", "lone_one", "helped_double_one", "accepted_result", "refused_result"),
+    ignores=_ignored_by_usual_dice,
     dice=("dice", "helper"),
     asides=("alone",),
     marks=band_marks,
@@ -124,6 +158,7 @@ REROLLS = Table(
     layouts=(Layout(("reach_goal", "disaster"), across="herz"),),
     lower_is_better=(*_BAD_BANDS, "mean_herz_spent", "added_disaster"),
     reads=_REROLL,
+    ignores=_ignored_by_usual_dice,
     dice=("dice",),
     marks=band_marks,
     probes=(Probe("spend", "herz", ("disaster",), sign=-1, buys="reach_goal"),),
@@ -141,6 +176,7 @@ CONTESTS = Table(
     layouts=(Layout(("win", "both_suffer"), across="against"),),
     lower_is_better=("lose", "both_suffer", "only_first_suffers"),
     reads=(*_CHECK, "contest_tie", "close_gap"),
+    ignores=_ignored_by_usual_dice,
     dice=("dice", "against"),
     probes=_along_dice("win"),
 )
@@ -156,6 +192,7 @@ AVOIDING = Table(
     layouts=(Layout(("out",), "heat", "herz"),),
     lower_is_better=("mean_cost", "out"),
     reads=(*_CHECK, "avoid_costs"),
+    ignores=_ignored_by_usual_dice,
     dice=("dice",),
 )
 
@@ -170,6 +207,7 @@ SPENDING = Table(
     layouts=(Layout(("reach_goal",), "dots", "spend", ("goal",)),),
     lower_is_better=("disaster",),
     reads=(*_REROLL, "strength", "strength_cost"),
+    ignores=_ignored_by_usual_dice,
     dice=("dice",),
     probes=(
         Probe("choice", "spend", ("reach_goal",), values=SPENDS[1:], idle=SPENDS[0], exceptions=0.1),
@@ -206,6 +244,7 @@ SCENES = Table(
     ),
     lower_is_better=("out", *CAUSES, "mean_conditions"),
     reads=tuple(name for name in _PLAY if name != "helper_stress"),
+    ignores=_ignored_by_scenes,
     remarks={"advice": ("scene", "character"), "assumes": ("scene",)},
     size=lambda study: len(study.herz.characters) * sum(len(scene.steps) for scene in study.herz.scenes),
     needs=dict.fromkeys(("step", *CAUSES, "can_win"), "by_step") | dict.fromkeys(("policy_win", "gain"), "best"),
@@ -226,6 +265,7 @@ ADVENTURES = Table(
     lower_is_better=("out", "mean_conditions"),
     simulated=True,
     reads=_PLAY,
+    ignores=_ignored_by_adventures,
     remarks={"assumes": ("adventure", "scene")},
     size=lambda study: rows_in(study.herz),
     cases=lambda study: [{"adventure": adventure.name} for adventure in study.herz.adventures],
