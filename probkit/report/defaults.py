@@ -60,8 +60,8 @@ def chapter(report: Report, game: Declaration) -> Iterator[Block]:
         yield Heading(title, 2, anchor=_id_of(declared))
         if declared.text:
             yield Text(declared.text)
-        yield Text(_answer(table), "answer")
         yield from encounters.after_note(report, game, declared)
+        yield Text(_answer(table), "answer")
         yield from _rankings(report, table, title)
         yield from _charts(report, table, title)
         play = _best_play(report, declared)

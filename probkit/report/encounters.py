@@ -57,7 +57,7 @@ def after_note(report: Report, game: Declaration, declared: Table) -> Iterator[T
     for name, encounter in written:
         if declared.name == f"{game.name} {fold(name)}" and encounter.after:
             earlier = report.survey.table(f"{game.name} {fold(encounter.after)}")
-            yield Text(report.words("report.after", earlier=earlier.title), "note")
+            yield Text(report.words("report.after", earlier=earlier.title))
 
 
 def _who_is_out(table: ReportTable) -> str:

@@ -31,6 +31,7 @@ STAT_SHEET_SIZE = SizeLimits(
 )
 _NAME_HEADINGS = ("name", fold("ชื่อ"))
 _LAYOUT = "Put a row of headings on top, such as: name, shots, cost. Under it, give each thing a row."
+_NAMES_THE_ROWS = "this column names the rows. To have another do that, give it the heading name."
 _SAMPLE = 50  # rows that tell what a column holds
 # Such a row may sum up the others, or be a thing like Total cover, or a difficulty like Average.
 _SUMMARY = re.compile(
@@ -69,6 +70,7 @@ def read_stat_sheet(content: bytes, table: str) -> StatSheet:
         _check_one_table(own_header, rows, found)
         _read_section(own_header, rows, found)
     _drop_summaries(found)
+    _note_captions(found)
     _name_ranges(found)
     check_names_differ(((row_key(row.name.text), row.name) for row in found.rows), found)
     found.refuse()
@@ -200,8 +202,13 @@ def _name_column(header: Row, rows: list[Row], found: StatSheet) -> int:
     beside = [row.cell(corner).text for row in rows if corner and len(row.cells) > 1]
     if 2 * sum(bool(name) and not name.isdigit() for name in beside) > len(beside):
         return corner
-    if ROW_NUMBERS.fullmatch(fold(header.first.text)):
-        found.note(header.first, "this column names the rows. To have another do that, give it the heading name.")
+    if ROW_NUMBERS.fullmatch(fold(header.first.text)) or any(
+        "name" in fold(text) for text in header.texts[corner + 1 :]
+    ):
+        found.note(header.first, _NAMES_THE_ROWS)
+    names = [row.cell(header.first.column).text for row in rows if len(row.cells) > 1]
+    if len(names) > 2 and 3 * len(set(names) - {""}) <= 2 * len(names):  # such as a column of kinds
+        found.problem(header.first, f"many of its cells are empty or the same, but {_NAMES_THE_ROWS}")
     return header.first.column
 
 
@@ -253,6 +260,11 @@ def _columns(header: Row, name_column: int, cells: dict[int, list[Cell]], found:
             columns[name] = number
         elif number in cells:
             found.note(cells[number][0], "this column has no word for a heading, and is left out.")
+    for number in columns.values():
+        follows_gap = number - 1 > name_column and number - 1 not in {*header.cells, *cells}
+        if follows_gap and cells.get(number) and not any(is_stat(cell.text) for cell in cells[number]):
+            advice = "If another table begins here, give it its own sheet."
+            found.note(header.cell(number), f"the columns after this gap go to the same rows. {advice}")
     limits.DATA_FIELDS.check(len(columns), STAT_SHEET_SIZE.advice)
     return columns
 
@@ -272,6 +284,15 @@ def _drop_summaries(found: StatSheet) -> None:
     for row in found.rows:
         if _SUMMARY.fullmatch(field_name(row.name.text)):
             found.note(row.name, f"the row {shown(row.name.text)} is brought in. If it sums up others, delete it.")
+
+
+def _note_captions(found: StatSheet) -> None:
+    """A caption with a remark beside it cannot be told from a thing that has no stats yet."""
+    bare = [
+        row.name for row in found.rows if all(isinstance(one, str) and not is_stat(one) for one in row.fields.values())
+    ]
+    for name in bare if 2 * len(bare) < len(found.rows) else ():
+        found.note(name, f"the row {shown(name.text)} has no stats, and is brought in. If it is a caption, delete it.")
 
 
 def _name_ranges(found: StatSheet) -> None:

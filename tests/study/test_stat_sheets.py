@@ -168,8 +168,18 @@ def test_average_may_be_a_difficulty():
     assert "'Average' is brought in" in notes
 
 
-def test_a_sheet_on_its_side_is_pointed_out():
-    assert "may lie on its side" in read("Name,Goblin,Wolf\nHP,7,11\nArmour,14,13\n")[1]
+@pytest.mark.parametrize(
+    ("content", "note"),
+    [
+        ("Name,Goblin,Wolf\nHP,7,11\nArmour,14,13\n", "may lie on its side"),
+        ("Weapon,Damage,,Armour,Save\nAxe,d8,,Mail,4\nBow,d6,,Plate,3\n", "D1: the columns after this gap"),
+        ("CR,Monster name,HP\n1/4,Orc,7\n1/2,Elf,5\n", "A1: this column names the rows"),
+        (CSV.replace("Lance", "Rare ones,,,,see below,\nLance"), "A4: the row 'Rare ones' has no stats"),
+    ],
+    ids=short,
+)
+def test_a_layout_that_may_be_meant_otherwise_is_pointed_out(content, note):
+    assert note in read(content)[1]
 
 
 def test_the_sheet_with_the_tables_name_is_chosen():
@@ -203,6 +213,7 @@ def test_the_sheet_with_the_tables_name_is_chosen():
         (CSV.replace("Heavy gun", "Gun, heavy"), "G3: this cell lies beyond the header"),
         (CSV + ",6,,,,29\n", "A5: this row has no name"),
         (CSV + "\nArmour,Save,Weight\nMail,4+,3\n", "A6: this row looks like the header of another table"),
+        ("Kind,Weapon,Cost\nMelee,Axe,1\n,Club,2\nRanged,Bow,3\n", "A1: .* give it the heading name"),
         (BODY, "A1: this row holds values, and no headings"),
         ("Club,1,3+,-,1,0\n" + CSV.replace("Weapon", "Name"), "A1: this row holds values, and stands above"),
         (CSV.splitlines()[0], "no row under the header"),
