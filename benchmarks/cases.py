@@ -258,6 +258,20 @@ _COMMANDS = {
         seconds=0.2,
         shows_memory=False,
     ),
+    "app-ambush": Case(
+        "The app shows a first figure for the ambush after a changed cell",
+        with_app.changed_cell,
+        seconds=1,
+        shows_memory=False,
+    ),
+    "app-typing": Case(
+        "Typing ten cells into the app's grid of 400 rows by 30 fields",
+        with_app.typing_in_a_large_grid,
+        "a grid of 20 by 5",
+        with_app.typing_in_a_small_grid,
+        share=2,
+        shows_memory=False,
+    ),
 }
 
 _TENFOLD = {

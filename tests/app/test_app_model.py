@@ -1,5 +1,6 @@
 """The app without a browser: its draft, its controls and its figures."""
 
+import contextlib
 import json
 import re
 
@@ -17,13 +18,17 @@ from probkit.app.model.starters import beginnings
 from probkit.app.model.suggestions import table_moved_by
 from probkit.app.model.values import value_of
 from probkit.app.model.variables import first_values, variables
-from probkit.app.model.wording import sentence
+from probkit.app.model.wording import lever_label, sentence
+from probkit.balance.changes import levers_in
+from probkit.balance.differences import differences
+from probkit.base.errors import gathered_warnings
 from probkit.base.progress import progress, reported, tracked
 from probkit.base.readers import Takes
 from probkit.base.registry import built_in_names
 from probkit.language import Words
 from probkit.study.editing import value_at
 from probkit.study.model import games_in
+from probkit.study.overrides import with_changes
 from probkit.study.starter import starter_text
 from probkit.study.variation import axes_of
 from tests.support.browsing import PARTY, STUDY
@@ -216,6 +221,25 @@ def test_all_that_is_offered_for_tuning_can_be_varied():
         assert axes_of(reading.study, f"{name}={first_values(name, reading.study)}")[0].values
 
 
+@pytest.mark.parametrize("text", STUDIES.values(), ids=[line[:12] for line in STUDIES])
+def test_each_kind_of_lever_has_a_label_and_can_be_adopted(text):
+    study = read(text).study
+    levers = [lever for game in games_in(study) for lever in levers_in(study, game.name)]
+    for lever in {
+        (lever.game, lever.name.split(".")[0][:6], lever.name.count(".")): lever for lever in levers
+    }.values():
+        name = lever.unchanged.name_in(study)
+        assert "_" not in lever_label(name, study, Words())
+        for change in lever.near(1):
+            with contextlib.suppress(pk.InputError), gathered_warnings(pass_on=False):
+                changed = with_changes(study, [(name, change.value)])
+                break
+        else:
+            continue
+        adopted = read(with_adopted(text, (), [(name, change.value)])[0]).study
+        assert differences(adopted, changed) == []
+
+
 def test_an_edit_turns_to_a_table_that_it_can_move():
     study = read(STARTER).study
     assert table_moved_by(("herz", "rules", "close_gap"), study, "qin odds") == "herz contest"
@@ -318,7 +342,10 @@ def test_a_key_that_is_taken_from_another_encounter_is_shown_and_copied_whole():
 
 def test_a_first_encounter_is_a_fight_between_rows():
     [fight] = after_edits(SKIRMISH.partition("[games.skirmish.encounters")[0], (":add", "add", "fight")).values()
-    assert (fight["sides"], fight["start"]) == ({"party": ["Knight"], "foes": ["Ogre"]}, {"hp": "me.health"})
+    assert (fight["sides"], fight["start"]) == (
+        {"party": ["Knight", "Priest", "Thief", "Mage"], "foes": ["Ogre"]},
+        {"hp": "me.health"},
+    )
 
 
 def test_a_setting_has_one_name():

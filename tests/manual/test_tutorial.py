@@ -9,7 +9,7 @@ import tempfile
 from playwright.sync_api import expect
 from pypdf import PdfReader
 
-from tests.support.browsing import app_in, chromium, enter, figures, menu, needs_chromium, pick, tab, watched_page
+from tests.support.browsing import app_in, chromium, enter, menu, needs_chromium, tab, watched_page
 from tests.support.running import ROOT
 
 TUTORIAL = " ".join((ROOT / "docs/tutorial.md").read_text(encoding="utf-8").split())
@@ -63,19 +63,15 @@ def change_a_rule(page):
 
 
 def find_the_number(page):
-    tab(page, said("Tune"))
-    pick(page, said("Add something to vary"), said("Moves · Strong from"))
-    page.locator(".varied input").fill(said("9..13"))
-    press(page, "Search")
-    expect(figures(page, "tune").locator(".headline")).to_have_text([said("strong_from = 11")])
-    press(page, "Adopt")
+    expect(page.locator(".cure")).to_contain_text(said("Strong from = 11"))
+    page.locator(".cure").get_by_role("button", name=said("Try this cure")).click()
     expect(master_target(page)).to_contain_text(said(chance(3, 11)))
     expect(page.locator('.target[data-met="yes"]')).to_have_count(2)
 
 
 def see_what_else_has_changed(page):
     tab(page, said("Changes"))
-    expect(page.get_by_text("stat=-1, roll=plain").first).to_be_visible()
+    expect(page.get_by_text("Stat -1, roll plain").first).to_be_visible()
     tab(page, said("Tables"))
     said(f"from {chance(-1, 10)} to {chance(-1, 11)}")
     expect(strong_hits(page, -1)).to_contain_text(chance(-1, 11))
@@ -112,7 +108,7 @@ def take_the_picture():
         for step in STEPS[: STEPS.index(save)]:
             step(page)
         expect(page.locator(".q-notification")).to_have_count(0)
-        expect(page.get_by_text("Working…").locator("visible=true")).to_have_count(0)
+        expect(page.locator(".status:visible")).to_have_count(0)
         page.mouse.move(0, 0)
         page.screenshot(path=ROOT / "docs/app.png")
 

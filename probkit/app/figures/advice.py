@@ -148,7 +148,7 @@ def _found(listing: Listing, study: Study, words: Words) -> Found:
         extra = {"title": table_title(finding.table, study, words), "link": link, "ids": [finding.id, *finding.also]}
         rows.append(row | extra | {"broken": finding.broken, "remedy": with_labels(remedy, study, words)})
     aside = {id: id for id in study.intended} | {one.id: one.telling.headline for one in listing.aside}
-    return Found(rows, aside, [sentence(note) for note in listing.notes])
+    return Found(rows, aside, [with_labels(sentence(note), study, words) for note in listing.notes])
 
 
 class LeverStep(NamedTuple):

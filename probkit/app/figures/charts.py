@@ -158,6 +158,9 @@ class _Renderer:
             "bars": {"type": "bar", "barMaxWidth": 70},
             "stacks": {"type": "bar", "barMaxWidth": 90, "stack": "now"},
         }
+        figures = zip(*(one.values for one in self.panel.series if one.values), strict=True)
+        if all(sum(map(math.isfinite, at_a_place)) <= 1 for at_a_place in figures) and not self.pinned:
+            forms["bars"]["stack"] = "now"  # each place has one bar, which then stands over its name
         return forms[self.panel.mark] | {"name": series.name.full, "color": series.colour}
 
     def _band(self, series: Series) -> list[Options]:
@@ -169,10 +172,9 @@ class _Renderer:
             "barMaxWidth": 24,
             "name": series.name.full,
         }
-        lows = [self._scaled(low) for low, _ in series.ranges]
+        lows = [{"value": self._scaled(low), "itemStyle": {"opacity": 0}} for low, _ in series.ranges]
         widths = [self._scaled(high - low) for low, high in series.ranges]
-        bar["color"] = series.colour
-        return [{**bar, "data": [{"value": low, "itemStyle": {"opacity": 0}} for low in lows]}, {**bar, "data": widths}]
+        return [bar | {"color": series.colour, "data": data} for data in (lows, widths)]
 
     def _pinned_mark(self, series: Series) -> Options:
         """Fainter or narrower, beside today's."""

@@ -11,7 +11,7 @@ import pandas as pd
 
 from probkit.app.figures.cells import MOST_ROWS, Cells, Pinned, cells, change_text, remarks
 from probkit.app.figures.charts import ChartView, chart_view, described_view
-from probkit.app.model.changes import simulated_records
+from probkit.app.model.changes import trials_in_study
 from probkit.app.model.reading import Games, Source, study_in
 from probkit.base import limits
 from probkit.base.errors import InputError, gathered_warnings, located, warn
@@ -107,8 +107,7 @@ def _trials(study: Study, question: Question) -> int:
     if question.simulate:
         with located("simulate"):
             return whole(1, limits.TRIALS.most)(question.simulate)
-    declared = table_named(question.table, study)
-    return max([declared.trials, *(record.simulate or 0 for _, record in simulated_records(declared, study))])
+    return trials_in_study(table_named(question.table, study), study)
 
 
 def _view(frame_for: Callable[[Source], pd.DataFrame], source: Source, drawing: Drawing, lang: str) -> View:

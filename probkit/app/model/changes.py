@@ -56,6 +56,11 @@ def simulated_records(table: Table, study: Study) -> list[tuple[Path, Any]]:
     return [(path, record) for path, record in records if hasattr(record, "simulate")]
 
 
+def trials_in_study(table: Table, study: Study) -> int:
+    """The most that the study asks for in this table. With none, the table is exact."""
+    return max([table.trials, *(record.simulate or 0 for _, record in simulated_records(table, study))])
+
+
 def with_trials(text: str, study: Study, table: Table, row: Row, trials: int) -> str | None:
     """The text in which every tool simulates this row, or None if the study cannot ask for that."""
     for path, record in simulated_records(table, study):

@@ -12,6 +12,8 @@ from probkit.study.editing import Value
 from probkit.study.model import Study
 from probkit.study.splices import OnOneLine
 
+_PARTY_SIZE = 4
+_HEROES = ("heroes", "party", "characters", "players", "pcs", "crew", "helden", "gruppe")  # names of data tables
 _HEALTH = ("health", "hp", "hit_points", "wounds", "life", "lp", "leben")
 
 
@@ -64,11 +66,14 @@ def inputs_with_rows(game: object, encounter: object) -> list[str]:
 
 
 def new_encounter(game: object) -> Value:
-    """It is like the last one. The first is a plain fight between the first row and the last, with their own stats."""
+    """It is like the last one. The first is a plain fight between some rows, with their own stats."""
     earlier = lookup(game, ("encounters",))
     if earlier and isinstance(earlier, dict):
         return {"like": list(earlier)[-1]}
     rows = rows_of_game(game) or ["?"]
+    heroes = [row for table, own in _tables(game).items() if fold(table) in _HEROES for row in own if row in rows]
+    party = heroes or rows[:1]
+    foes = [row for row in rows if row not in party] or rows
     own_fields = (
         {fold(name) for part in (fields, lookup(table, (DEFAULT,)) or ()) for name in part}
         for table in _tables(game).values()
@@ -78,9 +83,9 @@ def new_encounter(game: object) -> Value:
     everyones = set.intersection(*list(own_fields) or [set()])
     health = next((f"me.{name}" for name in _HEALTH if name in everyones), 10)
     damage = "me.damage" if "damage" in everyones else "d6"
-    attack = {"target": OnOneLine(among="enemies"), "do": f"target.hp = max(target.hp - {damage}, 0)"}
+    attack: Value = {"target": OnOneLine(among="enemies"), "do": f"target.hp = max(target.hp - {damage}, 0)"}
     return {
-        "sides": OnOneLine(party=rows[:1], foes=rows[-1:]),
+        "sides": OnOneLine(party=party[:_PARTY_SIZE], foes=foes[-1:]),
         "start": OnOneLine(hp=health),
         "out": "me.hp <= 0",
         "simulate": 10_000,

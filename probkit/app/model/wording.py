@@ -9,7 +9,7 @@ from probkit.study.addresses import address
 from probkit.study.games import Declaration
 from probkit.study.model import Study
 from probkit.study.tables import Table
-from probkit.tables.catalog import table_named
+from probkit.tables.catalog import table_named, tables_of
 from probkit.tables.frames import about_table
 
 # What a message advises for the command line, and the same in the app. Messages are English in every language.
@@ -67,13 +67,16 @@ def key_label(key: str, words: Words) -> str:
 
 
 def with_labels(text: str, study: Study, words: Words) -> str:
-    """Advice in which each NAME=VALUE begins with the label of its control."""
+    """Advice in which a table goes by its title, and each NAME=VALUE begins with the label of its control."""
 
     def labelled(found: re.Match[str]) -> str:
         with contextlib.suppress(InputError):
             return f"{lever_label(found[1], study, words)} = "
         return found[0]
 
+    for name in (name for name in tables_of(study) if " " in name and name in text):
+        title = table_title(name, study, words).replace("\\", r"\\")
+        text = re.sub(rf"`?\b{re.escape(name)}\b`?", f"“{title}”", text)
     return re.sub(r"""((?:[^\s=(),“”'"]|'[^'\s]*'|"[^"\s]*")+)=(?!=)""", labelled, text)
 
 

@@ -199,8 +199,9 @@ class ChangesTab:
     def _show(self, moved: Moved) -> None:
         words = self._session.words
         self._count.text = words("app.moved", count=moved.every.total)
-        self._largest.show(moved.largest if moved.every.rows else None)
+        is_long = moved.every.total > moved.largest.total
+        self._largest.show(moved.largest if is_long else None)
         self._grid.show(moved.every if moved.every.rows else None)
         with self._notes.clear():
             notes(moved.differences, "difference")
-            notes([words("app.moved_most")] if moved.every.rows else [], "headline apart")
+            notes([words("app.moved_most")] if is_long else [], "headline apart")

@@ -30,6 +30,7 @@ from probkit.base import limits
 from probkit.base.errors import InputError, shown
 from probkit.base.readers import fold
 from probkit.study.importing import with_stat_sheet
+from probkit.study.starter import starter_text
 from probkit.study.stat_sheets import field_name
 
 _GRID_WORDS = ("add_row", "add_field", "sort", "rename_field", "remove_row", "remove_field", "new_row")
@@ -106,13 +107,9 @@ class DataPane:
         ask_text(words("app.ask_table"), words("app.data_table"), "monsters", words, words("app.add"), make)
 
     def _ask_where(self, content: bytes, file_name: str) -> None:
-        """The table that the file is named after, or else the one on show."""
         session = self._session
         words = session.words
         usual = field_name(PurePath(file_name).stem)
-        known = [path[3] for path in data_tables(session.draft.checked.data)]
-        if usual not in known and session.panes == "data" and session.data_table:
-            usual = str(session.data_table[3])
 
         def take(name: str) -> None:
             self._import(content, file_name, self._path_of(name))
@@ -131,8 +128,13 @@ class DataPane:
 
     def _import(self, content: bytes, file_name: str, path: Path, quietly: bool = False) -> None:
         session = self._session
-        imported = with_stat_sheet(content, file_name, session.draft.text, f"{path[1]}.{path[3]}")
-        session.draft.change(imported.text)
+        draft = session.draft
+        is_untouched = draft.text == starter_text() and draft.home.on_disk is None  # its games are not the designer's
+        imported = with_stat_sheet(content, file_name, "" if is_untouched else draft.text, f"{path[1]}.{path[3]}")
+        if is_untouched:
+            draft.start_over("")
+        draft.change(imported.text)
+        session.refresh()
         session.show(panes="data", data_table=path)
         kinds = Counter(kind for _, kind in {(one.character, one.change) for one in imported.changes})
         if not quietly:

@@ -8,7 +8,7 @@ from nicegui import ui
 
 from probkit.app.figures import jobs
 from probkit.app.figures.jobs import Drawing, View
-from probkit.app.model.changes import with_target, with_trials
+from probkit.app.model.changes import trials_in_study, with_target, with_trials
 from probkit.app.model.form import games_by_interest
 from probkit.app.model.suggestions import option_values
 from probkit.app.model.wording import key_label, sentence, spoken, table_title
@@ -66,7 +66,9 @@ class TablesTab:
         kept = tuple((name, value) for name, value in chosen.question.options if name in known)
         chosen.question = chosen.question._replace(options=kept)
         switches = [name for name, value in kept if value is True]
-        if self._redraws(self._options, "options", (table.name, known, chosen, switches)):
+        if self._redraws(
+            self._options, "options", (table.name, known, chosen, switches, trials_in_study(table, study))
+        ):
             with self._options:
                 self._draw_options(table, study, chosen)
         if table.trace and chosen.question.is_trace:
@@ -111,7 +113,8 @@ class TablesTab:
             return
         entry(words("app.vary"), chosen.question.vary, lambda typed: ask(vary=typed), words("app.vary_example"))
         simulate = chosen.question.simulate
-        entry(words("app.simulate"), simulate, lambda typed: ask(simulate=typed), words("app.exact")).classes("narrow")
+        usual = str(trials_in_study(table, study) or words("app.exact"))
+        entry(words("app.simulate"), simulate, lambda typed: ask(simulate=typed), usual).classes("narrow")
 
     def _draw_option(
         self, table: Table, option: Option, study: Study, value: Any, set_option: Callable[[str, Any], None]
