@@ -1,5 +1,6 @@
 """Tables held as integer columns, and the ways to merge their equal rows."""
 
+import functools
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Columns = dict[str, Array]
+_LARGE_BLOCK = 2**24  # bytes
 _SHORT = 2048  # up to this many rows, the number of NumPy calls costs more than their length
 
 
@@ -146,3 +148,12 @@ def reached(values: Array, thresholds: Sequence[int]) -> Array:
     for threshold in thresholds:
         count += values >= threshold
     return count
+
+
+@functools.cache
+def keep_freed_memory() -> None:
+    """The GNU C library hands freed memory back to the system, unless it has seen a larger block freed before.
+
+    Each block of states or trials would then fetch its pages anew, which takes twice as long as the arithmetic on them.
+    """
+    np.empty(_LARGE_BLOCK, np.uint8)

@@ -31,6 +31,13 @@ class Of(View):
     column: PerMember
 
 
+class Lines(View):
+    """The lines of a ``column`` for some ``members``. Where a simulation must copy them, it copies no others."""
+
+    column: str
+    members: slice
+
+
 def per_member(name: str, members: int) -> PerMember:
     column = PerMember(name)
     column.members = members
@@ -49,6 +56,15 @@ def of(who: str, column: PerMember) -> Of:
     made.reads = frozenset((who, column))
     made.who = who
     made.column = column
+    return made
+
+
+def lines_of(column: str, members: range) -> Lines:
+    made = Lines(f"{column} {members}")
+    made.reads = frozenset([column])
+    made.column = column
+    made.members = slice(members.start, members.stop)
+    made.rule = lambda state: state[column][made.members]
     return made
 
 

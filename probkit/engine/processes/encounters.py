@@ -13,7 +13,7 @@ import numpy as np
 from probkit.base import limits
 from probkit.engine.arrays import Array, Columns
 from probkit.engine.processes.columns import View, held, of, view
-from probkit.engine.processes.model import ROUNDS, Block, Changes, Loop, Move, Stage, StateNames
+from probkit.engine.processes.model import PASS, ROUNDS, Block, Changes, Loop, Move, Stage, StateNames
 from probkit.engine.processes.sides import (
     ME,
     RUN,
@@ -160,7 +160,7 @@ class Encounter:
         yield from map(self._trying, self.actions)
         yield _while_it_lasts([*self._telling("acted"), *self._running(self.turn_end, "turn_end")])
         yield self._testing_the_end()
-        if self.step.sets:
+        if self.step is not PASS:
             stepping = _while_it_lasts([*self._running(self.step, "step"), self._testing_the_end()])
             yield Block([stepping], lambda state: state[_PLACE] == places - 1, [_PLACE])
         yield Move(lambda state: {_PLACE: (state[_PLACE] + 1) % places}, [_PLACE], [_PLACE])
@@ -198,7 +198,7 @@ class Encounter:
         if action.free:
             yield Move(lambda state: {_CHOOSING: state[me_out] == 0}, [me_out], [_CHOOSING])
         else:
-            yield _setting({_CHOOSING: 0})
+            yield Move(lambda _: {_CHOOSING: ~_ALWAYS}, sets=[_CHOOSING])
 
     def _so_many_times(self, action: Action) -> Block:
         """The target is picked anew each time. What is left is lost when there is none, or the member is out."""
@@ -231,10 +231,11 @@ class Encounter:
         if where is None:
             return among
 
-        def find(state: Columns) -> Array:
-            return np.asarray(state[among] & (where(self._each_as(TARGET, state), state[among]) != 0))
+        def rule(state: Columns) -> Array:
+            everyone = Posing(state, TARGET, range(self.sides.members))
+            return np.asarray(state[among] & (where(everyone, state[among]) != 0))
 
-        return view(f"{self.sides.name}: (targets of {action.name})", held([among, *where.reads]) - {TARGET}, find)
+        return view(f"{self.sides.name}: (targets of {action.name})", held([among, *where.reads]) - {TARGET}, rule)
 
     def _with_a_target(self, action: Action, moves: Sequence[Move | Block], own: Sequence[str]) -> Block:
         if action.target is None:
@@ -252,12 +253,12 @@ class Encounter:
             return
 
         def rule(state: Columns) -> Changes:
-            return {TARGET: best(state[targets], score(self._each_as(TARGET, state), state[targets]), highest)}
+            def scores(members: range, counts: Array) -> Array:
+                return score(Posing(state, TARGET, members), counts)
+
+            return {TARGET: best(state[targets], scores, highest)}
 
         yield Move(rule, [targets, *score.reads], [TARGET])
-
-    def _each_as(self, role: str, state: Columns) -> Columns:
-        return Posing(state, role, None, self.sides.members)
 
     # Being out, and the end
 
@@ -278,14 +279,15 @@ class Encounter:
             column = of(who, self.sides.out) if who else self.sides.out
 
             def rule(state: Columns) -> Changes:
-                return {column: out(Posing(state, ME, who, self.sides.members), _ALWAYS) != 0}
+                return {column: out(Posing(state, ME, who or range(self.sides.members)), _ALWAYS) != 0}
 
             yield Move(rule, list(held(out.reads) - {ME}), [column])
 
     def _standing(self, state: Columns) -> tuple[Array, Array]:
         """Whether the first side has somebody in, and whether any other side has."""
-        standing = state[self.sides.standing]
-        return anybody(standing[: self.sides.sizes[0]]), anybody(standing[self.sides.sizes[0] :])
+        first = state[self.sides.out][: self.sides.sizes[0]]
+        others = state[self.sides.out][self.sides.sizes[0] :]
+        return first.min(axis=0, initial=1) == 0, others.min(axis=0, initial=1) == 0
 
     def _testing_the_end(self) -> Move:
         def rule(state: Columns) -> Changes:

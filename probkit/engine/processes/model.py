@@ -122,6 +122,7 @@ class Block:
     own: Sequence[str] = ()
 
     def __post_init__(self) -> None:
+        self.moves = [move for move in self.moves if (move.moves if isinstance(move, Block) else move is not PASS)]
         self.sets: frozenset[str] = frozenset(_column_of(name) for move in self.moves for name in move.sets).difference(
             self.own
         )

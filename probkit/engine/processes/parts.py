@@ -4,13 +4,12 @@ The rows that enter a block are picked once. Each column is copied for them when
 back when they leave. A number that is the same in all rows is held once, and numbers stay as narrow as they can.
 """
 
-from collections.abc import Collection
-
 import numpy as np
 
 from probkit.engine.arrays import Array, Columns
-from probkit.engine.processes.columns import Of, PerMember, Rows, View
+from probkit.engine.processes.columns import Lines, Of, PerMember, Rows, View
 from probkit.engine.processes.model import Block, Luck, Move
+from probkit.engine.programs.steps import narrow
 
 _ZERO = np.zeros((), np.int16)
 _NO_COUNTS = np.ones(0, np.int64)  # each row is one trial
@@ -28,7 +27,7 @@ class Part(Rows):
         if outer is not None and outer._rows is not None and chosen is not None:
             self._rows = outer._rows.take(chosen)
         self._changed: set[str] = set()
-        self._views: list[View] = []
+        self._views: dict[str, list[View]] = {}  # those that rest on each column
         self._cells: dict[str, Array] = {}  # for a column that holds members, their places in a flat [member, row]
 
     def play(self, block: Block, luck: Luck) -> None:
@@ -40,7 +39,8 @@ class Part(Rows):
             if inner is not entered[-1]:
                 entered.append(inner)
             for name in block.own:
-                inner._hold(name, _ZERO)
+                inner._forget(name)
+                inner[name] = _ZERO
             for move in block.moves:
                 if isinstance(move, Block):
                     inner.play(move, luck)
@@ -60,7 +60,8 @@ class Part(Rows):
                 self.table[name] = np.full(self.size, values, np.result_type(values, np.int32))
             else:
                 before = self._outer[name]
-                column = np.full(self._outer.size, before, np.result_type(before, values))
+                column = np.empty(self._outer.size, np.promote_types(before.dtype, values.dtype))
+                column[:] = before
                 column[self._chosen] = values
                 self._outer.change(name, column)
 
@@ -84,8 +85,8 @@ class Part(Rows):
 
     def __missing__(self, name: str) -> Array:
         if isinstance(name, View):
-            column = self._of(name) if isinstance(name, Of) else name.rule(self)
-            self._views.append(name)
+            column = self._view(name)
+            self._note(name)
         elif isinstance(name, PerMember) and name in self.table:
             column = self.read(self.table[name])
         elif self._outer is not None and self._chosen is not None:
@@ -100,7 +101,11 @@ class Part(Rows):
     def read(self, column: Array) -> Array:
         return column if self._rows is None else column.take(self._rows, axis=-1)
 
-    def _of(self, name: Of) -> Array:
+    def _view(self, name: View) -> Array:
+        if isinstance(name, Lines):
+            return self.read(self.table[name.column][name.members])
+        if not isinstance(name, Of):
+            return name.rule(self)
         column = self.table[name.column]
         who = self[name.who]
         return column.ravel().take(self._cells_of(name)) if who.ndim else self.read(column[who]).copy()
@@ -115,21 +120,18 @@ class Part(Rows):
     # Writing
 
     def change(self, name: str, values: Array | int) -> None:
-        values = np.asarray(values, np.int16 if type(values) is int else None)
+        if isinstance(values, int):
+            values = narrow(values)
         if isinstance(name, Of):
             self._to_write(name.column, values).ravel()[self._cells_of(name)] = values
             self[name] = values
-            self._views.append(name)
+            self._note(name)
         elif isinstance(name, PerMember) and name in self.table:
             self._to_write(name, values)[:, slice(None) if self._rows is None else self._rows] = values
         else:
-            self._hold(name, values)
+            self._forget(name)
+            self[name] = values
             self._changed.add(name)
-
-    def _hold(self, name: str, values: Array) -> None:
-        self._forget(name)
-        self._cells.pop(name, None)
-        self[name] = values
 
     def _to_write(self, name: PerMember, values: Array) -> Array:
         """The table's own column, made wide enough."""
@@ -141,13 +143,16 @@ class Part(Rows):
         part: Part | None = self
         while part is not None:
             part._forget(name)
-            part.pop(name, None)
             part = part._outer
         return column
 
+    def _note(self, name: View) -> None:
+        for column in name.reads:
+            self._views.setdefault(column, []).append(name)
+
     def _forget(self, column: str) -> None:
-        """The views that rest on a column."""
-        stale: Collection[View] = [name for name in self._views if column in name.reads]
-        for name in stale:
+        """The column, and the views that rest on it."""
+        self.pop(column, None)
+        self._cells.pop(column, None)
+        for name in self._views.pop(column, ()):
             self.pop(name, None)
-            self._views.remove(name)

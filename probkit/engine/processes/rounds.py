@@ -1,7 +1,6 @@
 """The rounds of a loop, listed exactly for a block of states at a time."""
 
 import copy
-import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple, TypeVar
@@ -9,7 +8,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from probkit.base import limits
-from probkit.engine.arrays import Array, Columns, group, merge, stack, take
+from probkit.engine.arrays import Array, Columns, group, keep_freed_memory, merge, stack, take
 from probkit.engine.processes import stages
 from probkit.engine.processes.columns import Rows, zeros
 from probkit.engine.processes.dice import FreshLuck, in_order, joined
@@ -23,7 +22,6 @@ AnyMove = TypeVar("AnyMove", bound=Move | Choice | Block)
 _ORIGIN = "(origin)"  # the column that says from which state of a block a row comes
 _BLOCK = 2**18  # transitions at a time
 _ROUNDING = 1e-9  # how far from 1 the chances of a round may add up
-_LARGE_BLOCK = 2**24  # bytes
 _SUSPICIOUS = 1_000_000  # transitions, after which a few trials look ahead
 _SCOUTS = 32  # the number of those trials
 _SCOUTED_ROUNDS = 400  # for which they are followed, unless they may be running away
@@ -113,15 +111,6 @@ class _Remembered:
         return self._chance.rolled(rows, counts, luck)
 
 
-@functools.cache
-def _keep_freed_memory() -> None:
-    """The GNU C library hands freed memory back to the system, unless it has seen a larger block freed before.
-
-    Each block of states would then fetch its pages anew, which takes twice as long as the arithmetic on them.
-    """
-    np.empty(_LARGE_BLOCK, np.uint8)
-
-
 class Rounds:
     """Lists the rounds of one loop, option by option. A loop without a choice has one option."""
 
@@ -146,7 +135,7 @@ class Rounds:
         self._blocks = [1] * len(options)  # states at a time, which follows how many transitions each has
         self._listed = 0
         self._weight = stages.FRACTION if budget.fractions else 1
-        _keep_freed_memory()
+        keep_freed_memory()
 
     def offered(self, states: Columns) -> tuple[Array, Array]:
         return self.choice.offered(Rows(states, np.arange(count(states)), self.choice.columns))

@@ -1,6 +1,6 @@
 """A plan played with dice, for a block of trials at a time."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from probkit.base import limits
 from probkit.base.progress import progress
-from probkit.engine.arrays import Array, Columns, locate, merge, stack, take
+from probkit.engine.arrays import Array, Columns, keep_freed_memory, locate, merge, stack, take
 from probkit.engine.processes.columns import PerMember, Rows, zeros
 from probkit.engine.processes.dice import KEY, TRIAL, FreshLuck, PairedLuck
 from probkit.engine.processes.errors import still_running
@@ -18,6 +18,7 @@ from probkit.engine.results.cases import Cases
 
 _MOST = 0.8  # the share of the rows from which copying a whole column beats picking rows out of it
 _FEW = 100  # rows that cost less to carry along than to merge
+_LONG = (30, 120, 480)  # rounds
 _NARROW = 2**24  # numbers below this are held in 32 bits, with room for a rule's sums
 
 
@@ -46,6 +47,7 @@ class Trials:
     table: Columns
     counts: Array
     luck: FreshLuck | PairedLuck
+    examine: Callable[[Step, Loop, Columns], None] | None = None  # may refuse a loop, given a trial that takes long
 
     @classmethod
     def starting(cls, plan: Plan, count: int, luck: FreshLuck | PairedLuck) -> "Trials":
@@ -81,18 +83,18 @@ class Trials:
             self.table.setdefault(TRIAL, np.arange(len(self.counts)))
         for played in range(limits.STEPS.most + 1):
             over = loop.is_over(self.table, len(self.counts), played * loop.turns)
-            ended = Cases(self.table, self.counts).where(over.nonzero()[0])
-            self._keep((~over).nonzero()[0])
+            ended = Cases(*self._only(over.nonzero()[0]))
+            self.table, self.counts = self._only((~over).nonzero()[0])
             yield ended
             if over.all() or played == limits.STEPS.most:
                 return
             self._stage(step, decided, played)
             self._forget(step, tuple(self.table))
 
-    def _keep(self, rows: Array) -> None:
-        if len(rows) < len(self.counts):
-            self.table = {name: column.take(rows, axis=-1) for name, column in self.table.items()}
-            self.counts = self.counts[rows]
+    def _only(self, rows: Array) -> tuple[Columns, Array]:
+        if len(rows) == len(self.counts):
+            return dict(self.table), self.counts
+        return {name: column.take(rows, axis=-1) for name, column in self.table.items()}, self.counts.take(rows)
 
     def _loop(self, step: Step, loop: Loop, decided: StepDecisions) -> None:
         ends = []
@@ -101,6 +103,8 @@ class Trials:
                 ended.columns[ROUNDS] = ended.columns.get(ROUNDS, 0) + np.full(len(ended.weights), played)
                 ends.append(ended)
                 advance(int(ended.weights.sum()))
+                if self.examine and played in _LONG and len(self.counts) and loop.rounds is None:
+                    self.examine(step, loop, self._only(np.arange(1))[0])
         if len(self.counts):
             raise still_running(loop, self.table)
         self.table = stack([ended.columns for ended in ends])
@@ -124,6 +128,7 @@ class Trials:
         if isinstance(self.luck, PairedLuck) and KEY not in self.table:
             self.table[KEY] = self.luck.trial_keys()
         self.table = {name: np.ascontiguousarray(column) for name, column in self.table.items()}
+        keep_freed_memory()
         everyone = Part(self.table, len(self.counts))
         for _ in range(turns):
             everyone.play(block, self.luck)

@@ -5,7 +5,7 @@ A set of members is a mask [member, row]. Members are numbered in their listed o
 
 import functools
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -13,7 +13,7 @@ import numpy as np
 
 from probkit.engine.arrays import Array, Columns
 from probkit.engine.dice.sampling import sorted_lines
-from probkit.engine.processes.columns import Of, PerMember, Rows, View, of, per_member, view
+from probkit.engine.processes.columns import Of, PerMember, Rows, View, lines_of, of, per_member, view
 from probkit.engine.processes.model import Luck, Outcomes
 from probkit.engine.programs.paired import salt, scrambled
 from probkit.engine.running.budget import Budget
@@ -69,45 +69,52 @@ class Sides:
         everyone = _numbers(self.members)
         side_of = np.arange(len(self.sizes), dtype=everyone.dtype).repeat(self.sizes)[:, None]
 
-        def find(state: Columns) -> Array:
-            standing = state[self.standing]
-            if isinstance(which, int):
-                return np.asarray((side_of == which) & standing)
-            own_side = side_of == state[self._my_side]
-            match which:
-                case "enemies":
-                    return np.asarray(standing > own_side)
-                case "allies":
-                    return np.asarray(own_side & standing)
-                case "others":
-                    return np.asarray(own_side & standing & (everyone != state[ME]))
-                case "fallen":
-                    return np.asarray(own_side > standing)
+        def rule(state: Columns) -> Array:
+            mine = np.array(which) if isinstance(which, int) else state[self._my_side]
+            near = self._near(int(mine.min()), int(mine.max()), which == "enemies")
+            out = state[lines_of(self.out, near)]
+            mask = np.zeros((self.members, out.shape[1]), bool)
+            side = side_of[near.start : near.stop]
+            belongs = side != mine if which == "enemies" else side == mine
+            if which == "others":
+                belongs = belongs & (everyone[near.start : near.stop] != state[ME])
+            np.logical_and(belongs, out != 0 if which == "fallen" else out == 0, out=mask[near.start : near.stop])
+            return mask
 
-        return view(f"{self.name}: ({which})", [self.out, *([] if isinstance(which, int) else [ME])], find)
+        return view(f"{self.name}: ({which})", [self.out, *([] if isinstance(which, int) else [ME])], rule)
+
+    def _near(self, first: int, last: int, enemies: bool) -> range:
+        """Members among whom are all allies, or all enemies, of these sides. A look at any others is spared."""
+        own = range(self.spans[first].start, self.spans[last].stop)
+        if not enemies:
+            return own
+        if first == last == 0:
+            return range(own.stop, self.members)
+        return range(own.start if first == last == len(self.sizes) - 1 else self.members)
 
     @functools.cached_property
     def _my_side(self) -> View:
-        def find(state: Columns) -> Array:
+        def rule(state: Columns) -> Array:
             passed = [(state[ME] >= span.start).view(np.int8) for span in self.spans[1:]]
             return np.asarray(functools.reduce(np.add, passed, np.zeros((), _numbers(self.members).dtype)))
 
-        return view(f"{self.name}: (my side)", [ME], find)
+        return view(f"{self.name}: (my side)", [ME], rule)
 
     def luck(self, *columns: str) -> View:
         """What tells the dice of one member from those of another, and those of one target or run from the next."""
         of_members = np.array([salt(seat) for seat in self.seats])
 
-        def find(state: Columns) -> Array:
+        def rule(state: Columns) -> Array:
             mixed = np.zeros((), np.uint32)
             for name in columns:
                 own = state[name].astype(np.uint32) if name == RUN else of_members.take(state[name])
                 mixed = np.multiply(np.add(mixed, own), _ODD) if name != columns[-1] else np.add(mixed, own)
             return mixed
 
-        return view(f"{self.name}: (luck of {columns})", columns, find)
+        return view(f"{self.name}: (luck of {columns})", columns, rule)
 
 
+@functools.cache
 def _numbers(members: int) -> Array:
     return np.arange(members, dtype=np.min_scalar_type(-members - 1))[:, None]
 
@@ -117,11 +124,11 @@ def line(members: str, member: int) -> View:
 
 
 def count(members: View) -> View:
-    def find(state: Columns) -> Array:
+    def rule(state: Columns) -> Array:
         mask = state[members]
         return np.asarray(np.add.reduce(mask.view(np.int8), dtype=_numbers(len(mask)).dtype))
 
-    return view(f"count of {members}", [members], find)
+    return view(f"count of {members}", [members], rule)
 
 
 def anybody(mask: Array) -> Array:
@@ -134,20 +141,26 @@ def holds(mask: Array, member: Array) -> Array:
 
 
 class Posing(dict[str, Array]):
-    """A state in which a ``role`` is taken by the member of another role. Without one, all members take it at once."""
+    """A state in which a ``role`` is taken ``by`` the member of another role, or by several members at once."""
 
-    def __init__(self, state: Columns, role: str, by: str | None, members: int) -> None:
+    def __init__(self, state: Columns, role: str, by: str | range) -> None:
         self.state = state
         self.role = role
         self.by = by
-        self.members = members
 
     def __missing__(self, name: str) -> Array:
+        by = self.by
         if name == self.role:
-            return self.state[self.by] if self.by else _numbers(self.members)
+            return self.state[by] if isinstance(by, str) else _numbers(by.stop)[by.start :]
         if isinstance(name, Of) and name.who == self.role:
-            return self.state[of(self.by, name.column) if self.by else name.column]
+            return self.state[of(by, name.column) if isinstance(by, str) else lines_of(name.column, by)]
         return self.state[name]
+
+
+def span_of(mask: Array) -> range:
+    """From the first member that the mask holds in any row to the last. It holds at least one."""
+    held = np.logical_or.reduce(mask, axis=1).nonzero()[0]
+    return range(held[0], held[-1] + 1)
 
 
 # Picking
@@ -165,10 +178,12 @@ def _ranked(scores: Array, members: int, highest: bool) -> tuple[Array, int]:
     return lead * kind.type(1 << shift) + np.arange(members, 0, -1, dtype=kind)[:, None], (1 << shift) - 1
 
 
-def best(mask: Array, scores: Array, highest: bool) -> Array:
+def best(mask: Array, scoring: Callable[[range, Array], Array], highest: bool) -> Array:
     """In each row, the member of the mask with the highest or the lowest score. In a tie, the first listed."""
-    ranks, bits = _ranked(scores, len(mask), highest)
-    return np.asarray(len(mask) - ((ranks * mask.view(np.uint8)).max(axis=0) & bits).astype(np.int16))
+    members = span_of(mask)
+    mask = mask[members.start : members.stop]
+    ranks, bits = _ranked(scoring(members, mask), len(mask), highest)
+    return np.asarray(members.stop - ((ranks * mask.view(np.uint8)).max(axis=0) & bits).astype(np.int16))
 
 
 def in_order(scores: Array) -> Array:
@@ -201,11 +216,12 @@ class AtRandom:
         )
 
     def rolled(self, rows: Rows, counts: Array, luck: Luck) -> Outcomes:
-        mask = rows[self.members].view(np.int8)
-        kind = _numbers(len(mask)).dtype
+        span = span_of(rows[self.members])
+        mask = rows[self.members][span.start : span.stop].view(np.int8)
+        kind = _numbers(span.stop).dtype
         numbers = scrambled(luck.keys(rows, self.name), rows[self.luck])
         passed_over = ((numbers >> 8) * np.add.reduce(mask, dtype=kind).view(f"u{kind.itemsize}") >> 24).astype(kind)
-        target = np.zeros(rows.size, kind)
+        target = np.full(rows.size, span.start, kind)
         for members in mask[:-1]:
             passed_over -= members
             target += (passed_over >= 0).view(np.int8)

@@ -2,24 +2,26 @@
 
 import functools
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from probkit.base import limits
-from probkit.base.errors import InputError
+from probkit.base.errors import InputError, LimitError
 from probkit.base.limits import Limit
 from probkit.base.progress import tracked
-from probkit.engine.arrays import histogram, merge
+from probkit.engine.arrays import Columns, histogram, merge
 from probkit.engine.dice.sampling import Generator
 from probkit.engine.processes import loops, stages
 from probkit.engine.processes.dice import FreshLuck, PairedLuck
-from probkit.engine.processes.model import Plan
+from probkit.engine.processes.errors import still_running
+from probkit.engine.processes.model import Loop, Plan, Step
 from probkit.engine.processes.sampling import StepDecisions, Trials
 from probkit.engine.results.cases import Cases, merged
 from probkit.engine.running.budget import Budget
 
 _BLOCK = 2**16  # trials at a time, where few of them share a state
+_GLANCE = limits.STATE_WORK._replace(most=30_000_000)
 _MOST_CUTOFF = 1e-10  # an answer that could be further out than this is not exact
 
 
@@ -68,11 +70,26 @@ class PairedRun:
 
     def sample(self, trials: int, rng: Generator) -> list[Cases]:
         reports = []
-        for cases in Trials.starting(self.plan, trials, PairedLuck(rng, trials)).checkpoints(self.plan, ()):
+        played = Trials.starting(self.plan, trials, PairedLuck(rng, trials))
+        played.examine = self._refuse_if_endless
+        for cases in played.checkpoints(self.plan, ()):
             for name, column in cases.columns.items():
                 [values], counts = histogram([column], trials)
                 reports.append(merged({name: values}, counts))
         return reports
+
+    def _refuse_if_endless(self, step: Step, loop: Loop, trial: Columns) -> None:
+        """Spare all trials the long way to the limit: work out where one can lead, or else play it on alone."""
+        state = {name: column for name, column in trial.items() if name in step.kept and name not in self.plan.totals}
+        start = replace(first_cases(self.plan, Budget(False)), columns=state)
+        try:
+            loops.advance(self.plan, step, loop, start, Budget(False, _GLANCE))
+        except LimitError:
+            alone = Trials(dict(state), np.ones(1, np.int64), FreshLuck(np.random.default_rng(0)))
+            for _ in alone.rounds(step, loop, {}):
+                pass
+            if len(alone.counts):
+                raise still_running(loop, alone.table) from None
 
 
 def solve(plan: Plan, budget: Budget) -> Iterator[Cases]:

@@ -29,6 +29,9 @@ from probkit.engine.programs.steps import CALCULATIONS, RANDOM, Die, Program, St
 
 _BITS = 32  # of a random number
 _GUIDE_BITS = 12  # its leading bits, which for most numbers settle the result
+_MIXING = [
+    tuple(np.array(own, np.uint32) for own in pair) for pair in ((16, 0x85EBCA6B), (13, 0xC2B2AE35))
+]  # MurmurHash3's
 _KEYS = -1  # their place among the values of the steps
 _MOST_VALUES = 100_000  # dice with more results than this, or that take more steps to work out, are rolled
 _MOST_STEPS = 100_000_000
@@ -42,10 +45,9 @@ def salt(*names: object) -> np.uint32:
 def scrambled(keys: Array, salts: Array | np.uint32) -> Array:
     """New random numbers from keys: others for each salt. Shifting and multiplying mixes all their bits."""
     numbers: Array = keys + salts
-    numbers ^= numbers >> 16
-    numbers *= 0x85EBCA6B
-    numbers ^= numbers >> 13
-    numbers *= 0xC2B2AE35
+    for shift, factor in _MIXING:
+        numbers ^= numbers >> shift
+        numbers *= factor
     return numbers
 
 
@@ -71,8 +73,9 @@ class Quantiles:
             leading += np.multiply(kinds, 1 << _GUIDE_BITS, dtype=np.int32)
         results: Array = self._guide.take(leading, mode="clip")
         unsettled = (results == self._unsettled).nonzero()
-        kind = leading[unsettled].astype(np.int64) >> _GUIDE_BITS
-        results[unsettled] = self._searched(numbers[unsettled] + (kind << _BITS))
+        if len(unsettled[0]):
+            kind = leading[unsettled].astype(np.int64) >> _GUIDE_BITS
+            results[unsettled] = self._searched(numbers[unsettled] + (kind << _BITS))
         return results
 
     def _searched(self, numbers: Array) -> Array:
@@ -101,13 +104,12 @@ class PairedSampler(Sampler):
         self._keys = keys
         self._place = 0  # how many dice come before the current step
 
-    def run(self, inputs: Mapping[Any, Array], size: int) -> Iterator[tuple[int, list[Any]]]:
-        given = {at: inputs[step.detail] for at, step in enumerate(self.program.steps) if step.kind == "input"}
-        return self._resume(0, {_KEYS: self._keys, **given}, size)
+    def _given(self, inputs: Mapping[Any, Array]) -> dict[int, Any]:
+        return {_KEYS: self._keys, **super()._given(inputs)}
 
     def _resume(self, start: int, values: dict[int, Any], size: int) -> Iterator[tuple[int, list[Any]]]:
         self._keys = values[_KEYS]
-        self._place = sum(step.kind in RANDOM or step.kind == "loop" for step in self.program.steps[:start])
+        self._place = sum(step.kind in (*RANDOM, "loop") for _, step, _, _ in self.program.schedule.tasks[:start])
         return super()._resume(start, values, size)
 
     def _next_place(self) -> int:

@@ -14,14 +14,12 @@ from probkit.engine.dice.nodes import Explode
 from probkit.engine.programs import rolled
 from probkit.engine.programs.rolled import Deck, RolledPool
 from probkit.engine.programs.steps import (
-    CALCULATIONS,
     FEWER_PASSES,
     SOURCES,
     Die,
     Program,
     Step,
     calculate,
-    calculated,
     narrow,
     parameters,
     refuse_failed,
@@ -29,6 +27,7 @@ from probkit.engine.programs.steps import (
 
 _ROWS = 2**16  # at a time: small enough for the cache, large enough to hide Python's overhead
 _ROOM_TO_EXPLODE = 4  # the luckiest roll of a block has about this many times the usual number of dice
+_WIDE = SOURCES | {"pool"}  # steps that may need too much memory
 _DICE = 2**21  # of one pool at a time
 
 
@@ -50,33 +49,32 @@ class Sampler:
         self.words: dict[tuple[str, ...], int] = {(): 0}  # each set of words seen, with its place
         self.passes_around = 1  # of the loops whose body it runs
         self._decks: dict[Die, Deck] = {}
-        self._last_use = {arg: at for at, step in enumerate(program.steps) for arg in step.args}
-        self._last_use |= dict.fromkeys(program.outputs, len(program.steps))
 
     def run(self, inputs: Mapping[Any, Array], size: int) -> Iterator[tuple[int, list[Any]]]:
         """The outputs, for one stretch of rows after another. A pool comes as a ``RolledPool``."""
-        steps = self.program.steps
-        given = {at: inputs[step.detail] for at, step in enumerate(steps) if step.kind == "input"}
-        return self._resume(0, given, size)
+        return self._resume(0, self._given(inputs), size)
+
+    def _given(self, inputs: Mapping[Any, Array]) -> dict[int, Any]:
+        schedule = self.program.schedule
+        return schedule.numbers | {at: inputs[name] for at, name in schedule.inputs}
 
     def _resume(self, start: int, values: dict[int, Any], size: int) -> Iterator[tuple[int, list[Any]]]:
-        for at, step in enumerate(self.program.steps[start:], start):
+        """From a position in the schedule."""
+        for position, (at, step, calculation, last_read) in enumerate(self.program.schedule.tasks[start:], start):
             args = [values[arg] for arg in step.args]
-            if step.kind in (*SOURCES, "pool") and _width(step, args) * size > _DICE and size > 1:
+            if step.kind in _WIDE and _width(step, args) * size > _DICE and size > 1:
                 for half in (range(size // 2), range(size // 2, size)):
-                    yield from self._resume(at, {key: _rows(value, half) for key, value in values.items()}, len(half))
+                    yield from self._resume(position, {key: _rows(own, half) for key, own in values.items()}, len(half))
                 return
-            if step.kind != "input":
-                values[at] = self._value(step, args, size)
-            for arg in set(step.args):
-                if self._last_use[arg] == at:
-                    del values[arg]
+            values[at] = calculation(*args) if calculation else self._value(step, args, size)
+            for arg in last_read:
+                del values[arg]
         yield size, [values[output] for output in self.program.outputs]
 
     def _value(self, step: Step, args: list[Any], size: int) -> Any:
         match step.kind:
-            case "number":
-                return narrow(step.detail)
+            case "roll":
+                return self._roll(step, args, size)
             case "check":
                 refuse_failed(step, args)
                 return None
@@ -84,8 +82,6 @@ class Sampler:
                 return self._loop(step, args, size)
             case "carried":
                 return args[0][step.detail]
-            case "roll":
-                return self._roll(step, args, size)
             case "dice" | "draw":
                 return self._source(step, args, size)
             case "one":
@@ -108,8 +104,6 @@ class Sampler:
                 return (times[args[0].words] * args[0].held).sum(axis=0)
             case "scan":
                 return rolled.scan(step.detail, step.detail.faces, args, size)
-        if step.kind in CALCULATIONS:
-            return calculated(step, args)
         return getattr(rolled, step.kind)(*args)  # each pool function by its name
 
     def _loop(self, step: Step, args: list[Array], size: int) -> list[Array]:

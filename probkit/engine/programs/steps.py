@@ -44,7 +44,8 @@ FEWER_PASSES = "Let it run fewer times, as in for shot in 1..min(shots, 100) do.
 NOT_IN_DECK = "the hand holds a card more often than the deck does. Draw each hand from what is left."
 
 _TWICE_AS_WIDE = {1: np.int16, 2: np.int32}  # by bytes
-_MANY = 500  # rows
+_FEW_CHANGES = 4  # then comparing many keys with each is quicker than looking them up
+_MANY = 2000  # rows
 
 SOURCES = frozenset({"dice", "draw"})
 POOLS = SOURCES | {"one", "pool", "either", "only", "ranked", "matched", "cancel"}
@@ -110,6 +111,31 @@ class Program:
     def rolls(self) -> bool:
         return any(step.kind in RANDOM or (step.kind == "loop" and step.detail.rolls) for step in self.steps)
 
+    @functools.cached_property
+    def schedule(self) -> "Schedule":
+        last_reader = {arg: at for at, step in enumerate(self.steps) for arg in step.args if arg not in self.outputs}
+        schedule = Schedule({}, [], [])
+        for at, step in enumerate(self.steps):
+            if step.kind == "number":
+                schedule.numbers[at] = narrow(step.detail)
+            elif step.kind == "input":
+                schedule.inputs.append((at, step.detail))
+            else:
+                calculation = ARITHMETIC.get(step.kind, step.detail) if step.kind in CALCULATIONS else None
+                schedule.tasks.append((at, step, calculation, {arg for arg in step.args if last_reader.get(arg) == at}))
+        return schedule
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Program, (self.steps, self.outputs)  # without its schedule
+
+
+class Schedule(NamedTuple):
+    """A program, laid out to be run very often."""
+
+    numbers: dict[int, Array]
+    inputs: list[tuple[int, Any]]
+    tasks: list[tuple[int, Step, Any, set[int]]]  # any other step, its function if it has one, and what it reads last
+
 
 @dataclass(frozen=True)
 class Lookup:
@@ -122,7 +148,16 @@ class Lookup:
     def _values(self) -> Array:
         return np.array(self.values, narrow(max(map(abs, self.values))).dtype)
 
+    @functools.cached_property
+    def _changes(self) -> list[int]:
+        """The positions whose value differs from the one before."""
+        return [at for at in range(1, len(self.values)) if self.values[at] != self.values[at - 1]]
+
     def __call__(self, keys: Array) -> Array:
+        if self.starts is None and 0 < len(self._changes) < _FEW_CHANGES and keys.size > _MANY * 10:
+            steps = self._values[self._changes] - self._values[np.subtract(self._changes, 1)]  # they may wrap round
+            passed = ((keys >= at).view(np.int8) * step for at, step in zip(self._changes, steps, strict=True))
+            return np.asarray(sum(passed, self._values[0]))
         positions = keys if self.starts is None else np.searchsorted(self.starts, keys, "right")
         return np.asarray(self._values.take(positions, mode="clip"))
 

@@ -35,8 +35,8 @@ _OPTIONS = (
     Option("idle", optional(text), lambda _: None, "a member of the first side who passes every turn", "one"),
 )
 KEYS = {"side": "by_member", "member": "by_member", "round": "by_round", "action": "by_action"}
-_TRIALS = 2**16  # at a time, and fewer where members are many
-_CELLS = 2**21  # members times trials
+_TRIALS = 2**19  # at a time, and fewer where members are many
+_CELLS = 2**23  # members times trials
 
 
 def further_columns(formulas: EncounterFormulas, inputs: Sequence[str], check: Checker) -> dict[str, tuple[Kind, str]]:

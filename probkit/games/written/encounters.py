@@ -15,7 +15,7 @@ from probkit.base.readers import fold, whole
 from probkit.engine.arrays import Array, Columns
 from probkit.engine.processes.columns import of
 from probkit.engine.processes.encounters import TIMES, Action, Encounter, Target
-from probkit.engine.processes.model import Move
+from probkit.engine.processes.model import PASS, Move
 from probkit.engine.processes.sides import ME, RUN, TARGET, Among, Sides
 from probkit.games.written.moves import FormulaReading, move_of
 from probkit.notation.formulas import Formula, Scope, compile_formulas, read_formula
@@ -169,7 +169,7 @@ class Staged:
     ) -> Move:
         """For formulas that share their rolls with no others."""
         if not lines and not results:
-            return Move()
+            return PASS
         with located(key):
             compiled = Script(self.cast, self.scope).alone(lines, results or {}, roles)
         return move_of(compiled, key, self.cast.sides.luck(*([ME] if roles else [])))

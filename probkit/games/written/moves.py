@@ -10,7 +10,7 @@ import numpy as np
 from probkit.base.errors import InputError
 from probkit.engine.arrays import Array, Columns
 from probkit.engine.processes.columns import Rows, View
-from probkit.engine.processes.model import Luck, Move, Outcomes
+from probkit.engine.processes.model import PASS, Luck, Move, Outcomes
 from probkit.engine.programs.paired import PairedSampler, streamlined
 from probkit.engine.programs.sample import Sampler
 from probkit.engine.programs.steps import CALCULATIONS, Program
@@ -23,6 +23,8 @@ _NO_DICE: Any = None
 
 def move_of(compiled: Compiled, place: str, luck: View) -> Move:
     """``place`` is the formula's key. It stands in front of any error, and tells its dice from all others."""
+    if not compiled.program.steps:
+        return PASS
     formula = _Formula(compiled, place, luck)
     if compiled.rolls:
         return Move(sets=compiled.outputs, dice=formula)

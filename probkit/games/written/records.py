@@ -181,7 +181,7 @@ class WrittenRoll(WrittenTable):
 
 class WrittenChoice(Record):
     do: str | None = entry(optional(formula), None)
-    when: str | None = entry(optional(formula), None)
+    when: str | None = entry(optional(formula), None, usual="true")
 
     def _home_of(self, key: str) -> str | None:
         return f"{_PROCESS}, above the headings of its choices" if key in entries_of(WrittenProcess) else None
@@ -244,11 +244,11 @@ def _target(given: object) -> WrittenTarget:
 
 
 class WrittenAction(Record):
-    when: str | None = entry(optional(formula), None)
+    when: str | None = entry(optional(formula), None, usual="true")
     free: bool = entry(flag, False)
     target: WrittenTarget | None = entry(optional(_target), None)
     before: str | None = entry(optional(formula), None)
-    times: str | None = entry(optional(formula), None)
+    times: str | None = entry(optional(formula), None, usual="1")
     do: str | None = entry(optional(formula), None)
 
     def _home_of(self, key: str) -> str | None:
