@@ -271,6 +271,22 @@ def _action(given: object) -> WrittenAction:
     return record(WrittenAction)(given)
 
 
+_all_actions = mapping_of(text, _action, '{ rest = { do = "me.hp = me.hp + 1" } }')
+
+
+@functools.wraps(_all_actions)
+def _actions(given: object) -> tuple[tuple[str, WrittenAction], ...]:
+    """Where some are at fault, the others are kept, so that their formulas are checked too."""
+    try:
+        return _all_actions(one_section(given, "games.NAME.encounters.TABLE.actions.ACTION"))
+    except InputError as error:
+        sound: list[tuple[str, WrittenAction]] = []
+        for pair in given.items() if isinstance(given, Mapping) else ():
+            with contextlib.suppress(InputError):
+                sound += _all_actions((pair,))
+        raise partly(tuple(sound), error.problems) from None
+
+
 def _side(given: object) -> Side:
     if type(given) is tuple and all(isinstance(item, tuple) for item in given):
         return given  # read already
@@ -305,7 +321,7 @@ class WrittenEncounter(WrittenTable):
     shared: tuple[tuple[str, Value], ...] = entry(mapping_of(_name("setting"), value, "{ alarm = 0 }"), ())
     out: str | None = entry(optional(formula), None)
     initiative: str | None = entry(optional(formula), None)
-    actions: tuple[tuple[str, WrittenAction], ...] = entry(mapping_of(text, _action, '{ rest = { do = "…" } }'), ())
+    actions: tuple[tuple[str, WrittenAction], ...] = entry(_actions, ())
     turn_start: str | None = entry(optional(formula), None)
     turn_end: str | None = entry(optional(formula), None)
     step: str | None = entry(optional(formula), None)

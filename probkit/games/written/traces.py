@@ -84,7 +84,11 @@ class Teller:
         self.lines.append(f"{title} ({self._list(self._inputs)})" if self._inputs else title)
         self._known = _values(staged, state)
         for member in (*range(len(names)), None):
-            own = [f"{name} {value}" for (who, name), value in self._known.items() if who == member and name]
+            own = [
+                f"{name.replace('_', ' ')} {value}"
+                for (who, name), value in self._known.items()
+                if who == member and name
+            ]
             if member is not None:
                 side = cast.side_names[cast.side_of[member]]
                 key = "starts_out" if self._known[member, ""] else "starts"
@@ -100,7 +104,7 @@ class Teller:
         for (member, name), value in now.items():
             if value == self._known[member, name]:
                 continue
-            values = {"name": name, "old": self._known[member, name], "new": value}
+            values = {"name": name.replace("_", " "), "old": self._known[member, name], "new": value}
             if member is None:
                 told.append(self.words("trace.shared_change", **values))
             else:

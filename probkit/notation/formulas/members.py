@@ -16,7 +16,7 @@ from probkit.engine.processes.sides import AMONG, ME, TARGET, Among, Sides
 from probkit.engine.programs.builder import Builder
 from probkit.engine.programs.steps import CALCULATIONS, ancestors
 from probkit.notation.formulas.running import Formula, translator_for
-from probkit.notation.formulas.things import Rows, Words
+from probkit.notation.formulas.things import Rows, SideNames, Words
 from probkit.notation.formulas.translate import Translator
 from probkit.notation.formulas.values import Names, Scope, Thing, Value
 from probkit.notation.tree import Form
@@ -140,7 +140,7 @@ class _Member(Thing):
             return self.state(translator, name)
         who = self.identity(translator)
         if name == "side":
-            return Words(cast.side_names, translator.builder.lookup(who, cast.side_of)).value(translator)
+            return SideNames(cast.side_names, translator.builder.lookup(who, cast.side_of)).value(translator)
         if translator.checking and name != "name" and form.kind == "field":
             self._check_field(translator, name, form)
         return Rows(cast.rows, who).field(translator, name, form)
@@ -154,7 +154,8 @@ class _Member(Thing):
             fields = [own for table in {table.name: table for table in tables}.values() for own in table.field_names()]
             known = list(dict.fromkeys([*cast.state, *OWN_WORDS, *fields]))
             if name not in known:
-                raise form.place.error(f"no member has {shown(name)}. {hint(name, known)}Known here: {listed(known)}.")
+                advice = hint(name, known) or "A value that changes needs its first value in start. "
+                raise form.place.error(f"no member has {shown(name)}. {advice}Known here: {listed(known)}.")
         rows = list(dict.fromkeys(cast.rows[member] for member in self.readers(translator, lacking)))
         if rows:
             names = listed((shown(row.name) for row in rows if row.table == rows[0].table), 5)

@@ -38,6 +38,10 @@ class RowNames(Words):
     pass
 
 
+class SideNames(Words):
+    """Its options are all the sides of an encounter."""
+
+
 @dataclass(frozen=True, eq=False)
 class Quoted(Words):
     """A word as it stands in a formula. In a habit, it may name a choice."""
@@ -424,6 +428,9 @@ def _warn_of_unknown_word(translator: "Translator", thing: Thing, word: Thing) -
     elif isinstance(thing, Rows | RowNames):
         known = [row for table in translator.tables.values() for row in table.listed]
         what = f"no row is called {shown(typed)}"
+    elif isinstance(thing, SideNames):
+        known = list(thing.options)
+        what = f"the sides are {' and '.join(known)}"
     else:
         return
     if fold(typed) not in map(fold, known):
