@@ -4,7 +4,7 @@ import csv
 import functools
 from pathlib import Path
 
-from benchmarks import armouries, fights, logs, with_app, with_icepool, with_numpy, with_probkit
+from benchmarks import anydice_programs, armouries, fights, logs, with_app, with_icepool, with_numpy, with_probkit
 from benchmarks.scenes import HERO, SIX_HARSH_STEPS, SIX_STEPS, TWELVE_HARSH_STEPS, TWENTY_STEPS, VETERAN
 from benchmarks.sides import IMPORT_PANDAS, Case, call, call_on, icepool, python
 
@@ -187,6 +187,18 @@ _EXACT_PROCESSES = {
     "long-python-duel": _python_duel(100, 100, seconds=10, megabytes=500),
 }
 
+_ANYDICE = {
+    f"anydice-{name}": Case(
+        work,
+        call(anydice_programs.with_probkit, program),
+        "dyceum",
+        call(anydice_programs.with_dyceum, program),
+        faster=10,
+        tolerance=1e-9,
+    )
+    for name, (work, program) in anydice_programs.PROGRAMS.items()
+}
+
 _SIMULATION = {
     "checks": _sampled("10 million d8/d6 checks", with_probkit.checks, with_numpy.checks, 10**7, faster=4),
     "own-rule": _sampled(
@@ -292,6 +304,7 @@ _TENFOLD = {
 SECTIONS = {
     "Exact dice and formulas": _EXACT_DICE,
     "Exact scenes and processes": _EXACT_PROCESSES,
+    "AnyDice programs": _ANYDICE,
     "Simulation": _SIMULATION,
     "Commands and the app": _COMMANDS,
     "Ten times the work": _TENFOLD,
