@@ -3,7 +3,7 @@
 import re
 
 _COMMENT = re.compile(r"\\[^\\]*\\")
-_STATEMENT = re.compile(r'(?<![\w"])(output\s*[\w(\[{#]|function\s*:|loop\s*[A-Z_]+\s*over|set\s*")')
+_STATEMENT = re.compile(r'(?<![\w"])(output\s*[-+!\w(\[{#]|function\s*:|loop\s*[A-Z_]+\s*over|set\s*")')
 
 
 def looks_like_a_program(text: str) -> bool:

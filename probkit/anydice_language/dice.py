@@ -20,7 +20,7 @@ from probkit.engine.dice.nodes import Explode, Keep, Known, Node, Pmf, Sum, repe
 
 _STEPS_PER_OPERATION = 600  # the overhead of making any dice
 _ENGINE_STEPS_PER_STEP = 700
-_BITS_PER_STEP = 400  # two weights of this length are multiplied in one step
+_BITS_PER_STEP = 250  # two weights of this length are multiplied in one step
 _FADING = 1e-280  # next to a chance this small, others may have been rounded to 0
 
 
@@ -149,9 +149,14 @@ def faces_of(run: Run, dice: Dice) -> Array:
     run.spend(40 + 3 * len(die.odds.values))
     if not run.fractions and die.odds.weights.min(initial=1) < _FADING:
         raise InputError("some totals of these dice are too rare to be listed. Ask for fractions, or use fewer dice.")
-    for setting, depth in sorted(die.cut.depths):
-        warn(f'the program reads which totals some dice can show, and those are cut short by "{setting}" {depth}.')
+    warn_if_cut(die)
     return die.odds.values
+
+
+def warn_if_cut(dice: Dice) -> None:
+    """For dice that become a number or a sequence, which cannot carry the chance of a cut to the output."""
+    for setting, depth in sorted(dice.cut.depths):
+        warn(f'the program reads which totals some dice can show, and those are cut short by "{setting}" {depth}.')
 
 
 def with_values(run: Run, die: Dice, values: Array) -> Dice:
@@ -200,7 +205,10 @@ def mixed(run: Run, shares: Mapping[Dice, Any], cut: Cut) -> Dice:
     whole = sum(shares.values())
     touched = cut.chance + sum(die.cut.chance * (weight / whole) for die, weight in parts)
     kept = sum(weight / whole for die, weight in parts if die.cut.chance or not die.is_empty)  # not thrown away
-    cut = Cut(float(min(touched / (kept or 1), 1)), cut.depths.union(*(die.cut.depths for die, _ in parts)))
+    chance = (
+        min(touched / kept, 1) if kept else touched > 0
+    )  # if all else is thrown away, the cut rolls are all there is
+    cut = Cut(float(chance), cut.depths.union(*(die.cut.depths for die, _ in parts)))
     parts = [(die, weight) for die, weight in parts if weight and not die.is_empty]
     if not parts:
         return empty(cut)

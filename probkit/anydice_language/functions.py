@@ -63,7 +63,7 @@ def call(run: Run, function: Function, arguments: list[Value], variables: Variab
     for name in needs:
         if name in variables:
             own[name] = variables[name]
-    run.spend(25 + 4 * (len(arguments) + len(needs)))
+    run.spend(35 + 4 * (len(arguments) + len(needs)))
     if function.is_built_in and not rolled:
         return function.body(own)
     run.spend(40 + sum([len(value) for value in own.values() if type(value) is tuple]) / 4)
@@ -162,7 +162,7 @@ def _shares(run: Run, function: Function, variables: Variables, falls: Falls, ca
     size = falls.size
     for start in range(0, size, _BATCH):
         columns, weights = falls.rows(start, min(start + _BATCH, size))
-        run.spend(800)
+        run.spend(1400)
         numbers = np.zeros(len(weights), np.int64)
         gave_a_number = np.ones(len(weights), bool)
         left = np.arange(len(weights))

@@ -32,11 +32,18 @@ _EXPECTED = {
     "RSQB": "']'",
 }
 _INCLUDES = {"OUTPUT": {"VARIABLE"}, "NUMBER": {"VARIABLE", "LBRACE"}, "WORD": {"OUTPUT", "NAMED", "OVER", "TO"}}
-_ADVICE = {  # by the text from the fault on
+_ADVICE = {  # by the text at the fault
     r"\\": "A comment needs a backslash at each end.",
-    r'"[^"]*$': "Text needs a double quote at each end.",
-    r"[“”„‘’']": 'Write straight double quotes: "name".',
-    r"[−–—]": "Write the minus sign as -.",
+    r'["“”„][^"]*$': "Text needs a double quote at each end.",
+    r"[‘’']": 'Write double quotes: "name".',
+    r"—": "Write the minus sign as -.",
+    r"//|/\*|(?<=/)[/*]": "A comment stands between backslashes: \\ like this \\.",
+    r"`": "Leave out the backticks around the program.",
+    r"(?<=&)(gt|lt|amp|quot);": 'The web page has garbled a sign: &gt; is >, &lt; is <, &amp; is & and &quot; is ".',
+    r"(?<=D)\d": "Dice have a small d, as in 3d6.",
+    r"(?<=[A-CE-Z_])\d": "The name of a variable has no digits.",
+    r"(?<=[A-Z])[a-z]+ *[\w:(\[]": "A keyword such as output is in small letters, and a variable all in capitals.",
+    r"(?<=\d)k[hl]?\d": "Dice are kept as in [highest 3 of 4d6]. `probkit dice` reads 4d6kh3.",
     r"\.\d": "AnyDice has whole numbers only.",
     r"legacy\b": "probkit does not read AnyDice's legacy notation. Write the roll as in output 3d6.",
     r"https?\b": "probkit opens no link. Paste the program itself.",
@@ -45,7 +52,12 @@ _ADVICE = {  # by the text from the fault on
 
 @functools.cache
 def _parser() -> Lark:
-    return Lark(resources.files(__package__).joinpath("grammar.lark").read_text("utf-8"), parser="lalr", lexer="basic")
+    grammar = resources.files(__package__).joinpath("grammar.lark").read_text("utf-8")
+    return Lark(grammar, parser="lalr", lexer="basic", lexer_callbacks={"SIGN": _plain_sign})
+
+
+def _plain_sign(sign: Token) -> Token:
+    return sign if sign == "+" else sign.update(value="-")
 
 
 def parsed(text: str) -> Syntax:
@@ -62,10 +74,10 @@ def parsed(text: str) -> Syntax:
         else:
             position = error.token.start_pos or 0
             found = f"cannot read {shown(str(error.token))} here"
-        advice = "".join(f" {advice}" for start, advice in _ADVICE.items() if re.match(start, text[position:]))
+        advice = "".join(f" {advice}" for start, advice in _ADVICE.items() if re.compile(start).match(text, position))
         expected = _tokens_after(text[:position])
-        if expected == {"COLON"}:
-            advice += " A keyword such as output is in small letters, and a variable is set as in X: 3."
+        if expected == {"COLON"} and not advice:
+            advice = " A keyword such as output is in small letters, and a variable is set as in X: 3."
         problem = InputError(f"{found}. Expected {_in_words(expected)}.{advice}")
         raise problem.at(place_in(text, position)) from None
 

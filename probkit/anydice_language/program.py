@@ -4,6 +4,7 @@ import itertools
 import re
 import sys
 import threading
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -26,6 +27,7 @@ Code = Callable[[Variables], Value]  # a statement gives None, unless it ends it
 _NAMED_VARIABLE = re.compile(r"\[([A-Z_]+)\]")
 _PYTHON_FRAMES = 30 * limits.ANYDICE_DEPTH.most
 _LARGEST = limits.VALUE.most
+_STEPS_TO_READ = 120  # for each node of the tree, so that a long program is refused as soon as a short one
 _deep = threading.Lock()
 
 
@@ -84,8 +86,10 @@ class _Compiler:
         self.nesting = 0
         self.position = 0  # in the text, of what is being compiled
         self.outputs: dict[str, Dice] = {}
+        self.name_counts: Counter[str] = Counter()
 
     def compiled(self, tree: Any) -> Code:
+        self.run.steps += _STEPS_TO_READ
         self.scope.steps += 1
         self.nesting += 1
         if self.nesting > limits.ANYDICE_NESTING.most:
@@ -105,7 +109,12 @@ class _Compiler:
     def block(self, tree: Any) -> Code:
         run = self.run
         outer_steps = self.scope.steps
-        self.scope.steps = 3
+        self.scope.steps = 4
+        for before, after in itertools.pairwise(_statements(tree)):
+            if before.data == "result" and self.scope.is_function:
+                raise self.refuse(
+                    after.children[0], "this is never reached, since 'result' ends the function. Expected '}'."
+                )
         statements = [(statement.children[0].start_pos, self.compiled(statement)) for statement in _statements(tree)]
         steps = self.scope.steps
         self.scope.steps = outer_steps
@@ -238,8 +247,11 @@ class _Compiler:
     def unused(self, name: str) -> str:
         """The name, with a number after it if an output has it already: a table would mix their rows."""
         limits.ANYDICE_NAME.check(len(name), "Give it a shorter name.")
-        numbered = (f"{name} ({number})" for number in itertools.count(2))
-        return next(free for free in itertools.chain([name], numbered) if free not in self.outputs)
+        free = name
+        while free in self.outputs:
+            self.name_counts[name] += 1
+            free = f"{name} ({self.name_counts[name] + 1})"
+        return free
 
     def text(self, token: Token) -> Callable[[Variables], str]:
         """Text in quotes, with the value of each variable that it names in square brackets."""

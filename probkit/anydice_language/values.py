@@ -148,7 +148,10 @@ def _die(run: Run, value: Value) -> Dice:
 
 def _length(run: Run, value: Value) -> int:
     if type(value) is Dice:
-        return 0 if value.is_empty else value.count
+        if not value.is_empty:
+            return value.count
+        dice.warn_if_cut(value)
+        return 0
     if type(value) is tuple:
         return len(value)
     spend(run, 5)

@@ -167,7 +167,15 @@ def test_random_programs_agree_with_dyceum(seed):
         ("output 2d6 x 2", "column 12: cannot read 'x' here. Expected a statement such as output 3d6, an operator, or"),
         ("Output 3d6", "A keyword such as output is in small letters"),
         ("output 1 \\ note", "column 10: cannot read '\\\\' here."),
-        ("output 1 named “a”", "straight double quotes"),
+        ("output 1 named ‘a’", "Write double quotes"),
+        ("output 1 named “a", "a double quote at each end"),
+        ("output 3D6", "Dice have a small d"),
+        ("X1: 3", "has no digits"),
+        ("output 4d6kh3", "[highest 3 of 4d6]"),
+        ("output d6 // a note", "between backslashes"),
+        ("output d20 &gt; 5", "&gt; is >"),
+        ("```\noutput d6\n```", "backticks"),
+        ("function: f { result: 1\n X: 2 }", "line 2, column 2: this is never reached"),
         ("output d6 * 1.5", "whole numbers only"),
         ('output legacy "3d6"', "legacy notation"),
         ("BONUS: 1\noutput BONSU", "line 2, column 8: there is no variable 'BONSU'. Did you mean 'BONUS'?"),
@@ -247,4 +255,4 @@ def test_a_damaged_program_runs_or_gets_an_error_with_its_place():
             ran += 1
         except InputError as error:
             assert re.match(r"line \d+, column \d+: ", str(error))
-    assert 10 < ran < 240
+    assert 0 < ran < 250

@@ -36,6 +36,15 @@ def test_outputs_keep_their_order_and_never_share_a_name():
     assert pk.anydice(program)["expression"].tolist() == names
 
 
+def test_a_program_as_a_forum_shows_it():
+    pasted = (
+        '\ufeffset “position order” to „lowest first“\r\noutput 1@2d6 – 3 − 1 named “2d6″\routput 1 named "a “b” – c"'
+    )
+    found = pk.anydice(pasted, summary=True, fractions=True)
+    assert found["expression"].tolist() == ["2d6", "a “b” – c"]
+    assert found["mean"][0] == Fraction(91, 36) - 4
+
+
 def test_an_empty_die_has_no_rows_and_a_warning():
     with pytest.warns(pk.ProbkitWarning, match="empty die.*'output 1'"):
         found = pk.anydice("output d{}", summary=True)
@@ -63,6 +72,11 @@ def test_a_warning_gives_the_chance_that_a_cut_touches(program, chance):
     assert len(found.attrs["probkit"]["warnings"]) == 1
 
 
+def test_a_cut_touches_everything_where_only_the_cut_rolls_would_be_kept():
+    [die] = run_program("function: high N:n { if N > 18 { result: N } } output [high [explode d6]]", False).values()
+    assert die.cut.chance == 1
+
+
 def test_each_setting_gets_one_warning_and_an_output_that_is_whole_none():
     with pytest.warns(pk.ProbkitWarning) as caught:
         pk.anydice(BOOM + "output [explode d8] output [explode d4] output [boom d6] output d6")
@@ -76,6 +90,8 @@ def test_each_setting_gets_one_warning_and_an_output_that_is_whole_none():
 def test_reading_the_faces_of_a_cut_die_is_warned_of():
     with pytest.warns(pk.ProbkitWarning, match='cut short by "explode depth" 2'):
         assert pk.anydice("output [maximum of [explode d6]]")["value"].tolist() == [18]
+    with pytest.warns(pk.ProbkitWarning, match='cut short by "maximum function depth" 10'):
+        assert pk.anydice("function: f { result: [f] } output #[f]")["value"].tolist() == [0]
 
 
 def test_the_command_prints_and_writes(file, tmp_path):
@@ -116,7 +132,7 @@ def test_the_program_is_never_overwritten(file):
     assert notes.read_text(encoding="utf-8") == PROGRAM
 
 
-@pytest.mark.parametrize("text", [PROGRAM, "output 1@2d6", "X: 3 output Xd6", "output d4\noutput d6"])
+@pytest.mark.parametrize("text", [PROGRAM, "output 1@2d6", "output -7/2", "X: 3 output Xd6", "output d4\noutput d6"])
 def test_dice_points_here(text):
     assert "probkit anydice FILE" in probkit("dice", text).err
 
