@@ -5,7 +5,7 @@ import heapq
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -27,7 +27,6 @@ _DICE = (2, 3, 4, 6, 8, 10, 12, 20)  # those that a player owns
 _WORD = 3  # steps that another word counts for, since it rewrites a rule
 _LEAST_SPAN = 8
 _MOST_SPANS = 16
-_PLAIN_DICE = re.compile(r"(\d*)[dw]\d+", re.IGNORECASE)
 _BONUS = re.compile(r"(.*[\w)!])\s*([+-])\s*(\d+)", re.DOTALL)
 _DIE = re.compile(r"(?<![\w.])(\d*)[dw](\d+)", re.IGNORECASE)
 _NUMBER = re.compile(r"(?<![\w.])\d+(?![\w.])")
@@ -171,30 +170,36 @@ def _ways(value: object) -> list[Way]:
 
 def _formula_ways(text: str) -> list[Way]:
     """Each number in it can move: a bonus at its end first, then other numbers, the size of dice and their count."""
+    match = _BONUS.fullmatch(text)
+    bare = match[1] if match else text
+    bonus = int(match[2] + match[3]) if match else 0
 
     def replacing(start: int, end: int) -> Callable[[int], str]:
         return lambda number: f"{text[:start]}{number}{text[end:]}"
 
-    bonus = _BONUS.fullmatch(text)
-    bare = bonus[1] if bonus else text
-    plain = _PLAIN_DICE.fullmatch(bare)
-    dice = list(_DIE.finditer(bare))
-
     def adding(number: int) -> str:
         return f"{bare} {'+' if number > 0 else '-'} {abs(number)}" if number else bare
 
-    least = -int(plain[1] or 1) if plain else None  # damage must not turn into healing
-    ways = _number_ways(int(bonus[2] + bonus[3]), adding, least) if bonus else []
+    dice = _DIE.fullmatch(bare)
+    if dice:  # here a step's share is what it does to the mean
+        count = int(dice[1] or 1)
+        each = (int(dice[2]) + 1) / 2
+        mean = max(abs(count * each + bonus), 1)
+        by_bonus = _with_share(_number_ways(bonus, adding, -count), 1 / mean)  # damage must not turn into healing
+        by_size = _with_share(_die_ways(int(dice[2]), replacing(*dice.span(2))), count / mean)
+        by_count = _with_share(_number_ways(count, replacing(*dice.span(1)), 1), each / mean)
+        return [*by_bonus, *by_size, *by_count] if bonus else [*by_size, *by_bonus, *by_count]
+    ways = _number_ways(bonus, adding) if match else []
     for number in _NUMBER.finditer(bare):
         ways += _number_ways(int(number[0]), replacing(*number.span()), 0)
-    for die in dice:
+    for die in _DIE.finditer(bare):
         ways += _die_ways(int(die[2]), replacing(*die.span(2)))
-    if plain and not bonus:
-        ways += _number_ways(0, adding, least)
-    for die in dice:
-        if die[1] or plain:
-            ways += _number_ways(int(die[1] or 1), replacing(*die.span(1)), 1)
+        ways += _number_ways(int(die[1]), replacing(*die.span(1)), 1) if die[1] else []
     return ways
+
+
+def _with_share(ways: Iterable[Way], share: float) -> list[Way]:
+    return [replace(way, share=share) for way in ways]
 
 
 def _number_ways(start: int, write: Callable[[int], str], least: float | None = None) -> list[Way]:

@@ -147,8 +147,7 @@ def _with_own_levers(study: Study, method: Method) -> pd.DataFrame:
     names = [change.name_in(study) for change in found.changes]
     values = tuple(typed_field(change.value) for change in found.changes)
     trial = Trial(values, (len(values), 0), found.results, [])
-    typed = " ".join(f"--rule {shlex.quote(rule)}" for rule in rules)
-    notes = [found.remark, side_effects(survey, found), f"To try it: {typed}" if rules else ""]
+    notes = [found.remark, side_effects(survey, found), *(f"--rule {shlex.quote(rule)}" for rule in rules)]
     if not found.met:
         warn("no changes were found that meet every target. This is the nearest miss.")
     elif trial.undecided:

@@ -19,6 +19,7 @@ _NARROWEST_TEXT = 18
 _HEADER_WORD = 16
 _HEADER_LINES = 2
 _HEADER_WIDTH = 12
+_WORD_BREAK = r"(?<=_)|(?<=[^\W\d]\.)"  # after an underscore, or the dot in a name such as weapons.Rifle.cost
 
 
 def blocks(grid: Grid) -> Iterator[list[str]]:
@@ -88,7 +89,7 @@ def _widths(grid: Grid) -> list[int]:
 
 
 def _room_for_header(name: str) -> int:
-    word = min(max(map(cell_len, re.split("(?<=_)| ", name))), _HEADER_WORD)
+    word = min(max(map(cell_len, re.split(f"{_WORD_BREAK}| ", name))), _HEADER_WORD)
     return max(word, _HEADER_WIDTH if cell_len(name) > _HEADER_LINES * _HEADER_WIDTH else 1)
 
 
@@ -109,7 +110,7 @@ def _side_by_side(widths: Sequence[int], keys: int) -> list[list[int]]:
 
 
 def wrapped(text: str, width: int, indent: str = "") -> list[str]:
-    """Break at spaces, else after an underscore, else anywhere. A figure stays with its per cent sign."""
+    """Break at spaces, else within a name, else anywhere. A figure stays with its per cent sign."""
     lines = [""]
     for word in re.split(r" (?!%)", printable(text).replace("\n", " ")):
         room = width - len(indent)
@@ -128,4 +129,4 @@ def _pieces(word: str, room: int) -> list[str]:
     if re.fullmatch(r"-?[\d/]+", word):
         *firsts, last = chop_cells(word, room - 1)
         return [*(f"{piece}…" for piece in firsts), last]
-    return [piece for part in re.split("(?<=_)", word) for piece in chop_cells(part, room)]
+    return [piece for part in re.split(_WORD_BREAK, word) for piece in chop_cells(part, room)]

@@ -39,8 +39,8 @@ def test_the_cure_takes_the_fewest_steps_and_then_the_smallest_share():
 
 
 def test_dice_are_cured_by_their_bonus_or_their_size():
-    assert targets(game({"hurt": "d8 + 3"}, aim=("hurt", (9.4, 9.6)))).cure[0] == "hurt=d12 + 3"
-    assert targets(game({"hurt": "d8 + 3"}, aim=("hurt >= 6", (1, 1)))).cure[0] == "hurt=d8 + 5"
+    assert targets(game({"hurt": "d8 + 3"}, aim=("hurt", (9.4, 9.6)))).cure[0] == "hurt=d8 + 5"
+    assert targets(game({"hurt": "d8 + 3"}, aim=("hurt >= 13", (0.2, 0.3)))).cure[0] == "hurt=d12 + 3"
 
 
 def test_a_cure_is_found_beyond_a_plateau_and_for_tiny_chances():
