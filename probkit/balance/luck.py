@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -12,6 +12,7 @@ from probkit.engine.arrays import Array
 
 FALSE_ALARMS = 0.05  # the most that a fair log may be called surprising, over the whole answer
 MOST_LIKELY = 0.8  # a difference counts as one that the rolls would show, if they would this often
+OVERALL_SHARE = 0.2  # of the false alarms, for a test of all rolls together. It finds what no row alone shows.
 LEAST_P_VALUE = 1e-12  # smaller ones are lost in the rounding of floats
 
 _NEGLIGIBLE = 1e-14  # a total's chance, as a share of the likeliest one's
@@ -20,6 +21,8 @@ _BANDS = 20  # of results whose counts are tested: one for each face of a d20
 # Results that lie far apart are rounded and capped before they are added. The test of that total is just as exact.
 _STEPS_PER_SD = 100
 _MOST_STEPS = 50 * _STEPS_PER_SD
+_SCORE_PER_SD = 5  # of the narrowest dice, when all are tested together
+_MOST_SCORE = 10  # of an outcome, likewise
 
 
 class Total(NamedTuple):
@@ -111,8 +114,8 @@ def fit_of(values: Array, chances: Array, counts: Array, level: float) -> Fit:
     rolls = int(counts.sum())
     expected_mean = float(chances @ values)
     step = max(1, math.ceil(math.sqrt(chances @ (values - expected_mean) ** 2) / _STEPS_PER_SD))
-    steps = np.rint((values - round(expected_mean)) / step).clip(-_MOST_STEPS, _MOST_STEPS).astype(np.int64)
-    total = Total(int(steps[0]), np.bincount(steps - steps[0], chances)).times(rolls)
+    steps = _in_steps(values - round(expected_mean), step)
+    total = _total_of(steps, chances).times(rolls)
 
     def as_mean(sum_of_steps: int) -> float:
         return expected_mean + step * (sum_of_steps / rolls - float(chances @ steps))
@@ -132,6 +135,63 @@ def fit_of(values: Array, chances: Array, counts: Array, level: float) -> Fit:
         odd_band=band if p_of_band < p_of_mean and p_of_mean > level else None,
         visible_change=step * to_leave / rolls,
     )
+
+
+class Rolls(NamedTuple):
+    """Some dice, and what they gave."""
+
+    values: Array
+    chances: Array
+    results: Mapping[int, int]  # how often each came up
+
+
+def shift_of(kinds: Sequence[Rolls]) -> tuple[float, float]:
+    """By how much all results lie above their dice's means, as with a bonus; and the p-value of that.
+
+    Narrow dice show a bonus better, so each result is weighed by its dice's variance. One that lies outside their
+    range counts as one step outside. So it tells of a forgotten bonus, while a slip of the pen does little harm.
+    """
+    means = [float(kind.chances @ kind.values) for kind in kinds]
+    variances = [float(kind.chances @ (kind.values - mean) ** 2) for kind, mean in zip(kinds, means, strict=True)]
+    scale = _SCORE_PER_SD * math.sqrt(min(variances))
+    totals = []
+    score = 0
+    shift = 0.0
+    weight = 0.0
+    for kind, mean, variance in zip(kinds, means, variances, strict=True):
+        results = np.clip(list(kind.results), kind.values[0] - 1, kind.values[-1] + 1)
+        counts = np.array(list(kind.results.values()))
+        possible = _in_steps(kind.values - mean, variance / scale)
+        totals.append(_total_of(possible, kind.chances).times(int(counts.sum())))
+        score += int(counts @ _in_steps(results - mean, variance / scale))
+        shift += float(counts @ (results - mean)) / variance
+        weight += int(counts.sum()) / variance
+    return shift / weight, functools.reduce(Total.plus, totals).p_value(score)
+
+
+def dependence_of(chances: Array, counts: Array) -> tuple[bool, float]:
+    """Whether the outcomes depend on the case less than they should, rather than more; and the p-value of that.
+
+    Both arrays have a row for each case and a column for each outcome. A roll scores by how much likelier its outcome
+    is in its own case than in the whole log.
+    """
+    rolls = counts.sum(axis=1)
+    usual = rolls @ chances / rolls.sum()
+    leads = (chances - usual) / np.maximum(chances + usual, _NEGLIGIBLE)
+    scores = _in_steps(leads, max(np.abs(leads).max(), _NEGLIGIBLE) / _MOST_SCORE)
+    totals = (_total_of(*case).times(int(count)) for *case, count in zip(scores, chances, rolls, strict=True))
+    score = int((scores * counts).sum())
+    expected = rolls @ (scores * chances).sum(axis=1)
+    return bool(score < expected), functools.reduce(Total.plus, totals).p_value(score)
+
+
+def _in_steps(offsets: Array, step: float) -> Array:
+    steps: Array = np.rint(offsets / step).clip(-_MOST_STEPS, _MOST_STEPS).astype(np.int64)
+    return steps
+
+
+def _total_of(steps: Array, chances: Array) -> Total:
+    return Total(int(steps.min()), np.bincount(steps - steps.min(), chances))
 
 
 def _oddest_band(values: Array, chances: Array, counts: Array) -> tuple[Band, float]:

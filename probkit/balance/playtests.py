@@ -105,7 +105,7 @@ def playtest(
             if rules:
                 warn("a rule has no effect on rolls in dice notation. Name the table that was rolled on, with --table.")
             read = _read(log, [ROLL], RESULT, groups, _without_a_table(chosen))
-            tested = _dice_tested(read, words)
+            tested, overall = _dice_tested(read, words)
             if not tested and study is not None:
                 raise InputError(*read.problems(), "if these are rolls on a table of the study, name it with --table.")
             about = About("playtest", ("roll",), _OF_DICE, chart="playtest")
@@ -115,7 +115,7 @@ def playtest(
             read = _read(log, [[fold(key)] for key in outcomes.keys], OUTCOME, groups, _with_a_table(outcomes))
             query = Query(chosen, declared.method_in_tools(tools_method(simulate, rng)), words)
             chances = _chances_by_case(read, outcomes, query)
-            tested = _outcomes_tested(read, outcomes, chances, words)
+            tested, overall = _outcomes_tested(read, outcomes, chances, words)
             notes = list(_on_the_table(outcomes, chances, plain, chosen, words))
             about = About("playtest", ("outcome",), _OF_OUTCOMES, chart="playtest", own=declared.own, notes=notes)
         if not tested:
@@ -123,7 +123,7 @@ def playtest(
         for problem in read.problems():
             warn(problem)
     names = [f"by_{name}" if name in (*about.keys, *about.kinds) else name for name in groups]
-    notes = [*_verdict(tested, read, names, table is not None, words), *about.notes]
+    notes = [*_verdict(tested, overall, read, names, table is not None, words), *about.notes]
     about = replace(about, keys=(*names, *about.keys), notes=notes, warnings=warnings)
     return frame_of([dict(zip(names, one.group, strict=True)) | one.row for one in tested], about)
 
@@ -191,11 +191,13 @@ def _chances_by_case(log: Log, outcomes: Outcomes, query: Query) -> dict[tuple[s
 
 def _outcomes_tested(
     log: Log, outcomes: Outcomes, chances: Mapping[tuple[str, ...], Chances], words: Words
-) -> list[_Tested]:
+) -> tuple[list[_Tested], str]:
+    """The rows of the answer, and what is surprising about all of them together, if anything."""
     names = list(dict.fromkeys(name for own in chances.values() for name in own))
     spellings = outcomes.spellings(names)
     cases: dict[Group, Counter[tuple[str, ...]]] = {}
     observed = Counter[tuple[Group, str]]()
+    by_case: dict[tuple[str, ...], Counter[str]] = {}
     for (group, case, typed), rows in log.entries.items():
         name = spellings.get(fold(typed))
         if name is None:
@@ -206,16 +208,44 @@ def _outcomes_tested(
         else:
             cases.setdefault(group, Counter())[case] += len(rows)
             observed[group, name] += len(rows)
+            by_case.setdefault(case, Counter())[name] += len(rows)
 
     tests = sum(_tests_among([chances[case] for case in own]) for own in cases.values())
     tail = luck.FALSE_ALARMS / max(tests, 1) / 2
+    overall = ""
+    if _are_mixed([chances[case] for case in by_case]):
+        tail *= 1 - luck.OVERALL_SHARE
+        overall = _dependence_tested(by_case, chances, names, outcomes.keys, words)
     tested = []
     for group, own in tracked("Testing", cases.items()):
         for name in names:
             rolled = [(count, chances[case].get(name, 0.0)) for case, count in own.items()]
             said = name if outcomes.table.own and not outcomes.column else words.term("column", name)
             tested.append(_count_tested(group, name, said, observed[group, name], rolled, tail, words))
-    return tested
+    return tested, overall
+
+
+def _are_mixed(cases: Sequence[Chances]) -> bool:
+    """Whether their chances differ, and are exact."""
+    is_exact = not any(isinstance(chance, Estimate) for chances in cases for chance in chances.values())
+    return is_exact and any(chances != cases[0] for chances in cases)
+
+
+def _dependence_tested(
+    seen: Mapping[tuple[str, ...], Counter[str]],
+    chances: Mapping[tuple[str, ...], Chances],
+    names: Sequence[str],
+    keys: Sequence[str],
+    words: Words,
+) -> str:
+    """If a stat is ignored, the weak do too well and the strong too badly, and the log's totals still fit."""
+    expected = np.array([[float(chances[case].get(name, 0.0)) for name in names] for case in seen])
+    counts = np.array([[own[name] for name in names] for own in seen.values()])
+    too_little, p_value = luck.dependence_of(expected, counts)
+    if p_value > luck.OVERALL_SHARE * luck.FALSE_ALARMS:
+        return ""
+    varied = [key for at, key in enumerate(keys) if len({case[at] for case in seen}) > 1]
+    return words("playtest.depends_less" if too_little else "playtest.depends_more", keys=words.join(varied))
 
 
 def _tests_among(cases: Sequence[Chances]) -> int:
@@ -278,7 +308,8 @@ class _Dice(NamedTuple):
     chances: Array
 
 
-def _dice_tested(log: Log, words: Words) -> list[_Tested]:
+def _dice_tested(log: Log, words: Words) -> tuple[list[_Tested], str]:
+    """The rows of the answer, and what is surprising about all of them together, if anything."""
     kinds: dict[str, _Dice] = {}  # by their meaning, so that 1d20 + 5 and W20+5 are one kind
     meanings = {}
     faults = {}
@@ -289,6 +320,7 @@ def _dice_tested(log: Log, words: Words) -> list[_Tested]:
             faults[typed] = str(error.at(shown(typed))) if typed else "there is no roll."
 
     seen: dict[tuple[Group, str], Counter[int]] = {}  # how often each value came up, by its position
+    results: dict[str, Counter[int]] = {}  # of all groups, with those that cannot come up
     for (group, [typed], result), rows in log.entries.items():
         if typed in faults:
             log.leave_out(rows, faults[typed])
@@ -299,6 +331,7 @@ def _dice_tested(log: Log, words: Words) -> list[_Tested]:
         except InputError:
             log.leave_out(rows, f"the result {shown(result)} is no whole number.")
             continue
+        results.setdefault(meanings[typed], Counter())[value] += len(rows)
         position = int(dice.values.searchsorted(value))
         if value in dice.values[position : position + 1]:
             seen.setdefault((group, meanings[typed]), Counter())[position] += len(rows)
@@ -306,13 +339,26 @@ def _dice_tested(log: Log, words: Words) -> list[_Tested]:
             log.rule_out(rows, f"{dice.name} cannot give {value}.")
 
     limits.LOG_KINDS.check(len(seen), "Split it by a column with fewer values.")
-    level = luck.FALSE_ALARMS / max(len(seen), 1)
+    level = luck.FALSE_ALARMS
+    overall = ""
+    if len(seen) > 1:
+        level *= (1 - luck.OVERALL_SHARE) / len(seen)
+        overall = _shift_tested([(kinds[meaning], own) for meaning, own in results.items()], words)
     groups = dict.fromkeys(group for group, _ in seen)
     in_order = [key for key in itertools.product(groups, kinds) if key in seen]
-    return [
+    tested = [
         _mean_tested(group, kinds[meaning], seen[group, meaning], level, words)
         for group, meaning in tracked("Testing", in_order)
     ]
+    return tested, overall
+
+
+def _shift_tested(rolled: Sequence[tuple[_Dice, Mapping[int, int]]], words: Words) -> str:
+    """A bonus that is forgotten on every roll may show in no row alone."""
+    shift, p_value = luck.shift_of([luck.Rolls(dice.values, dice.chances, results) for dice, results in rolled])
+    if p_value > luck.OVERALL_SHARE * luck.FALSE_ALARMS:
+        return ""
+    return words("playtest.all_high" if shift > 0 else "playtest.all_low", size=words.number(abs(shift), 1))
 
 
 def _meaning_of(typed: str, kinds: dict[str, _Dice]) -> str:
@@ -348,7 +394,9 @@ def _mean_tested(group: Group, dice: _Dice, seen: Mapping[int, int], level: floa
 # The verdict
 
 
-def _verdict(tested: Sequence[_Tested], log: Log, by: Sequence[str], of_chances: bool, words: Words) -> Iterator[str]:
+def _verdict(
+    tested: Sequence[_Tested], overall: str, log: Log, by: Sequence[str], of_chances: bool, words: Words
+) -> Iterator[str]:
     """One sentence, and then a count of the rows that it does not cover."""
     left_out = sum(map(len, log.left_out.values()))
     parts: dict[object, list[_Tested]] = {}  # the outcomes of one group share their rolls
@@ -363,6 +411,8 @@ def _verdict(tested: Sequence[_Tested], log: Log, by: Sequence[str], of_chances:
         group = listed(f"{name} {value}" for name, value in zip(by, odd[0].group, strict=True))
         what = words("playtest.in_group", group=group, what=odd[0].in_words) if group else odd[0].in_words
         yield words("playtest.surprising", what=what, shows=shows)
+    elif overall:
+        yield words("playtest.together", what=overall)
     elif log.impossible or left_out > _FEW * used:
         shows = shows and words("playtest.which_show", shows=shows)
         phrase = "playtest.impossible" if log.impossible else "playtest.unsure"

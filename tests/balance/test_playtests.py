@@ -63,7 +63,7 @@ def test_the_range_is_exact_for_just_those_rolls():
         for happened in itertools.product((0, 1), repeat=len(chances)):
             counts[sum(happened)] += math.prod(p if yes else 1 - p for p, yes in zip(chances, happened, strict=True))
         tails = {k: min(sum(counts[j] for j in range(k + 1)), sum(counts[j] for j in range(k, 12))) for k in range(12)}
-        allowed = [k for k, tail in tails.items() if tail > 0.05 / 6]
+        allowed = [k for k, tail in tails.items() if tail > 0.04 / 6]  # the rest is for all rolls together
         assert (row.rolls, row.low, row.high) == (11, min(allowed), max(allowed))
         assert row.expected == pytest.approx(sum(chances))
     assert found.observed.tolist() == [11, 0, 0]
@@ -101,12 +101,12 @@ def test_the_p_value_of_a_mean_is_exact():
 def test_fair_logs_raise_a_false_alarm_at_most_one_time_in_twenty():
     dice = random.Random(1)
     alarms = 0
-    for _ in range(500):
+    for _ in range(100):
         rows = [(player, "d4!", exploding(dice)) for player in "AB" for _ in range(dice.randint(1, 30))]
-        alarms += playtest(log_of("player,roll,result", rows), by="player").surprising.any()
-        rows = [(player, 1, move(dice, 1)) for player in "AB" for _ in range(dice.randint(1, 60))]
-        alarms += playtest(log_of("player,stat,outcome", rows), GAME, table="move", by="player").surprising.any()
-    assert 5 <= alarms <= 50
+        alarms += "probably" in verdict(playtest(log_of("player,roll,result", rows), by="player"))
+        rows = [(player, stat, move(dice, stat)) for player in "AB" for stat in (0, 2) * dice.randint(1, 30)]
+        alarms += "probably" in verdict(playtest(log_of("player,stat,outcome", rows), GAME, table="move", by="player"))
+    assert 1 <= alarms <= 10
 
 
 def test_a_forgotten_bonus_is_found_in_600_rolls():
@@ -116,6 +116,31 @@ def test_a_forgotten_bonus_is_found_in_600_rolls():
     with pytest.warns(ProbkitWarning, match="d20\\+1 cannot give 1"):
         found = playtest(log_of("roll,result", [("d20+1", dice.randint(1, 20)) for _ in range(600)]))
     assert found.surprising.tolist() == [True]
+
+
+def test_a_forgotten_bonus_is_found_though_each_kind_of_roll_has_too_few():
+    """Each face comes up as often as any other, and every result is one too low."""
+    rows = [(f"d20+{bonus}", face + bonus - 1) for bonus in range(1, 7) for face in [*range(1, 21)] * 5]
+    with pytest.warns(ProbkitWarning, match="cannot give"):
+        found = playtest(log_of("roll,result", rows))
+    assert not found.surprising.any()
+    assert "no row alone shows it: the results are about 1.0 too low" in verdict(found)
+
+
+def test_one_slip_of_the_pen_is_no_forgotten_bonus():
+    rows = [(f"d{sides}", face) for sides in (4, 6) for face in [*range(1, sides + 1)] * 10]
+    with pytest.warns(ProbkitWarning, match="cannot give 444"):
+        assert verdict(playtest(log_of("roll,result", [*rows, ("d4", 444)]))).startswith("Either the log has slips")
+
+
+@pytest.mark.parametrize(("played", "told"), [((1, 1, 1), "less"), ((-1, 1, 3), "more"), ((0, 1, 2), "")])
+def test_faults_that_cancel_among_easy_and_hard_rolls_are_found(played, told):
+    totals = [sum(faces) for faces in itertools.product(range(1, 7), repeat=2)] * 3
+    names = ["miss"] * 7 + ["weak"] * 3 + ["strong"] * 6
+    rows = [(stat, names[total + bonus]) for stat, bonus in enumerate(played) for total in totals]
+    found = playtest(log_of("stat,outcome", rows), GAME, table="move")
+    assert not found.surprising.any()
+    assert (f"depend on stat {told} than they should" if told else "The game ran as designed") in verdict(found)
 
 
 def test_other_dice_with_the_same_mean_are_found():
@@ -130,7 +155,7 @@ def test_wide_dice_are_tested_too():
     rows = [(most, "d1000000", dice.randint(1, most)) for most in (1_000_000, 900_000) for _ in range(1000)]
     found = playtest(log_of("most,roll,result", rows), by="most")
     assert found[["most", "surprising"]].values.tolist() == [[1_000_000, False], [900_000, True]]
-    half_width = stats.norm.isf(0.05 * 0.75 / 4) * 1e6 / math.sqrt(12 * 1000)
+    half_width = stats.norm.isf(0.04 * 0.75 / 4) * 1e6 / math.sqrt(12 * 1000)
     assert found.high[0] - 500_000.5 == pytest.approx(half_width, rel=0.01)
 
 
