@@ -10,7 +10,7 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 
 from probkit.balance.survey import Change
-from probkit.base.data import DEFAULT
+from probkit.base.data import DEFAULT, DataTable
 from probkit.base.errors import InputError, gathered_warnings
 from probkit.base.progress import progress
 from probkit.base.readers import Reader, fold, takes
@@ -24,9 +24,11 @@ from probkit.study.settings import Setting, typed
 
 _NEGLIGIBLE = 2e-4  # of a shortfall. A figure that gains less has levelled off.
 _DICE = (2, 3, 4, 6, 8, 10, 12, 20)  # those that a player owns
+_SIDES = ("sides", "seiten")  # how the name of a number ends that is the size of a die
 _WORD = 3  # steps that another word counts for, since it rewrites a rule
 _LEAST_SPAN = 8
 _MOST_SPANS = 16
+_MOST_SINGLE_STEPS = 24
 _BONUS = re.compile(r"(.*[\w)!])\s*([+-])\s*(\d+)", re.DOTALL)
 _DIE = re.compile(r"(?<![\w.])(\d*)[dw](\d+)", re.IGNORECASE)
 _NUMBER = re.compile(r"(?<![\w.])\d+(?![\w.])")
@@ -97,16 +99,29 @@ def levers_in(study: Study, game: str, names: Iterable[str] | None = None) -> li
         for lever in _of_setting(game, setting, getattr(section.rules, name))
     ]
     for table in data_in(section).values():
-        for row in dict.fromkeys([*table.listed, *table]):  # the default row comes last, as it changes the most
-            for field, value in table.fields_of(row).items():
-                name = f"{table.name}.{name_part(row)}.{field}"
-                place = table.name, DEFAULT if fold(row) == DEFAULT else row, field
-                found.append(Lever(game, name, typed(value), _ways(value), place))
+        found += _of_data(game, table)
     if isinstance(section, Record):
         found += _of_records(game, section, "")
     starts = ("",) if names is None else tuple(f"{fold(name)}." for name in names)
     by_name = {lever.name: lever for lever in found if lever.ways and f"{fold(lever.name)}.".startswith(starts)}
     return list(by_name.values())
+
+
+def _of_data(game: str, table: DataTable) -> Iterator[Lever]:
+    """A field goes to 0, or below it, only if some row has it so. That keeps out a monster without health."""
+    names = dict.fromkeys([*table.listed, *table])  # the default row comes last, as it changes the most
+    rows = {row: table.fields_of(row) for row in names}
+    lowest: dict[str, float] = {}
+    for fields in rows.values():
+        for field, value in fields.items():
+            if isinstance(value, int | float):
+                lowest[field] = min(value, lowest.get(field, value))
+    floors = {field: -math.inf if value < 0 else int(value > 0) for field, value in lowest.items()}
+    for row, fields in rows.items():
+        for field, value in fields.items():
+            name = f"{table.name}.{name_part(row)}.{field}"
+            place = table.name, DEFAULT if fold(row) == DEFAULT else row, field
+            yield Lever(game, name, typed(value), _ways(value, floors.get(field)), place)
 
 
 def _of_setting(game: str, setting: Setting, value: Any) -> Iterator[Lever]:
@@ -129,6 +144,8 @@ def _of_value(game: str, name: str, value: object, read: Reader[Any] | None, by_
             yield from _of_value(game, f"{name}.{name_part(key) if by_name else position}", item, takes(read).item)
     elif type(value) is int and _reads_dice(read):
         yield Lever(game, name, f"d{value}", _die_ways(value, "d{}".format))
+    elif type(value) is int and value in _DICE and name.endswith(_SIDES):
+        yield Lever(game, name, str(value), _die_ways(value, str))
     else:
         yield Lever(game, name, typed(value), _ways(value))
 
@@ -155,16 +172,17 @@ def _reads_dice(read: Reader[Any] | None) -> bool:
     return False
 
 
-def _ways(value: object) -> list[Way]:
+def _ways(value: object, least: float | None = None) -> list[Way]:
+    """``least`` is where a number stops, in units of its step."""
     if isinstance(value, bool):
         down, up = (["false"], []) if value else ([], ["true"])
         return [_through(down, weight=_WORD), _through(up, weight=_WORD)]
     if isinstance(value, int):
-        return _number_ways(value, str)
+        return _number_ways(value, str, least)
     if isinstance(value, float):  # it moves in its last decimal place, or in its second digit if it has more
         short = Decimal(f"{value:.2g}")
         unit = Decimal(10) ** min(int(short.as_tuple().exponent), 0 if abs(value) >= 10 else -1)
-        return _number_ways(int(short / unit), lambda units: str(units * unit))
+        return _number_ways(int(short / unit), lambda units: str(units * unit), least)
     return _formula_ways(value) if isinstance(value, str) else []
 
 
@@ -191,7 +209,7 @@ def _formula_ways(text: str) -> list[Way]:
         return [*by_bonus, *by_size, *by_count] if bonus else [*by_size, *by_bonus, *by_count]
     ways = _number_ways(bonus, adding) if match else []
     for number in _NUMBER.finditer(bare):
-        ways += _number_ways(int(number[0]), replacing(*number.span()), 0)
+        ways += _number_ways(int(number[0]), replacing(*number.span()), min(int(number[0]), 1))
     for die in _DIE.finditer(bare):
         ways += _die_ways(int(die[2]), replacing(*die.span(2)))
         ways += _number_ways(int(die[1]), replacing(*die.span(1)), 1) if die[1] else []
@@ -233,17 +251,25 @@ Trail = dict[Adjustment, Figure]  # the adjustments that were not enough, each w
 _Bound = tuple[tuple[int, float], Adjustment | None]  # a size below which a way has no more to offer, and any find
 
 
-def smallest_changes(levers: Iterable[Lever], shortfall: Shortfall, trail: Trail | None = None) -> Iterator[Adjustment]:
-    """The adjustments of one lever each that meet a goal, the smallest first. No more is tried than the next needs."""
+def smallest_changes(
+    levers: Iterable[Lever], shortfall: Shortfall, trail: Trail | None = None, every_step: bool = False
+) -> Iterator[Adjustment]:
+    """The adjustments of one lever each that meet a goal, the smallest first. No more is tried than the next needs.
+
+    The search takes strides, and trusts a figure not to rise and fall between them. With ``every_step``, it begins
+    with single steps and trusts nothing.
+    """
     start = shortfall()
     narrowest_first = sorted(levers, key=lambda lever: -lever.name.count("."))  # in a tie, a character's before a rule
     firsts = [Adjustment(lever, way, 1) for lever in narrowest_first for way in lever.ways]
     with progress("Trying changes", 2 * len(firsts)) as advance:
-        walks = [
-            _Walk(first, shortfall, {} if trail is None else trail).bounds(start or 0.0, advance) for first in firsts
-        ]
-        for _, found in heapq.merge(*walks, key=lambda bound: bound[0]):
-            if found:
+        walks = [_Walk(first, shortfall, {} if trail is None else trail) for first in firsts]
+        bounds = [walk.in_strides(start or 0.0, advance) for walk in walks]
+        bounds += [walk.step_by_step() for walk in walks if every_step]
+        seen = set()
+        for _, found in heapq.merge(*bounds, key=lambda bound: bound[0]):
+            if found and found not in seen:
+                seen.add(found)
                 yield found
 
 
@@ -255,7 +281,13 @@ class _Walk:
     shortfall: Shortfall
     trail: Trail
 
-    def bounds(self, start: Figure, advance: Callable[[float], None]) -> Iterator[_Bound]:
+    def step_by_step(self) -> Iterator[_Bound]:
+        for one in map(self._at, range(1, min(self.first.way.span, _MOST_SINGLE_STEPS) + 1)):
+            yield one.size, None
+            if self._left(one.steps) == 0:
+                yield one.size, one
+
+    def in_strides(self, start: Figure, advance: Callable[[float], None]) -> Iterator[_Bound]:
         """Goes on in growing strides until it is enough, or the figure has turned away or levelled off."""
         span = self.first.way.span
         short = 0  # so many steps are not enough

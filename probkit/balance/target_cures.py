@@ -1,5 +1,6 @@
 """The smallest change that meets a missed target, and the fewest changes that meet all targets together."""
 
+import heapq
 import itertools
 import math
 import time
@@ -22,7 +23,8 @@ from probkit.study.tables import Row
 T = TypeVar("T")
 Plan = tuple[Adjustment, ...]  # of different levers
 _SPARE_CHANGES = 2  # beyond one for each missed target
-_BREADTH = 160  # for each further change, the plans to go on from times the levers to try
+_FEW_LEVERS = 12  # an exact target with no more than these is searched step by step
+_BREADTH = 240  # for each further change, the plans to go on from times the levers to try
 
 
 class Prescription(NamedTuple):
@@ -123,7 +125,8 @@ class _Search:
 
         taken = {one.lever.unchanged for one in plan}
         free = [lever for lever in levers if lever.unchanged not in taken]
-        return smallest_changes(free, in_time, self.trails.setdefault((gauge, plan), {}))
+        every_step = not plan and _is_small(gauge)
+        return smallest_changes(free, in_time, self.trails.setdefault((gauge, plan), {}), every_step)
 
     def accepts(self, plan: Plan, aims: Sequence[Gauge]) -> bool:
         """Whether it meets these targets and does no harm. The cheap tests come first."""
@@ -147,19 +150,23 @@ class _Search:
         missed = [gauge for gauge in self.gauges if not gauge.holds(_changes(plan))]
         if not missed or not all(gauge.result(_changes(plan)) for gauge in missed):
             return None, []
-        guide = missed[0]
         levers = [gauge.levers_after(_changes(plan)) for gauge in missed]
         shared = set.intersection(*({lever.unchanged for lever in own} for own in levers))
-        for found in self.meeting(guide, plan, [lever for lever in levers[0] if lever.unchanged in shared]):
+        for_all = [lever for lever in levers[0] if lever.unchanged in shared]
+        for found in heapq.merge(*(self.meeting(gauge, plan, for_all) for gauge in missed), key=lambda one: one.size):
             if self.accepts((*plan, found), self.gauges):
                 return (*plan, found), []
+        guide = missed[0]
         cures = list(itertools.islice(self.meeting(guide, plan, levers[0]), 3 * self._breadth))
         cures.sort(key=lambda found: self.distance((*plan, found)))
         start = guide.shortfall_after(_changes(plan))() or 0.0
         trail = self.trails[guide, plan]
         helps = [one for one in trail if surely_below(trail[one], start)]
         helps.sort(key=lambda one: (round(float(trail[one]), 3), one.size))
-        return None, [(*plan, one) for one in _in_turn([_mixed(cures), _mixed(helps)])]
+        ways_on = _in_turn([_mixed(cures), _mixed(helps)])
+        if not plan and _is_small(guide):  # two changes may work together though neither helps alone
+            ways_on += sorted(trail.keys() - set(helps), key=lambda one: (one.size, one.change))
+        return None, [(*plan, one) for one in ways_on]
 
     def most_promising(self, plans: Iterable[Plan]) -> list[Plan]:
         distinct = {frozenset(_changes(plan)): plan for plan in plans}
@@ -223,6 +230,10 @@ class _Search:
     def _objection(self, plan: Plan) -> str:
         with gathered_warnings(pass_on=False):  # of tables that nobody has asked for
             return objection(self.survey, *_changes(plan))
+
+
+def _is_small(gauge: Gauge) -> bool:
+    return len(gauge.levers) <= _FEW_LEVERS and not isinstance(gauge.standing["value"], Estimate)
 
 
 def _is_level(gauge: Gauge, first: Adjustment, last: Adjustment) -> bool:

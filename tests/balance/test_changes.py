@@ -32,6 +32,7 @@ def levers_of(**rules):
         ("d12", ["d10", "d20", "d12 - 1", "d12 + 1", "2d12"]),
         ("d4 - 1", ["d4", "d3 - 1", "d6 - 1", "2d4 - 1"]),
         ("d20 >= 11", ["d20 >= 10", "d20 >= 12", "d12 >= 11"]),
+        ("1 * d6 // 2", ["2 * d6 // 2", "1 * d6 // 1", "1 * d6 // 3", "1 * d4 // 2", "1 * d8 // 2"]),
         ("sword", []),
     ],
 )
@@ -80,6 +81,27 @@ def test_the_search_finds_what_trying_every_value_finds(seed):
     steps = [abs(int(one.value) - now[one.name]) for one in every if shortfall(one) == 0]
     found = next(smallest_changes(levers, shortfall), None)
     assert (found and found.steps) == min(steps, default=None)
+
+
+def test_a_field_stays_on_the_side_of_zero_where_its_column_is():
+    rows = {"Imp": {"health": 1, "spells": 0, "speed": 0}, "Ogre": {"health": 9, "spells": 1, "speed": -1}}
+    study = Study(games={"war": {"data": {"foes": rows}, "rolls": {"coin": {"show": {"heads": "d2 == 1"}}}}})
+    near = {lever.name: [change.value for change in lever.near(1)] for lever in levers_in(study, "war")}
+    assert near["foes.Imp.health"] == ["2"]
+    assert near["foes.Imp.spells"] == ["1"]
+    assert near["foes.Ogre.spells"] == ["0", "2"]
+    assert near["foes.Imp.speed"] == ["-1", "1"]
+
+
+def test_a_number_of_sides_moves_among_real_dice():
+    assert [change.value for change in levers_of(lucky_sides=6)[0].near(1)] == ["4", "8"]
+
+
+def test_step_by_step_a_peak_between_two_strides_is_found():
+    def shortfall(*changes):
+        return 0 if changes and changes[0].value == "26" else 1
+
+    assert [found.change.value for found in smallest_changes(levers_of(x=20), shortfall, every_step=True)] == ["26"]
 
 
 def test_the_search_tries_no_more_than_it_must():

@@ -117,6 +117,16 @@ def test_tune_moves_two_levers_together_where_each_alone_loses_a_target():
     assert changes(tune(game({"a": 4, "b": 4}, **aims))) == {"a": 6, "b": 6}
 
 
+def test_tune_finds_two_changes_of_which_neither_helps_alone():
+    study = game({"a": 2, "b": 2}, aim=("d20 <= min(a, b)", (0.25, 0.25)))
+    assert changes(tune(study)) == {"a": 5, "b": 5}
+
+
+def test_tune_goes_as_far_as_the_more_demanding_target_needs():
+    aims = {"easy": ("d100 <= both", (0.41, 0.9)), "hard": ("d100 <= both", (0.7, 0.9))}
+    assert changes(tune(game({"both": 40}, **aims))) == {"both": 70}
+
+
 def test_tune_shares_the_steps_where_no_lever_is_enough():
     study = game({"a": 2, "b": 2}, aim=("d20 <= min(a, 9) + min(b, 9)", (0.6, 0.6)))
     assert changes(tune(study)) == {"a": 6, "b": 6}
