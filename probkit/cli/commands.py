@@ -29,7 +29,9 @@ def init(parser: Parser, arguments: Arguments) -> int:
     parser.switch("list", "name the starters")
     options = parser.read(arguments)
     if options.list:
-        print("\n".join(f"{name:7}{about}" for name, about in starters().items()))
+        named = starters()
+        width = max(map(len, named))
+        print("\n".join(f"{name:{width}}  {about}" for name, about in named.items()))
         return 0
     file = Path(options.file)
     text = starter_text(options.starter)
