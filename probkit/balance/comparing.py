@@ -122,7 +122,10 @@ def compare(
     kinds: dict[str, Kind] = dict.fromkeys(("before", "after", "change"), "mean")
     quoted = figure_kinds({move.table.name: move.table for move in found}.values())
     about = About("compare", ("table", "where", "column"), kinds, chart="moves", figure_kinds=quoted)
-    return frame_of(rows, replace(about, notes=notes_on(first, second, words, wanted)))
+    notes = notes_on(first, second, words, wanted)
+    if hides_small_shifts(before_side, after_side, wanted):
+        notes.append(words("changes.simulated"))
+    return frame_of(rows, replace(about, notes=notes))
 
 
 def shifts_between(before: Survey, after: Survey, game: str | None = None) -> list[Shift]:
@@ -139,6 +142,20 @@ def shifts_between(before: Survey, after: Survey, game: str | None = None) -> li
             renames = renamed_keys(table, before.study, after.study)
             found += moves(both, before.rows(old[name]), after.rows(table), renames)
     return sorted(found, key=lambda move: -move.size)
+
+
+def hides_small_shifts(before: Survey, after: Survey, game: str | None = None) -> bool:
+    """Whether a table that was compared is simulated, so that a shift within its noise is not listed."""
+    earlier = {table.name: table.keys for table in before.tables()}
+    for table in after.tables():
+        is_compared = game in (None, table.game) and earlier.get(table.name) == table.keys
+        if not is_compared or not table.may_simulate:
+            continue
+        if table in before.tables() and before.study.section(table.game) == after.study.section(table.game):
+            continue
+        if any(isinstance(figure, Estimate) for row in after.rows(table) for figure in row.values()):
+            return True
+    return False
 
 
 def _comparable(old: Table, new: Table) -> dict[str, Kind]:

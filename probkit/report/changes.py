@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from probkit.balance.comparing import Shift, shifts_between
+from probkit.balance.comparing import Shift, hides_small_shifts, shifts_between
 from probkit.balance.differences import Difference, differences, on_python_code
 from probkit.balance.effects import gauges_in
 from probkit.balance.listing import Finding, Listing, listing_of, one_for_each_cause
@@ -28,7 +28,7 @@ from probkit.report.own import write_both
 from probkit.study.games import Declaration
 from probkit.study.model import Study, games_in
 from probkit.study.overrides import RuleChanges
-from probkit.study.tables import Kind, Layout, Row
+from probkit.study.tables import Kind, Layout
 from probkit.tables.frames import About, about_table, frame_of
 from probkit.tables.phrases import cases_text
 from probkit.tables.studies import StudyLike, study_of
@@ -268,13 +268,9 @@ def _moves(before: Report, after: Report) -> _Part:
         count = words.number(len(shifts), 0)
         brief = words("changes.moved", count=count, table=_title(after, shifts[0]), move=_in_words(after, shifts[0]))
         blocks += [Text(words("changes.steady", tables=words.join(steady)), "note")] if steady else []
-    if any(table.may_simulate and _is_simulated(after.survey.rows(table)) for table in compared):
+    if hides_small_shifts(before.survey, after.survey):
         brief += " " + words("changes.simulated")
     return _Part(words("changes.moves"), brief, blocks)
-
-
-def _is_simulated(rows: Sequence[Row]) -> bool:
-    return any(isinstance(figure, Estimate) for row in rows for figure in row.values())
 
 
 def _kind(shift: Shift) -> Kind:
@@ -340,7 +336,11 @@ def _section(report: Report, shifts: Sequence[Shift]) -> Iterator[Block]:
         yield from report.chart(_as_table(report, chances), words("changes.chart", table=title), answer)
     if others and _weight(others[0]) > max(map(_weight, chances), default=0):
         alike = [one for one in shifts if one.column == others[0].column][:_MOST_CHANCES]  # a chart has one unit
-        yield from report.chart(_as_table(report, alike), words("changes.chart", table=title), answer)
+        column = about_table(table, report.study).spoken(alike[0].column, words)
+        caption = words("changes.chart", table=f"{title} ({column})")
+        yield from report.chart(_as_table(report, alike), caption, answer)
+        listed = [*others, *alike]  # whatever is drawn has its figures in the table
+        others = [one for one in shifts if any(one is kept for kept in listed)]
     rows = [[capital(_figure(report, one)), *_numbers(one, words), _change(one, words)] for one in (*chances, *others)]
     header = [words("changes.figure"), *_before_and_after(words), words("column.change")]
     phrase = "changes.all_moves" if len(rows) == len(shifts) else "changes.some_moves"

@@ -38,6 +38,7 @@ def test_noise_does_not_pose_as_an_effect():
 
     assert moved("characters.Ann.psyche=d12").empty
     assert moved("characters.Ann.body=d10").empty  # 0.4 points: inside the intervals of 2,000 evenings
+    assert "More trials would show smaller changes" in moved("characters.Ann.body=d10").attrs["probkit"]["notes"][-1]
     row = moved("characters.Ann.body=d10", simulate=100_000, rng=3).iloc[0]
     assert row["change_low"] < (3 / 8) ** 3 * (3 / 8 - 3 / 10) < row["change_high"]
 
