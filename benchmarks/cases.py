@@ -9,6 +9,7 @@ from benchmarks.scenes import HERO, SIX_HARSH_STEPS, SIX_STEPS, TWELVE_HARSH_STE
 from benchmarks.sides import IMPORT_PANDAS, Case, call, call_on, icepool, python
 
 _FORMULAS = Path(__file__).parents[1] / "tests" / "data" / "reference" / "formulas.csv"
+_SKIRMISH = Path(__file__).parents[1] / "tests" / "data" / "skirmish.toml"
 _MILL = "The drowned mill"
 _FORD = "The ford"
 _HIT_POINTS = (24, 30)  # of the hero and the ogre
@@ -251,6 +252,13 @@ _COMMANDS = {
         "one contest",
         call(with_probkit.tuned_contest),
         seconds=5,
+    ),
+    "levers": Case(
+        "`probkit levers` on the skirmish example",
+        python("-m", "probkit", "levers", str(_SKIRMISH)),
+        "`import pandas`",
+        IMPORT_PANDAS,
+        seconds=60,
     ),
     "playtest-dice": _playtest("dice", logs.of_dice),
     "playtest-outcomes": _playtest("Herz's checks", logs.of_checks, "--table", "herz odds"),

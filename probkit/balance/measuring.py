@@ -17,7 +17,6 @@ from probkit.engine.results.estimates import Estimate, Figure
 from probkit.engine.running.method import Method
 from probkit.study.data import data_in
 from probkit.study.model import Study, Target
-from probkit.study.overrides import with_changes
 from probkit.study.tables import Query, Row, Table
 from probkit.tables.catalog import FINDINGS, table_named
 from probkit.tables.selection import Selection, select
@@ -125,7 +124,7 @@ class Gauge:
         table = self.selection.table
         if not table.reader or self.selection.options.get("best") is True:  # best play reads more than the habit
             return self._levers_of_its_tables
-        study = self._under(made)
+        study = self._survey.under(*made).study
         with gathered_warnings(pass_on=False):
             reads = table.reads_of(Query(study, table.method_in_tools(self.method)), self.selection.options) or set()
         data = data_in(study.section(table.game))
@@ -154,13 +153,10 @@ class Gauge:
         """None where the game does not work with the changes, or no longer has the target's rows."""
         key = tuple(filter(self._reads, changes)), method or self.method
         if key not in self._found:
-            # A designer's Python may fail in any way on a value that it was never meant for.
-            in_python = any(game.own and not game.written for game in self.study.games)
-            failure = Exception if in_python else InputError
             try:
                 with gathered_warnings(pass_on=False):
                     self._found[key] = self._worked_out(*key)
-            except failure:
+            except self._survey.failures(changes):
                 self._found[key] = None
         return self._found[key]
 
@@ -222,11 +218,12 @@ class Gauge:
             survey = Survey(self.study, selection.games_of(self.study), method=method).under(*changes)
             found = finding_rows(survey, selection.places(self.study))
             return selection.matching(found) or [{**selection.filters, "cases": 0, "size": 0.0}]
-        return selection.rows(Query(self._under(changes), selection.table.method_in_tools(method)))
+        return selection.rows(Query(self._survey.under(*changes).study, selection.table.method_in_tools(method)))
 
-    def _under(self, changes: Changes) -> Study:
-        with gathered_warnings(pass_on=False):  # the designer has not asked for these rules
-            return with_changes(self.study, [(f"{change.game}.{change.name}", change.value) for change in changes])
+    @functools.cached_property
+    def _survey(self) -> Survey:
+        """It makes the changes. It is not asked for rows, since a target needs only a few of its table's."""
+        return Survey(self.study, ())
 
     def worst_of(self, rows: Sequence[Row]) -> Row:
         return max(rows, key=lambda row: _badness(row[self.selection.column], *self.target.between))

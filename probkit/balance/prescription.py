@@ -79,5 +79,5 @@ def _with_targets_met(survey: Survey, changes: Changes, broken: Sequence[Finding
             return more
     trial = survey.under(*changes).with_targets([gauge.target for gauge in gauges])
     with gathered_warnings(pass_on=False):
-        found = fewest_changes(trial, limits.CURE_SECONDS)
+        found = fewest_changes(trial, limits.CURE_TRIES)
     return _joined(changes, found.changes) if found.met else None

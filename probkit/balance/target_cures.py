@@ -3,8 +3,7 @@
 import heapq
 import itertools
 import math
-import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
@@ -19,11 +18,14 @@ from probkit.base.errors import gathered_warnings
 from probkit.engine.results.estimates import Estimate, Figure
 from probkit.study.model import Study
 from probkit.study.tables import Row
+from probkit.tables.catalog import FINDINGS
 
 T = TypeVar("T")
 Plan = tuple[Adjustment, ...]  # of different levers
 _SPARE_CHANGES = 2  # beyond one for each missed target
 _FEW_LEVERS = 12  # an exact target with no more than these is searched step by step
+_SLOW_TRY = 10  # what a try counts for where a fight or a scene is played
+_TRIES_IN_A_CHECK = 5  # what the search for harm counts for
 _BREADTH = 240  # for each further change, the plans to go on from times the levers to try
 
 
@@ -42,20 +44,20 @@ def cure_of(survey: Survey, gauge: Gauge, gauges: Sequence[Gauge]) -> Prescripti
     words = survey.words
     if not gauge.is_missed:
         return _prescription(gauges, (), False, words("lever.undecided"))
-    search = _Search(survey, gauges, limits.CURE_SECONDS)
+    search = _Search(survey, gauges, limits.CURE_TRIES)
     try:
         for found in search.meeting(gauge, (), gauge.levers):
             if search.accepts((found,), [gauge]):
                 remark = words("lever.cures", **_told(survey, gauge, (found.change,)))
                 return _prescription(gauges, (found,), True, remark)
-    except _OutOfTime:
-        remark = words("lever.out_of_time", seconds=search.limit.most)
+    except _OutOfTries:
+        remark = words("lever.stopped")
         return _prescription(gauges, (), False, f"{remark} {words('lever.try_tune')}")
     remarks = [words("lever.no_cure" if gauge.levers else "lever.no_levers"), search.why_not(gauge)]
     return _prescription(gauges, (), False, " ".join(filter(None, remarks)))
 
 
-def fewest_changes(survey: Survey, limit: limits.Limit = limits.SEARCH_SECONDS) -> Prescription:
+def fewest_changes(survey: Survey, limit: limits.Limit = limits.TUNE_TRIES) -> Prescription:
     """The fewest changes found that meet all targets together, or else those that come nearest.
 
     Every lever is tried alone. Sets of several grow from the most promising smaller sets, so one may be overlooked.
@@ -80,8 +82,8 @@ def fewest_changes(survey: Survey, limit: limits.Limit = limits.SEARCH_SECONDS) 
             plans = search.most_promising(_in_turn(grown))
             sound += plans
         remark = " ".join(filter(None, [words("lever.no_set"), *map(search.why_not, missed)]))
-    except _OutOfTime:
-        remark = words("lever.out_of_time", seconds=limit.most)
+    except _OutOfTries:
+        remark = words("lever.stopped")
     return _prescription(gauges, min(sound, key=search.distance), False, remark)
 
 
@@ -93,15 +95,15 @@ def side_effects(survey: Survey, found: Prescription) -> str:
 
 def how_far(survey: Survey, gauge: Gauge, levers: Sequence[Lever]) -> str:
     """How much of one of these levers would meet a missed target, or how near it comes. Empty if none helps."""
-    search = _Search(survey, [gauge], limits.CURE_SECONDS)
+    search = _Search(survey, [gauge], limits.CURE_TRIES)
     try:
         found = next(search.meeting(gauge, (), levers), None)
-    except _OutOfTime:
-        return survey.words("lever.out_of_time", seconds=search.limit.most)
+    except _OutOfTries:
+        return survey.words("lever.stopped")
     return survey.words("lever.would_meet", **_told(survey, gauge, (found.change,))) if found else search.why_not(gauge)
 
 
-class _OutOfTime(Exception):
+class _OutOfTries(Exception):
     pass
 
 
@@ -110,7 +112,8 @@ class _Search:
     survey: Survey
     gauges: Sequence[Gauge]
     limit: limits.Limit
-    started: float = field(default_factory=time.process_time)
+    spent: int = 0  # in tries, and not in seconds, so that the advice is the same on every machine
+    tried: set[Hashable] = field(default_factory=set)
     trails: dict[tuple[Gauge, Plan], Trail] = field(default_factory=dict)
     turned_down: dict[Plan, str] = field(default_factory=dict)  # with the reason
 
@@ -118,15 +121,14 @@ class _Search:
         """The adjustments that meet one target when they are added to the plan, the smallest first."""
         shortfall = gauge.shortfall_after(_changes(plan))
 
-        def in_time(*changes: Change) -> Figure | None:
-            if time.process_time() - self.started > self.limit.most:
-                raise _OutOfTime
+        def counted(*changes: Change) -> Figure | None:
+            self._spend((gauge, plan, changes), _cost_of_a_try(gauge))
             return shortfall(*changes)
 
         taken = {one.lever.unchanged for one in plan}
         free = [lever for lever in levers if lever.unchanged not in taken]
         every_step = not plan and _is_small(gauge)
-        return smallest_changes(free, in_time, self.trails.setdefault((gauge, plan), {}), every_step)
+        return smallest_changes(free, counted, self.trails.setdefault((gauge, plan), {}), every_step)
 
     def accepts(self, plan: Plan, aims: Sequence[Gauge]) -> bool:
         """Whether it meets these targets and does no harm. The cheap tests come first."""
@@ -177,7 +179,7 @@ class _Search:
         """The plan without a change that it does not need, and with fewer steps in all where that will do."""
         try:
             lighter = next((one for one in self._lighter(plan) if self.accepts(one, self.gauges)), None)
-        except _OutOfTime:
+        except _OutOfTries:
             return plan
         return plan if lighter is None else self.lightened(lighter)
 
@@ -227,9 +229,23 @@ class _Search:
     def _breadth(self) -> int:
         return max(2, _BREADTH // max(1, *(len(gauge.levers) for gauge in self.gauges)))
 
+    def _spend(self, on: Hashable, tries: int) -> None:
+        if on not in self.tried:
+            self.tried.add(on)
+            self.spent += tries
+        if self.spent > self.limit.most:
+            raise _OutOfTries
+
     def _objection(self, plan: Plan) -> str:
+        self._spend(plan, _TRIES_IN_A_CHECK * max(map(_cost_of_a_try, self.gauges)))
         with gathered_warnings(pass_on=False):  # of tables that nobody has asked for
             return objection(self.survey, *_changes(plan))
+
+
+def _cost_of_a_try(gauge: Gauge) -> int:
+    table = gauge.selection.table
+    is_played = table.may_simulate or table.trace or any(option.name == "best" for option in table.options)
+    return _SLOW_TRY if is_played or table is FINDINGS else 1
 
 
 def _is_small(gauge: Gauge) -> bool:

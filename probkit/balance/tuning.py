@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import heapq
 import itertools
 import math
 import shlex
@@ -51,9 +52,10 @@ class Trial(NamedTuple):
     def undecided(self) -> bool:
         return not self.met and all(result["met"] or undecided(result) for result in self.results)
 
-    @property
-    def distance(self) -> float:
-        return sum(max(0, miss(result["value"], result["low"], result["high"])) for result in self.results)
+    def nearness(self) -> tuple[float, tuple[int, float]]:
+        """The least is nearest to meeting all targets, and of those the smallest change."""
+        gaps = (miss(result["value"], result["low"], result["high"]) for result in self.results)
+        return round(sum(max(gap, 0) for gap in gaps), 12), self.order
 
 
 @gathered_warnings()
@@ -113,15 +115,14 @@ def tune(
     with progress("Tuning", count) as advance:
         size = _batch_size(base, method, count, executor if isinstance(executor, int) else limits.WORKERS.most)
         batches = iter(lambda: list(itertools.islice(combinations, size)), [])
-        for results in run_tasks(
-            (functools.partial(_try_all, base, method, places, batch) for batch in batches), executor
-        ):
+        tasks = (functools.partial(_try_all, base, method, places, batch) for batch in batches)
+        for results in run_tasks(tasks, executor):
             trials = [result for result in results if isinstance(result, Trial)]
             reason = reason or next((result for result in results if isinstance(result, str)), "")
             refusals += len(results) - len(trials)
             close += sum(trial.undecided for trial in trials)
             found += [trial for trial in trials if trial.met]
-            nearest = sorted([*nearest, *trials], key=lambda trial: (round(trial.distance, 12), trial.order))[:1]
+            nearest = heapq.nsmallest(1, [*nearest, *trials], key=Trial.nearness)
             advance(len(results))
     if refusals == count:
         raise InputError(f"no combination makes valid rules. The first fails with: {reason}")
@@ -211,11 +212,18 @@ def _try_all(
         except InputError as error:
             results.append(error.problems[0])
             continue
-        paths = {(place.game, path) for place in places for path in place.paths}
-        pairs = [(at(base.section(game), path), at(study.section(game), path)) for game, path in paths]
-        gaps = [gap for pair in pairs for gap in _gaps(*pair) if gap]
-        results.append(Trial(values, (len(gaps), sum(gaps)), measured, warnings))
+        results.append(Trial(values, _extent(base, study, places), measured, warnings))
     return results
+
+
+def _extent(base: Study, study: Study, places: Sequence[Address]) -> tuple[int, float]:
+    """How many entries change, and by how much in all."""
+    gaps: list[float] = []
+    for game, path in {(place.game, path) for place in places for path in place.paths}:
+        old = at(base.section(game), path)
+        new = at(study.section(game), path)
+        gaps += filter(None, _gaps(old, new))
+    return len(gaps), sum(gaps)
 
 
 def _gaps(old: Any, new: Any) -> Iterator[float]:

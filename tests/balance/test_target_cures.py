@@ -97,7 +97,7 @@ def test_tune_says_what_lies_beyond_the_values_tried(vary, note):
 
 
 def test_a_search_that_is_cut_short_says_so(monkeypatch):
-    monkeypatch.setattr(target_cures.limits, "CURE_SECONDS", Limit(-1, "seconds"))
+    monkeypatch.setattr(target_cures.limits, "CURE_TRIES", Limit(3, "tries"))
     assert "with changes still untried" in targets(EXAMPLE).remedy[0]
 
 
