@@ -12,6 +12,7 @@ from probkit.engine.arrays import Array, Columns, take
 from probkit.engine.processes.advice import advise, worded
 from probkit.engine.processes.best_play import best_play
 from probkit.engine.processes.columns import Rows
+from probkit.engine.processes.dice import KEY, PairedLuck
 from probkit.engine.processes.model import (
     ROUNDS,
     Choice,
@@ -24,6 +25,7 @@ from probkit.engine.processes.model import (
     StateNames,
     Test,
 )
+from probkit.engine.processes.sampling import Trials
 from probkit.engine.processes.solving import Run
 from probkit.engine.results.cases import Cases, gather_into, gathered, merged
 from probkit.engine.running.budget import Budget
@@ -70,11 +72,11 @@ class ProcessFormulas:
             return row | {"mean_rounds": cases.mean_of(ROUNDS)}
 
         if not best:
-            return figures(method.run_one(Run(plan), key)[0], self.last)
+            return figures(method.run_one(_PairedRun(plan), key)[0], self.last)
         play = best_play(plan, self._aim(inner, kinds), method.fractions)
         if method.trials:
-            [cases] = method.run_one(play.run, key)
-            [by_habit] = method.run_one(Run(plan), key)
+            [cases] = method.run_one(_PairedRun(play.run.plan, play.run.decisions), key)
+            [by_habit] = method.run_one(_PairedRun(plan), key)
         else:
             [cases] = play.checkpoints
             [by_habit] = play.habit_checkpoints
@@ -122,6 +124,16 @@ class ProcessFormulas:
             return whole(0, limits.STEPS.most)(most)
 
 
+class _PairedRun(Run):
+    """Each trial has a key of its own, so that it meets the same luck in each round under any rules."""
+
+    def sample(self, trials: int, rng: np.random.Generator) -> list[Cases]:
+        luck = PairedLuck(rng, trials)
+        played = Trials.starting(self.plan, trials, luck)
+        played.table[KEY] = luck.trial_keys()
+        return [merged(cases.columns, cases.weights) for cases in played.checkpoints(self.plan, self.decisions)]
+
+
 def formula_move(scope: Scope, lines: Sequence[Formula]) -> Move:
     """Lines as a move. It sets the parts of the state that they set, and reads those that the new values depend on."""
     sets = [name for name in scope.state if any(name in formula.sets for formula in lines)]
@@ -141,7 +153,8 @@ class _FormulaChance:
 
     def rolled(self, rows: Rows, counts: Array, luck: Luck) -> Outcomes:
         sources = np.arange(rows.size).repeat(counts)
-        after = self.formula.roll({name: rows[name][sources] for name in self.reads}, len(sources), luck.rng)
+        keys = luck.keys(Rows(rows.table, rows.rows[sources], {KEY}), "formula")
+        after = self.formula.roll_paired({name: rows[name][sources] for name in self.reads}, keys, luck.rng)
         return Outcomes(sources, after, np.ones(len(sources), np.int64))
 
 

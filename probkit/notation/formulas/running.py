@@ -16,12 +16,13 @@ from probkit.engine.dice.depth import RULE_DEPTH
 from probkit.engine.dice.nodes import Changed, Node, Planned
 from probkit.engine.programs import as_dice
 from probkit.engine.programs.budget import Budget
+from probkit.engine.programs.paired import PairedSampler
 from probkit.engine.programs.rolled import RolledPool
 from probkit.engine.programs.sample import Sampler, sample
 from probkit.engine.programs.simplify import simplified
 from probkit.engine.programs.solve import solve
 from probkit.engine.programs.steps import Die, Program, luck_of
-from probkit.engine.results.cases import Cases, gather_into, gathered, merged, no_fractions
+from probkit.engine.results.cases import Cases, merged, no_fractions
 from probkit.notation.checks import Checked, read_tree
 from probkit.notation.formulas.functions import FUNCTIONS
 from probkit.notation.formulas.lines import LINES
@@ -191,6 +192,13 @@ class Compiled:
         """One result for each of ``size`` rows, with real dice."""
         return dict(zip(self.outputs, sample(self.program, columns, size, rng), strict=True))
 
+    def roll_paired(self, columns: Mapping[str, Array], keys: Array, rng: np.random.Generator) -> Columns:
+        """One result for each random key. With the same keys, a changed formula meets the same luck."""
+        stretches = PairedSampler(self.program, rng, keys).run(columns, len(keys))
+        parts = [[np.broadcast_to(result, rows) for result in results] for rows, results in stretches]
+        joined = [np.concatenate(own, dtype=np.int64) for own in zip(*parts, strict=True)]
+        return dict(zip(self.outputs, joined, strict=True))
+
     def evaluate(self, columns: Mapping[str, Any], size: int | None = None) -> Columns:
         """The outputs of a formula without dice, in the shape that the columns have together, or of ``size``."""
         if self.rolls:
@@ -202,19 +210,17 @@ class Compiled:
 
     @property
     def task_size(self) -> int:
-        return max(int(_DICE_PER_TASK / max(as_dice.dice_in(self.program), 4)), 2)
+        """The same for all but huge rolls, since a trial's luck follows from its place."""
+        return min(max(int(_DICE_PER_TASK / max(as_dice.dice_in(self.program), 1)), 2), _BLOCK)
 
     def solve(self, fractions: bool) -> list[Cases]:
         _, columns, chances, cutoff = self.spread({}, 1, fractions)
         return [Cases(columns, chances, cutoff)]
 
     def sample(self, trials: int, rng: np.random.Generator) -> list[Cases]:
-        batches: list[Cases] = []
-        for start in range(0, trials, _BLOCK):
-            size = min(_BLOCK, trials - start)
-            lines, counts = histogram(sample(self.program, {}, size, rng), size)
-            gather_into(batches, merged(dict(zip(self.outputs, lines, strict=True)), counts))
-        return [gathered(batches)]
+        rolled = self.roll_paired({}, rng.integers(2**32, size=trials, dtype=np.uint32), rng)
+        lines, counts = histogram(list(rolled.values()), trials)
+        return [merged(dict(zip(self.outputs, lines, strict=True)), counts)]
 
 
 def translator_for(scope: Scope, checking: bool = False) -> Translator:

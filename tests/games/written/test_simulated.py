@@ -28,3 +28,16 @@ def test_every_tool_simulates(keys, asked):
     [change] = pk.compare(study(**keys), rules="armour=12", **asked)["change"]
     assert change == pytest.approx(-0.05, abs=0.005)
     assert change != pytest.approx(-0.05, abs=1e-9)
+
+
+@pytest.mark.parametrize(("table", "column"), [("volley", "dealt"), ("fight", "goal")])
+def test_both_sides_meet_the_same_luck(table, column):
+    """With the same dice, one more point helps in one trial of a hundred or so, and harms in none."""
+    volley = {"formula": "t = 0; for i in 1..d4 do if d1000 <= skill then t = t + d8", "show": {"dealt": "t"}}
+    step = "if d1000 <= skill then foe = foe - d8\nhero = hero - d4"
+    fight = {"start": {"hero": 20, "foe": 20}, "step": step, "until": "hero <= 0 or foe <= 0", "goal": "foe <= 0"}
+    game = pk.Study(games={"g": {"rules": {"skill": 500}, "rolls": {"volley": volley}, "processes": {"fight": fight}}})
+    for seed in range(3):
+        figures = pk.table(f"g {table}", game, vary="skill=500..505", simulate=1000, rng=seed)[column].tolist()
+        assert figures == sorted(figures)
+        assert figures[0] < figures[-1]
