@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from probkit.base.data import DEFAULT, Field, row_key
 from probkit.base.errors import InputError, listed, located, shown
 from probkit.base.readers import fold
+from probkit.study.cells import NO_VALUE
 from probkit.study.editing import set_value, value_at
 from probkit.study.games import built_in, free_name
 from probkit.study.model import FORMAT
@@ -146,7 +147,10 @@ def with_stat_sheet(content: bytes, file_name: str, text: str, into: str) -> Imp
     notes += _notes_on_new_names(study, game, table)
     if not any(value_in(written, [kind]) for kind in ("rolls", "processes", "encounters")):
         text = set_value(text, ["games", game, "rolls", f"{table}_list"], _first_table(table, rows))
-        notes.append(f"{game} had no table, so it gets one to start from: `probkit {game} {table}_list STUDY`.")
+        notes.append(
+            f"{game} had no table, so it gets one to start from: `probkit {game} {table}_list STUDY`. Delete it "
+            "once you have your own."
+        )
     if any(change.key or change.change == "added" for change in changes):
         text = set_value(text, ["games", game, "data", table], rows)
     return Imported(text, changes, notes)
@@ -214,9 +218,9 @@ def _update_row(fields: dict[str, Any], row: StatRow, found: StatSheet) -> list[
         before = fields.get(spelling)
         value = row.fields.get(name)
         if value is None and before is not None:
-            found.note(
-                row.source.cell(column), f"this is empty, so {shown(row.name.text)} keeps {name} {shown(before)}."
-            )
+            cell = row.source.cell(column)
+            lack = "is empty" if cell.text in ("", *NO_VALUE) else f"gives no {name}"
+            found.note(cell, f"this {lack}, so {shown(row.name.text)} keeps {name} {shown(before)}.")
         elif value is not None and not _is_same_field(before, value):
             fields[spelling] = value
             updates.append((name, None if before is None else typed(before), typed(value)))

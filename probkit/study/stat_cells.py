@@ -16,6 +16,7 @@ from probkit.study.spreadsheets import Remarks
 _MINUS_SIGNS = str.maketrans("−–‐‑", "----")
 _TRUTHS = {"true": True, "false": False, "wahr": True, "falsch": False}
 _ANSWERS = _TRUTHS | {"yes": True, "no": False, "ja": True, "nein": False, "ใช่": True, "ไม่": False, "ไม่ใช่": False}
+_ANSWERS |= dict.fromkeys("✓✔☑✅", True) | dict.fromkeys("✗✘☐❌", False)
 _UNITS = (
     r"""["”″'’′%€$£฿]|''|(?:in|inch|inches|zoll|ft|feet|yd|[ck]?m|kg|lbs?|[cegps]p|pts?|points?|pkt|punkte|xp)\.?"""
 )
@@ -25,6 +26,7 @@ _GROUPED = re.compile(r"(\d{1,3}([.,'’ ])\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d+))
 _DECIMAL = re.compile(r"\d*([.,])\d+(?:[eE][-+]?\d{1,2})?|\d+(?:[eE][-+]\d{1,2})?")
 _FRACTION = re.compile(r"(?:(\d+) )?(\d+) ?[/⁄] ?(\d+)")
 _DICE = re.compile(r"[-+\d ()*]*[dw](?:\d|%)[-+\d ()*dwkhl!]*", re.IGNORECASE)
+_WITH_REMARK = re.compile(r"([^()]*[\d¼-¾]\+*) (?:\(([^()]+)\)|([^\W\d_]{3,}))")
 _MONTH = r"(?:jan|feb|mar|mär|mrz|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz]|[ก-ฮเ][ก-ฮเี]?\.[ก-ฮ])\.?"
 _DATE = re.compile(
     rf"\d\d?(?:[-/ ]|\. ?){_MONTH}(?:[-/ ]\d{{2,4}})?|{_MONTH}[-/ ]\d{{1,4}}"
@@ -70,11 +72,24 @@ def decimal_mark(texts: Iterable[str]) -> str | None:
     return marks.pop() if len(marks) == 1 else None
 
 
+def stats_and_remarks(cells: Sequence[Cell]) -> dict[str, tuple[str, str]]:
+    """The two parts of each text such as 15 (leather) or 1d8 slashing, in a column that is mostly stats."""
+    found = {}
+    for cell in cells:
+        parts = _WITH_REMARK.fullmatch(cell.text)
+        if parts and (is_stat(parts[1]) if parts[2] else is_dice(parts[1])):
+            found[cell.text] = parts[1], parts[2] or parts[3]
+    return found if 2 * sum(cell.text in found or is_stat(cell.text) for cell in cells) > len(cells) else {}
+
+
 def read_column(cells: Sequence[Cell], sheets_mark: str | None, remarks: Remarks) -> dict[str, Field]:
     """The field for each text. ``cells`` has one cell for each, and ``sheets_mark`` is the sheet's decimal mark."""
     cells = _sound(cells, remarks)
     if all(cell.text.casefold() in _ANSWERS for cell in cells):
         return {cell.text: _ANSWERS[cell.text.casefold()] for cell in cells}
+    if {cell.text.casefold() for cell in cells} == {"x"}:
+        _note(cells[:1], "is taken for a tick, and read as true.", remarks)
+        return {cell.text: True for cell in cells}
     mark = decimal_mark(cell.text for cell in cells)
     numbers = {cell.text: _number(cell.text, mark or _likely_mark(cell, sheets_mark)) for cell in cells}
     units = {number.unit for number in numbers.values() if number and number.unit}

@@ -5,6 +5,7 @@ import itertools
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -21,7 +22,7 @@ from probkit.study.spreadsheets import (
     note_odd_row,
     read_spreadsheet,
 )
-from probkit.study.stat_cells import decimal_mark, is_date, is_stat, read_column
+from probkit.study.stat_cells import decimal_mark, is_date, is_dice, is_stat, read_column, stats_and_remarks
 
 STAT_SHEET_SIZE = SizeLimits(
     limits.STAT_SHEET_BYTES,
@@ -220,7 +221,11 @@ def _read_section(header: Row, rows: list[Row], found: StatSheet) -> None:
     cells.pop(name_column, None)
     columns = _columns(header, name_column, cells, found)
     mark = decimal_mark(cell.text for number in columns.values() for cell in cells.get(number, ()))
-    values = {name: read_column(cells.get(number, ()), mark, found) for name, number in columns.items()}
+    values: dict[str, dict[str, Field]] = {}
+    for field_of_column, number in list(columns.items()):
+        fields_of_column = _read_fields(field_of_column, cells.get(number, ()), columns, mark, found)
+        values |= fields_of_column
+        columns |= dict.fromkeys(fields_of_column, number)
     for row in rows:
         texts = dict(enumerate(row.texts, 1))
         fields = {name: values[name][texts[n]] for name, n in columns.items() if texts.get(n) in values[name]}
@@ -232,6 +237,25 @@ def _read_section(header: Row, rows: list[Row], found: StatSheet) -> None:
         except InputError as error:
             found.problem(name, str(error))
         note_odd_row(row, name, max(columns.values(), default=0), found)
+
+
+def _read_fields(
+    name: str, cells: Sequence[Cell], taken: Container[str], mark: str | None, found: StatSheet
+) -> dict[str, dict[str, Field]]:
+    """What each text of a column gives, by field. What follows a stat, as in 7 (2d6), gets a field of its own."""
+    parts = stats_and_remarks(cells)
+    second = f"{name}_dice" if all(is_dice(rest) for _, rest in parts.values()) else f"{name}_note"
+    if not parts or second in taken:
+        return {name: read_column(cells, mark, found)}
+    first = next(cell for cell in cells if cell.text in parts)
+    stat, rest = parts[first.text]
+    found.note(first, f"{shown(first.text)} gives two fields: {name} {stat}, and {second} {rest}. So do cells like it.")
+    stats = {cell.text: cell._replace(text=parts[cell.text][0]) if cell.text in parts else cell for cell in cells}
+    values = read_column(list(stats.values()), mark, found)
+    return {
+        name: {typed: values[cell.text] for typed, cell in stats.items() if cell.text in values},
+        second: {typed: own for typed, (_, own) in parts.items()},
+    }
 
 
 def _different_cells(rows: list[Row]) -> dict[int, list[Cell]]:
@@ -296,10 +320,11 @@ def _note_captions(found: StatSheet) -> None:
 
 
 def _name_ranges(found: StatSheet) -> None:
-    """Among rows that go by numbers, 1-4 is the range 1..4, and the 00 of a d100 is 100."""
+    """Among rows that go by numbers, 1st is 1, 1-4 is the range 1..4, and the 00 of a d100 is 100."""
     renamed: list[StatRow] = []
     for row in found.rows:
-        name = re.sub(r"^([+-]?\d+) ?(?:-|—|to|bis) ?([+-]?\d+)$", r"\1..\2", tidy(row.name.text))
+        name = re.sub(r"(?<=\d)(?:st|nd|rd|th)\b|(?<=\d)\.$", "", tidy(row.name.text))
+        name = re.sub(r"^([+-]?\d+) ?(?:-|—|to|bis) ?([+-]?\d+)$", r"\1..\2", name)
         name = re.sub(r"^(\d*[1-9]\d*\.\.)00$", r"\g<1>100", name)
         if name == "00" and renamed:
             name = "100"

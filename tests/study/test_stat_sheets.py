@@ -96,6 +96,16 @@ def test_what_is_left_out_or_assumed_is_said(content, note):
     assert note in notes
 
 
+def test_a_bestiary_as_it_is_printed():
+    sheet = "Name,CR,AC,HP,Damage\nGoblin,1/4 (50 XP),15 (leather),7 (2d6),1d6+2 slashing\nRat,0,10,1 (1d4 - 1),1"
+    rows, notes = read(sheet)
+    assert rows["Rat"] == {"cr": 0, "ac": 10, "hp": 1, "hp_dice": "1d4 - 1", "damage": 1}
+    stats = {"cr": 0.25, "ac": 15, "hp": 7, "hp_dice": "2d6", "damage": "1d6+2"}
+    assert rows["Goblin"] == stats | {"cr_note": "50 XP", "ac_note": "leather", "damage_note": "slashing"}
+    assert "D2: '7 (2d6)' gives two fields: hp 7, and hp_dice 2d6" in notes
+    assert list(read("Level,Bonus\n1st,+2\n2nd-4th,+2\n5.,+3")[0]) == ["1", "2..4", "5"]
+
+
 TWO_ROWS = [["Name", "Melee", "", "Ranged", "", "Cost"], ["", "hit", "damage", "hit", "range", ""]]
 UNITS = [["Orc", 3, "d8", 5, 12, 6], ["Elf", 4, "d6", 2, 24, 9]]
 
@@ -123,6 +133,9 @@ def test_a_header_of_two_rows(content):
         (["+5", "3+", "4++", "−2", "07", "3.0", ""], [5, 3, 4, -2, 7, 3, None], ""),
         (["1/4", "0,25", "½", "1 1/2", "2"], [0.25, 0.25, 0.5, 1.5, 2], ""),
         (["D6+1", "2W6", "d3", "2"], ["D6+1", "2W6", "d3", 2], ""),
+        (["✓", "✗", ""], [True, False, None], ""),
+        (["x", "", "X"], [True, None, True], "taken for a tick"),
+        (["2 handed", "1 action", "3 (rare)", "none"], ["2 handed", "1 action", "3 (rare)", "none"], ""),
         (["yes", "No", "TRUE"], [True, False, True], ""),
         (["Fire, cold", "No", "undead"], ["Fire, cold", "No", "undead"], ""),
         (["1,000", "12,500,000", "25"], [1000, 12_500_000, 25], ""),
@@ -136,7 +149,7 @@ def test_a_header_of_two_rows(content):
         (["4-", "5-"], ["4-", "5-"], "the minus sign may mean"),
         (["1 or 2"], ["1 or 2"], "looks like two numbers"),
         (["(2)", "5"], ["(2)", 5], "write a minus sign"),
-        (["12", "15 (shield)"], [12, "15 (shield)"], "B3: '15 (shield)' is no number"),
+        (["12", "15 (shield)"], [12, 15], "B3: '15 (shield)' gives two fields"),
         (["1", "2", "45661"], [1, 2, 45661], "B4: '45661' is how a spreadsheet stores a date"),
         (["25", "1800", "41000"], [25, 1800, 41000], ""),
     ],
