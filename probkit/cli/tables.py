@@ -64,13 +64,16 @@ def _own_solve(solver: Solver, parser: Parser, arguments: Sequence[str]) -> pd.D
 
 def _usual_solve(game: Declaration, parser: Parser, arguments: Sequence[str]) -> pd.DataFrame:
     from probkit.balance.solving import solve
+    from probkit.tables.frames import about_of
 
     tables = {table.name.split()[1]: table for table in game.tables}
     parser.option("table", "|".join(tables), "the table to search, if there are several")
-    parser.option("along", "INPUT", "the input to find, for each value of the others")
+    parser.option("along", "INPUT", "the input to find, for each value of the others (default: the varied name)")
     inputs = {option.name: option for table in game.tables for option in table.options}
     parser.rows([option for name, option in inputs.items() if name not in ("chance", "table", "along")])
     parser.study()
+    parser.vary()
+    parser.trials()
     parser.output()
     options = parser.read(arguments)
     name = fold(options.table) if options.table else next(iter(tables)) if len(tables) == 1 else ""
@@ -78,11 +81,14 @@ def _usual_solve(game: Declaration, parser: Parser, arguments: Sequence[str]) ->
         raise InputError(f"say which table to search, with --table. Choose from: {listed(tables)}.")
     rows = {key: value for key, value in options.rows.items() if value}
     column = options.column and fold(options.column)
-    along = options.along and fold(options.along)
+    common = {"rules": options.rule, "vary": options.vary, "simulate": options.simulate, "rng": options.seed}
     options.column = None
 
     def search() -> pd.DataFrame:
-        table = ask(tables[name].name, parser.study_from(options.study), rows, {"rules": options.rule})
+        table = ask(tables[name].name, parser.study_from(options.study), rows, common)
+        keys = {fold(key): key for key in about_of(table).keys}
+        varied = table.columns[0] if options.vary else None
+        along = keys.get(fold(options.along), options.along) if options.along else varied
         return solve(table, options.chance, column=column, along=along)
 
     return deliver(options, search)
