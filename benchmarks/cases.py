@@ -298,7 +298,9 @@ _TENFOLD = {
     "trials": _tenfold("trials", lambda count: call(with_probkit.checks, count), 10**7, tolerance=_noise(10**7)),
     "rows": _tenfold("rows", lambda count: call(with_probkit.assist_rows, count // 10), 400),
     "weapons": _tenfold("weapons", lambda count: _volley(armouries.many_weapons(count), armouries.any_slain), 20),
-    "shots": _tenfold("shots", lambda count: _volley(armouries.many_shots(count), armouries.any_slain), 400),
+    "shots": _tenfold(
+        "shots", lambda count: _volley(armouries.many_shots(count), armouries.any_slain), 400, tolerance=1e-7
+    ),
     "characters": _tenfold("characters", lambda count: _scene(SIX_STEPS, HERO, characters=count), 10),
     "scenes": _tenfold("scenes", lambda count: _scene(SIX_STEPS, HERO, scenes=count), 10),
     "evenings": _tenfold(

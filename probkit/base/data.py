@@ -109,7 +109,8 @@ class DataTable(Mapping[str, Fields]):
         if value is not None:
             return value
         if fold(field) in self.field_names():
-            advice = f"Give it one, or add {fold(field)} to a row called {DEFAULT}."
+            nothing = {bool: "false", str: '""'}.get(type(self.column(fold(field))[0]), "0")
+            advice = f"Give it one, or add it to a row called {DEFAULT}: {DEFAULT} = {{ {fold(field)} = {nothing} }}."
             raise InputError(f"{self.name}: the row {shown(row)} has no field {fold(field)}. {advice}")
         raise InputError(f"{self.name}: {row}: {unknown('field', field, self.field_names())}")
 

@@ -16,6 +16,7 @@ _HINTS = {
     ODD_DIGIT: "Write this number with plain digits.",
     r"[/!][a-ce-vx-z]": "Of the chat commands, only a roll such as /r or !roll is read, at the very start.",
     r"do\b": "A loop is a line of its own: for shot in 1..3 do hits = hits + 1.",
+    r"in *[(\[] *[\"']": 'Test each word, as in kind == "undead" or kind == "giant".',
     r"\.\.|in\b": "A range is tested as in x >= 7 and x <= 9.",
     r"[.,]\d": "Only whole numbers are allowed. For a half, write floor(x / 2).",
     r",": "To choose among several rolls, write {d8, d6}kh1.",

@@ -106,9 +106,12 @@ class _Parser(Cursor):
             )
         if last.kind == "field" and self.sees(r"\(\)"):
             return last.place.error("a field that holds dice rolls anew each time, so leave out the brackets.")
-        is_spaced_name = last.kind == "field" and self.sees(r"\w+\.\w")
+        is_spaced_name = last.kind == "field" and self.sees(r"(?:\w+ )*\w+\.\w|'\w*[- ]?\w+\.\w")
         if is_spaced_name or self.sees(r"\.[\"']"):
             return last.place.error('a name with spaces goes in square brackets, as in weapons["Heavy gun"].cost.')
+        if last.kind == "field" and self.word().isalpha() and self.word() not in (*KEYWORDS, "in", "do", "x"):
+            joined = f"{last.place.typed}_{self.word()}"
+            return self.stuck(f"an operator, or the end of the line. If the two words are one field, write {joined}")
         return self.stuck("an operator, or the end of the line")
 
     def line(self) -> Form:
@@ -156,7 +159,9 @@ class _Parser(Cursor):
             raise self.place(self.skip()).error(_LOOP_FORM)
         first = self.nested(lambda: self.chain("sum"))
         if not self.take(r"\.\."):
-            raise self.place(self.skip()).error(f"two dots and the last number belong here. {_LOOP_FORM}")
+            each_row = f' For each row of a data table, write inputs = {{ {name} = "{first.place.typed}" }}.'
+            advice = _LOOP_FORM + (each_row if first.kind == "name" and self.word() == "do" else "")
+            raise self.place(self.skip()).error(f"two dots and the last number belong here. {advice}")
         last = self.nested(self.expression)
         if not self.take_word("do"):
             raise self.place(self.skip()).error(f"do belongs here. {_LOOP_FORM}")

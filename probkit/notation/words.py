@@ -50,7 +50,7 @@ def in_words(form: Form) -> str:
     match form.kind:
         case "lines" | "bracket":
             *earlier, last = parts
-            if last.kind != "set" and changes_something(last):
+            if changes_something(last):
                 return "; ".join(map(_line, parts))
             result = _valued(last)
             return "; ".join([*map(_line, earlier), f"the result is {result}"]) if earlier else result

@@ -63,9 +63,13 @@ def name_part(name: str) -> str:
     return f"{quote}{name}{quote}" if "." in name or "=" in name else name
 
 
+def _parts(name: str) -> list[str]:
+    return [part.strip().strip("\"'") for part in _PART.findall(name)]
+
+
 def address(name: str, study: Study) -> Address:
     """The game's name may lead, and must where two games would fit."""
-    parts = [part.strip().strip("\"'") for part in _PART.findall(name)]
+    parts = _parts(name)
     named = [game for game in study.known_games if game.name == fold(parts[0]) and len(parts) > 1]
     first, *rest = parts[1:] if named else parts
     likely = named or games_at_hand(study)
@@ -101,6 +105,8 @@ def _in_data(game: str, table: DataTable, parts: Sequence[str]) -> Address:
     if len(parts) < 2:
         raise InputError(f"say which row and field is meant, as in {table.name}.ROW.FIELD or {table.name}.all.FIELD.")
     typed_row = ".".join(parts[:-1])  # it may be called 5..10
+    if not table.has_row(typed_row):  # such as Mk. II, which has lost its space
+        typed_row = next((row for row in table if fold(".".join(_parts(row))) == fold(typed_row)), typed_row)
     field = fold(parts[-1])
     every_row = fold(typed_row) == "all" and not table.has_row(typed_row)
     rows = list(table.listed) if every_row else [table.row_named(typed_row)]

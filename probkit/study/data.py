@@ -23,6 +23,8 @@ class _ReadFields(dict[str, Field]):
 
 
 def read_field(given: object) -> Field:
+    if isinstance(given, str) and re.fullmatch(r"\d{1,2}\+{1,2}", given):  # a roll of 3+ needs a 3, as in a sheet
+        return int(given.rstrip("+"))
     if isinstance(given, bool | str):
         return given
     if isinstance(given, numbers.Real) and math.isfinite(given):
@@ -40,7 +42,7 @@ def typed_field(given: object) -> Field:
         return _whole(given)
     if re.fullmatch(r"[+-]?\d*[.,]\d+|\d+/[1-9]\d*", tidy(given)):
         return read_field(number(given))
-    return given.strip()
+    return read_field(given.strip())
 
 
 def _read_row(given: object) -> _ReadFields:

@@ -17,7 +17,7 @@ def averaged(about: About, rows: Sequence[Row], over: object, words: Words) -> t
     """The table without some of its keys. Each figure is the plain mean over their values."""
     present = [key for key in about.keys if any(key in row for row in rows)]
     with located("average"):
-        dropped = [_named("key", name, present) for name in entries(over)]
+        dropped = [_named("key", name, present) for typed in entries(over) for name in entries(typed)]
     kept = [key for key in present if key not in dropped]
     groups: dict[tuple[object, ...], list[Row]] = {}
     for row in rows:

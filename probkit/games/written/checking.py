@@ -32,7 +32,7 @@ class Checker:
 
     def formula(self, text: str | None, scope: Scope, **how: Any) -> Formula | None:
         """Nothing where there is no text, or where it is at fault."""
-        if text is None or self.doubtful.intersection(map(fold, re.findall(WORD, text))):
+        if text is None or self.doubtful.intersection(_names_in(text)):
             return None
         try:
             found = read_formula(text, scope, warn=self.warn, **how)
@@ -102,6 +102,11 @@ class Checker:
             if fold(name) not in spelt:
                 self.report(unknown(what, name, spelt.values()))
         return tuple(spelt[fold(name)] for name in names if fold(name) in spelt)
+
+
+def _names_in(text: str) -> set[str]:
+    without_fields = re.sub(r"(?<!\.)\.\w+|[.\[\]{}]", " ", text)
+    return set(map(fold, re.findall(WORD, without_fields)))
 
 
 def _is_mere_word(value: Value, scope: Scope) -> bool:

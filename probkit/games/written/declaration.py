@@ -54,7 +54,9 @@ def _read_game(typed: object, given: object) -> Declaration:
     check = replace(check, doubtful=records.stray_names(given))
     inputs = [key for _, _, table in tables for key, _ in table.inputs or ()]
     data: Mapping[str, DataTable] = vars(written.data or Values({}))
-    _check_data_names(data, [*rules, *inputs], check.at("data"))
+    _check_data_names(data, list(rules), check.at("data"))
+    check = replace(check, doubtful=check.doubtful | (data.keys() & rules.keys()))
+    rules = {key: value for key, value in rules.items() if key not in data}
     definitions, check = check.definitions(written.define, [*data, *rules, *inputs])
     scope = Scope({**data, **rules}, definitions)
     any_row = Scope({**dict.fromkeys(inputs), **data, **rules}, definitions)
@@ -89,8 +91,8 @@ def _read_game(typed: object, given: object) -> Declaration:
     )
 
 
-def _check_data_names(data: Mapping[str, DataTable], others: Sequence[str], check: Checker) -> None:
-    check.apart(data, others, "a rule or an input")
+def _check_data_names(data: Mapping[str, DataTable], rules: Sequence[str], check: Checker) -> None:
+    check.apart(data, rules, "a rule")
     for name in data:
         if name_problem(name):
             check.report(f"{name}: {name_problem(name)}")

@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 
 from probkit.base.data import DataRow, DataTable
-from probkit.base.errors import InputError, shown
+from probkit.base.errors import InputError, hint, shown
 from probkit.base.readers import fold
 from probkit.games.written.records import Axis, Value
 from probkit.notation.formulas import name_problem
+from probkit.study.stat_cells import is_stat
 
 _ROW_OF_TABLE = re.compile(r"""([^.\[]+)(?:\.(?P<dotted>.+)|\[\s*["'](?P<quoted>.+)["']\s*\])""")
 _WORDS = re.compile(r"[^.()\[\]<>=+*/%,;-]+")
@@ -17,7 +18,7 @@ _WORDS = re.compile(r"[^.()\[\]<>=+*/%,;-]+")
 def with_rows(axis: Axis, data: Mapping[str, DataTable], taken: Collection[str]) -> Axis:
     """A table's name stands for all its rows, and TABLE.ROW for one. Without a label, each is shown by its name.
 
-    ``taken`` are the names of rules and inputs, which keep their meaning.
+    ``taken`` are the names of rules and other inputs, which keep their meaning.
     """
     resolved = tuple(pair for label, value in axis for pair in _resolved(label, value, data))
     resolved = tuple((label, value if fold(value) in taken else _as_word(value, data)) for label, value in resolved)
@@ -45,15 +46,20 @@ def _resolved(label: int | str, value: Value, data: Mapping[str, DataTable]) -> 
 
 def _as_word(value: Value, data: Mapping[str, DataTable]) -> Value:
     """A bare word that the data knows: the row of that name, or else the word in quotes."""
-    if not isinstance(value, str) or not _WORDS.fullmatch(value) or name_problem(fold(value)):
+    if not isinstance(value, str) or is_stat(value):
         return value
     rows = [DataRow(table.name, table.row_named(value)) for table in data.values() if table.has_row(value)]
     if len(rows) == 1:
         return rows[0]
+    if not _WORDS.fullmatch(value) or name_problem(fold(value)):
+        return value
     for table in data.values():
         words = {fold(word) for field in table.field_names() for word in (field, *table.words(field))}
         if rows or fold(value) in words:
             return f'"{value}"'
+    advice = hint(value, [*data, *(row for table in data.values() for row in table.listed)])
+    if advice:
+        raise InputError(f"no data table or row is called {shown(value)}. {advice}".strip())
     return value
 
 

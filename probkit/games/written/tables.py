@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from probkit.base.data import DataTable
-from probkit.base.errors import InputError
+from probkit.base.errors import InputError, shown
 from probkit.base.readers import fold
 from probkit.games.written.checking import Checker
 from probkit.games.written.encounter_reading import read_encounter
@@ -131,8 +131,12 @@ def _axes(
     axes = []
     taken = {*scope.given, *(fold(key) for key, _ in written.inputs or ())}
     for key, axis in written.inputs or ():
+        if fold(key) in data:
+            check.at("inputs").report(f'{shown(key)} is also a data table. Rename the input, as in row = "{key}".')
+            check = replace(check, doubtful=check.doubtful | {fold(key)})
+            continue
         try:
-            axes.append((key, with_rows(axis, data, taken)))
+            axes.append((key, with_rows(axis, data, taken - {fold(key)})))
         except InputError as error:
             check.at("inputs").at(key).report(str(error))
             check = replace(check, doubtful=check.doubtful | {fold(key)})

@@ -101,6 +101,9 @@ def _for(translator: Translator, form: Form, names: Names, gives: bool) -> None:
     if translator.knows(fold(form.value), names):
         raise form.place.error(f"{shown(form.value)} is a name already. Let the loop count with a new one.")
     first, last = (translator.number(part, names).at for part in form.parts[:2])
+    low, high = form.parts[:2]
+    if low.kind == high.kind == "number" and low.value > high.value > 0:
+        translator.warn(low.place, f"a loop counts upwards, so this one never runs. Write {high.value}..{low.value}.")
     span = builder.add("+", builder.add("-", last, first), builder.number(1))
     if builder.known(translator.guard) != 0:
         with located(f"for {form.value}"):

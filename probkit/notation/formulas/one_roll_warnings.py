@@ -1,15 +1,16 @@
-"""A rule or input that holds dice is rolled once. Messages for where it is read as if it were rolled each time.
+"""A rule or input that holds dice is rolled once, and a field each time. Messages for where the opposite seems meant.
 
-Each takes the names that are ``taken``, so that a rewrite can set a new one.
+Those that offer a rewrite take the names that are ``taken``, so that it can set a new one.
 """
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
 from probkit.base.errors import listed
 from probkit.base.readers import fold
 from probkit.notation.formulas.values import Definition, Value
 from probkit.notation.rewrites import edited, with_rewrites
+from probkit.notation.text import Place
 from probkit.notation.tree import Form, walk
 
 
@@ -50,6 +51,27 @@ def in_each_call(read: RuleRead, taken: Container[str]) -> str:
     )
     anew = {_rolled_anew(forms, definition.body, taken): "roll it anew at each call"}
     return with_rewrites(forms[0].place, why, anew, refused=True)
+
+
+def of_tested_fields(parts: Sequence[Form], rolled: Container[Place]) -> Iterator[str]:
+    """For ``if gun.damage >= left then … else left - gun.damage``. The ``parts`` are a test and all that follows it."""
+    test, *later = parts
+    comparisons = [piece for piece in walk(test) if piece.kind == "compare" and not _asks_for_any(piece)]
+    tested = {fold(piece.place.typed) for one in comparisons for piece in walk(one) if piece.place in rolled}
+    for piece in (piece for part in later for piece in walk(part) if piece.kind == "field"):
+        field = piece.place.typed
+        if fold(field) in tested:
+            tested.remove(fold(field))
+            yield piece.place.message(
+                f"{field} can hold dice, and rolls them anew here, so this is not the roll that was tested. For one "
+                f"roll, write rolled = {field} on a line before, and use that name in both places. For two rolls, use "
+                "it only in the test."
+            )
+
+
+def _asks_for_any(comparison: Form) -> bool:
+    """``spell.heal > 0`` is the same for every roll."""
+    return any(side.kind == "number" and side.value == 0 for side in comparison.parts)
 
 
 def _rolled_anew(forms: Sequence[Form], body: Form | None, taken: Container[str]) -> str:

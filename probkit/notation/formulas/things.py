@@ -79,6 +79,11 @@ class Table(Thing):
 
     def field(self, translator: "Translator", name: str, form: Form) -> Value:
         typed = form.place.typed.rpartition(".")[2]
+        if not self.table.has_row(typed) and self.table.column(name):
+            raise form.place.error(
+                f'{typed} is a field, so say of which row: {self.table.name}["{self.table.listed[0]}"].{typed}. For '
+                f'each row in turn, write inputs = {{ row = "{self.table.name}" }}, and read row.{typed}.'
+            )
         if not self.table.has_row(typed):
             raise form.place.error(_no_row(self.table, typed))
         return self._rows(translator, [self.table.row_named(typed)], translator.builder.number(0))
@@ -142,8 +147,13 @@ class Rows(Thing):
         return RowNames(tuple(row.name for row in self.options), self.which)
 
     def as_dice(self, translator: "Translator", value: Value, form: Form) -> Value:
-        field = next(iter(translator.tables[self.options[0].table].field_names()), "cost")
-        raise form.place.error(f"this is a row of data, and no number. Read a field, as in {form.place.typed}.{field}.")
+        table = translator.tables[self.options[0].table]
+        name = form.place.typed
+        advice = f"Read a field, as in {name}.{next(iter(table.field_names()), 'cost')}."
+        if table.numbered and form.kind == "name":
+            numbers = f"{table.numbered[0][0][0]}..{table.numbered[-1][0][-1]}"
+            advice += f' For its number, write the input as {name} = "{numbers}", and the row as {table.name}[{name}].'
+        raise form.place.error(f"this is a row of data, and no number. {advice}")
 
     def set_field(self, translator: "Translator", name: str, value: Value, when: int, form: Form) -> None:
         raise _unchangeable(form)
@@ -197,6 +207,7 @@ class Cells(Thing):
 
     def as_dice(self, translator: "Translator", value: Value, form: Form) -> Value:
         self._check(translator, form)
+        translator.note_rolled_field(form, self.known_words)
         for row, cell in zip(self.rows.options, self.cells, strict=True):
             if isinstance(cell, str):
                 translator.warn_of_text(cell, _cell(row, self.name))

@@ -8,7 +8,7 @@ import functools
 import itertools
 import math
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -26,8 +26,9 @@ from probkit.notation.formulas.things import Rows, Table
 from probkit.notation.formulas.values import Definition, Either, Names, RowColumn, Scope, Thing, Value, mixed
 from probkit.notation.rewrites import in_place, refusal, with_rewrites, written
 from probkit.notation.text import RESERVED_FUNCTIONS, Place
-from probkit.notation.tree import Form, changes_something, unbracketed
+from probkit.notation.tree import Form, changes_something, holds_dice, unbracketed
 
+_ENDINGS = ("end", "endif", "endfor", "done")
 _OTHER_NAMES = {"sum": "total", "len": "count", "size": "count", "best": "highest", "worst": "lowest", "filter": "only"}
 
 
@@ -54,6 +55,13 @@ def _read_text(text: str) -> Checked:
     return read_tree(text)
 
 
+def _is_dice(text: str) -> bool:
+    try:
+        return holds_dice(_read_text(text).tree)
+    except InputError:
+        return False
+
+
 def _message(where: str, place: Place, problems: Callable[[int], str], number: int) -> str:
     return where + place.message(problems(number))
 
@@ -75,6 +83,7 @@ class Translator:
         self.rolls_anew = False  # apart from rules and inputs
         self.history: list[object] = []  # each RuleRead and each draw that can come before the current piece
         self.totals_taken: list[Form] = []  # pools of several dice that were used as a number
+        self.rolled_fields: set[Place] = set()  # those used as a number that hold dice in some row, while checking
         self.warnings: dict[str, None] = {}
         self.counted_words: list[tuple[str, Place]] = []
         self.words: set[str] = set()
@@ -241,6 +250,9 @@ class Translator:
             for position in range(0, len(parts), 2):
                 is_else = position == len(parts) - 1
                 test = Value(self.always) if is_else else self.truth(parts[position], names)
+                if not is_else and self.rolled_fields:
+                    doubts = one_roll_warnings.of_tested_fields(parts[position:], self.rolled_fields)
+                    self.warnings |= dict.fromkeys(doubts)
                 start = len(self.history)
                 with contextlib.nullcontext() if is_else else self.under(test.at, test.per_die):
                     yield test, parts[position if is_else else position + 1]
@@ -298,8 +310,11 @@ class Translator:
     def line(self, line: Form, names: Names, gives: bool) -> Value | None:
         if line.kind not in self.language.lines:
             return None if line.kind == "define" else self.value(line, names)
+        run = self.language.lines[line.kind]
+        if line.kind in ("set", "when"):  # only their parts count towards the limits
+            return run(self, line, names, gives)
         self._go_deeper()
-        result = self.language.lines[line.kind](self, line, names, gives)
+        result = run(self, line, names, gives)
         self._depth -= 1
         return result
 
@@ -359,6 +374,8 @@ class Translator:
                 f"{shown(name)} was made in a loop or in brackets, and stays inside. To keep it, set it on a line "
                 f"before, as in {name} = 0."
             )
+        if key in _ENDINGS:
+            return f"{shown(name)} is not needed. Several lines go in brackets, as in do (…) or then (…)."
         if key in self.scope.hints and not self.open_calls:
             return f"unknown name {shown(name)}. {self.scope.hints[key]}"
         if key in names.definitions or key in self.language.functions:
@@ -455,10 +472,10 @@ class Translator:
         rolled_before = len(self.rolled)
         with located(name):
             value = self.result(_read_text(given).tree, Names({}, {}, self.scope.definitions, True))
-        holds_dice = len(self.rolled) > rolled_before or bool(self.history)
+        has_rolled = len(self.rolled) > rolled_before or bool(self.history)
         self._open_rules.pop()
         self.totals_taken, self.history, self._open_repeats = around
-        return value._replace(rule=given, named=False) if holds_dice else value
+        return value._replace(rule=given, named=False) if has_rolled else value
 
     def text_of_field(self, text: str, where: str) -> Value:
         """As if its dice were written here."""
@@ -491,6 +508,11 @@ class Translator:
             except InputError as error:
                 self._faults[text] = str(error).partition("\n")[0]
         return self._faults[text]
+
+    def note_rolled_field(self, form: Form, texts: Iterable[str]) -> None:
+        """The ``texts`` are those of all rows, since only the first row is checked."""
+        if self.checking and form.kind == "field" and any(map(_is_dice, texts)):
+            self.rolled_fields.add(form.place)
 
     def warn_of_text(self, text: str, where: str) -> None:
         """Of what is doubtful in a field that is used as a formula."""

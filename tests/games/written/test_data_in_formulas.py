@@ -9,6 +9,7 @@ import pytest
 
 import probkit as pk
 from probkit import InputError, ProbkitWarning
+from tests.support.running import probkit
 
 pytestmark = pytest.mark.filterwarnings("error::probkit.ProbkitWarning")
 FILES = Path(__file__).parents[2] / "data"
@@ -58,6 +59,8 @@ def study(formula, **more):
         ('weapons.Rifle.name == "rifle" and weapons.Rifle == "Rifle" and weapons.Rifle != weapons.Club', 1),
         ("weapons.Rifle.name == heroes.Ann.weapon", 1),
         ("weapons.Rifle.loud", 1),
+        ("w = weapons.Rifle; if w.damage > 0 then w.damage else 0", 3.5),
+        ("w = weapons.Rifle; rolled = w.damage; if rolled > 4 then rolled else w.damage", Fraction(25, 6)),
         ('w = if d2 == 1 then weapons.Club else weapons.Rifle; if w.range == "melee" then 0 else w.range + w.d', 7.5),
     ],
 )
@@ -75,6 +78,7 @@ def test_mean(formula, mean):
         ('weapons["Heavy"].cost', "Did you mean 'Heavy gun'"),
         ("weapons.Rifle.cots", "weapons: Rifle: unknown field 'cots'. Did you mean 'cost'"),
         ("weapons.Club.loud", "weapons: the row 'Club' has no field loud"),
+        ("weapons.Club.loud", "default = { loud = false }"),
         ("weapons[heroes.Bo.weapon].cost", "heroes: Bo: weapon: weapons: unknown row 'Rifel'. Did you mean 'Rifle'"),
         ("weapons.Rifle.weight", "weapons: Rifle: weight: 2.5 is a decimal"),
         ("weapons.Club.range + 1", "weapons: Club: range: 'melee' serves here as a number"),
@@ -93,6 +97,13 @@ def test_mean(formula, mean):
         ('weapons.Rifle.cost == "four"', "a word in quotes is no number"),
         ("weapons.Rifle.cost = 3; 1", "cannot change data"),
         ("weapons.Heavy gun.cost", "goes in square brackets"),
+        ("weapons.Very heavy gun.cost", "goes in square brackets"),
+        ("weapons.Rifle.to hit", "write weapons.Rifle.to_hit"),
+        ("weapons.cost", 'cost is a field, so say of which row: weapons["Rifle"].cost'),
+        ("task = tasks[1]; task + 1", 'write the input as task = "1..6", and the row as tasks[task]'),
+        ("t = 0; for w in weapons do t = t + w.cost; t", 'write inputs = { w = "weapons" }'),
+        ("t = 0\nfor i in 1..2 do t = t + 1\nend\nt", "'end' is not needed"),
+        ('heroes.Ann.kind in ("elf", "undead")', "Test each word"),
         ("weapons.Rifle.damage()", "leave out the brackets"),
         ("Rifle.cost", "For the row, write weapons.Rifle."),
         ("heroes.Bo.kind == elf", 'A word goes in quotes: "elf"'),
@@ -110,6 +121,9 @@ def test_refused(formula, message):
         ('heroes.Ann.kind == "undaed"', "no row has 'undaed' as its kind.*Did you mean 'Undead'"),
         ('weapons.Rifle.name == "Rifel"', "no row is called 'Rifel'"),
         ("weapons.Rifle.pool >= 2", "this compares the total"),
+        ("w = weapons.Club; if w.damage >= 3 then 3 else w.damage", "column 48: w.damage can hold dice, and rolls"),
+        ("w = weapons.Rifle; hp = 4; if w.damage < hp then hp = hp - w.damage; hp", "not the roll that was tested"),
+        ("t = 0; for i in 3..1 do t = t + i; t", "never runs. Write 1..3"),
     ],
 )
 def test_warned(formula, message):
@@ -121,6 +135,41 @@ def test_an_input_may_list_rows_fields_and_words_by_name():
     inputs = {"hero": ["Ann", "bo"], "skill": ["might", "Wits"], "foe": ["elf"], "more": ["bonus"]}
     found = pk.table("g t", study("hero[skill] + 10 * (hero.kind == foe) + more", inputs=inputs))
     assert found["mean"].tolist() == [4, 3.5, 12, 18]
+
+
+def test_names_as_they_stand_in_rulebooks():
+    guns = {"Will-o'-Wisp": {"hit": "3+"}, "Sword +1": {"hit": 4}, "Mk. II (long)": {"hit": 5}, "Max": {"hit": 6}}
+    roll = {"inputs": {"gun": list(guns), "bonus": [0, 2]}, "formula": "gun.hit + bonus"}
+    made = pk.Study(games={"g": {"data": {"guns": guns}, "rolls": {"t": roll}}})
+    assert pk.table("g t", made, bonus=0)["mean"].tolist() == [3, 4, 5, 6]
+    assert pk.table("g t", made, rules="guns.Mk. II (long).hit=2+", bonus=0)["mean"].tolist() == [3, 4, 2, 6]
+    assert pk.table("g t", made, average=["gun,bonus"])["mean"].tolist() == [5.5]
+
+
+@pytest.mark.parametrize(
+    ("keys", "inputs", "message"),
+    [
+        ({}, {"hero": "hero"}, "no data table or row is called 'hero'. Did you mean 'heroes'?"),
+        ({}, {"weapon": ["Club", "Rifl"]}, "Did you mean 'Rifle'?"),
+        ({}, {"weapons": "weapons"}, 'Rename the input, as in row = "weapons".'),
+        ({"weapons": 3}, {"weapon": "weapons"}, "'weapons' is also the name of a rule. Rename one."),
+    ],
+)
+def test_a_slip_in_the_inputs_gets_one_message(keys, inputs, message):
+    roll = {"inputs": inputs, "formula": f"{next(iter(inputs))}.cost"}
+    with pytest.raises(InputError, match=re.escape(message)) as caught:
+        pk.Study(games={"g": {"rules": keys, "data": DATA, "rolls": {"t": roll}}})
+    assert len(caught.value.problems) == 1
+
+
+def test_solve_finds_the_value_of_a_field(tmp_path):
+    file = tmp_path / "study.toml"
+    rolls = '[games.g.rolls.t]\ninputs = { Foe = "foes" }\nformula = "d20 + guns.Bow.hit >= foe.armour"\n'
+    file.write_text(f"[games.g.data]\nguns.Bow.hit = 1\nfoes.Orc.armour = 13\nfoes.Elf.armour = 15\n{rolls}")
+    ran = probkit(f"g solve {file} --chance 60% --vary guns.Bow.hit=0..9 --format csv")
+    assert [line.split(",")[:2] for line in ran.out.split()[1:]] == [["4", "Orc"], ["6", "Elf"]]
+    ran = probkit(f"g solve {file} --chance 40% --along foe --simulate 2000 --seed 1 --format csv")
+    assert "chance_low" in ran.out and ran.out.count("above") == ran.out.count("below") == 1
 
 
 def test_a_process_reads_rows_and_loops_over_its_state():
@@ -144,3 +193,12 @@ def test_the_armoury_has_the_reference_figures(table, fractions):
     assert list(found.columns) == list(expected.columns)
     assert found.iloc[:, :2].to_numpy().tolist() == expected.iloc[:, :2].to_numpy().tolist()
     assert found.iloc[:, 2:].to_numpy(float) == pytest.approx(expected.iloc[:, 2:].to_numpy(float), abs=1e-10)
+
+
+def test_a_released_study_keeps_the_later_words_as_its_own_names():
+    """These figures come from the release before loops and data."""
+    made = pk.load_study(FILES / "later-words.toml")
+    row = pk.table("levers sort", made, sort=2, average=1, fractions=True).iloc[0]
+    assert row.tolist() == [2, 1, 4, Fraction(193, 12), Fraction(305, 576)]
+    assert pk.table("playtest for", made).iloc[0].tolist() == pytest.approx([7.5, 0.9375, 3])
+    assert pk.table("anydice data", made)["mean"][0] == pytest.approx(3.5)
