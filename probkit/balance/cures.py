@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from probkit.balance.detectors import Case
+from probkit.balance.detectors import Case, interval
 from probkit.balance.effects import Effects, effects_of, largest_by_table, targets_lost
 from probkit.balance.objections import objection
 from probkit.balance.searches import EASED, Cure, Findings, Search
@@ -12,6 +12,7 @@ from probkit.balance.sentences import change_in_words, first_few
 from probkit.balance.survey import Change, Survey
 
 _MOST_REASONS = 2  # changes that are told with what speaks against them
+_MOST_SIMULATED = 2  # helpful changes to choose from, where each takes all of a table's trials
 
 
 class Remedy(NamedTuple):
@@ -54,9 +55,14 @@ def best_cure(survey: Survey, search: Search, id: str) -> Remedy | str:
     One that loses a target is taken only if no other will do.
     """
     found = search.findings(survey)
-    cures = list(search.cures(survey, found[id][0]))
-    outcomes = [_outcome(survey, search, found, id, cure) for cure in cures]
-    helpful = sorted(filter(None, outcomes), key=lambda outcome: outcome.merit)
+    case = found[id][0]
+    is_simulated = survey.table(search.table).own and interval(case.rows[0], case.column)
+    outcomes = dict[Change, _Outcome | None]()
+    for cure in search.cures(survey, case):
+        outcomes[cure.change] = _outcome(survey, search, found, id, cure)
+        if is_simulated and sum(map(bool, outcomes.values())) == _MOST_SIMULATED:
+            break
+    helpful = sorted(filter(None, outcomes.values()), key=lambda outcome: outcome.merit)
     turned_down: dict[Change, str] = {}
     costly = list[_Outcome]()
     for _, equals in itertools.groupby(helpful, lambda outcome: outcome.merit):
@@ -74,7 +80,7 @@ def best_cure(survey: Survey, search: Search, id: str) -> Remedy | str:
                 turned_down[change] = survey.words("objection.fails")
     if costly:
         return _remedy(survey, search, id, costly[0])
-    return _tried(survey, [cure.change for cure in cures], turned_down)
+    return _tried(survey, list(outcomes), turned_down)
 
 
 def _outcome(survey: Survey, search: Search, found: Findings, id: str, cure: Cure) -> _Outcome | None:

@@ -16,6 +16,9 @@ SLIGHT = 0.001  # a smaller gap is lost when the two chances are written out, an
 SLIGHT_SHARE = 0.01  # the same for two means, as a share of the larger
 RARE = 0.25  # where at most this share of the steps goes the other way, the rest make a rule
 NOISE = 1e-12
+# A simulated gap counts from this many times its own 95 % margin. A search compares thousands of pairs, and luck alone
+# gives such a gap to about one in a million.
+BEYOND_LUCK = 2.5
 
 
 class Case(NamedTuple):
@@ -75,13 +78,16 @@ def interval(row: Row, column: str) -> tuple[float, float] | None:
 
 
 def gap(before: Row, after: Row, column: str) -> float:
-    """The change in a figure. In a simulated table, only one that the intervals do not cover."""
-    first = interval(before, column)
-    second = interval(after, column)
-    if first and second and first[0] <= second[1] and second[0] <= first[1]:
-        return 0.0
+    """The change in a figure. In a simulated table, only one that cannot be luck."""
     change = float(after[column]) - float(before[column])
-    return change if abs(change) > NOISE else 0.0
+    margin = math.hypot(_reach(before, column, upwards=change > 0), _reach(after, column, upwards=change < 0))
+    return change if abs(change) > max(NOISE, BEYOND_LUCK * margin) else 0.0
+
+
+def _reach(row: Row, column: str, upwards: bool) -> float:
+    """How far a figure's interval reaches in one direction."""
+    ends = interval(row, column)
+    return abs(ends[upwards] - float(row[column])) if ends else 0.0
 
 
 def relative_gap(before: Row, after: Row, column: str) -> float:
@@ -96,48 +102,80 @@ def _change(probe: Probe, pair: tuple[Row, Row], column: str) -> float:
 
 def _steps(probe: Probe, lines: list[list[Row]]) -> Iterator[Case]:
     """A mean has no scale on which a step could be too large or too small, so it can only move the wrong way."""
-    pairs = [pair for line in lines for pair in itertools.pairwise(line)]
-    changes = {column: [_change(probe, pair, column) for pair in pairs] for column in probe.columns}
+    moving = {column: [_steps_in(probe, line, column) for line in lines] for column in probe.columns}
     # Where the steps' direction is not declared, a figure that the key never moves just does not depend on it.
-    may_be_unrelated = not probe.sign and any(map(any, changes.values()))
-    for column, own in changes.items():
-        trend = sum(math.copysign(1, one) for one in own if one) + sum(own) / 1e6  # the way that most steps go
+    may_be_unrelated = not probe.sign and any(map(any, moving.values()))
+    for column, own in moving.items():
+        changes = [step.change for line in own for step in line]
+        trend = sum(math.copysign(1, one) for one in changes) + sum(changes) / 1e6  # the way that most steps go
         sign = probe.sign or (1 if trend >= 0 else -1)
-        steps = [(sign * change, pair) for change, pair in zip(own, pairs, strict=True) if change]
-        yield from _inversions(probe, column, steps)
+        with_trend = [[step._replace(change=sign * step.change) for step in line] for line in own]
+        yield from _inversions(probe, column, with_trend)
         if column in probe.means or probe.looks_for == "switch":
             continue
-        for step, pair in steps:
-            if step >= CLIFF:
-                is_step = probe.sign or probe.part is not None or are_neighbours(*(row[probe.key] for row in pair))
-                yield Case("cliff", None, step, probe.key, column, pair, idle=not is_step, root=_step_of(probe, pair))
+        for change, pair in itertools.chain(*with_trend):
+            if change >= CLIFF:
+                idle = not _is_one_step(probe, pair)
+                yield Case("cliff", None, change, probe.key, column, pair, idle=idle, root=_step_of(probe, pair))
         for line in lines:
             if interval(line[0], column):  # no sample can show that two chances are equal
                 continue
             for run in _level_runs(line, column):
                 if len(run) < len(line) or not may_be_unrelated:
                     end = "high" if run[0][column] >= 0.5 else "low"
-                    idle = not probe.sign and _moves_a_chance(probe, run)
+                    idle = not probe.sign and _still_matters(probe, run)
                     yield Case("plateau", end, 0.0, probe.key, column, run, idle=idle, root=(probe.key, probe.columns))
 
 
-def _moves_a_chance(probe: Probe, run: Sequence[Row]) -> bool:
-    return any(gap(run[0], run[-1], column) for column in probe.columns if column not in probe.means)
+class _Step(NamedTuple):
+    change: float
+    pair: tuple[Row, Row]
 
 
-def _inversions(probe: Probe, column: str, steps: list[tuple[float, tuple[Row, Row]]]) -> Iterator[Case]:
+def _steps_in(probe: Probe, line: list[Row], column: str) -> list[_Step]:
+    """Those that move the figure."""
+    steps = (_Step(_change(probe, pair, column), pair) for pair in itertools.pairwise(line))
+    return [step for step in steps if step.change]
+
+
+def _is_one_step(probe: Probe, pair: Sequence[Row]) -> bool:
+    return bool(probe.sign) or probe.part is not None or are_neighbours(pair[0][probe.key], pair[1][probe.key])
+
+
+def _still_matters(probe: Probe, run: Sequence[Row]) -> bool:
+    """Whether steps that leave one chance level move another; or, across a gap in the inputs, any figure at all."""
+    columns = [column for column in probe.columns if column not in probe.means or not _is_one_step(probe, run)]
+    return any(gap(run[0], run[-1], column) for column in columns)
+
+
+def _runs(line: list[_Step]) -> list[int]:
+    """How many steps in a row go the same way: [2, 3] for a figure that rises twice and then falls three times."""
+    return [len(list(run)) for _, run in itertools.groupby(line, lambda step: step.change > 0)]
+
+
+def _inversions(probe: Probe, column: str, lines: list[list[_Step]]) -> Iterator[Case]:
     """Some figures rise and then fall by their nature, as the chance of a tie does. That is no contradiction."""
-    is_rare = sum(step < 0 for step, _ in steps) <= RARE * len(steps)
+    changes = [step.change for line in lines for step in line]
+    is_rare = sum(change < 0 for change in changes) <= RARE * len(changes)
     is_switch = probe.looks_for == "switch"
     if is_switch and not is_rare:
         return
-    broken = not is_switch and (bool(probe.sign) or column in probe.wanted or is_rare)
-    cause = probe.key if is_switch else None
     of_means = column in probe.means
-    for step, pair in steps:
-        if -step >= (SLIGHT_SHARE if of_means else SLIGHT):
-            case = Case("inversion", cause, -step, probe.key, column, pair, broken=broken, of_means=of_means)
-            yield case._replace(root=_step_of(probe, pair))
+    is_wanted = column in probe.wanted
+    has_hump = any(len(runs) == 2 and min(runs) >= 2 for runs in map(_runs, lines))
+    for line in lines:
+        zigzags = len(_runs(line)) > 2
+        if probe.sign or is_switch:
+            broken = not is_switch
+        elif is_wanted:
+            broken = zigzags or not has_hump
+        else:
+            broken = is_rare and not has_hump and (zigzags or of_means)
+        idle = has_hump and not (broken or is_wanted or zigzags)
+        for change, pair in line:
+            if -change >= (SLIGHT_SHARE if of_means else SLIGHT):
+                case = Case("inversion", probe.key if is_switch else None, -change, probe.key, column, pair)
+                yield case._replace(broken=broken, idle=idle, of_means=of_means, root=_step_of(probe, pair))
 
 
 def _step_of(probe: Probe, pair: tuple[Row, Row]) -> tuple[object, ...]:

@@ -67,8 +67,12 @@ def _means_moved(survey: Survey, changes: Sequence[Change]) -> str:
     shifts = [one for table in survey.tables_touched(changes) for one in shifts_in(table, survey, trial) if one.size]
     if not shifts:
         return survey.words("remedy.moves_nothing")
-    largest = max(shifts, key=lambda one: round(one.size / max(abs(float(one.before)), abs(float(one.after))), 9))
+    largest = max(shifts, key=lambda shift: (round(_share_moved(shift), 9), shift.size))
     return _in_words(survey, largest, "remedy.moves_mean")
+
+
+def _share_moved(shift: Shift) -> float:
+    return shift.size / max(abs(float(shift.before)), abs(float(shift.after)))
 
 
 def _in_words(survey: Survey, shift: Shift, phrase: str) -> str:

@@ -84,7 +84,7 @@ def listing_of(survey: Survey, every: bool = False, cures: bool = True, only: Se
     if cures and not only:
         found += _missed_targets(survey)
     aside = [finding for finding in found if finding.id in survey.study.intended]
-    listed = [finding for finding in found if finding.id not in survey.study.intended]
+    listed = [finding for finding in found if not any(_goes_with(finding, one) for one in aside)]
     if not every:
         listed = one_for_each_cause(listed, survey.words)
     if cures:
@@ -158,6 +158,11 @@ def _follows_from(finding: Finding, first: Finding) -> bool:
     if root is None or finding.game != first.game or (finding.broken and not first.broken):
         return False
     return any(case.root == root for case in first.cases)
+
+
+def _goes_with(finding: Finding, intended: Finding) -> bool:
+    """A cause that is meant is meant wherever it shows. Of several poor choices, each needs its own id."""
+    return finding is intended or (finding.cases[0].kind != "dominated" and _follows_from(finding, intended))
 
 
 def _with_others(first: Finding, others: Sequence[Finding], words: Words) -> Finding:

@@ -1,7 +1,7 @@
 """What is searched for in a game, and how cases become findings.
 
-A table's probes give a search by themselves. A game's own ``searches`` take the place of that for the tables that
-they name.
+A table's probes give a search by themselves. A built-in game's ``searches`` take the place of that for the tables that
+they name, and a written game's come on top of it.
 """
 
 import functools
@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from probkit.balance.changes import levers_in
 from probkit.balance.comparing import Shift, moves, renamed_keys
-from probkit.balance.detectors import Case, detect, gap
+from probkit.balance.detectors import Case, detect, gap, interval
 from probkit.balance.sentences import Telling, told
 from probkit.balance.survey import Change, Survey
 from probkit.base.readers import fold
@@ -94,12 +94,12 @@ def _narrows(table: Table, survey: Survey, case: Case, change: Change) -> bool:
     ends = case.rows[0], case.rows[-1]
     if not table.own:
         return True
-    trial = survey.under(change)
+    trial = (survey.at_a_glance(table) if interval(ends[0], case.column) else survey).under(change)
     first, last = (trial.rows(table, None, _only(table, row))[0] for row in ends)
     before = gap(*ends, case.column)
-    after = gap(first, last, case.column)
     if not before:
-        return bool(after)
+        return bool(gap(first, last, case.column))
+    after = float(last[case.column]) - float(first[case.column])
     return after / before < (1 if case.kind == "dominated" else EASED)
 
 

@@ -12,7 +12,7 @@ from probkit.study.tables import Row
 def searches_of(game: Declaration) -> Iterator[Search]:
     declared: Sequence[Search] = game.searches()
     yield from declared
-    covered = {search.table for search in declared}
+    covered = set() if game.own else {search.table for search in declared}
     for table in game.tables:
         if table.probes and table.name not in covered:
             yield usual_search(table)

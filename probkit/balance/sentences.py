@@ -80,7 +80,7 @@ def figure_in_words(survey: Survey, table: Table, row: Row, column: str) -> str:
 
 def number_in_words(figure: Figure, kind: Kind, words: Words, digits: int = 1) -> str:
     """A simulated one is marked as approximate."""
-    text = words.number(float(figure), digits + 1) if kind == "mean" else words.percent(float(figure), digits)
+    text = words.mean(float(figure), digits + 1) if kind == "mean" else words.percent(float(figure), digits)
     return f"≈{text}" if isinstance(figure, Estimate) else text
 
 
@@ -124,7 +124,7 @@ def _blanks(about: About, case: Case, words: Words) -> dict[str, object]:
 
     def figure(row: Row) -> str:
         value = float(row[case.column])
-        return words.number(value, digits + 1) if about.kinds[case.column] == "mean" else words.percent(value, digits)
+        return words.mean(value, digits + 1) if about.kinds[case.column] == "mean" else words.percent(value, digits)
 
     return {
         "what": _what(about, case.column, words),

@@ -15,6 +15,7 @@ from probkit.study.settings import Setting, typed
 from probkit.study.tables import Options, Query, Row, Table
 
 T = TypeVar("T")
+GLANCE = 10_000  # trials for a first look
 
 
 class Variant(NamedTuple):
@@ -122,6 +123,21 @@ class Survey:
 
     def with_targets(self, targets: Sequence[Target]) -> "Survey":
         return replace(self, study=self.study.replace(targets=targets), _trials={}, _results={})
+
+    def at_a_glance(self, table: Table) -> "Survey":
+        """The survey with few trials of a designer's table. It only picks what to look at closely."""
+        if 0 < table.method_for(self.method).trials <= GLANCE:
+            return self
+        few = replace(self.method, trials=GLANCE)
+        return self.remembered("glance", lambda: replace(self, method=few, _found={}, _trials={}, _results={}))
+
+    def rows_if_any(self, table: Table, options: Options) -> list[Row]:
+        """For a question that the designer has not asked: it raises nothing, and warns of nothing."""
+        try:
+            with gathered_warnings(pass_on=False):
+                return self._worked_out(table, options)
+        except InputError:
+            return []
 
     def rows(self, table: Table, variant: Variant | None = None, options: Options | None = None) -> list[Row]:
         """The rows that cover the study, or those of some ``options``."""

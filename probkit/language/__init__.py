@@ -57,6 +57,11 @@ class Words:
         text = text.translate({ord(","): self("format.thousands"), ord("."): self("format.point")})
         return text.replace("-", "−") if self.typeset else text
 
+    def mean(self, value: float, digits: int = 2) -> str:
+        """One below 0.1 gets more decimals, so that it keeps two digits that say something."""
+        further = sum(1e-6 < abs(value) < 10.0**-place for place in range(digits - 1, 4))
+        return self.number(value, digits + further)
+
     def share(self, chance: float, digits: int = 1) -> str:
         """A chance in per cent, without the sign. It shows 0 or 100 only if that is exactly so."""
         least = 10**-digits

@@ -34,7 +34,7 @@ def figure_text(value: Any, kind: Kind, words: Words, digits: int = 1, unit: boo
     if kind == "text" or isinstance(value, str):
         return str(value)
     if kind == "mean":
-        return words.number(value, digits + 1 if digits == 1 else 4)
+        return words.mean(value, digits + 1 if digits == 1 else 4)
     if kind == "change":
         return words.number(100 * value, digits, sign=True)
     return words.percent(value, digits) if unit else words.share(value, digits)

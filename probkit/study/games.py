@@ -53,7 +53,7 @@ class Declaration:
     # What a game has in place of the toolkit's defaults. Each is a function, so that it is loaded only when needed.
     # Its result's type, named beside it, belongs to the tool that asks for it.
     roster: Callable[[], Any] | None = None  # a Roster: which columns of a spreadsheet make a character
-    searches: Callable[[], Sequence[Any]] = tuple  # each a Search for findings, in place of its table's probes
+    searches: Callable[[], Sequence[Any]] = tuple  # each a Search for findings: see balance.searches
     solver: Callable[[], Solver] | None = None
     report: Callable[[], Any] | None = None  # its ReportParts
 

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from probkit.study.tables import Kind, Probe
 
+_PLAINLY_GOOD = ("chance", "goal", "win", "success", "hit")  # names of columns
+
 
 def position_of(value: object) -> float | None:
     """Where a value stands on a scale: a number, or the size of a die such as d8."""
@@ -41,7 +43,7 @@ def usual_probes(
     """
     judged = [name for name, kind in columns.items() if kind in ("chance", "mean") and name not in ranked[:-1]]
     means = tuple(name for name in judged if columns[name] == "mean")
-    wanted = tuple(name for name in judged if is_wanted(name, ranked) or name in ("chance", "goal", "win"))
+    wanted = tuple(name for name in judged if is_wanted(name, ranked) or name in _PLAINLY_GOOD)
     for key, values in inputs.items():
         if len(values) < 2 or not judged:
             continue

@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
-from probkit.balance.survey import Survey
+from probkit.balance.survey import GLANCE, Survey
 from probkit.base.errors import LimitError, located, shown
 from probkit.engine.processes.best_play import best_play
 from probkit.engine.processes.solving import Run
@@ -15,8 +15,6 @@ from probkit.games.herz.rules.settings import BASE, EMOTIONS, emotion_die
 from probkit.games.herz.tables.declarations import ADVENTURES, SCENES
 from probkit.games.herz.tables.planning import scene_plan
 from probkit.study.tables import Option, Query, Row
-
-_GLANCE = 10_000  # evenings
 
 
 def _win(query: Query, scene: str, played_by: tuple[Character, str], best: bool) -> Iterator[Row]:
@@ -84,7 +82,7 @@ def playable(survey: Survey) -> list[Scene]:
 def at_a_glance(survey: Survey) -> Survey:
     """The survey with few evenings of each simulated adventure. It only picks what to look at closely."""
     adventures = survey.study.herz.adventures
-    fewer = tuple(one.replace(simulate=one.simulate and min(one.simulate, _GLANCE)) for one in adventures)
+    fewer = tuple(one.replace(simulate=one.simulate and min(one.simulate, GLANCE)) for one in adventures)
     return survey if fewer == adventures or survey.method.trials else survey.with_records("herz", adventures=fewer)
 
 

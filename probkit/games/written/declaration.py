@@ -88,7 +88,14 @@ def _read_game(typed: object, given: object) -> Declaration:
         read_rules=read_rules,
         read_section=section_reader(name, read_rules, **({"data": Entry(read_data, written.data)} if data else {})),
         written=written,
+        searches=functools.partial(_searches, made),
     )
+
+
+def _searches(tables: Sequence[Table]) -> Sequence[Any]:
+    from probkit.games.written.balancing import searches_for  # only the balancing tools need it
+
+    return list(searches_for(tables))
 
 
 def _check_data_names(data: Mapping[str, DataTable], rules: Sequence[str], check: Checker) -> None:
