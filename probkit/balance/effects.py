@@ -10,6 +10,7 @@ from probkit.balance.searching import searches_in
 from probkit.balance.sentences import figure_in_words, number_in_words, quoted
 from probkit.balance.survey import Change, Survey
 from probkit.base.errors import InputError, LimitError, shown, warn
+from probkit.engine.results.estimates import Estimate
 
 
 class Effects(NamedTuple):
@@ -66,7 +67,9 @@ def _means_moved(survey: Survey, changes: Sequence[Change]) -> str:
     trial = survey.under(*changes)
     shifts = [one for table in survey.tables_touched(changes) for one in shifts_in(table, survey, trial) if one.size]
     if not shifts:
-        return survey.words("remedy.moves_nothing")
+        rows = [row for table in survey.tables_touched(changes) for row in survey.rows(table)]
+        is_simulated = any(isinstance(figure, Estimate) for row in rows for figure in row.values())
+        return survey.words("remedy.moves_too_little" if is_simulated else "remedy.moves_nothing")
     largest = max(shifts, key=lambda shift: (round(_share_moved(shift), 9), shift.size))
     return _in_words(survey, largest, "remedy.moves_mean")
 

@@ -98,8 +98,10 @@ def phrase_for(about: About, case: Case, declared: bool) -> str:
     """Nothing is called better or worse unless it is known what a player wants: it is ``declared``, or an outcome."""
     before, *_, after = case.figures
     if case.kind == "inversion":
+        if case.cause is not None and case.broken:
+            return "penalty"
         if case.cause is not None:
-            return "penalty" if case.broken else "exception"
+            return "higher_for_once" if after > before else "lower_for_once"
         if case.of_means:
             return "mean_rise" if after > before else "mean_dip"
         if after > before:
@@ -123,8 +125,7 @@ def _blanks(about: About, case: Case, words: Words) -> dict[str, object]:
     digits = next((n for n in range(1, _MOST_DIGITS + 1) if words.share(before, n) != words.share(after, n)), 1)
 
     def figure(row: Row) -> str:
-        value = float(row[case.column])
-        return words.mean(value, digits + 1) if about.kinds[case.column] == "mean" else words.percent(value, digits)
+        return number_in_words(row[case.column], about.kinds[case.column], words, digits)
 
     return {
         "what": _what(about, case.column, words),

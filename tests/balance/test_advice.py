@@ -175,7 +175,11 @@ def test_a_figure_that_turns_by_its_nature_is_not_broken(study_from, table):
 
 
 def test_a_mean_that_moves_the_wrong_way_is_broken(study_from):
-    text = """[games.own.rolls.blow]\ninputs = { level = "1..8" }\nshow = { mean_damage = "d6 + level - 2 * (level == 5)" }"""
+    text = """
+[games.own.rolls.blow]
+inputs = { level = "1..8" }
+show = { mean_damage = "d6 + level - 2 * (level == 5)" }
+"""
     [found] = uncured(study_from(text)).itertuples()
     assert (found.verdict, found.size) == ("broken", pytest.approx(1 / 7.5))
 
@@ -196,7 +200,7 @@ def test_an_action_that_has_its_place_in_another_encounter_is_no_finding(study_f
     assert uncured(study_from(brawl() + duel)).empty
 
 
-def test_a_study_that_could_not_be_searched_gets_no_all_clear(study_from, tmp_path):
+def test_a_study_that_could_not_be_searched_gets_no_all_clear(study_from):
     study = study_from(brawl(health=900, thugs=20).replace("simulate = 2000", ""))
     with pytest.warns(ProbkitWarning, match="too large"):
         notes = findings(study).attrs["probkit"]["notes"]

@@ -12,7 +12,7 @@ from dataclasses import replace
 from probkit.balance.changes import levers_in, smallest_changes
 from probkit.balance.detectors import Case, gap, interval
 from probkit.balance.searches import Cure, Search, nearby_cures
-from probkit.balance.sentences import Telling, told
+from probkit.balance.sentences import Telling, number_in_words, told
 from probkit.balance.survey import Change, Survey
 from probkit.base.data import DataRow
 from probkit.base.readers import fold
@@ -101,7 +101,7 @@ def _least_missed(survey: Survey, table: Table, row: Row) -> Case | None:
     win = float(whole[0]["win"])
     if lead < MISSED or win - float(weakest["win"]) > LITTLE * (win - float(usual["win"])):
         return None
-    return _weak_link("idle", "win", usual, weakest | {"with all": win})
+    return _weak_link("idle", "win", usual, weakest | {"with all": whole[0]["win"]})
 
 
 def _most_out(survey: Survey, table: Table, row: Row) -> Case | None:
@@ -182,7 +182,7 @@ def _tell_member(table: Table, encounters: Sequence[Table], survey: Survey, case
     other, weakest = case.rows
     blanks: Row = {"other": other["member"], "first": other["member"], "last": case.who}
     if case.cause == "idle":
-        blanks["whole"] = words.percent(weakest["with all"])
+        blanks["whole"] = number_in_words(weakest["with all"], "chance", words)
         blanks["first"] = words("detail.passes", who=other["member"])
         blanks["last"] = words("detail.passes", who=case.who)
     telling = told(about_table(table, survey.study), case, words, f"member_{case.cause}", **blanks)

@@ -8,8 +8,10 @@ from probkit.games.herz.party_balancing import BEHIND, MORE_CONDITIONS
 from probkit.games.herz.rules.records import Adventure
 from probkit.report.building import Report, ReportTable
 from probkit.report.document import Block, Heading, Items, Text
+from probkit.study.tables import Row
 
 _MOST_CHARTED = 12  # scenes of one adventure
+_FELT = 0.1  # conditions more than the next character, who also has at most half as many
 
 
 def section(report: Report) -> Iterator[Block]:
@@ -85,4 +87,13 @@ def _weak_link(table: ReportTable) -> str:
             names = {"who": worst["character"], "next": second["character"], "scene": worst["scene"]}
             figures = {"most": table.figure(worst, column), "less": table.figure(second, column)}
             return words(f"answer.weak_{column}", **names, **figures)
-    return f"{words('answer.no_weak_link')} {highest}"
+    return f"{_most_hurt(table, scenes[-1])} {highest}"
+
+
+def _most_hurt(table: ReportTable, at_the_end: list[Row]) -> str:
+    """Where nobody is far behind, one character may still bear the most."""
+    *_, second, worst = sorted(at_the_end, key=lambda row: row["mean_conditions"])
+    if gap(second, worst, "mean_conditions") < max(_FELT, second["mean_conditions"]):
+        return table.words("answer.no_weak_link")
+    figures = {"most": table.figure(worst, "mean_conditions"), "less": table.figure(second, "mean_conditions")}
+    return table.words("answer.most_hurt", who=worst["character"], next=second["character"], **figures)
