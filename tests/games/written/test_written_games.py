@@ -198,7 +198,7 @@ def test_each_starter_runs_and_its_advice_works(name, tmp_path, monkeypatch):
     assert name in probkit("init --list").out
     assert probkit(f"init --from {name}").code == 0
     text = (tmp_path / "study.toml").read_text(encoding="utf-8")
-    tested = probkit("targets study.toml")
+    tested = probkit("targets study.toml --no-cures")
     assert (tested.code, tested.err) == (int("Missed as it stands" in text), "")
     lines = [line.split("Try:")[1] for line in text.splitlines() if "Try:" in line]
     for command in " ".join(lines).split("probkit ")[1:]:
