@@ -29,6 +29,14 @@ def _power(base: Number, exponent: Number) -> Number:
     return base**times * is_whole
 
 
+COMPARISONS = {
+    "=": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    ">": operator.gt,
+    "<=": operator.le,
+    ">=": operator.ge,
+}
 OPERATIONS: dict[str, Callable[[Number, Number], Number]] = {
     "+": operator.add,
     "-": operator.sub,
@@ -46,7 +54,6 @@ OPERATIONS: dict[str, Callable[[Number, Number], Number]] = {
     "highest": lambda first, second: first + (second - first) * (second > first),
     "lowest": lambda first, second: first + (second - first) * (second < first),
 }
-COMPARISONS = frozenset({"=", "!=", "<", ">", "<=", ">="})
 EFFORT = {"/": 6, "^": 140, "*": 3, "+": 2, "-": 2, "highest": 3, "lowest": 3, "&": 2, "|": 2}  # where it is not 1
 
 

@@ -210,7 +210,8 @@ def _in_batches(
         except RollsDiffer as split:
             run.batch = len(rows)
             run.spend_on_numbers(20 + 2 * len(split.lines))
-            kinds, _ = group(split.lines, len(rows))
+            is_condition = split.lines[0].dtype == bool
+            kinds = split.lines[0] * 1 if is_condition else group(split.lines, len(rows))[0]
             counts = np.bincount(kinds)
             yield rows[counts[kinds] < _FEW], None
             in_order = rows[kinds.argsort(kind="stable")]

@@ -1,6 +1,8 @@
 """The functions that every program has."""
 
 import functools
+import itertools
+import operator
 import re
 from collections.abc import Callable
 
@@ -26,7 +28,7 @@ def _count(run: Run, wanted: Sequence, among: Value) -> Value:
     if type(among) is not Dice:
         sequence = values.as_sequence(run, among)
         values.spend(run, len(wanted) * (len(sequence) + 1))
-        return sum(number == other for number in wanted for other in sequence)
+        return sum(itertools.starmap(operator.eq, itertools.product(wanted, sequence)))
     run.spend(len(wanted) / 4)
     return among if among.is_empty else _count_dice(run, values.plain(run, wanted), among)
 

@@ -4,13 +4,14 @@ A function is given many rolls at once (see ``functions``), so a number may be a
 and a sequence may hold such numbers. Whatever needs a plain value asks for it with ``plain``.
 """
 
+import itertools
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from probkit.anydice_language import dice
-from probkit.anydice_language.arithmetic import COMPARISONS, EFFORT, OPERATIONS, Number, calculate, checked
+from probkit.anydice_language.arithmetic import COMPARISONS, EFFORT, Number, calculate, checked
 from probkit.anydice_language.dice import Dice
 from probkit.anydice_language.run import FUNCTION_DEPTH, Run
 from probkit.base import limits
@@ -111,7 +112,13 @@ def is_true(run: Run, value: Value) -> bool:
         raise _no_dice("a condition", value)
     if type(value) is tuple:
         raise InputError("a condition must be a number, and this is a sequence. Compare it, as in S > 0.")
-    return bool(plain(run, value != 0)) if type(value) is not int else value != 0
+    if type(value) is int:
+        return value != 0
+    run.spend_on_numbers(1)
+    holding = np.count_nonzero(value)
+    if 0 < holding < len(value):
+        raise RollsDiffer([value != 0])
+    return bool(holding)
 
 
 def unary(run: Run, sign: str, value: Value) -> Value:
@@ -162,18 +169,18 @@ def _length(run: Run, value: Value) -> int:
 
 def _compared(run: Run, sign: str, first: Value, second: Value) -> Number:
     """A number is compared with each number of a sequence. Of two sequences, the first difference decides."""
-    holds = OPERATIONS[sign]
+    holds = COMPARISONS[sign]
     if type(second) is not tuple:
         spend(run, len(first) + 2)
-        return sum(holds(number, second) for number in first)
+        return sum(map(holds, first, itertools.repeat(second)))
     if type(first) is not tuple:
         spend(run, len(second) + 2)
-        return sum(holds(first, number) for number in second)
+        return sum(map(holds, itertools.repeat(first), second))
     spend(run, 2 * min(len(first), len(second)) + 2)
     lead = len(first) - len(second)
     for one, two in reversed(list(zip(first, second, strict=False))):
         lead = one - two + lead * (one == two)
-    return holds(lead, 0)
+    return holds(lead, 0) * 1
 
 
 def _at(run: Run, positions: Value, value: Value) -> Value:
