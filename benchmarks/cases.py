@@ -4,11 +4,22 @@ import csv
 import functools
 from pathlib import Path
 
-from benchmarks import anydice_programs, armouries, fights, logs, with_app, with_icepool, with_numpy, with_probkit
+from benchmarks import (
+    anydice_programs,
+    armouries,
+    encounters,
+    fights,
+    logs,
+    with_app,
+    with_icepool,
+    with_numpy,
+    with_probkit,
+)
 from benchmarks.scenes import HERO, SIX_HARSH_STEPS, SIX_STEPS, TWELVE_HARSH_STEPS, TWENTY_STEPS, VETERAN
 from benchmarks.sides import IMPORT_PANDAS, Case, call, call_on, icepool, python
 
-_FORMULAS = Path(__file__).parents[1] / "tests" / "data" / "reference" / "formulas.csv"
+_REFERENCE = Path(__file__).parents[1] / "tests" / "data" / "reference"
+_FORMULAS = _REFERENCE / "formulas.csv"
 _SKIRMISH = Path(__file__).parents[1] / "tests" / "data" / "skirmish.toml"
 _MILL = "The drowned mill"
 _FORD = "The ford"
@@ -81,6 +92,26 @@ def _volley(game, work=armouries.volley):
 
 def _exact_volley(work, game, **targets):
     return Case(work, _volley(game), "icepool's Markov chain", icepool(armouries.icepool_volley, game), **targets)
+
+
+def _exact_encounter(name):
+    rows = csv.DictReader((_REFERENCE / f"skirmish-{name}.csv").read_text(encoding="utf-8").splitlines())
+    ours = call_on(encounters.study, encounters.wins, name)
+    known = [float(row["win"]) for row in rows]
+    return Case(f"The skirmish's `{name}`, exact", ours, known_figures=known, tolerance=1e-10, seconds=1)
+
+
+def _ambush(trials):
+    return call_on(encounters.study, encounters.wins, "ambush", goblins=5, simulate=trials, rng=1)
+
+
+def _hunt(monsters, **options):
+    study = functools.partial(encounters.bestiary, monsters)
+    return call_on(study, encounters.wins, "hunt", simulate=10_000, rng=1, **options)
+
+
+def _battle(members):
+    return call_on(functools.partial(encounters.battle, members), encounters.wins, "battle", simulate=20_000, rng=1)
 
 
 def _sampled(work, ours, in_numpy, trials, faster):
@@ -241,6 +272,29 @@ _SIMULATION = {
     ),
 }
 
+_ENCOUNTERS = {
+    "skirmish-duel": _exact_encounter("duel"),
+    "skirmish-ford": _exact_encounter("ford"),
+    "ambush": Case(
+        "500,000 ambushes with five goblins",
+        _ambush(500_000),
+        "a tight loop of plain Python",
+        call(encounters.ambush_loop, 500_000),
+        faster=10,
+        megabytes=300,
+        tolerance=_noise(500_000),
+        slow_baseline=True,
+    ),
+    "ambushes": Case(
+        "3 million ambushes", _ambush(3 * 10**6), "300,000", _ambush(300_000), megabytes=300, tolerance=_noise(300_000)
+    ),
+    "bestiary": Case("300 monsters against the party, 10,000 trials each", _hunt(300), seconds=60),
+    "bestiary-workers": Case("60 monsters, two workers", _hunt(60, workers=2), "one worker", _hunt(60), faster=1.3),
+    "battle": Case(
+        "20,000 battles of 100 members", _battle(100), "of 10 members", _battle(10), share=100, megabytes=300
+    ),
+}
+
 _COMMANDS = {
     "help": _command("--help", share=0.6),
     "odds": _command("herz odds", share=2),
@@ -316,6 +370,7 @@ SECTIONS = {
     "Exact scenes and processes": _EXACT_PROCESSES,
     "AnyDice programs": _ANYDICE,
     "Simulation": _SIMULATION,
+    "Encounters": _ENCOUNTERS,
     "Commands and the app": _COMMANDS,
     "Ten times the work": _TENFOLD,
 }
