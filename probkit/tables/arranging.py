@@ -22,6 +22,9 @@ def averaged(about: About, rows: Sequence[Row], over: object, words: Words) -> t
     groups: dict[tuple[object, ...], list[Row]] = {}
     for row in rows:
         groups.setdefault(tuple(row.get(key) for key in kept), []).append(row)
+    if "round" in kept and len(set(map(len, groups.values()))) > 1:
+        last = max(row["round"] for row in rows)
+        raise InputError(f"average: some of the rows end after fewer rounds than others. Add --round {last}.")
     figures = about.of_kind("chance", "mean", "change")
     columns = [name for name in dict.fromkeys(name for row in rows for name in row) if name not in dropped]
     columns = [name for name in columns if name in figures or _is_level(name, groups)]

@@ -1,7 +1,7 @@
 """The figures of an encounter: the columns that its last states report, and the rows that are read from those."""
 
 import functools
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -80,7 +80,7 @@ def rows_from(staged: Staged, found: Mapping[str, Cases], asked: Asked) -> Itera
                 row[name] = _average(found[column], found[column][column], len(copies), is_chance=name == "out")
             yield row
     elif asked.by == "by_round":
-        yield from _by_round(found[_ENDED], asked.last_round)
+        yield from _by_round(found[_ENDED])
     elif asked.by == "by_action":
         never = found[WON].chance(np.zeros(len(found[WON].weights), bool))
         for action in formulas.actions:
@@ -108,10 +108,16 @@ def _average(cases: Cases, sums: Array, copies: int, is_chance: bool) -> Figure:
     return Estimate(*(min(max(end, 0.0), 1.0) if is_chance else end for end in ends))
 
 
-def _by_round(cases: Cases, last: int | None) -> Iterator[Row]:
+def _by_round(cases: Cases) -> Iterator[Row]:
+    """Up to the last round in which it can end."""
     rounds, won = np.divmod(cases[_ENDED], 2)
-    for played in range(1, (last or max(int(rounds.max()), 1)) + 1):
-        over = cases.chance(rounds <= played)
-        yield {"round": played, "over": over, "win": cases.chance((rounds <= played) & (won == 1))}
-        if last is None and float(over) > 1 - _HARDLY:
-            return
+    for played in range(1, max(int(rounds.max()), 1) + 1):
+        over = rounds <= played
+        yield {"round": played, "over": cases.chance(over), "win": cases.chance(over & (won == 1))}
+
+
+def in_the_same_rounds(tables: Sequence[list[Row]], last: int | None) -> list[list[Row]]:
+    """The rows by round of several encounters, so that they can be compared and averaged. What has ended stays so."""
+    ends = (next((row for row in rows if float(row["over"]) > 1 - _HARDLY), rows[-1])["round"] for rows in tables)
+    rounds = range(1, (last or max(ends)) + 1)
+    return [[rows[min(played, len(rows)) - 1] | {"round": played} for played in rounds] for rows in tables]

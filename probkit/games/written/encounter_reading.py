@@ -12,19 +12,22 @@ from probkit.base.readers import fold
 from probkit.engine.processes.sides import AMONG, Among, Sides
 from probkit.games.written import records
 from probkit.games.written.checking import Checker
+from probkit.games.written.encounter_warnings import warn_of_doubts
 from probkit.games.written.encounters import ActionFormulas, EncounterFormulas, Entry
 from probkit.games.written.inputs import row_named_by
 from probkit.games.written.records import WrittenAction, WrittenEncounter
 from probkit.games.written.rolls import kind_of, readable
 from probkit.notation.formulas import Formula, Scope
 from probkit.notation.formulas.members import OWN_WORDS, ROUND, WORDS, Cast, Roles
-from probkit.notation.tree import walk
 
 _NO_DICE = (
     "this may not roll dice, nor read a rule or a field that does. Roll into the state in turn_start, and read that."
 )
 _NOBODY = "This formula is about the whole encounter. Read a side, as in count({side}) or lowest({side}.{state})."
-_NO_TARGET = "Only do and the keys of target can read it, in an action that has a target."
+_NO_TARGET = (
+    "Only do and the keys of target can read it, in an action that has a target. To act only on some, write "
+    'target = { among = "enemies", where = "…" }.'
+)
 _NO_SIDES = (
     "Who is in follows from out, so out cannot ask for it. Set a shared name in step or turn_end, and read that."
 )
@@ -40,6 +43,7 @@ def read_encounter(
 ) -> EncounterFormulas:
     """Where ``check`` gains problems, only the columns of the result can be used."""
     written = encounters[fold(name)]
+    mistakes = check.problems
     data = {key: table for key, table in scope.given.items() if isinstance(table, DataTable)}
     sides = {
         side: _read_side(rows, inputs, data, scope, check.at("sides").at(side)) for side, rows in written.sides or ()
@@ -61,13 +65,7 @@ def read_encounter(
     start, shared = reader.first_values(written)
     show = {key: check.at("show").at(key).formula(text, reader.whole, test=True) for key, text in written.show or ()}
     flags = {fold(key) for key, first in shared.items() if first.is_test}
-    until = reader.test("until", written.until, reader.whole, "For a number of rounds, write rounds = 10.")
-    if until and ROUND in until.reads:
-        check.at("until").warn(
-            f"this is tested after each turn, so with {ROUND} it can end the encounter in the middle of a round. For "
-            "whole rounds, write rounds = 10."
-        )
-    return EncounterFormulas(
+    formulas = EncounterFormulas(
         name=name,
         inputs=tuple(inputs),
         sides=sides,
@@ -79,9 +77,9 @@ def read_encounter(
         turn_start=reader.lines("turn_start", written.turn_start, reader.scope()),
         turn_end=reader.lines("turn_end", written.turn_end, reader.scope()),
         step=reader.lines("step", written.step, reader.whole),
-        until=until,
+        until=reader.test("until", written.until, reader.whole, "For a number of rounds, write rounds = 10."),
         rounds=reader.without_dice("rounds", written.rounds, scope),
-        goal=reader.goal(written.goal),
+        goal=reader.test("goal", written.goal, reader.whole, 'Write goal = "count(party) >= 2", say.'),
         after=written.after and fold(written.after),
         rest=reader.lines("rest", written.rest, reader.scope(cast.sides.spans[0] if sides else ())),
         show=readable(show),
@@ -89,6 +87,9 @@ def read_encounter(
         state=tuple(key for key, _ in written.start or ()),
         counts_rounds=any(ROUND in formula.reads for place, formula in check.read if place.startswith(check.place)),
     )
+    if not (mistakes or check.problems):  # a formula at fault is missing here, and would mislead
+        warn_of_doubts(formulas, scope, check)
+    return formulas
 
 
 def without_repeats(messages: Iterable[str], place: str, encounters: Mapping[str, WrittenEncounter]) -> list[str]:
@@ -149,6 +150,9 @@ def _row_named(typed: str, inputs: Mapping[str, Mapping[Any, Any]], data: Mappin
         raise InputError(
             f'{typed} is a whole table. List its rows, or try each in turn: inputs = {{ foe = "{typed}" }}.'
         )
+    counted = re.fullmatch(r"(\d+)\s*[x×*]?\s+(.+)", typed)
+    if counted:
+        raise InputError(f"write the copies of a row as in {{ {counted[2]} = {counted[1]} }}.")
     if not data:
         raise InputError(f"a member is a row of data. Add {typed} = {{ health = 10 }} under [games.NAME.data.members].")
     raise InputError(unknown("row", typed, [name for table in data.values() for name in table.listed]))
@@ -219,10 +223,6 @@ def _check_the_end(written: WrittenEncounter, check: Checker) -> None:
             "it cannot end: nobody is ever out, so all are left. Say when a member is out, as in "
             'out = "me.hp <= 0", or give until or rounds.'
         )
-    if written.sides and len(written.sides) == 1 and written.until and not written.goal:
-        check.warn(
-            'with one side and no goal, it is won whenever somebody is still in. Add one, as in goal = "loot >= 6".'
-        )
 
 
 # Formulas
@@ -271,38 +271,17 @@ class _Reader:
     def test(self, key: str, text: str | None, scope: Scope, instead: str) -> Formula | None:
         return self._checked(key, self.check.at(key).test(text, scope, instead))
 
-    def goal(self, text: str | None) -> Formula | None:
-        goal = self.test("goal", text, self.whole, 'Write goal = "count(party) >= 2", say.')
-        if goal and not goal.is_test and fold(goal.text) not in map(fold, self.cast.shared):
-            self.check.at("goal").warn(
-                "this is no test, so the encounter is won whenever it is not 0. For its mean, use show."
-            )
-        return goal
-
     def _checked(self, key: str, found: Formula | None) -> Formula | None:
         if found and found.rolls:
             self.check.at(key).report(_NO_DICE)
             return None
-        self._warn_of_counting(key, found)
         return found
-
-    def _warn_of_counting(self, key: str, found: Formula | None) -> None:
-        groups = {*AMONG, *map(fold, self.cast.side_names)}
-        for call in walk(found.form) if found else ():
-            if call.kind == "call" and call.value == "count" and [part.kind for part in call.parts] == ["field"]:
-                [values] = call.parts
-                if values.parts[0].kind == "name" and values.parts[0].value in groups:
-                    self.check.at(key).warn(
-                        f"{call.place.typed} counts all of them who are in. For those where it is not 0, write "
-                        f"count({values.place.typed} != 0)."
-                    )
 
     def lines(
         self, key: str, text: str | None, scope: Scope, after: Sequence[Formula] = (), read_later: str = ""
     ) -> Formula | None:
         check = self.check.at(key)
         found = check.formula(text, scope, result=False, after=after)
-        self._warn_of_counting(key, found)
         read = {fold(word) for word in (*(found.reads if found else ()), *re.findall(r"\w+", read_later))}
         for name in sorted(found.sets if found else ()):
             if fold(name) in (*WORDS, *map(fold, self.cast.side_names)):

@@ -19,7 +19,14 @@ from probkit.engine.processes.solving import PairedRun
 from probkit.engine.results.cases import Cases
 from probkit.engine.running.method import Method
 from probkit.games.written.checking import Checker
-from probkit.games.written.encounter_figures import Asked, closing_moves, copies_in, rows_from, taken_column
+from probkit.games.written.encounter_figures import (
+    Asked,
+    closing_moves,
+    copies_in,
+    in_the_same_rounds,
+    rows_from,
+    taken_column,
+)
 from probkit.games.written.encounters import EncounterFormulas, Staged
 from probkit.games.written.row_cache import Given, Labels, Read, RowCache, Worked
 from probkit.games.written.rows import EXPLAIN, Rows, given_in
@@ -118,19 +125,27 @@ class EncounterRows(Rows):
         given = given_in(query.study.section(self.game))
         method = query.method
         asked = self._asked(options)
-        question = (asked, method.fractions, method.trials, method.seed if method.trials else 0)
+        question = (
+            asked._replace(last_round=None),
+            method.fractions,
+            method.trials,
+            method.seed if method.trials else 0,
+        )
         worked = self._worked.found(question, given, combinations)
         fresh = dict(self._played(method, given, [own for own in combinations if own not in worked], asked))
         self._worked.keep(question, given, fresh)
+        found = [worked.get(labels) or fresh[labels] for labels in combinations]
+        results = [own.result for own in found]
+        if asked.by == "by_round":
+            results = in_the_same_rounds(results, asked.last_round)
         rows = []
-        for labels in combinations:
-            own = worked.get(labels) or fresh[labels]
+        for labels, own, result in zip(combinations, found, results, strict=True):
             keys = dict(zip(self.inputs, labels, strict=True))
             for message in own.warnings:
                 warn(message)
             scope = replace(self.scope, given={**given, **own.inputs}, seen=set())
             with located(self._place_of(keys)):
-                rows += [keys | self.figures.added_to(row, scope, method.fractions) for row in own.result]
+                rows += [keys | self.figures.added_to(row, scope, method.fractions) for row in result]
             reads.update(own.reads(), scope.seen)
         return rows
 

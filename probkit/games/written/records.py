@@ -221,10 +221,25 @@ class WrittenProcess(WrittenTable):
             yield "habit picks one of the choices, and there are none. Add choices, or remove it."
 
 
+_group = keyword("group", *AMONG)
+
+
+@functools.wraps(_group)
+def _among(given: object) -> str:
+    """The nearest word to a side's name would be the wrong one."""
+    try:
+        return _group(given)
+    except InputError:
+        raise InputError(
+            f"unknown group {shown(given)}. Choose from: enemies, allies (with me), others (allies without me), "
+            """fallen (allies who are out). For one side of several, add where = 'target.side == "raiders"'."""
+        ) from None
+
+
 class WrittenTarget(Record):
     """Whom an action is aimed at. Without ``lowest``, ``highest`` or ``every``, one is picked at random."""
 
-    among: str = entry(keyword("group", *AMONG))
+    among: str = entry(_among)
     where: str | None = entry(optional(formula), None)
     lowest: str | None = entry(optional(formula), None)
     highest: str | None = entry(optional(formula), None)

@@ -41,6 +41,11 @@ class RowNames(Words):
 class SideNames(Words):
     """Its options are all the sides of an encounter."""
 
+    def as_dice(self, translator: "Translator", value: Value, form: Form) -> Value:
+        raise form.place.error(
+            f'this is a word. Compare it with one in quotes: {form.place.typed} == "{self.options[0]}".'
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class Quoted(Words):
