@@ -58,7 +58,7 @@ def _cures(table: Table, survey: Survey, case: Case) -> Iterator[Cure]:
     """The fair price if the choice has one, and else the smallest changes to its stats or to the rules."""
     names = rows_named(survey, table.game, [case.cause]) or survey.study.game(table.game).settings
     levers = levers_in(survey.study, table.game, names)
-    prices = [lever for lever in levers if _is_price(table, survey, lever)]
+    prices = [lever for lever in levers if is_price(table, survey, lever)]
     for share in _FAIR:
         for change in itertools.islice(_evening(table, survey, case, prices, share), 1):
             yield Cure(change)
@@ -66,7 +66,7 @@ def _cures(table: Table, survey: Survey, case: Case) -> Iterator[Cure]:
     yield from map(Cure, itertools.islice(_evening(table, survey, case, levers, UNEVEN), _MOST_STATS))
 
 
-def _is_price(table: Table, survey: Survey, lever: Lever) -> bool:
+def is_price(table: Table, survey: Survey, lever: Lever) -> bool:
     """Whether it moves what should be even, and nothing that happens in play."""
     for change in lever.near(1):
         try:

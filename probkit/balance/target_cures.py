@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeVar
 
 from probkit.balance.changes import Adjustment, Lever, Trail, smallest_changes, surely_below
 from probkit.balance.effects import effects_of
+from probkit.balance.fairness import is_price
 from probkit.balance.measuring import Changes, Gauge, gap_in, gauges_of, lost_targets, results_of, undecided
 from probkit.balance.objections import objection
 from probkit.balance.sentences import number_in_words, quoted
@@ -118,7 +119,10 @@ class _Search:
     turned_down: dict[Plan, str] = field(default_factory=dict)  # with the reason
 
     def meeting(self, gauge: Gauge, plan: Plan, levers: Iterable[Lever]) -> Iterator[Adjustment]:
-        """The adjustments that meet one target when they are added to the plan, the smallest first."""
+        """The adjustments that meet one target when they are added to the plan, the smallest first.
+
+        A price comes before all else, since it changes nothing in play.
+        """
         shortfall = gauge.shortfall_after(_changes(plan))
 
         def counted(*changes: Change) -> Figure | None:
@@ -128,7 +132,14 @@ class _Search:
         taken = {one.lever.unchanged for one in plan}
         free = [lever for lever in levers if lever.unchanged not in taken]
         every_step = not plan and _is_small(gauge)
-        return smallest_changes(free, counted, self.trails.setdefault((gauge, plan), {}), every_step)
+        trail = self.trails.setdefault((gauge, plan), {})
+        table = gauge.selection.table
+        is_priced = gauge.selection.column in table.even
+        with gathered_warnings(pass_on=False):  # of rules that nobody has asked for
+            prices = [lever for lever in free if is_priced and is_price(table, self.survey, lever)]
+        others = [lever for lever in free if lever not in prices]
+        for group in filter(None, (prices, others)):
+            yield from smallest_changes(group, counted, trail, every_step)
 
     def accepts(self, plan: Plan, aims: Sequence[Gauge]) -> bool:
         """Whether it meets these targets and does no harm. The cheap tests come first."""
@@ -162,7 +173,7 @@ class _Search:
         cures = list(itertools.islice(self.meeting(guide, plan, levers[0]), 3 * self._breadth))
         cures.sort(key=lambda found: self.distance((*plan, found)))
         start = guide.shortfall_after(_changes(plan))() or 0.0
-        trail = self.trails[guide, plan]
+        trail = self.trails.get((guide, plan), {})
         helps = [one for one in trail if surely_below(trail[one], start)]
         helps.sort(key=lambda one: (round(float(trail[one]), 3), one.size))
         ways_on = _in_turn([_mixed(cures), _mixed(helps)])

@@ -48,6 +48,16 @@ def test_a_cure_is_found_beyond_a_plateau_and_for_tiny_chances():
     assert targets(game({"size": 20}, aim=("highest((size)d2) == 1", (0, 1e-9)))).cure[0] == "size=30"
 
 
+def test_a_price_is_changed_before_anything_that_happens_in_play():
+    """The axe does 7 for 2 points. One die fewer would be a single step."""
+    weapons = {"Axe": {"dice": 2, "cost": 2}, "Club": {"dice": 1, "cost": 2}}
+    blow = {"inputs": {"weapon": "weapons"}, "show": {"mean_harm": "total((weapon.dice)d6)"}}
+    blow |= {"figures": {"per_point": "mean_harm / weapon.cost"}, "player_chooses": ["weapon"], "even": ["per_point"]}
+    aim = Target("aim", table="own blow", column="per_point", where={"weapon": "Axe"}, between=(1.7, 1.8))
+    study = Study(games={"own": {"data": {"weapons": weapons}, "rolls": {"blow": blow}}}, targets=[aim])
+    assert targets(study).cure[0] == "weapons.Axe.cost=4"
+
+
 def test_a_cure_loses_no_other_target():
     aims = {"aim": ("d20 <= 2 * shared + alone", (0.7, 0.7)), "kept": ("d20 <= shared", (0.2, 0.2))}
     assert targets(game({"shared": 4, "alone": 2}, **aims)).cure.tolist() == ["alone=6", ""]
