@@ -10,7 +10,7 @@ T = TypeVar("T")
 Given = Mapping[str, Any]  # rules and data tables, or a row's inputs
 Labels = tuple[Any, ...]  # of one row's inputs
 Read = tuple[str, ...]  # as in ``Scope.seen``
-_VERSIONS = 16  # of the rules and data
+_VERSIONS = 64  # of the rules and data
 _MOST_ROWS = 100_000  # in all but the latest version
 
 
