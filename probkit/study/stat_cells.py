@@ -181,7 +181,7 @@ def _parts(text: str) -> tuple[int, str, str]:
     """The sign, the digits and the unit. What is no number has no digits."""
     if len(text) > _LONGEST_NUMBER:
         return 1, "", ""
-    typed = text.translate(_MINUS_SIGNS)
+    typed = text.translate(_MINUS_SIGNS).replace("．", ".")
     signed = re.fullmatch(r"([-+]?) ?(.*?) ?\+{0,2}", typed)  # a roll of 3+ needs a 3
     parts = _WITH_UNIT.fullmatch(signed[2]) if signed else None
     if not signed or not parts:

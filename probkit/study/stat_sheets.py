@@ -39,7 +39,11 @@ _SUMMARY = re.compile(
     r"(?:(?:sub|grand_)?totals?|sum|summe|gesamt|average|avg)(?:_.*)?|.*_(?:(?:sub)?total|average|gesamt)"
     r"|mean|median|min|max|minimum|maximum|durchschnitt|mittelwert|zwischensumme"
 )
-_USUAL_FIELDS = {"hp", "health", "hit_points", "wounds", "ac", "armour", "armor", "damage", "cost", "speed", "range"}
+_USUAL_FIELDS = {
+    *("hp", "health", "hit_points", "wounds", "ac", "armour", "armor", "damage", "cost", "speed", "range", "save"),
+    *("str", "dex", "con", "strength", "dexterity", "toughness", "attacks", "shots", "points"),
+    *("stärke", "rüstung", "schaden", "kosten", "reichweite", "lebenspunkte"),
+}
 
 
 class StatRow(NamedTuple):

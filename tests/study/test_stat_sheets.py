@@ -310,3 +310,7 @@ def test_a_failed_import_touches_nothing(folder, capsys, into, sheet, message):
     assert main(["import", "weapons.csv", "study.toml", "--into", into]) == 2
     assert message in capsys.readouterr().err
     assert (folder / "study.toml").read_text("utf-8") == STUDY
+
+
+def test_stat_blocks_side_by_side_are_pointed_out():
+    assert "may lie on its side" in read("Stat,Orc,Elf\nStr,3,2\nDex,1,4")[1]

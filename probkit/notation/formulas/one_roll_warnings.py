@@ -20,6 +20,7 @@ class RuleRead(NamedTuple):
     form: Form
     value: Value
     definition: Definition | None  # the one in which it stands
+    cell: str = ""  # or else the field, as a message names it
 
 
 def for_a_name(form: Form) -> str:

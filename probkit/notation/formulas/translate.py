@@ -121,6 +121,11 @@ class Translator:
     def is_in_field(self) -> bool:
         return bool(self._open_fields)
 
+    @property
+    def _cell(self) -> str:
+        """What a message begins with, inside the text of a field."""
+        return self._open_fields[-1][1] if self._open_fields else ""
+
     def is_pool(self, value: Value) -> bool:
         return self.builder.steps[value.at].kind in POOLS
 
@@ -139,7 +144,7 @@ class Translator:
         bad = self.both(self.both(self.guard, self.die_guard), bad)
         if self.builder.known(bad) == 0:
             return
-        where = "".join(cell for _, cell in self._open_fields[-1:])
+        where = self._cell
         if isinstance(what, str):
             self.builder.add("check", bad, detail=where + place.message(what))
         else:
@@ -513,6 +518,7 @@ class Translator:
         """The ``texts`` are those of all rows, since only the first row is checked."""
         if self.checking and form.kind == "field" and any(map(_is_dice, texts)):
             self.rolled_fields.add(form.place)
+            self.rolls_anew = True
 
     def warn_of_text(self, text: str, where: str) -> None:
         """Of what is doubtful in a field that is used as a formula."""
@@ -522,7 +528,8 @@ class Translator:
     def _note_rule_read(self, form: Form, value: Value) -> None:
         """Warn where a definition gives the same roll at each call."""
         definition = self.open_calls[-1].definition if self.open_calls else None
-        read = RuleRead(form, value, definition if definition and _is_within(form, definition.body) else None)
+        around = definition if definition and _is_within(form, definition.body) else None
+        read = RuleRead(form, value, around, "" if around else self._cell)
         if read.definition and read in self.history:
             self.warnings[one_roll_warnings.in_each_call(read, self.spelled)] = None
         self.history.append(read)
@@ -541,7 +548,7 @@ class Translator:
             if read.definition and not _is_within(read.form, body):
                 self.warnings[one_roll_warnings.in_each_call(read, self.spelled)] = None
             elif not _is_within(read.form, body):  # in a field
-                self.warnings[read.form.place.message(one_roll_warnings.for_a_name(read.form))] = None
+                self.warnings[read.cell + read.form.place.message(one_roll_warnings.for_a_name(read.form))] = None
         if direct := [read for read in reads if _is_within(read.form, body)]:
             self.warnings[one_roll_warnings.throughout(direct, whole, body, self.spelled)] = None
 

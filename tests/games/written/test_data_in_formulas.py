@@ -162,6 +162,20 @@ def test_a_slip_in_the_inputs_gets_one_message(keys, inputs, message):
     assert len(caught.value.problems) == 1
 
 
+def test_dice_in_a_later_row_count_too():
+    data = {"guns": {"Club": {"harm": 2}, "Bow": {"harm": "d6"}, "Wand": {"harm": "spell"}}}
+    outcomes = {"miss": "otherwise", "weak": "gun.harm >= 3", "strong": "gun.harm >= 6"}
+
+    def game(**roll):
+        rolls = {"t": {"inputs": {"gun": "guns"}, **roll}}
+        return pk.Study(games={"g": {"rules": {"spell": "d8"}, "data": data, "rolls": rolls}})
+
+    with pytest.raises(InputError, match="weak, strong each roll dice of their own"):
+        game(outcomes=outcomes)
+    with pytest.warns(ProbkitWarning, match="guns: Wand: harm: column 1: spell holds one roll"):
+        pk.table("g t", game(formula="repeat(2, gun.harm)"))
+
+
 def test_solve_finds_the_value_of_a_field(tmp_path):
     file = tmp_path / "study.toml"
     rolls = '[games.g.rolls.t]\ninputs = { Foe = "foes" }\nformula = "d20 + guns.Bow.hit >= foe.armour"\n'
