@@ -33,7 +33,8 @@ def test_examples_run(page, tmp_path, monkeypatch):
         elif kind == "python":
             exec(block, {})
         elif kind == "toml":
-            Path("example.toml").write_text(block, encoding="utf-8")
+            with Path("example.toml").open("a" if block.startswith("# Add this") else "w", encoding="utf-8") as file:
+                file.write(block)
             assert pk.load_study("example.toml") != pk.Study()
         elif kind == "csv":
             Path("log.csv").write_text(block, encoding="utf-8")

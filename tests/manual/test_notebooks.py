@@ -40,4 +40,5 @@ def test_there_are_notebooks():
         "own-game",
         "adventure",
         "armoury",
+        "encounter",
     }
