@@ -14,7 +14,8 @@ FAINT = "#dfe3e8"
 BLUE = "#0072b2"
 ORANGE = "#e69f00"
 RUST = "#b64a00"
-COLOURS = (BLUE, ORANGE, "#009e73", "#cc79a7", "#56b4e9", RUST, "#6b5b95", GREY)  # after Okabe and Ito
+PINK = "#cc79a7"
+COLOURS = (BLUE, ORANGE, "#009e73", PINK, "#56b4e9", RUST, "#6b5b95", GREY)  # after Okabe and Ito
 BAD_TO_GOOD = ("#7a2e00", "#e8963a", "#eee6cf", "#7fb8dc", "#17548a")
 BETWEEN_KEYS = " · "  # in the name of a place or a series
 

@@ -16,6 +16,7 @@ from probkit.charts.description import (
     GREY,
     ORANGE,
     PALE,
+    PINK,
     RUST,
     Chart,
     Panel,
@@ -35,7 +36,8 @@ _MOST_BARS = 16  # more rows than this read better as a heat map, or else sorted
 _MOST_STACKS = 30
 _LONG_SCALE = 60  # values. A heat map has no room for the figures of more.
 _MOST_LINES = 40
-_WARM = (RUST, ORANGE)  # for a designer's columns in which lower is better
+_MOST_LONG_PANELS = 3  # they fit side by side, so that a long list is drawn once
+_WARM = (RUST, ORANGE, PINK)  # for a designer's columns in which lower is better
 
 
 def default_columns(table: WordedRows) -> list[str]:
@@ -85,7 +87,23 @@ def layout_for(table: WordedRows, columns: Sequence[str] = ()) -> Layout:
         if _suits(table, stacks):
             return stacks
         differing = _without(differing, *about.ranked[:-1]) or differing  # their _or_better columns say more
-    return completed(table, Layout(tuple(differing[:_MOST_COLUMNS])))
+    layout = completed(table, Layout(tuple(differing[:_MOST_COLUMNS])))
+    if layout.mark == "bars" and len(layout.columns) > _MOST_LONG_PANELS and len(table.rows) > _MOST_STACKS:
+        return layout._replace(columns=_without_opposites(table, layout.columns)[:_MOST_LONG_PANELS])
+    return layout
+
+
+def _without_opposites(table: WordedRows, columns: Sequence[str]) -> tuple[str, ...]:
+    """A chance says nothing new if it is what an earlier one leaves of 100 % in every row."""
+
+    def are_opposite(one: str, two: str) -> bool:
+        return all(math.isclose(number_in(row, one) + number_in(row, two), 1) for row in table.rows)
+
+    kept: list[str] = []
+    for column in columns:
+        if not any(are_opposite(earlier, column) for earlier in kept):
+            kept.append(column)
+    return tuple(kept)
 
 
 def declared_layouts(table: WordedRows) -> list[Layout]:
@@ -205,6 +223,8 @@ def filled(table: WordedRows, layout: Layout) -> Chart:
         for columns in groups:
             panel = _panel(table, part, layout, columns, own_places)
             titles = [table.name(first, panel_keys).full, panel.figure_axis if len(groups) > 1 else ""]
+            if len(panel.series) == 1 and max(map(len, groups)) > 1:  # the legend has given the colours to others
+                panel = replace(panel, series=(replace(panel.series[0], colour=GREY),))
             panels.append(replace(panel, title=": ".join(filter(None, titles))))
 
     unnamed = _without(table.about.keys, *varying_keys(table), *keys, layout.across)

@@ -84,15 +84,13 @@ def is_process(about: About) -> bool:
     return "mean_rounds" in about.kinds
 
 
-def _own_labels(about: About, words: Words, is_encounter: bool) -> dict[str, str]:
+def _own_labels(about: About, words: Words) -> dict[str, str]:
     """A designer's names stay, but for their underscores. The columns that probkit adds are translated."""
     labels = {name: about.spoken(name, words) for name in (*about.keys, *about.kinds)}
     ours = {"chance": "column.success"}  # of a test that passes or fails
     if is_process(about):
         goal = "report.best_goal" if "habit_goal" in labels else "report.goal"
         ours |= {"goal": goal, "habit_goal": "report.habit_goal", "mean_rounds": "report.mean_rounds"}
-    if is_encounter:
-        ours |= {name: f"encounter.{name}" for name in labels if words.has(f"encounter.{name}")}
     labels |= {name: words(phrase) for name, phrase in ours.items() if name in labels}
     return labels if len(set(labels.values())) == len(labels) else {}
 
@@ -127,7 +125,7 @@ class Report:
             rows = [row for case in cases for row in self.survey.rows(declared, None, case)]
             table = report_table(framed(declared, self.study, Query(self.study, words=self.words), rows), self.words)
             if declared.own:
-                labels = _own_labels(table.about, self.words, is_encounter=declared.trace is not None)
+                labels = _own_labels(table.about, self.words)
                 table = replace(table, about=replace(table.about, labels=labels))
             self._tables[key] = table
         return self._tables[key]

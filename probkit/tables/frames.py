@@ -60,6 +60,11 @@ class About:
     layouts: Sequence[Layout] = ()
     same_for_each: Mapping[str, str] = field(default_factory=dict)
 
+    @property
+    def is_encounter(self) -> bool:
+        """Only an encounter has charts of its members and rounds."""
+        return any(Layout(*layout).topic in ("members", "rounds") for layout in self.layouts)
+
     def of_kind(self, *kinds: Kind) -> list[str]:
         return [name for name, kind in self.kinds.items() if kind in kinds]
 
@@ -77,6 +82,8 @@ class About:
 
     def spoken(self, column: str, words: Words) -> str:
         """The label as a reader would say it: a designer's name stays, but for its underscores."""
+        if self.is_encounter and column not in self.labels and words.has(f"encounter.{column}"):
+            return words(f"encounter.{column}")
         label = self.label(column, words)
         return (label.replace("_", " ").strip() or column) if self.own else label
 

@@ -75,6 +75,23 @@ def test_they_are_legible_however_the_table_is_asked_for(switch, options):
     assert_legible(pk.plot(pk.table("pit bout", STUDY, **{switch: True}, **options)))
 
 
+def test_our_own_columns_are_translated_and_the_designers_are_not():
+    chances, rounds = standing_alone(pk.table("pit bout", STUDY), Words("de"), None).panels
+    assert [one.name.full for one in chances.series] == ["Sieg", "alle ausgeschieden", "jemand ausgeschieden"]
+    assert (rounds.title, rounds.place_axis) == ("Runden (Mittel)", "foe")
+    assert rounds.series[0].colour not in [one.colour for one in chances.series]
+
+
+def test_a_bestiary_is_ranked_in_one_row_of_panels():
+    beasts = "".join(f"Beast{number} = {{ lands = {number % 4} }}\n" for number in range(30))
+    text = TEXT.replace("Rat = ", beasts + "Rat = ")
+    text = text.replace("start = ", 'show = { mean_hp = "total(party.hp) * 2" }\nstart = ')
+    ranking = pk.table("pit bout", pk.Study(**tomllib.loads(text)), sort="win")
+    chart = standing_alone(ranking, Words(), None)
+    assert [panel.title for panel in chart.panels] == ["win", "mean rounds", "mean hp"]
+    assert chart.notes == ("Not drawn: wiped out and any out.",)
+
+
 def test_the_app_draws_the_same_grid():
     question = jobs.Question("pit bout", (("by_member", True),))
     pinned = read(TEXT.replace("Rat = { lands = 1 }", "Rat = { lands = 2 }")).source
