@@ -5,12 +5,13 @@ import re
 from importlib import resources
 from typing import Any
 
-from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
+from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
 
 from probkit.base import limits
 from probkit.base.errors import InputError, shown
 
 Syntax = Tree[Token]
+_READ_TWICE = 20_000  # characters at most, so that the error in a long program comes soon
 
 # What may come next, by one token that stands for its kind.
 _EXPECTED = {
@@ -75,17 +76,19 @@ def parsed(text: str) -> Syntax:
             position = error.token.start_pos or 0
             found = f"cannot read {shown(str(error.token))} here"
         advice = "".join(f" {advice}" for start, advice in _ADVICE.items() if re.compile(start).match(text, position))
-        expected = _tokens_after(text[:position])
+        expected = _tokens_that_fit(error, text[:position])
         if expected == {"COLON"} and not advice:
             advice = " A keyword such as output is in small letters, and a variable is set as in X: 3."
         problem = InputError(f"{found}. Expected {_in_words(expected)}.{advice}")
         raise problem.at(place_in(text, position)) from None
 
 
-def _tokens_after(start: str) -> set[str]:
-    """Read anew, since a parser that has met the fault has already closed the operation before it."""
-    reader: Any = _parser().parse_interactive(start)
-    reader.exhaust_lexer()
+def _tokens_that_fit(error: UnexpectedInput, start: str) -> set[str]:
+    """What could follow the text before a fault. The parser that met it may list less, having closed an operation."""
+    reader: Any = error.interactive_parser
+    if len(start) <= _READ_TWICE:
+        reader = _parser().parse_interactive(start)
+        reader.exhaust_lexer()
     return set(reader.accepts())
 
 

@@ -205,6 +205,12 @@ def test_an_error_says_where_and_what_is_expected(program, message):
     assert message in str(caught.value)
 
 
+@pytest.mark.parametrize("fault", [")", "%", ""])
+def test_a_fault_far_into_a_long_program(fault):
+    with pytest.raises(InputError, match=r"^line 30001, column \d+: .* Expected a value"):
+        run_program("\n" * 30_000 + f"output 1 + {fault}", False)
+
+
 @pytest.mark.parametrize(
     ("program", "counts"),
     [
