@@ -291,7 +291,13 @@ _ENCOUNTERS = {
     "bestiary": Case("300 monsters against the party, 10,000 trials each", _hunt(300), seconds=60),
     "bestiary-workers": Case("60 monsters, two workers", _hunt(60, workers=2), "one worker", _hunt(60), faster=1.3),
     "battle": Case(
-        "20,000 battles of 100 members", _battle(100), "of 10 members", _battle(10), share=100, megabytes=300
+        "20,000 battles of 100 members",
+        _battle(100),
+        "of 10 members",
+        _battle(10),
+        share=100,
+        megabytes=300,
+        tolerance=0.01,
     ),
 }
 

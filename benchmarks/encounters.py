@@ -52,9 +52,9 @@ def bestiary(monsters):
 
 
 def battle(members):
-    """Two sides of the same size, of whom the first has no chance."""
+    """Two sides of the same size, of which the first all but surely wins."""
     game = _skirmish()
-    sides = {"party": {"Mage": members // 2}, "raiders": {"Chief": members // 2}}
+    sides = {"party": {"Knight": members // 2}, "raiders": {"Wolf": members // 2}}
     game["encounters"]["battle"] = {"like": "duel", "inputs": {}, "sides": sides}
     return probkit.Study(games={"skirmish": game})
 

@@ -62,14 +62,16 @@ def mean_of(cells: Sequence[Any]) -> Figure:
 
 
 def best_first(about: About, rows: Sequence[Row], by: object) -> tuple[About, list[Row]]:
-    """Equal rows keep their order, and empty cells come last."""
+    """Ties go by the columns that should be low, and then keep their order. Empty cells come last."""
     figures = [name for name in about.of_kind("chance", "mean", "change") if any(name in row for row in rows)]
     with located("sort"):
         column = _named("column", by, figures)
     sign = 1 if column in (*about.lower_is_better, *about.ranked[:1]) else -1
+    signs = {column: sign} | {name: 1 for name in figures if name in about.lower_is_better}
 
-    def rank(row: Row) -> float:
-        return math.inf if _is_empty(row.get(column)) else sign * float(f"{float(row[column]):.12g}")
+    def rank(row: Row) -> list[float]:
+        cells: list[tuple[Any, int]] = [(row.get(name), own) for name, own in signs.items()]
+        return [math.inf if _is_empty(cell) else own * float(f"{float(cell):.12g}") for cell, own in cells]
 
     return replace(about, across=None, sorted_by=column), sorted(rows, key=rank)
 

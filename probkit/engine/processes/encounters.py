@@ -30,10 +30,10 @@ from probkit.engine.processes.sides import (
 
 BEGUN = "(begun)"  # the rounds begun, where anything asks for them
 TIMES = "(times)"  # how often the action's lines are to run
+OVER = "(over)"  # it has ended before its rounds ran out
 WON = "(won)"
 THIS_ROUND = view("(this round)", [BEGUN], lambda state: np.maximum(state[BEGUN], 1))
 _PLACE = "(place)"  # in the order of the round
-_OVER = "(over)"
 _BARRED = "(barred)"  # the encounter before this one was not won
 _CHOOSING = "(choosing)"  # the member may still take an action in this turn
 _ALWAYS = np.ones((), bool)
@@ -60,10 +60,10 @@ class Target(NamedTuple):
 
 class Action(NamedTuple):
     name: str
-    when: Reading | None
+    when: Sequence[Reading]  # all must hold. Each is read only where those before it do.
     free: bool
     target: Target | None
-    before: Move  # it also sets TIMES, and the columns that it ``hands_on`` to ``do``
+    before: Move  # it also sets the columns that it ``hands_on`` to ``do``, and TIMES unless that runs once
     hands_on: Sequence[str]
     do: Move
     noted: str | None = None  # a column that is 1 once anybody has taken it
@@ -103,10 +103,10 @@ class Encounter:
         """They leave the last state, and WON."""
 
         def has_ended(state: Columns) -> Array:
-            return np.asarray((state[_OVER] != 0) & (state[_PLACE] == 0))
+            return np.asarray((state[OVER] != 0) & (state[_PLACE] == 0))
 
         turn = Block(list(self._turn()), own=(ME, _CHOOSING, *self.lasts_a_turn))
-        described = StateNames((_OVER, _PLACE, self.sides.out, *map(self.sides.column, self.state)))
+        described = StateNames((OVER, _PLACE, self.sides.out, *map(self.sides.column, self.state)))
         each_turn = Stage([turn], name=self.name)
         return [
             Stage([Block(list(self._beginning(earlier)))], forget=(ROUNDS,), name=f"{self.name} begins"),
@@ -118,7 +118,7 @@ class Encounter:
 
     def _beginning(self, earlier: "Encounter | None") -> Moves:
         everyone = range(self.sides.members)
-        yield _setting({_OVER: 0, _PLACE: 0, **({BEGUN: 0} if self.counts_rounds else {})})
+        yield _setting({OVER: 0, _PLACE: 0, **({BEGUN: 0} if self.counts_rounds else {})})
         yield self.shared
         yield _for_each(everyone, [self.start])
         if earlier:
@@ -126,7 +126,7 @@ class Encounter:
         yield from self._finding_who_is_out(None)
         yield from self._telling("begin")
         if earlier:
-            yield Move(lambda state: {_BARRED: state[WON] == 0, _OVER: state[WON] == 0}, [WON], [_BARRED, _OVER])
+            yield Move(lambda state: {_BARRED: state[WON] == 0, OVER: state[WON] == 0}, [WON], [_BARRED, OVER])
             yield _while_it_lasts([_for_each(self.sides.spans[0], list(self._running(self.rest, "rest")))])
         else:
             yield _setting({_BARRED: 0})
@@ -170,20 +170,17 @@ class Encounter:
         me_out = of(ME, self.sides.out)
 
         def rule(state: Columns) -> Changes:
-            acts = (state[_OVER] == 0) & (state[me_out] == 0)
+            acts = (state[OVER] == 0) & (state[me_out] == 0)
             return {_CHOOSING: acts & ~np.isin(state[ME], list(self.idle)) if self.idle else acts}
 
-        return Move(rule, [_OVER, me_out], [_CHOOSING])
+        return Move(rule, [OVER, me_out], [_CHOOSING])
 
     def _trying(self, action: Action) -> Block:
         """The first action whose ``when`` holds, and which has a target if it asks for one, is taken."""
-
-        def is_allowed(state: Columns) -> Array:
-            choosing = state[_CHOOSING].astype(bool, copy=False)
-            return choosing & (action.when(state, choosing) != 0) if action.when and choosing.any() else choosing
-
-        taking = self._with_a_target(action, list(self._taking(action)), own=(TIMES, RUN, *action.hands_on))
-        return Block([taking], is_allowed, [_CHOOSING, *(action.when.reads if action.when else ())])
+        taking = self._with_a_target(action, list(self._taking(action)), own=(TIMES, RUN, TARGET, *action.hands_on))
+        for test in [*reversed(action.when)] or [None]:
+            taking = _while_choosing(taking, test)
+        return taking
 
     def _taking(self, action: Action) -> Moves:
         me_out = of(ME, self.sides.out)
@@ -193,25 +190,31 @@ class Encounter:
         yield from self._running(action.before, "before", action.name)
         if action.target and action.target.every:
             yield self._for_every_target(action)
-        else:
+        elif TIMES in action.before.sets:
             yield self._so_many_times(action)
+        elif action.before is PASS:
+            yield from self._picking(action)
+            yield from self._running(action.do, "do", action.name)
+        else:
+            yield self._once(action)
         if action.free:
             yield Move(lambda state: {_CHOOSING: state[me_out] == 0}, [me_out], [_CHOOSING])
         else:
             yield Move(lambda _: {_CHOOSING: ~_ALWAYS}, sets=[_CHOOSING])
 
     def _so_many_times(self, action: Action) -> Block:
-        """The target is picked anew each time. What is left is lost when there is none, or the member is out."""
-        me_out = of(ME, self.sides.out)
-
         def has_runs_left(state: Columns) -> Array:
             limits.TIMES.check(state[TIMES].max(), f"Lower `times` of {action.name}.")
             return np.asarray(state[RUN] < state[TIMES])
 
+        return Block([self._once(action), _counting(RUN)], has_runs_left, [RUN, TIMES], again=True)
+
+    def _once(self, action: Action) -> Block:
+        """The target is picked anew each time. The run is lost when there is none, or the member is out."""
+        me_out = of(ME, self.sides.out)
         lines = list(self._running(action.do, "do", action.name))
         run = self._with_a_target(action, [*self._picking(action), *lines], own=[TARGET])
-        while_in = Block([run], lambda state: state[me_out] == 0, [me_out])
-        return Block([while_in, _counting(RUN)], has_runs_left, [RUN, TIMES], again=True)
+        return Block([run], lambda state: state[me_out] == 0, [me_out])
 
     def _for_every_target(self, action: Action) -> Block:
         """In listed order. They are found after ``before``, and that list stands."""
@@ -240,8 +243,8 @@ class Encounter:
     def _with_a_target(self, action: Action, moves: Sequence[Move | Block], own: Sequence[str]) -> Block:
         if action.target is None:
             return Block(moves, own=own)
-        targets = self._targets(action)
-        return Block(moves, lambda state: anybody(state[targets]), [targets], own=own)
+        has_target = anybody(self._targets(action))
+        return Block(moves, lambda state: state[has_target], [has_target], own=own)
 
     def _picking(self, action: Action) -> Moves:
         if action.target is None:
@@ -292,14 +295,14 @@ class Encounter:
     def _testing_the_end(self) -> Move:
         def rule(state: Columns) -> Changes:
             first_is_in, other_is_in = self._standing(state)
-            goes_on = (state[_OVER] == 0) & first_is_in
+            goes_on = (state[OVER] == 0) & first_is_in
             if len(self.sides.sizes) > 1:
                 goes_on &= other_is_in
             if self.until:
                 goes_on &= self.until(state, goes_on) == 0
-            return {_OVER: ~goes_on}
+            return {OVER: ~goes_on}
 
-        return Move(rule, [_OVER, self.sides.out, *(self.until.reads if self.until else ())], [_OVER])
+        return Move(rule, [OVER, self.sides.out, *(self.until.reads if self.until else ())], [OVER])
 
     def _judging(self) -> Move:
         def rule(state: Columns) -> Changes:
@@ -337,5 +340,13 @@ def _for_each(members: range, moves: Sequence[Move | Block], role: str = ME) -> 
     return Block([each], own=[role])
 
 
+def _while_choosing(block: Block, test: Reading | None) -> Block:
+    def is_allowed(state: Columns) -> Array:
+        choosing = state[_CHOOSING].astype(bool, copy=False)
+        return np.logical_and(choosing, test(state, choosing)) if test and np.count_nonzero(choosing) else choosing
+
+    return Block([block], is_allowed, [_CHOOSING, *(test.reads if test else ())])
+
+
 def _while_it_lasts(moves: Sequence[Move | Block]) -> Block:
-    return Block(moves, lambda state: state[_OVER] == 0, [_OVER])
+    return Block(moves, lambda state: state[OVER] == 0, [OVER])

@@ -131,8 +131,8 @@ def count(members: View) -> View:
     return view(f"count of {members}", [members], rule)
 
 
-def anybody(mask: Array) -> Array:
-    return np.asarray(np.logical_or.reduce(mask))
+def anybody(members: View) -> View:
+    return view(f"anybody of {members}", [members], lambda state: np.asarray(np.logical_or.reduce(state[members])))
 
 
 def holds(mask: Array, member: Array) -> Array:

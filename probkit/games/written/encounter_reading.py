@@ -233,6 +233,7 @@ class _Reader:
     cast: Cast
     outer: Scope
     check: Checker
+    reached: bool = True  # with the rules as they are, the lines can run
 
     def roles(self, me: Iterable[int] | None = None, target: Iterable[int] | None = None) -> Roles:
         who = {"me": range(len(self.cast.rows)) if me is None else list(me)}
@@ -281,7 +282,7 @@ class _Reader:
         self, key: str, text: str | None, scope: Scope, after: Sequence[Formula] = (), read_later: str = ""
     ) -> Formula | None:
         check = self.check.at(key)
-        found = check.formula(text, scope, result=False, after=after)
+        found = check.formula(text, scope, result=False, after=after, reached=self.reached)
         read = {fold(word) for word in (*(found.reads if found else ()), *re.findall(r"\w+", read_later))}
         for name in sorted(found.sets if found else ()):
             if fold(name) in (*WORDS, *map(fold, self.cast.side_names)):
@@ -300,6 +301,7 @@ class _Reader:
         among: Among | None = target and target.among  # type: ignore[assignment]
         when = own.without_dice("when", action.when, self.scope())
         actors = self.roles().passing(when, self.outer, "me") if when or not action.when else []
+        own = replace(own, reached=bool(actors))
         targets = self._targets(among, actors) if among else None
         where = aiming.without_dice("where", target.where if target else None, self.scope(actors, targets))
         if targets is not None:
@@ -312,7 +314,7 @@ class _Reader:
         if action.before and not before:
             own = replace(own, check=own.check.doubting(action.before))
         earlier = [before] if before else []
-        times = own.check.at("times").formula(action.times, self.scope(actors), after=earlier)
+        times = own.check.at("times").formula(action.times, self.scope(actors), after=earlier, reached=own.reached)
         do = own.lines("do", action.do, aimed, earlier)
         every = bool(target and target.every)
         return ActionFormulas(name, when, action.free, among, where, score, way == "highest", every, before, times, do)

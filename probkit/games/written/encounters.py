@@ -18,7 +18,7 @@ from probkit.engine.processes.encounters import TIMES, Action, Encounter, Target
 from probkit.engine.processes.model import PASS, Move
 from probkit.engine.processes.sides import ME, RUN, TARGET, Among, Sides
 from probkit.games.written.moves import FormulaReading, move_of
-from probkit.notation.formulas import Formula, Scope, compile_formulas, read_formula
+from probkit.notation.formulas import Formula, Scope, compile_formulas
 from probkit.notation.formulas.members import Cast, shared_column
 from probkit.notation.formulas.scripts import Part, Script
 from probkit.study.tables import Kind
@@ -183,6 +183,21 @@ class Staged:
                 raise InputError("this may not roll dice, nor read a rule or a field that does.")
         return FormulaReading(compiled, key)
 
+    def _conditions(self, key: str, formula: Formula | None) -> list[FormulaReading] | None:
+        """The parts of a test that ``and`` joins, so that a costly one is read in few rows. None if it never holds."""
+        if formula is None:
+            return []
+        forms = [formula.form]
+        if [line.kind for line in formula.form.parts] == ["and"]:
+            forms = [formula.form._replace(parts=(part,)) for part in formula.form.parts[0].parts]
+        conditions = []
+        for form in forms:
+            condition = self._reading(key, replace(formula, form=form))
+            if not condition or condition.is_never_true:
+                return None
+            conditions.append(condition)
+        return conditions
+
     def _turn(self) -> tuple[Move, Move, list[Action], Move, list[str]]:
         """Its rolls, ``turn_start``, the actions, ``turn_end``, and the columns that last for the turn."""
         script = Script(self.cast, self.scope)
@@ -197,9 +212,9 @@ class Staged:
         added = []
         for action in self.formulas.actions:
             place = f"actions: {action.name}"
-            when = self._reading(f"{place}: when", action.when)
-            if not (when and when.is_never_true):
-                before = add(f"{place}: before", action.before, {TIMES: action.times or _once()})
+            when = self._conditions(f"{place}: when", action.when)
+            if when is not None:
+                before = add(f"{place}: before", action.before, {TIMES: action.times} if action.times else None)
                 roles = ("me", "target") if action.among else ("me",)
                 add(
                     f"{place}: do", action.do, roles=roles, apart=action.among not in ("allies", "fallen"), goes_on=True
@@ -232,11 +247,6 @@ class Staged:
         where = self._reading(f"{place}: where", action.where, ("me", "target"))
         score = self._reading(f"{place}: {'highest' if action.highest else 'lowest'}", action.score, ("me", "target"))
         return Target(action.among, where, score, action.highest, action.every)
-
-
-@functools.cache
-def _once() -> Formula:
-    return read_formula("1")
 
 
 def _noted(parts: Sequence[Part]) -> set[str]:

@@ -93,12 +93,14 @@ def read_formula(
     result: bool = True,
     pool: bool = False,
     after: Sequence[Formula] = (),
+    reached: bool = True,
     warn: Callable[[str], None] = warn,
 ) -> Formula:
     """Check a formula, and ``warn`` of what is doubtful in it.
 
     In a ``test``, = always compares. Without ``result`` it is lines that set names. The result of a ``pool``
-    is not added up. It may read the names that the formulas it comes ``after`` have set.
+    is not added up. It may read the names that the formulas it comes ``after`` have set. One that is not
+    ``reached`` with these rules is checked like a branch that is not taken.
     """
     checked = read_tree(text, test=test) if isinstance(text, str) else text
     form = checked.tree
@@ -107,6 +109,8 @@ def read_formula(
     if test and form.parts:
         refuse_explosion_as_test(form.parts[-1])
     translator = Translator(_LANGUAGE, scope or Scope(), checking=True)
+    if not reached:
+        translator.guard = translator.builder.number(0)
     for earlier in after:
         translator.lines(earlier.form, translator.top, gives=False)
     translator.reads.clear()

@@ -70,7 +70,11 @@ class Script:
             outputs = {place.columns[name]: output(translator, name) for name in changed}
             outputs |= {column: output(translator, formula) for column, formula in (results or {}).items()}
             for name, value in translator.top.own.items() if noting else ():
-                if name not in every_name and value is not before.get(name) and not value.thing:
+                if (
+                    name not in every_name
+                    and value is not before.get(name)
+                    and (not value.thing or value.thing.is_number)
+                ):
                     outputs[noting + translator.spelled.get(name, name)] = output(translator, name)
         self._outputs.append(outputs)
         self._known_warnings.update(*(one.warnings for one in (lines, *(results or {}).values()) if one))

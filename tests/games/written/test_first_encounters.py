@@ -149,15 +149,41 @@ def test_varied_rows_by_round_are_averaged_only_over_the_same_rounds():
 
 
 def test_a_trace_tells_who_did_what_to_whom():
-    keys = {"sides": {"party": ["Mage"], "foes": {"Rat": 2}}, "shared": {"clock": 0}, "step": "clock = clock + 1"}
-    assert figures(keys | hit(target={"among": "enemies", "lowest": "target.hp"}), trace=True)["trace"].tolist()[
-        -7:
-    ] == [
+    keys = {"sides": {"party": ["Mage"], "foes": {"Rat": 2}}} | hit(target={"among": "enemies", "lowest": "target.hp"})
+    assert figures(keys, trace=True)["trace"].tolist()[-8:] == [
         "Round 1",
         "  Mage takes the action “hit”.",
-        "    On Rat 1: hp of Rat 1 goes from 1 to 0; Rat 1 is out.",
+        "    On Rat 1: hp goes from 1 to 0; Rat 1 is out.",
         "  Rat 2 takes the action “hit”.",
-        "    On Mage: hp of Mage goes from 1 to 0; Mage is out.",
+        "    On Mage: hp goes from 1 to 0; Mage is out.",
         "Not won by party. Rounds begun: 1.",
+        "  It ends because a side has nobody in.",
         "  Still in: Rat 2",
     ]
+
+
+@pytest.mark.parametrize(
+    ("keys", "line"),
+    [
+        ({"rounds": 1}, "  It ends because its rounds have run out."),
+        ({"until": "total(foes.hp) < 3"}, "  It ends because until holds: total(foes.hp) < 3"),
+        ({"after": "first"}, "  It is not played, because the encounter before it was not won."),
+        (hit(do="harm = me.damage; target.hp = target.hp - harm"), "    On Knight: harm = 1; hp goes from 2 to 1."),
+    ],
+)
+def test_a_trace_tells_what_was_rolled_and_why_it_ends(keys, line):
+    assert line in table("g e", study(keys, first=FIGHT | {"rounds": 1}), trace=True)["trace"].tolist()
+
+
+def test_an_action_that_the_rules_switch_off_may_hold_a_die_without_sides():
+    helped = HIT | {"when": 'me.side == "party" and helper > 0', "do": "target.hp = target.hp - 2 - d(helper)"}
+    fight = FIGHT | {"actions": {"helped": helped, "hit": HIT}}
+    game = {"rules": {"helper": 0}, "data": DATA, "encounters": {"e": fight}}
+    assert table("g e", Study(games={"g": game}), vary={"helper": [0, 4]})["win"].tolist() == [0.75, 1]
+
+
+def test_foes_that_are_sure_to_lose_are_ranked_by_the_harm_they_do():
+    sides = {"party": ["Knight", "Mage"], "foes": ["foe"]}
+    start = {"hp": 'if me.name == "Knight" then 9 else me.health'}
+    rows = figures({"inputs": {"foe": ["monsters.Ogre", "monsters.Rat"]}, "sides": sides, "start": start}, sort="win")
+    assert rows[["win", "any_out"]].to_numpy().tolist() == [[1, 0], [1, 0.25]]
