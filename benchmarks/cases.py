@@ -304,7 +304,7 @@ _ENCOUNTERS = {
 _COMMANDS = {
     "help": _command("--help", share=0.6),
     "odds": _command("herz odds", share=2),
-    "findings": _command("findings", share=8),
+    "findings": _command("findings", share=10),
     "report": _command("report", "--out", "report", share=20),
     "tune": Case(
         "1,000 `tune` combinations",
