@@ -32,7 +32,7 @@ class Case(NamedTuple):
     rows: tuple[Row, ...]  # those compared, in order
     tally: tuple[int, int] = (0, 0)  # for a choice: in how many cases it is the worse one, and of how many
     who: str = ""  # a character of the study who rolls these dice
-    met: bool = True  # whether it comes up in what the study's characters do
+    met: bool = True  # whether it presses, as what the study's characters meet does. Other cases come later.
     broken: bool = False  # whether the rules contradict themselves here, which nobody can have meant
     of_means: bool = False  # whether its size is a share of a mean, which is no match for a gap between chances
     idle: bool = False  # it has the form of a problem, but tells nothing: a jump across a gap in the inputs, say

@@ -6,14 +6,13 @@ from typing import NamedTuple
 from probkit.balance.cures import findings_under
 from probkit.balance.effects import Effects, effects_of, gauges_in
 from probkit.balance.listing import Finding
+from probkit.balance.measuring import Changes
 from probkit.balance.objections import objection
 from probkit.balance.sentences import change_in_words
 from probkit.balance.survey import Change, Survey
 from probkit.balance.target_cures import fewest_changes
 from probkit.base import limits
 from probkit.base.errors import gathered_warnings
-
-Changes = tuple[Change, ...]
 
 
 class Prescribed(NamedTuple):

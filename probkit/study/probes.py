@@ -12,7 +12,8 @@ def position_of(value: object) -> float | None:
     """Where a value stands on a scale: a number, or the size of a die such as d8."""
     if isinstance(value, int | float) and not isinstance(value, bool):
         return value
-    return int(match[1]) if (match := re.fullmatch(r"[dw](\d+)", str(value), re.IGNORECASE)) else None
+    die = re.fullmatch(r"[dw](\d+)", str(value), re.IGNORECASE)
+    return int(die[1]) if die else None
 
 
 def are_neighbours(first: object, second: object) -> bool:

@@ -6,12 +6,13 @@ import shlex
 
 import pytest
 
-from probkit import ProbkitWarning, compare, findings, load_study, targets, write_report
+from probkit import ProbkitWarning, Target, compare, findings, load_study, targets, write_report
 from probkit.balance.findings import findings_in
 from probkit.balance.listing import listing_of
+from probkit.balance.objections import objection
 from probkit.balance.prescription import prescription_for
 from probkit.balance.searching import searches_in
-from probkit.balance.survey import Survey
+from probkit.balance.survey import Change, Survey
 from probkit.study.model import games_in
 from probkit.study.overrides import with_rules
 from probkit.study.starter import starter_text, starters
@@ -76,8 +77,10 @@ def test_the_line_printed_on_page_one_is_what_to_type(study_from, tmp_path):
         ("refused_result=own+(own>=4)", "herz.assist.inversion.refused", ["refused"]),
     ],
 )
-def test_a_penalty_that_helps_is_a_contradiction(rule, id, figures):
-    study = with_rules(load_study(), [rule])
+def test_a_penalty_that_helps_is_a_contradiction_and_no_cure(rule, id, figures):
+    plain = load_study()
+    assert "brings a contradiction" in objection(Survey(plain, games_in(plain)), Change("herz", *rule.split("=", 1)))
+    study = with_rules(plain, [rule])
     found = findings_in(Survey(study, games_in(study)), every=True, cures=False, only=[id]).query("id == @id")
     assert set(found.verdict) == {"broken"}
     assert any(all(figure in message for figure in figures) for message in found.message)
@@ -211,3 +214,21 @@ def test_a_study_that_could_not_be_searched_gets_no_all_clear(study_from):
 def test_setting_a_cause_aside_covers_wherever_it_shows():
     study = load_study().replace(intended=["herz.odds.inversion"])
     assert set(uncured(study, only=["herz odds", "herz contest", "herz strength"]).kind) == {"spiral", "dominated"}
+
+
+@pytest.mark.parametrize(
+    ("starter", "id", "is_listed"),
+    [
+        ("trait", "traits.check.inversion", True),
+        ("trait", "traits.check.cliff", False),
+        ("pool", "pools.test.plateau.low", False),
+        ("qin", "my_qin.odds.plateau.high", True),
+    ],
+)
+def test_a_released_id_works_in_intended_and_in_a_target(study_from, starter, id, is_listed):
+    """Even one that is no longer listed. A warning would fail this test."""
+    gone = Target("Gone", table="findings", where={"id": id}, column="cases", between=[0, 0])
+    study = study_from(starter_text(starter)).replace(targets=[gone])
+    assert targets(study, cures=False).met.item() != is_listed
+    assert targets(study.replace(intended=[id]), cures=False).met.item()
+    assert id not in set(findings(study.replace(intended=[id])).id)

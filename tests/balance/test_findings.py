@@ -158,6 +158,11 @@ def test_a_scenes_own_habit_is_no_fault_of_the_game(found):
     assert "trap" not in set(found[found.table == "herz scene"].kind)
 
 
+def test_a_weak_link_that_comes_from_a_habit_is_only_noted(found):
+    assert "herz.scene.weak_link" not in found.index
+    assert "gone with best play: “Fighter is the party's weak link”" in " ".join(found.attrs["probkit"]["notes"])
+
+
 def test_the_best_build_agrees_with_the_table_of_scenes(found):
     swapped = herz.Character("Swapped", body="d10", psyche="d4", herz=3)
     win = herz.scene(character=["Fighter", "Mage", swapped]).set_index(["scene", "character"]).win

@@ -13,7 +13,11 @@ from probkit.games.herz.rules.settings import Pair
 from probkit.tables.frames import about_table
 from probkit.tables.phrases import case_text
 
-_ODDS, _HELP, _REROLL, _CONTEST, _STRENGTH = "herz odds", "herz assist", "herz reroll", "herz contest", "herz strength"
+_ODDS = "herz odds"
+_HELP = "herz assist"
+_REROLL = "herz reroll"
+_CONTEST = "herz contest"
+_STRENGTH = "herz strength"
 _LARGER_DIE = "a larger die does worse"  # a root that shows in checks, contests and a strength that steps up
 
 # The changes to try, by table and by kind or helpful penalty: a setting, its value, and the phrase that says it.
@@ -66,9 +70,11 @@ def _among_characters(
 
 def _odds_cases(survey: Survey) -> Iterator[Case]:
     """Unusual dice that a character has are no steps of the usual ones, but a condition can hit them too."""
-    game, cases = survey.study.herz, probed(_ODDS, survey)
+    game = survey.study.herz
+    cases = probed(_ODDS, survey)
     usual = {row["dice"] for row in survey.rows(survey.table(_ODDS))}
-    if unusual := [pair for pair in _rollers(game) if pair not in usual]:
+    unusual = [pair for pair in _rollers(game) if pair not in usual]
+    if unusual:
         cases += [case for case in probed(_ODDS, survey, {"dice": unusual}) if "*" in case.rows[-1]["dice"]]
     return _among_characters(cases, game)
 
@@ -93,7 +99,8 @@ def _harmful_help(survey: Survey) -> Iterator[Case]:
 def _reroll_cases(survey: Survey) -> Iterator[Case]:
     game = survey.study.herz
     scenes = [*game.scenes, *(scene for adventure in game.adventures for scene in adventure.scenes_with_habits)]
-    goals, herz = {scene.reroll_below for scene in scenes}, {who.name: who.herz for who in game.characters}
+    goals = {scene.reroll_below for scene in scenes}
+    herz = {who.name: who.herz for who in game.characters}
     for case in _among_characters(probed(_REROLL, survey), game, lambda case: case.rows[0]["goal"] in goals):
         can_pay = case.rows[-1]["herz"] <= herz.get(case.who, 0)
         yield case if can_pay else case._replace(who="", met=False)
@@ -101,7 +108,8 @@ def _reroll_cases(survey: Survey) -> Iterator[Case]:
 
 def _strength_cases(survey: Survey) -> Iterator[Case]:
     """The table gives each use one Herz. Here both are paid for, and the one that costs less is never the loser."""
-    game, paid = survey.study.herz, survey
+    game = survey.study.herz
+    paid = survey
     costs = {"reroll": game.rules.reroll_cost, "strength": game.rules.strength_cost}
     for use, cost in costs.items():
         paid = paid.under(Change("herz", f"{use}_cost", "1")) if cost > 1 else paid
@@ -117,8 +125,9 @@ def _strength_cases(survey: Survey) -> Iterator[Case]:
 
 
 def _tell(table: str, survey: Survey, case: Case) -> Telling:
-    about, words = about_table(survey.table(table), survey.study), survey.words
-    first, last = case.rows[0], case.rows[-1]
+    about = about_table(survey.table(table), survey.study)
+    words = survey.words
+    first, *_, last = case.rows
     keys = {key: case_text(about, key, first, words) for key in about.keys}
     roller = words("detail.roller", who=case.who, dice=keys["dice"]) if case.who else keys["dice"]
     tell = functools.partial(told, about, case, words, roller=roller, **keys)

@@ -18,7 +18,8 @@ from probkit.study.addresses import name_part
 from probkit.study.tables import Row
 from probkit.tables.frames import about_table
 
-_SCENE, _ADVENTURE = "herz scene", "herz adventure"
+_SCENE = "herz scene"
+_ADVENTURE = "herz adventure"
 BEHIND = 0.1  # a weak link is this far behind the next character, and the worse build behind the better
 MORE_CONDITIONS = 1.0  # or a weak link ends an adventure with this many more conditions, on average
 PLAINLY = 0.05  # the best base emotion adds this much to the chance to win
@@ -35,7 +36,8 @@ def _weak_in_scenes(survey: Survey) -> Iterator[Case]:
     for weakest, second, *_ in scenes:
         who = weakest["character"]
         always = all(not gap(line[0], row, "win") for line in scenes for row in line if row["character"] == who)
-        if always and (behind := gap(weakest, second, "win")) >= BEHIND:
+        behind = gap(weakest, second, "win")
+        if always and behind >= BEHIND:
             yield Case("weak_link", None, behind, "character", "win", (second, weakest), who=who)
 
 
@@ -45,10 +47,12 @@ def _weak_in_adventures(survey: Survey) -> Iterator[Case]:
     lines = [line for line in lines_along("character", survey.rows(table), table.keys) if len(line) > 1]
     for _, own in itertools.groupby(lines, lambda line: line[0]["adventure"]):
         scenes = list(own)
-        pairs = [pair for line in scenes if gap(*(pair := _highest_two(line, "out")), "out") >= BEHIND]
+        most_out = (_highest_two(line, "out") for line in scenes)
+        pairs = [pair for pair in most_out if gap(*pair, "out") >= BEHIND]
         for pair in pairs:
             yield Case("weak_link", "out", gap(*pair, "out"), "character", "out", pair, who=pair[1]["character"])
-        pair, column = _highest_two(scenes[-1], "mean_conditions"), "mean_conditions"
+        column = "mean_conditions"
+        pair = _highest_two(scenes[-1], column)
         if not pairs and gap(*pair, column) >= MORE_CONDITIONS:
             size = relative_gap(*pair, column)
             yield Case("weak_link", "conditions", size, "character", column, pair, who=pair[1]["character"])
@@ -152,7 +156,8 @@ def _emotions_in_adventures(survey: Survey) -> Iterator[Case]:
             if float(best["win_all"]) - float(rough["win_all"]) < PLAINLY - _DOUBT:
                 continue
             for own, row in zip(last_row(survey, adventure), _picking(survey, adventure, best["base"]), strict=False):
-                if (lead := gap(own, row, "win_all")) >= PLAINLY:
+                lead = gap(own, row, "win_all")
+                if lead >= PLAINLY:
                     yield Case("dominant", "emotion", lead, "character", "win_all", (row, own))
 
 
@@ -183,10 +188,12 @@ def _character(survey: Survey, name: str) -> Character:
 
 
 def _stronger_character(survey: Survey, case: Case) -> Iterator[Cure]:
-    who, words = _character(survey, case.who), survey.words
+    who = _character(survey, case.who)
+    words = survey.words
     path = f"characters.{name_part(who.name)}"
     for trait in ("body", "psyche"):
-        if (sides := who.attributes[trait] + 2) <= ATTRIBUTE_DICE[-1]:
+        sides = who.attributes[trait] + 2
+        if sides <= ATTRIBUTE_DICE[-1]:
             advice = words("cure.larger_trait", who=who.name, die=_die(sides, words), trait=words.term("trait", trait))
             yield Cure(Change("herz", f"{path}.{trait}", f"d{sides}"), advice)
     herz = min(who.herz + _MORE_HERZ, HERZ_LIMIT.most)
@@ -223,7 +230,8 @@ def _helps_at_a_glance(cases: Callable[[Survey], Iterable[Case]], survey: Survey
 
 
 def _tell(table: str, survey: Survey, case: Case) -> Telling:
-    words, (first, last) = survey.words, case.rows
+    words = survey.words
+    first, last = case.rows
     blanks: Row = {key: first[key] for key in ("scene", "adventure") if key in first}
     if case.kind == "dominant":
         blanks["case"] = words("format.comma").join(filter(None, [first.get("adventure") or first["scene"], case.who]))
@@ -235,7 +243,8 @@ def _tell(table: str, survey: Survey, case: Case) -> Telling:
         blanks["first"] = words.term("trait", first["base"])
         blanks["last"] = words.term("trait", last["base"]) if "base" in last else words("detail.own_picks")
     else:
-        phrase, trait = f"build_{place}", str(case.cause).removeprefix("build_")
+        phrase = f"build_{place}"
+        trait = str(case.cause).removeprefix("build_")
         other = "body" if trait == "psyche" else "psyche"
         blanks |= {"first": words.term("trait", trait), "last": words.term("trait", other)}
         if case.who:

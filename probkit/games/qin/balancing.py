@@ -14,7 +14,8 @@ from probkit.study.tables import Options
 from probkit.tables.frames import about_table
 from probkit.tables.phrases import case_text
 
-_ODDS, _CHI = "qin odds", "qin chi"
+_ODDS = "qin odds"
+_CHI = "qin chi"
 _EQUAL_RUNGS = "characters"  # the cause of a plateau at a bonus that a character has
 _OUTSIDE = "grid"  # that of any other plateau in a study with characters
 
@@ -24,7 +25,8 @@ def _bonuses(game: Game) -> dict[int, str]:
     steps = [step for chain in game.chains for step in chain.steps if step.aspect]
     found: dict[int, str] = {}
     for who in game.characters:
-        aspects, best_skill = [level for _, level in who.aspects], max((level for _, level in who.skills), default=0)
+        aspects = [level for _, level in who.aspects]
+        best_skill = max((level for _, level in who.skills), default=0)
         for bonus in [who.bonus(step) for step in steps] or [*aspects, *(level + best_skill for level in aspects)]:
             found.setdefault(bonus, who.name)
     return found
@@ -58,7 +60,8 @@ def _margin_cases(survey: Survey) -> Iterator[Case]:
     for line in lines_along("st", [row for row in rows if row["success"]], table.keys):
         *easier, hardest = line
         for row in easier:
-            if (rise := relative_gap(row, hardest, "mean_margin")) >= SLIGHT:
+            rise = relative_gap(row, hardest, "mean_margin")
+            if rise >= SLIGHT:
                 who = faced.get((row["bonus"], row["st"])) or bonuses.get(row["bonus"], "")
                 met = (row["bonus"], row["st"]) in faced if faced else bool(who) or not bonuses
                 case = Case("inversion", "margin", rise, "st", "mean_margin", (row, hardest), who=who, met=met)
@@ -77,7 +80,7 @@ def _ladder_cures(survey: Survey, case: Case) -> Iterator[Cure]:
     words = survey.words
     ladder = survey.study.qin.rules.ladder
     if case.kind == "cliff":
-        low, high = case.rows[0]["st"], case.rows[-1]["st"]
+        low, high = (row["st"] for row in case.rows)
         for position, (name, st) in enumerate(ladder, 1):
             if st in (low, high) and high - low > 1:
                 new = st + 1 if st == low else st - 1
@@ -88,7 +91,8 @@ def _ladder_cures(survey: Survey, case: Case) -> Iterator[Cure]:
 
 
 def _tell_odds(survey: Survey, case: Case) -> Telling:
-    about, words = about_table(survey.table(_ODDS), survey.study), survey.words
+    about = about_table(survey.table(_ODDS), survey.study)
+    words = survey.words
     if case.key != "st" or (case.kind == "inversion" and case.cause != "margin"):
         return told(about, case, words)
     bonus = case_text(about, "bonus", case.rows[0], words)

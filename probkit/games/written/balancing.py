@@ -62,8 +62,11 @@ def _rows_of(table: Table) -> EncounterRows:
 
 
 def _played(survey: Survey, table: Table, row: Row, **options: object) -> list[Row]:
-    """With the inputs of one row. There are none if it would never end, as it may not where somebody passes."""
-    return survey.rows_if_any(table, {key: [row[key]] for key in _rows_of(table).inputs} | options)
+    """With the inputs of one row. Where somebody passes, it may be too large to be exact, or never end at all."""
+    asked = {key: [row[key]] for key in _rows_of(table).inputs} | options
+    rows = survey.rows_if_any(table, asked)
+    glance = survey.at_a_glance(table)
+    return rows if rows or glance is survey else glance.rows_if_any(table, asked)
 
 
 # A weak link
