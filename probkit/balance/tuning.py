@@ -23,7 +23,7 @@ from probkit.base.progress import progress
 from probkit.base.readers import fold
 from probkit.engine.running.method import Method, Rng
 from probkit.engine.running.workers import Workers, read_workers, run_tasks
-from probkit.language import Words
+from probkit.language import Words, read_language
 from probkit.study.addresses import Address, address, at
 from probkit.study.data import typed_field
 from probkit.study.model import Study, games_in
@@ -67,6 +67,7 @@ def tune(
     workers: Workers = None,
     simulate: int | None = None,
     rng: Rng = None,
+    lang: str = "en",
 ) -> pd.DataFrame:
     """The fewest changes that meet all targets together.
 
@@ -80,6 +81,7 @@ def tune(
         workers: A number of processes, or any ``concurrent.futures.Executor``.
         simulate: Trials for what the study itself may simulate, in place of its own number.
         rng: The seed for those. Every combination gets the same random numbers.
+        lang: The language of the notes on what a change does: "en", "de" or "th".
 
     Returns:
         A column for each changed or varied name, one for each target, and met. If no combination meets them all,
@@ -99,8 +101,9 @@ def tune(
     executor = read_workers(workers)
     selections(base)
     method = tools_method(simulate, rng)
+    words = Words(read_language(lang))
     if vary is None:
-        return _with_own_levers(base, replace(method, workers=executor))
+        return _with_own_levers(base, replace(method, workers=executor), words)
     axes = axes_of(base, vary)
     warn_of_overridden_rules(axes, plain, base)
     count = math.prod(len(axis.values) for axis in axes)
@@ -133,7 +136,7 @@ def tune(
         warn(f"{close:,} more may meet every target: their intervals reach outside. More trials would decide it.")
     if not found:
         warn("no combination meets every target. This is the nearest miss.")
-        notes += _beyond(base, method, axes, nearest[0])
+        notes += _beyond(base, method, axes, nearest[0], words)
     results_shown = sorted(found, key=lambda trial: trial.order) or nearest
     for trial in results_shown:
         for message in trial.warnings:
@@ -141,8 +144,8 @@ def tune(
     return _frame(base, [axis.name for axis in axes], results_shown, notes)
 
 
-def _with_own_levers(study: Study, method: Method) -> pd.DataFrame:
-    survey = Survey(study, games_in(study), method=method)
+def _with_own_levers(study: Study, method: Method, words: Words) -> pd.DataFrame:
+    survey = Survey(study, games_in(study), words, method)
     found = fewest_changes(survey)
     rules = found.rules_in(study)
     names = [change.name_in(study) for change in found.changes]
@@ -160,9 +163,8 @@ def _with_own_levers(study: Study, method: Method) -> pd.DataFrame:
     return _frame(study, names, [trial], list(filter(None, notes)))
 
 
-def _beyond(base: Study, method: Method, axes: Sequence[Axis], nearest: Trial) -> Iterator[str]:
+def _beyond(base: Study, method: Method, axes: Sequence[Axis], nearest: Trial, words: Words) -> Iterator[str]:
     """For each target that the nearest miss misses, how far any amount of each varied name would take it."""
-    words = Words()
     told: dict[str, list[str]] = {row["name"]: [] for row in nearest.results if not row["met"] and not undecided(row)}
     for axis in axes:
         others = [(one.place, value) for one, value in zip(axes, nearest.values, strict=True) if one is not axis]
@@ -171,7 +173,7 @@ def _beyond(base: Study, method: Method, axes: Sequence[Axis], nearest: Trial) -
             levers = [lever for lever in levers_in(study, axis.place.game) if _lies_in(lever, axis.place, study)]
             for gauge in gauges_of(study, method):
                 if gauge.target.name in told and gauge.is_missed:
-                    remark = how_far(Survey(study, games_in(study), method=method), gauge, levers)
+                    remark = how_far(Survey(study, games_in(study), words, method), gauge, levers)
                     told[gauge.target.name] += [remark] if remark else []
     for name, remarks in told.items():
         yield words("lever.of_target", target=name, remark=" ".join(remarks) or words("lever.none_helps"))

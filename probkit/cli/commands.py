@@ -103,7 +103,7 @@ def _options_of_the_table(parser: Parser, arguments: Arguments) -> list[Option]:
 def tune(parser: Parser, arguments: Arguments) -> int:
     parser.vary()
     parser.workers()
-    return int(not _balancing_tool(probkit.tune, parser, arguments, "vary", "workers")["met"].all())
+    return int(not _balancing_tool(probkit.tune, parser, arguments, "vary", "workers", "lang")["met"].all())
 
 
 def playtest(parser: Parser, arguments: Arguments) -> int:

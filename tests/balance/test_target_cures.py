@@ -150,6 +150,11 @@ def test_tune_changes_nothing_where_all_is_met_and_says_where_nothing_will_do():
     assert "levels off at 45.00 %" in found.attrs["probkit"]["notes"][0]
 
 
+def test_tune_speaks_the_language_asked_for():
+    found = tune(game({"a": 2}, aim=("d20 <= a", (0.15, 0.15))), lang="de")
+    assert "von 10,0" in found.attrs["probkit"]["notes"][0]
+
+
 def test_a_simulated_cure_is_confirmed_with_all_its_trials():
     """A glance cannot tell 47 % from 48 %, and only 48 % is surely in range."""
     study = game({"need": 45}, simulate=100_000, aim=("d100 <= need", (0.472, 0.52)))
