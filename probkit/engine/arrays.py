@@ -132,7 +132,7 @@ def histogram(lines: Sequence[Array], size: int) -> tuple[list[Array], Array]:
     return rows[::-1], counts[seen]
 
 
-def locate(known: Mapping[str, Array], count: int, sought: Mapping[str, Array], size: int) -> Array:
+def locate(known: Mapping[Any, Array], count: int, sought: Mapping[Any, Array], size: int) -> Array:
     """For each of ``size`` sought rows, its position among the ``count`` known ones, or -1."""
     numbers, examples = group(list(stack([known, sought]).values()), count + size)
     positions = np.full(len(examples), -1)

@@ -129,7 +129,7 @@ def _falling_picks(faces: int, dice: int) -> Array:
         lines.append(last_child[parent] - np.arange(len(parent), dtype=np.int32))
         parents.append(parent)
     picks = np.empty((dice, len(lines[-1])), np.int32)
-    ways = np.arange(picks.shape[1])
+    ways: Array = np.arange(picks.shape[1])
     for position in reversed(range(dice)):
         picks[position] = lines.pop()[ways]
         ways = parents.pop()[ways] if position else ways
