@@ -14,6 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from probkit.base import limits
 
+_UPLOADS = (limits.FILE_BYTES, limits.ROSTER_BYTES, limits.STAT_SHEET_BYTES, limits.LOG_BYTES)
 _FORM_BYTES = 10_000  # what a browser wraps round an upload
 _HEADERS = [
     (
@@ -58,7 +59,7 @@ class Guard:
         at_home = headers.getlist("host") == [self.host] and set(headers.getlist("origin")) <= {f"http://{self.host}"}
         if not at_home or not secrets.compare_digest(given.encode(errors="replace"), self.token.encode()):
             return PlainTextResponse("Open the address that `probkit app` printed, with its token.", 403)
-        most = max(limits.FILE_BYTES.most, limits.ROSTER_BYTES.most, limits.STAT_SHEET_BYTES.most)
+        most = max(limit.most for limit in _UPLOADS)
         if "transfer-encoding" in headers or int(headers.get("content-length", 0)) > most + _FORM_BYTES:
             return PlainTextResponse(f"An upload may have up to {most:,} bytes, and must state its length.", 413)
         return None

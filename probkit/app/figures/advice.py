@@ -20,7 +20,7 @@ from probkit.balance.levers import levers
 from probkit.balance.listing import Listing, listing_of
 from probkit.balance.measuring import gauges_of, results_of
 from probkit.balance.survey import Survey, games_covered
-from probkit.balance.target_cures import Prescription, cure_of, fewest_changes
+from probkit.balance.target_cures import Prescription, cure_of, fewest_changes, side_effects
 from probkit.balance.targets import targets_frame
 from probkit.base.errors import InputError, warn
 from probkit.base.readers import several
@@ -243,7 +243,8 @@ def _fewest_changes(survey: Survey, words: Words) -> Results:
     changes = _changes_in(found, study)
     headline = changes_text(changes, study, words) or words("app.as_it_stands")
     result = Result(changes, headline, all(verdict.met for verdict in verdicts), verdicts)
-    return Results([result], [with_labels(found.remark, study, words)])
+    notes = found.remark, side_effects(survey, found)
+    return Results([result], [with_labels(note, study, words) for note in notes if note])
 
 
 def _tuned(target: Target, about: About, row: Row, column: str, words: Words) -> Verdict:

@@ -50,7 +50,7 @@ def scratch(games: Games, formulas: Sequence[str], column: str, simulate: str, l
         ]
         rows += own
         notes += notes_of(about_of(frame), words)
-        summaries[formula] = _summary(own, words)
+        summaries[formula] = _summary(own, "≈" if about_of(frame).trials else "", words)
     if not rows:
         return Scratch(None, summaries, refusals)
     rows = _on_one_scale(rows)
@@ -78,14 +78,15 @@ def _odds(formula: str, simulate: str, lang: str) -> pd.DataFrame:
     return anydice(formula)
 
 
-def _summary(rows: Sequence[Row], words: Words) -> str:
+def _summary(rows: Sequence[Row], roughly: str, words: Words) -> str:
     """A line for each expression."""
     lines = {}
     for name, group in itertools.groupby(rows, lambda row: row["expression"]):
         chances = {row["value"]: row["chance"] for row in group}
         mean = sum(value * chance for value, chance in chances.items())
         variance = sum((value - mean) ** 2 * chance for value, chance in chances.items())
-        lines[name] = words("app.summary", mean=words.number(mean), sd=words.number(math.sqrt(variance)))
+        figures = {"mean": mean, "sd": math.sqrt(variance)}
+        lines[name] = words("app.summary", **{key: roughly + words.number(one) for key, one in figures.items()})
     return "\n".join(line if len(lines) == 1 else f"{name}: {line}" for name, line in lines.items())
 
 

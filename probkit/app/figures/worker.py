@@ -19,6 +19,7 @@ from probkit.base.progress import reported
 
 _GRACE = 0.3  # seconds in which a process may drop a job by itself, and so keep its imports and its caches
 _GLANCE = 0.02  # seconds between looks at whether a job is still wanted
+_PROGRESS_PAUSE = 0.3  # seconds before a job's progress is passed on, and between two such reports
 
 
 class Job(NamedTuple):
@@ -149,9 +150,14 @@ def _exchange(
         if not is_wanted():
             return True
 
+    reported_at = time.monotonic()
+
     def has_answered() -> bool:
+        nonlocal reported_at
         news = process.pipe.recv() if process.pipe.poll(_GLANCE) else None
-        if news is not None and is_wanted():
+        is_due = isinstance(news, Answer | FirstLook) or time.monotonic() > reported_at + _PROGRESS_PAUSE
+        if news is not None and is_due and is_wanted():
+            reported_at = time.monotonic()
             report(news)
         return isinstance(news, Answer)
 

@@ -30,6 +30,8 @@ def edited(text: str, games: Games, node: Node, action: str, value: Any) -> tupl
         return renamed(text, games, path, str(value)), (*path[:-1], fold(value))
     if node.is_name and action == "set":
         return renamed(text, games, path, str(value)), path
+    if path[-2:] == ("target", "among") and value == "":  # the action is aimed at nobody
+        return remove_value(text, path[:-1]), path
     if action == "remove" or (action == "set" and value == "" and node.removal != "remove"):
         return remove_value(text, path), path
     if action == "move" and node.place and isinstance(path[-1], int):

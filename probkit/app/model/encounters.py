@@ -1,7 +1,7 @@
 """What the controls of an encounter need beyond its record: the keys that it takes from another, and its members."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from probkit.app.model.reading import Path
@@ -15,6 +15,8 @@ from probkit.study.splices import OnOneLine
 _PARTY_SIZE = 4
 _HEROES = ("heroes", "party", "characters", "players", "pcs", "crew", "helden", "gruppe")  # names of data tables
 _HEALTH = ("health", "hp", "hit_points", "wounds", "life", "lp", "leben")
+_ATTACK = ("to_hit", "hit", "attack", "attack_bonus")
+_ARMOUR_CLASS = ("ac", "armor_class", "armour_class", "rk")  # plain armour may as well soak damage
 
 
 def taken_keys(data: Mapping[str, Any], study: Study) -> dict[Path, str]:
@@ -82,8 +84,7 @@ def new_encounter(game: object) -> Value:
     )
     everyones = set.intersection(*list(own_fields) or [set()])
     health = next((f"me.{name}" for name in _HEALTH if name in everyones), 10)
-    damage = "me.damage" if "damage" in everyones else "d6"
-    attack: Value = {"target": OnOneLine(among="enemies"), "do": f"target.hp = max(target.hp - {damage}, 0)"}
+    attack: Value = {"target": OnOneLine(among="enemies"), "do": _blow(everyones)}
     return {
         "sides": OnOneLine(party=party[:_PARTY_SIZE], foes=foes[-1:]),
         "start": OnOneLine(hp=health),
@@ -91,3 +92,12 @@ def new_encounter(game: object) -> Value:
         "simulate": 10_000,
         "actions": {"attack": attack},
     }
+
+
+def _blow(fields: Collection[str]) -> str:
+    """It always hits, unless the stats are those of a d20 game."""
+    damage = "me.damage" if "damage" in fields else "d6"
+    harm = f"target.hp = max(target.hp - {damage}, 0)"
+    bonus = next((name for name in _ATTACK if name in fields), None)
+    armour = next((name for name in _ARMOUR_CLASS if name in fields), None)
+    return f"if d20 + me.{bonus} >= target.{armour} then {harm}" if bonus and armour else harm

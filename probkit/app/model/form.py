@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import itertools
 import json
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -16,7 +17,7 @@ from probkit.app.model.wording import column_label, key_label, sentence, setting
 from probkit.base.errors import InputError
 from probkit.base.readers import Reader, Takes, fold, mapping_of, takes
 from probkit.base.records import Record, entries_of, facts_of, reader_of, record
-from probkit.games.written.records import KINDS, WrittenGame, WrittenTarget
+from probkit.games.written.records import KINDS, WrittenAction, WrittenEncounter, WrittenGame, WrittenTarget
 from probkit.language import Words, capital
 from probkit.study.addresses import at
 from probkit.study.games import Declaration, free_name
@@ -29,6 +30,11 @@ _SUMMARY_LETTERS = 80
 _MOST_BOXES = 7  # a longer list of numbers is typed in one
 _UNLISTED = ("name", "about")  # in the summary of a record
 _ORDERED = ("outcomes", "show", "figures", "choices", "actions", "sides")  # named entries whose order matters
+_FIRST_KEYS: dict[type, tuple[str, ...]] = {  # what a designer changes most, where the record does not begin with it
+    WrittenGame: ("rules", "data", "encounters", "rolls", "processes"),
+    WrittenEncounter: ("sides", "actions", "start", "out", "initiative"),
+    WrittenAction: ("when", "target", "do"),
+}
 
 
 @dataclass
@@ -107,6 +113,14 @@ def groups_around(path: Path, good: CheckedText | None) -> set[str]:
     return ids
 
 
+def groups_to_fill_in(data: object, path: Path) -> set[str]:
+    """The ids of the groups to open in a new entry: an encounter's sides, and its own actions."""
+    if path[2::2] != ("encounters",) or len(path) != 4:
+        return set()
+    inner = [(key, fold(name)) for key in ("sides", "actions") for name in lookup(data, (*path, key)) or ()]
+    return {node_id((*path, *steps)) for steps in [("sides",), ("actions",), *inner]}
+
+
 def _part_of(game: Declaration, path: Path) -> str:
     """House rules and rulings share a path, and are two groups."""
     settings = (game.settings.get(str(key)) for key in path[len(game.rules_path) :][:1])
@@ -174,9 +188,9 @@ class _Form:
         return self._group((game.name,), game.title_in(self.words), self._section(game))
 
     def _written(self, name: str) -> Node:
-        """A game in formulas. Its rules come first, as they are what balancing changes."""
+        """A game in formulas."""
         path = "games", fold(name)
-        fields = self._fields(path, WrittenGame, first=("rules", "data", "encounters", "rolls", "processes"))
+        fields = self._fields(path, WrittenGame)
         node = self._group(path, box_text(lookup(self.data, (*path, "title"))) or name, fields)
         return dataclasses.replace(node, removal="remove", key=name)
 
@@ -208,13 +222,14 @@ class _Form:
         )
         return node
 
-    def _fields(
-        self, path: Path, cls: type[Record], first: Sequence[str] = (), without: Collection[str] = ()
-    ) -> Iterator[Node]:
+    def _fields(self, path: Path, cls: type[Record], without: Collection[str] = ()) -> Iterator[Node]:
         known = entries_of(cls)
-        for key in dict.fromkeys([*first, *known]):
+        for key in dict.fromkeys([*_FIRST_KEYS.get(cls, ()), *known]):
             if key not in without:
-                yield self._field((*path, key), cls)
+                node = self._field((*path, key), cls)
+                if path[0] == "games" and self.words.has(f"key_help.{key}"):
+                    node.hint = self.words(f"key_help.{key}")
+                yield node
         yield from self._strays(path, known)
 
     def _field(self, path: Path, cls: type[Record]) -> Node:
@@ -278,7 +293,10 @@ class _Form:
             shown = (
                 box_text(value) for key, value in (raw or {}).items() if fold(key) not in _UNLISTED and _is_word(value)
             )
-            return self._group(path, label, self._fields(path, wanted.record), " · ".join(shown))
+            fields = self._fields(path, wanted.record)
+            if wanted.record is WrittenTarget and raw is None:  # its other keys only narrow the first
+                fields = itertools.islice(fields, 1)
+            return self._group(path, label, fields, " · ".join(shown))
         if wanted.kind == "list" and takes(wanted.item).record and isinstance(raw, list | None):
             return self._group(path, label, self._entries(path, wanted, raw or []), str(len(raw or ()) or ""))
         if wanted.kind == "mapping" and isinstance(raw, dict | None):
@@ -346,8 +364,8 @@ class _Form:
         names = takes(wanted.key).choices or Suggestions(self.data, self.study).names(path)
         free = [name for name in names if fold(name) not in map(fold, raw)]
         label = self.words("app.add_named" if takes(wanted.item).record else "app.add_valued")
-        if path[-1] == "sides":
-            label = self.words("app.add_named")
+        if path[0] == "games" and path[-1] in ("encounters", "sides", "actions"):
+            label = self.words(f"app.name_new_{path[-1]}")
         yield Node("add_named", path, label, self._first_value(path, raw), "add", choices=free, wanted=wanted)
 
     def _first_value(self, path: Path, raw: Mapping[str, object]) -> object:

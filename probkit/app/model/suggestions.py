@@ -31,6 +31,20 @@ def option_values(table: Table, name: str, study: Study) -> list[str]:
     return [f"d{one}" if name in table.dice and type(one) is int else str(getattr(one, "name", one)) for one in usual]
 
 
+def views_of(table: Table) -> list[str]:
+    """The switches that each give other rows, or one trial in words. Only one of them can be on."""
+    with_rows = [table.needs[key] for key in table.keys if key in table.needs]
+    with_trace = [option.name for option in table.options if table.trace and option.name == "trace"]
+    return list(dict.fromkeys([*with_rows, *with_trace]))
+
+
+def first_table(tables: Mapping[str, Table], study: Study) -> str:
+    """The one to open on. In a designer's own game, that is where their first target is."""
+    own = {fold(name): name for name, table in tables.items() if table.own}
+    aimed_at = [own[fold(target.table)] for target in study.targets if fold(target.table) in own]
+    return next(iter([*aimed_at, *tables]), "")
+
+
 @dataclass(frozen=True)
 class Suggestions:
     data: Mapping[str, Any]

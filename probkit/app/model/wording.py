@@ -26,7 +26,7 @@ _IN_THE_APP = {
     r"`probkit tune`": "Tune",
     r', as in --table "GAME TABLE"\. The study has: .*|, with --table\.': ", under Rolled on.",
     r"`probkit init` writes one to": "Open has studies to",
-    r": `probkit \w+ \w+ STUDY`": "",
+    r".* had no table, so it gets one to start from.*": "",
     r"^vary: ": "Vary a rule: ",
     r"^simulate: ": "Trials: ",
 }

@@ -121,7 +121,7 @@ class Findings:
             with box("heading"):
                 ui.label(words("question.findings"))
                 button(words("app.all_findings", count=len(rows)), lambda: self._session.show(tab="findings"))
-            notes([] if rows else found.notes)
+            notes([] if rows else found.notes[:1])
             for position, row in enumerate(rows[:_TOP_FINDINGS]):
                 with box("finding"):
                     ui.label(str(position + 1)).classes("rank")

@@ -93,7 +93,7 @@ const Control = {
           <option v-for="choice in node.choices" :key="choice" :value="choice">{{ choice }}</option>
         </select>
       </div>
-      <div v-else class="line" @mouseenter="form.hint = node.hint" @focusin="form.hint = node.hint">
+      <div v-else class="line" @mousemove="form.hint = node.hint" @focusin="form.hint = node.hint">
         <input v-if="newName !== null" ref="newName" v-model="newName" class="new-name" :aria-label="form.words.rename" spellcheck="false"
           @keydown.enter="rename" @keydown.esc="newName = null" @blur="rename">
         <button v-else-if="['group', 'data'].includes(kind)" type="button" class="head" :aria-expanded="kind === 'group' ? node.open : null"

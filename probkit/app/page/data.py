@@ -54,6 +54,7 @@ class DataPane:
                 self._picker = choice(words("app.data_table"), {}, None, self._pick)
                 button(words("app.new_data"), self.ask_for_a_table, "add")
                 self.uploader.opens_from(button(words("app.upload_sheet"), None, "upload"))
+                self._onward = button(words("app.to_encounters"), self._go_to_encounters, "arrow_forward")
             self._locked = ui.label(words("app.locked")).classes("warning")
             texts = {name: words(f"app.{name}") for name in _GRID_WORDS} | {"name": words("field.name")}
             self._cells = marked(_Cells(), words=texts, heard=0).on("act", self._act)
@@ -77,6 +78,7 @@ class DataPane:
         if titles != self._picker.options or self._picker.value != (node_id(session.data_table) or None):
             self._picker.set_options(titles, value=node_id(session.data_table) or None)
         self._picker.visible = bool(titles)
+        self._onward.visible = bool(titles)
         self._cells.visible = bool(titles)
         shown_now = session.data_table, session.draft.checked.source
         if titles and shown_now != self._drawn:
@@ -105,6 +107,9 @@ class DataPane:
             self._import(_FIRST_SHEET, name, path, quietly=True)
 
         ask_text(words("app.ask_table"), words("app.data_table"), "monsters", words, words("app.add"), make)
+
+    def _go_to_encounters(self) -> None:
+        self._session.reveal((*self._session.data_table[:2], "encounters"))
 
     def _ask_where(self, content: bytes, file_name: str) -> None:
         session = self._session

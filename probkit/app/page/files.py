@@ -59,10 +59,11 @@ class Files:
         with box("warning banner options") as self._banner:
             self._changed = ui.label()
             button(self._words("app.load_theirs"), self._load, look="outline")
+        self._banner.visible = False
         ui.timer(_WATCH, self._watch)
 
     def refresh(self) -> None:
-        self._banner.visible = self._has_changed_on_disk()
+        self._banner.visible = self._banner.visible and self._has_changed_on_disk()
         file = self._draft.home.file
         self._changed.text = self._words("app.changed_on_disk", file=file.name if file else "")
 
@@ -100,10 +101,12 @@ class Files:
     def _watch(self) -> None:
         """An outside edit is taken up at once where nothing is lost by that, unless it was just undone."""
         draft = self._draft
-        if self._has_changed_on_disk() and not draft.unsaved and not draft.can_redo and not self._banner.visible:
+        has_changed = self._has_changed_on_disk()
+        if has_changed and not draft.unsaved and not draft.can_redo and not self._banner.visible:
             self._load()
             tell(self._words("app.loaded", file=draft.home.file.name if draft.home.file else ""))
-        self.refresh()
+        else:
+            self._banner.visible = has_changed
 
     def _load(self) -> None:
         with refusals_told():

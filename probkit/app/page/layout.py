@@ -19,7 +19,7 @@ from probkit.app.page.session import Session
 from probkit.app.page.study import StudyPane
 from probkit.app.page.tables import TablesTab
 from probkit.app.page.tuning import TuningTab
-from probkit.app.page.widgets import box, button, icon_button, marked
+from probkit.app.page.widgets import Island, box, button, icon_button, marked
 from probkit.language import LANGUAGES, Words
 
 _TABS = ("tables", "findings", "levers", "tune", "changes", "playtest", "scratchpad")
@@ -90,6 +90,9 @@ class Page:
             self._panes.value = session.panes
             for part in self._parts():
                 part.refresh()
+            for name in _TABS:
+                if name not in (session.tab, "tune"):  # a search goes on until it is stopped
+                    self._shown_in[name][0].live.drop_if_outdated()
             self._study.refresh()
             self._files.refresh()
             self._told = {mistake.message for mistake in session.mistakes}
@@ -118,15 +121,15 @@ class Page:
         with marked(box("cut-off"), role="alert"):
             ui.label(words("app.cut_off"))
             button(words("app.study_copy"), None, "download", "outline").on("click", js_handler="downloadText")
-        with box("bar", "header"):
+        with Island(), box("bar", "header"):
             self._draw_bar()
-        with box("study"):
+        with Island(), box("study"):
             self._panes = ui.toggle({name: words(f"app.{name}") for name in _PANES}, value=session.panes)
             self._panes.props("dense no-caps unelevated").classes("panes")
             self._panes.on_value_change(lambda event: self._choose(panes=event.value))
             self._study = StudyPane(session)
             self._study.data.uploader.opens_from(self._files.sheet_item)
-        with box("results", "main"):
+        with Island(), box("results", "main"):
             self._draw_results()
 
     def _choose(self, **chosen: str) -> None:
@@ -182,7 +185,7 @@ class Page:
         self._downloads.live.place()
         self._no_figures = ui.label(words("app.no_figures")).classes("warning banner")
         self._targets = Targets(session)
-        with box("tab-bar"):
+        with Island(), box("tab-bar"):
             with ui.tabs().props("dense no-caps align=left active-color=primary") as self._tabs:
                 for name in _TABS:
                     ui.tab(name, words(f"app.tab_{name}")).props["ripple"] = False

@@ -8,7 +8,7 @@ from nicegui import ui
 from probkit.app.figures.worker import Answer, Job
 from probkit.app.model.wording import sentence
 from probkit.app.page.session import Session
-from probkit.app.page.widgets import box, button, marked
+from probkit.app.page.widgets import Island, box, button, marked
 
 State = Literal["fresh", "working", "refining", "old"]  # while it is refining, the figures are new but not final
 
@@ -47,6 +47,11 @@ class Live:
         """Whether its figures answer the question on the screen, though they may not be final."""
         return self._state()[0] in ("fresh", "refining")
 
+    @property
+    def answer(self) -> Any:
+        """Its figures, if they are current."""
+        return self._work.figures if self.current else None
+
     def place(self, name: str = "") -> ui.element:
         """Put its status line here, and return the box for its figures. It may stand in several places."""
         self._places.append(_Place(name or self._name, self._session, self._stop, self.start))
@@ -78,6 +83,12 @@ class Live:
 
     def forget(self) -> None:
         self._work.forget()
+
+    def drop_if_outdated(self) -> None:
+        """Work on the study as it was would only slow down what is on show."""
+        work = self._work
+        if self._of_study and work.running and work.job and work.job.arguments[0] != self._session.source:
+            work.forget()
 
     def mark(self, told: set[str]) -> None:
         """Bring the page up to date. Warnings that it has ``told`` elsewhere are left out, and these join them."""
@@ -132,8 +143,8 @@ class Live:
 
 class _Place:
     def __init__(self, name: str, session: Session, stop: Callable[[], None], again: Callable[[], None]) -> None:
-        with marked(box("live"), data_live=name) as self.frame:
-            with marked(box("status"), role="status") as self.status:
+        with Island(), marked(box("live"), data_live=name) as self.frame:
+            with Island(), marked(box("status"), role="status") as self.status:
                 self.message = ui.label()
                 self.bar = marked(ui.element("progress"), value=0, max=1)
                 self.stop = button(session.words("app.stop"), stop, "stop")

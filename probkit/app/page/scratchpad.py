@@ -45,6 +45,7 @@ class ScratchpadTab:
             self._draw(False)
         formulas = tuple(dict.fromkeys(filter(None, map(str.strip, session.formulas))))
         self.live.ask(scratch, formulas, session.formula_column, session.formula_trials, session.lang)
+        self._remark()
 
     def _redraw(self, formulas: list[str], focus_last: bool = False) -> None:
         self._session.formulas = formulas
@@ -74,11 +75,16 @@ class ScratchpadTab:
             icon_button(f"{session.words('app.remove')}: {label}", lambda: self._redraw(with_this()), "close")
             return typed, ui.label()
 
-    def _show(self, scratch: Scratch) -> None:
+    def _remark(self) -> None:
+        """Under each formula stands its mean or its mistake, but never that of what was typed before."""
+        scratch = self.live.answer or Scratch(None, {}, {})
         for typed, remark in self._boxes:
             formula = typed.value.strip()
             remark.text = sentence(scratch.refusals.get(formula, "")) or scratch.summaries.get(formula, "")
             remark.classes(replace="refusal" if formula in scratch.refusals else "note")
+
+    def _show(self, scratch: Scratch) -> None:
+        self._remark()
         view = scratch.view
         self._plot.visible = view is not None
         self._plot.show(view.chart.options if view and view.chart else None)

@@ -6,13 +6,13 @@ from typing import Any
 from nicegui import events, ui
 
 from probkit.app.model.edits import edited
-from probkit.app.model.form import Node, controls, node_id
+from probkit.app.model.form import Node, controls, groups_to_fill_in, node_id
 from probkit.app.model.reading import Mistake, Path
 from probkit.app.model.suggestions import table_moved_by
 from probkit.app.model.wording import sentence
 from probkit.app.page.data import DataPane
 from probkit.app.page.session import Session
-from probkit.app.page.widgets import box, marked, packed, tell
+from probkit.app.page.widgets import Island, box, marked, packed, tell
 from probkit.base.errors import InputError
 from probkit.study.editing import position_of
 
@@ -32,11 +32,11 @@ class StudyPane:
         self._pause: asyncio.TimerHandle | None = None
         self._marks: list[Mistake] = []
         self._edits = 0
-        with marked(box("controls-pane", "section"), aria_label=words("app.controls")):
+        with Island(), marked(box("controls-pane", "section"), aria_label=words("app.controls")):
             self._locked = ui.label(words("app.locked")).classes("warning")
             self._controls = marked(_Controls(), words={name: words(f"app.{name}") for name in _CONTROL_WORDS})
             marked(self._controls, intro=words("app.intro")).on("act", self._act)
-        with marked(box("text-pane", "section"), aria_label=words("app.text")):
+        with Island(), marked(box("text-pane", "section"), aria_label=words("app.text")):
             self._editor = ui.codemirror(
                 session.draft.text, language="TOML", theme="githubLight", line_wrapping=True, indent="  "
             )
@@ -106,6 +106,7 @@ class StudyPane:
             session.table = table
             session.choice_of(table).since = before
         if action == "add":
+            session.opened |= groups_to_fill_in(session.draft.checked.data, path)
             self._session.reveal(path, focus="=" not in str(event.args.get("value")))
         elif action == "move" and path != node.path:
             self._moved(node, path)

@@ -10,7 +10,7 @@ from probkit.app.figures import jobs
 from probkit.app.figures.jobs import Drawing, View
 from probkit.app.model.changes import trials_in_study, with_target, with_trials
 from probkit.app.model.form import games_by_interest
-from probkit.app.model.suggestions import option_values
+from probkit.app.model.suggestions import first_table, option_values, views_of
 from probkit.app.model.wording import key_label, sentence, spoken, table_title
 from probkit.app.page.live import Live
 from probkit.app.page.session import Choice, Session
@@ -48,7 +48,7 @@ class TablesTab:
         study = good and good.study
         tables = {one.name: one for game in (games_by_interest(good) if study else ()) for one in game.tables}
         if session.table not in tables:
-            session.table = next(iter(tables), "")
+            session.table = first_table(tables, session.study)
         if self._table != session.table:
             self._table = session.table
             self._redraws(self._chart_controls, "chart", None)
@@ -101,12 +101,20 @@ class TablesTab:
 
         given = dict(chosen.question.options)
         is_trace = table.trace and chosen.question.is_trace
+        views = views_of(table)
+
+        def set_view(view: str) -> None:
+            options = chosen.question.options
+            kept = [(name, value) for name, value in options if table.needs.get(name, name) not in views]
+            ask(options=(*kept, (view, True)) if view else tuple(kept))
+
+        if views:
+            labels = {"": words("app.overall")} | {name: key_label(name, words) for name in views}
+            choice(words("app.view"), labels, next(filter(given.get, views), ""), set_view).classes("view")
         for option in table.options:
-            switch = table.needs.get(option.name, option.name)
-            is_idle = (switch != option.name and not given.get(switch)) or (
-                is_trace and option.name in table.needs.values()
-            )
-            if given.get(option.name) or not is_idle:
+            switch = table.needs.get(option.name)
+            is_idle = switch and not given.get(switch) and not given.get(option.name)
+            if option.name not in views and not is_idle:
                 self._draw_option(table, option, study, given.get(option.name), set_option)
         if is_trace:
             button(words("app.play_another"), lambda: ask(seed=chosen.question.seed + 1), "casino", "outline")
@@ -190,9 +198,9 @@ class TablesTab:
             tell(session.words("app.no_target"), "warning")
             return
         where = dict(question.options) | {key: row[key] for key in about.keys}
-        name = ", ".join(
-            filter(None, [about.spoken(column, session.words), cases_text(about, about.keys, row, session.words)])
-        )
+        case = cases_text(about, about.keys, row, session.words)
+        figure = ", ".join(filter(None, [about.spoken(column, session.words), case]))
+        name = f"{about.title}: {figure}" if about.title else figure
         with refusals_told():
             text = session.draft.text
             if question.simulate:

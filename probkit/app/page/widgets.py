@@ -24,6 +24,10 @@ def box(classes: str = "", tag: str = "div") -> ui.element:
     return ui.element(tag).classes(classes)
 
 
+class Island(ui.element, component="island.js"):
+    """NiceGUI draws all of the nearest component again when an element changes. Without these, that is the page."""
+
+
 def marked(element: E, **attributes: object) -> E:
     """Set attributes or properties. The page is told only if one of them has changed."""
     named = {name.replace("_", "-"): value for name, value in attributes.items()}
@@ -125,6 +129,7 @@ class Uploader(ui.upload):
 
         super().__init__(auto_upload=True, max_file_size=limit.most, on_upload=received)
         self.on_rejected(lambda: tell(words("app.too_large", most=f"{limit.most:,}"), "negative"))
+        self.on("failed", lambda: tell(words("app.upload_failed"), "negative"), [])
         marked(self.classes("hidden"), data_upload=name)
 
     def opens_from(self, control: ui.element) -> None:
@@ -133,11 +138,12 @@ class Uploader(ui.upload):
 
 def tell_of_import(summary: str, remarks: Sequence[str], words: Words) -> None:
     """What was left out or assumed stays on the screen until it has been read."""
+    remarks = list(filter(None, map(sentence, remarks)))
     if not remarks:
         return tell(summary)
     with dialog(summary) as window:
         with box("remarks"):
-            notes([sentence(remark) for remark in remarks], "warning")
+            notes(remarks, "warning")
         with box("actions"):
             button(words("app.close"), window.close, look="filled").props("data-autofocus")
     return None
