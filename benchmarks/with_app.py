@@ -100,21 +100,17 @@ def _grid_of(study, data_table):
         yield page
 
 
-def _grid_cell(page, line):
-    return page.locator(f'.data-grid [row-index="{line}"] [col-id="1"]')
-
-
 @contextlib.contextmanager
 def changed_cell():
     """The goblins' health changes, while the app is still looking for the cures of the study as it was."""
-    from tests.support.browsing import figures, pick
+    from tests.support.browsing import cell, figures, pick
 
     with _grid_of((_DATA / "skirmish.toml").read_text(encoding="utf-8"), "Monsters") as page:
         pick(page, "Table", "The ambush")
         page.wait_for_selector('[data-live="table"] th:text("Goblins")')
         page.wait_for_selector(".target")
         before = figures(page, "table").locator("tbody").text_content()
-        _grid_cell(page, 1).click()
+        cell(page, 1, 1).click()
         page.keyboard.type("9")
 
         def change():
@@ -128,16 +124,18 @@ def changed_cell():
 @contextlib.contextmanager
 def typing(rows, fields):
     """Numbers go down a column as fast as the page takes them, until the last one shows."""
+    from tests.support.browsing import cell
+
     cells = ", ".join(f"field{field} = {field}" for field in range(fields))
     table = "".join(f"Row{row} = {{ {cells} }}\n" for row in range(rows))
     study = (_DATA / "app.toml").read_text(encoding="utf-8") + f"\n[games.dawn.data.things]\n{table}"
     with _grid_of(study, "Things") as page:
-        _grid_cell(page, 0).click()
+        cell(page, 0, 1).click()
         _wait_until_idle(page)
 
         def type_a_column():
             page.keyboard.type("123\n" * _TYPED_CELLS)
-            _grid_cell(page, _TYPED_CELLS - 1).get_by_text("123").wait_for()
+            cell(page, _TYPED_CELLS - 1, 1).get_by_text("123").wait_for()
             return []
 
         yield type_a_column

@@ -1,9 +1,11 @@
-"""One browser, one app and one page for all of the app's tests."""
+"""One browser, one app and one page for all of the app's tests. The app spawns its workers on every system."""
+
+import signal
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browsing import STUDY, app_in, chromium, open_study, row, watched_page
+from tests.support.browsing import STUDY, app_in, chromium, open_study, row, stop_in_mid_work, watched_page
 
 
 @pytest.fixture(scope="package")
@@ -17,22 +19,33 @@ def app(tmp_path_factory):
     """It starts where a designer has a random.py, and with a temporary folder too long for the name of a socket."""
     folder = tmp_path_factory.mktemp("app")
     (folder / "random.py").write_text("raise SystemExit('this is not the random that Python means')")
-    with app_in(folder, TMPDIR=str(tmp_path_factory.mktemp("long" * 30))) as running:
+    (folder / "first.toml").write_text(STUDY, encoding="utf-8")
+    with app_in(folder, "first.toml", TMPDIR=str(tmp_path_factory.mktemp("long" * 30))) as running:
         yield running
 
 
 @pytest.fixture(scope="package")
 def opened(browser, app):
-    return watched_page(browser, app.address)
+    """In the end the app is stopped by SIGTERM, and must not have printed a traceback in any test."""
+    page, trouble = watched_page(browser, app.address)
+    (app.folder / "first.toml").unlink()
+    yield page, trouble
+    open_study(page, app.folder, STUDY)
+    stop_in_mid_work(app, page, signal.SIGTERM)
 
 
 @pytest.fixture
-def page(opened, app):
-    """With the small study freshly opened."""
+def study():
+    """The text that a test begins with. One that needs another says so with ``with_study``."""
+    return STUDY
+
+
+@pytest.fixture
+def file(opened, app, study):
+    """The study's file, which is open on the page."""
     page, trouble = opened
-    open_study(page, STUDY)
-    expect(row(page, 0)).to_have_text(["0", "58.3 %", "41.7 %"])
-    yield page
+    page.keyboard.press("Escape")
+    yield open_study(page, app.folder, study)
     for file in app.folder.glob("*.toml"):
         file.unlink()
     seen = list(trouble)
@@ -41,11 +54,10 @@ def page(opened, app):
 
 
 @pytest.fixture
-def file(page, app):
-    """The same study, opened from its file."""
-    file = app.folder / "dawn.toml"
-    file.write_text(STUDY, encoding="utf-8")
-    page.get_by_role("button", name="Open", exact=True).click()
-    page.locator(".q-menu").get_by_text(file.name).click()
-    expect(page.locator(".file")).to_have_text(file.name)
-    return file
+def page(opened, file):
+    page, _ = opened
+    both = page.locator(".panes button", has_text="Both")
+    if both.get_attribute("aria-pressed") != "true":
+        both.click()
+    expect(row(page, 0).first).to_be_visible()
+    return page

@@ -11,41 +11,32 @@ from tests.support.browsing import (
     GOAL,
     PARTY,
     STUDY,
+    cell,
     control,
+    downloaded,
     enter,
     expect_text,
     figures,
     menu,
     needs_chromium,
     open_groups,
-    open_study,
     pick,
     press,
     row,
     tab,
     text_of,
     type_over,
+    type_without_figures,
     upload,
+    with_study,
 )
 
 pytestmark = needs_chromium
-FOLK = """
-[games.dawn.data.folk]
-Ada = { health = 9, damage = 1 }
-Bat = { health = 1, damage = 1 }
-Rat = { health = 1, damage = 1 }
-"""
 
 
 def add(page, path, typed):
     page.locator(f'[data-id="{path}:add"] input').fill(typed)
     page.keyboard.press("Enter")
-
-
-def downloaded(page, item):
-    with page.expect_download() as download:
-        menu(page, "Download", item)
-    return download.value
 
 
 def test_the_built_in_study_shows_figures_and_findings(page):
@@ -55,28 +46,37 @@ def test_the_built_in_study_shows_figures_and_findings(page):
     expect(page.locator('[data-live="table"] svg')).to_contain_text("disaster")
 
 
-def test_a_starter_opens_and_undo_brings_back_the_study(page):
+def test_a_starter_is_never_saved_over_the_open_file_and_undo_brings_back_the_study(page, app, file):
     menu(page, "Open", "A card draw")
     expect(page.locator('[data-live="table"] thead')).to_contain_text("Triumph")
-    page.get_by_role("button", name="Undo").click()
+    expect(page.locator(".file")).to_have_text("a study with no file yet")
+    starter = text_of(page)
+    page.keyboard.press("Control+s")
+    for name, refusal in ((file.stem, "exists already"), ("../out", "plain file name")):
+        page.get_by_label("File name").fill(name)
+        page.keyboard.press("Enter")
+        expect(page.locator(".question")).to_contain_text(refusal)
+    page.get_by_label("File name").fill("cards")
+    page.keyboard.press("Enter")
+    expect(page.locator(".file")).to_have_text("cards.toml")
+    assert (app.folder / "cards.toml").read_text(encoding="utf-8") == starter
+    assert file.read_text() == STUDY
+    press(page, "Undo")
     expect_text(page, STUDY)
+    expect(page.locator(".file")).to_have_text(file.name)
 
 
-def test_a_control_changes_the_text_the_figures_and_the_target(page):
+def test_controls_text_and_figures_follow_each_other_and_undo_covers_all(page):
+    expect(row(page, 0)).to_have_text(["0", "58.3 %", "41.7 %"])
     expect(page.locator(".target")).to_have_attribute("data-met", "no")
     control(page, GOAL).press("ArrowDown")
     expect(row(page, 0)).to_have_text(["0", "41.7 %", "58.3 %"])
     expect(page.locator(".target")).to_have_attribute("data-met", "yes")
     assert text_of(page) == STUDY.replace("goal = 8", "goal = 7")
-
-
-def test_the_text_changes_the_controls_and_undo_covers_both(page):
-    enter(page, GOAL, "9")
-    expect_text(page, "goal = 9")
-    type_over(page, "goal = 9", "goal = 12")
+    type_over(page, "goal = 7", "goal = 12")
     expect(control(page, GOAL)).to_have_value("12")
     expect(row(page, 0).nth(2)).to_have_text("2.8 %")
-    for key, goal in (("Control+z", "9"), ("Control+z", "8"), ("Control+Shift+z", "9"), ("Control+y", "12")):
+    for key, goal in (("Control+z", "7"), ("Control+z", "8"), ("Control+Shift+z", "7"), ("Control+y", "12")):
         page.keyboard.press(key)
         expect(control(page, GOAL)).to_have_value(goal)
         expect_text(page, f"goal = {goal} ")
@@ -110,8 +110,8 @@ def test_a_game_is_made_by_controls_alone(page):
     expect(row(page, 0)).to_have_text(["0", "91.7 %", "8.3 %"])  # a 6 and a 2
 
 
+@with_study(PARTY)
 def test_characters_and_scenes_have_controls_and_a_roster_comes_in(page):
-    open_study(page, PARTY)
     open_groups(page, "herz.characters", "herz.characters.0", "herz.scenes", "herz.scenes.0")
     control(page, "herz.scenes.0.emotion").select_option("blue")
     expect_text(page, 'name = "Door"\nemotion = "blue"')
@@ -128,40 +128,83 @@ def test_characters_and_scenes_have_controls_and_a_roster_comes_in(page):
     expect_text(page, "Cy", present=False)
 
 
-def test_an_encounter_is_built_by_controls_and_played(page):
-    open_study(page, STUDY.replace("[[targets]]", f"{FOLK}\n[[targets]]"))
-    fight = "games.dawn.encounters.fight"
-    open_groups(page, "games.dawn.encounters")
-    add(page, "games.dawn.encounters", "fight")
+def test_on_a_small_laptop_the_uploads_and_a_rosters_warnings_are_in_sight(page):
+    tab(page, "Changes")  # where nothing is worked out
+    press(page, "Open")
+    for item in page.locator(".q-menu").get_by_text("Upload").all():
+        expect(item).to_be_in_viewport(ratio=1)
+    page.keyboard.press("Escape")
+    names = "".join(f"Hero {number},d6,d6,\n" for number in range(20))
+    upload(page, "roster", "party.csv", f"name,body,psyche,herz\n{names}".encode())
+    expect(page.locator(".question")).to_contain_text("Hero 19")
+    expect(page.locator(".question")).to_be_in_viewport(ratio=1)
+    press(page, "Close")
+
+
+def test_from_a_sheet_to_a_tuned_encounter_that_is_reopened(page, app):
+    menu(page, "Open", "A blank game")
+    upload(page, "sheet", "Folk.csv", b"Name,Health,Damage\nAda,9,1\nBat,1,1\nRat,1,1\n")
+    press(page, "Bring it in")
+    press(page.locator(".data-pane"), "Encounters")
+    expect(page.get_by_label("Name a new encounter")).to_be_focused()
+    page.keyboard.type("fight\n")
+    expect(page.locator(".picker")).to_contain_text("Fight")
     expect(row(page, 0).first).to_contain_text("100.0 %")  # Ada strikes first, and the rat falls
-    open_groups(page, f"{fight}.sides", f"{fight}.sides.foes", f"{fight}.actions")
+    fight = "games.mine.encounters.fight"
+    enter(page, f"{fight}.simulate", "")
     enter(page, f"{fight}.sides.foes.rat", "2")
     page.locator(f'[data-id="{fight}.sides.foes:add"] select').select_option("Bat")
     expect_text(page, "foes = { Rat = 2, Bat = 1 }")
-    page.get_by_role("checkbox", name="By member").click()
-    expect(row(page, 0).nth(3)).to_contain_text("6.00")  # two bite her, and then one
-    page.get_by_role("checkbox", name="By member").click()
-    page.get_by_role("checkbox", name="By round").click()
-    expect(row(page, 2).nth(1)).to_contain_text("100.0 %")
-    page.get_by_role("checkbox", name="By round").click()
+    pick(page, "Show", "By round")
+    expect(row(page, 2)).to_have_text(["3", "100.0 %", "100.0 %"])
+    pick(page, "Show", "By member")
+    expect(row(page, 0).nth(3)).to_have_text("6.00")  # two bite her, and then one
+
+    row(page, 0).nth(3).dblclick()
+    expect(control(page, "targets.0.between")).to_be_focused()
+    page.keyboard.type("8")
+    page.keyboard.press("Tab")
+    page.keyboard.type("8.5\n")
+    expect(page.locator(".cure")).to_contain_text("Ada: Health = 11")
+    press(page.locator(".cure"), "Try this cure")
+    expect(cell(page, 0, 1)).to_have_text("11")
+    expect(page.locator(".target")).to_have_attribute("data-met", "yes")
+    cell(page, 0, 0).click()
+    page.keyboard.type("Eve\n")
+    expect_text(page, 'party = ["Eve"]')
+    expect_text(page, 'member = "Eve"')
+
+    page.keyboard.press("Control+s")
+    page.get_by_label("File name").press("Enter")
+    expect(page.locator(".file")).to_have_text("study.toml")
+    menu(page, "Open", "A blank game")
+    expect_text(page, "Eve", present=False)
+    menu(page, "Open", "study.toml")
+    expect(page.locator(".picker")).to_contain_text("Fight")  # where its target is
+    expect(page.locator(".target")).to_contain_text(re.compile("Fight: .*8.00"))
+
+    press(page, "Controls")
+    open_groups(page, "games.mine.encounters", fight, f"{fight}.actions")
     add(page, f"{fight}.actions", "wait")
     control(page, f"{fight}.actions.wait.when").fill('me.side == "foes"')
+    expect(page.locator(".hint")).to_contain_text("A test that must hold")
     control(page, f"{fight}.actions.wait.do").fill("me.hp = 1")
     press(page, "Move up: Wait")
-    page.get_by_role("checkbox", name="Play one").click()
-    expect(page.locator(".trace")).to_contain_text("takes the action “wait”")
-    told = {page.locator(".trace").inner_text()}
-    while len(told) < 2:  # Ada picks her target at random
-        press(page, "Play another")
-        told.add(figures(page, "table").locator(".trace").inner_text())
+    pick(page, "Show", "Play one")
+    expect(page.locator(".trace")).to_contain_text("“wait”")
+    first = figures(page, "table").locator(".trace").text_content()
+    press(page, "Play another")
+    expect(page.locator(".trace")).not_to_have_text(first)  # Eve picks her targets at random
+    press(page, "Save")
+    expect(page.locator(".unsaved")).to_be_hidden()
+    assert "me.hp = 1" in (app.folder / "study.toml").read_text(encoding="utf-8")
 
 
 def test_a_table_has_options_and_values_on_hover(page):
     page.locator('[data-live="table"] svg').hover()
     expect(page.locator(".tip")).to_have_text("bonus 1miss41.7 %hit58.3 %")
     page.get_by_label("Bonus", exact=True).fill("1..2")
-    page.keyboard.press("Enter")
-    page.keyboard.press("Escape")
+    page.keyboard.press("Tab")  # which keeps it, as Enter does
     expect(row(page, 1)).to_have_text(["2", "27.8 %", "72.2 %"])
     page.get_by_label("Vary a rule").fill("goal=10,11")
     page.keyboard.press("Enter")
@@ -178,12 +221,17 @@ def test_changes_show_against_the_pin(page):
     expect(row(page, 0, "changes").nth(5)).to_contain_text("16.7")
     expect(figures(page, "changes")).to_contain_text(re.compile("Goal: 8.*7"))
     expect(row(page, 0, "changes").first).to_have_text("dawn · Check")
+    type_over(page, "2d6 + bonus", "2d8 + bonus")
+    expect(page.locator(".difference").last).to_contain_text(re.compile("Formula: .*2d6.*2d8"))
 
 
 def test_a_finding_is_cured_or_set_aside(page):
     tab(page, "Findings")
     finding = page.locator(".finding.card", has_text="Inversion")
     expect(finding).to_contain_text(re.compile(r"Goal = 7.*removes the problem"))
+    press(finding, "Show the table")
+    expect(page.locator(".picker")).to_contain_text("Burst")
+    tab(page, "Findings")
     finding.get_by_role("button", name="Try this cure").click()
     expect(control(page, GOAL)).to_have_value("7")
     expect(finding).to_have_count(0)
@@ -198,15 +246,11 @@ def test_a_finding_is_cured_or_set_aside(page):
     expect(finding).to_have_count(1)
 
 
-def test_a_figure_becomes_a_target(page):
-    row(page, 1).nth(2).dblclick()
-    expect_text(page, 'where = { bonus = 1 }\ncolumn = "hit"\nbetween = ["53%", "63%"]')
-    expect(page.locator(".target").nth(1)).to_have_attribute("data-met", "yes")
-    enter(page, "targets.1.between", "60%")
-    expect(page.locator(".target").nth(1)).to_have_attribute("data-met", "no")
-
-
-def test_a_missed_target_offers_its_cure_and_tune_needs_no_ranges(page):
+def test_a_missed_target_has_levers_and_a_cure_and_tune_needs_no_ranges(page):
+    tab(page, "Levers")
+    expect(page.locator(".lever .step")).to_have_text(["7: +16.7", "9: -13.9"])
+    page.locator(".lever").click()
+    expect(control(page, GOAL)).to_be_focused()
     expect(page.locator(".cure")).to_contain_text(re.compile(r"Goal = 7 takes it from 41.7\s% to 58.3"))
     tab(page, "Tune")
     press(page, "Search")
@@ -214,13 +258,6 @@ def test_a_missed_target_offers_its_cure_and_tune_needs_no_ranges(page):
     press(page.locator(".cure"), "Try this cure")
     expect(control(page, GOAL)).to_have_value("7")
     expect(page.locator(".cure")).to_have_count(0)
-
-
-def test_a_lever_leads_to_its_control(page):
-    tab(page, "Levers")
-    expect(page.locator(".lever .step")).to_have_text(["7: +16.7", "9: -13.9"])
-    page.locator(".lever").click()
-    expect(control(page, GOAL)).to_be_focused()
 
 
 def test_a_playtest_log_is_held_against_the_rules(page):
@@ -260,6 +297,7 @@ def test_the_scratchpad_sets_formulas_side_by_side(page):
     ):
         page.get_by_role("button", name=way).click()
         expect(row(page, 2, "scratchpad")).to_have_text(["3", *chance])
+    expect(page.locator(".formula .note").first).to_contain_text("mean 2.50")
     page.get_by_role("button", name="Add a formula").click()
     page.get_by_label("Formula 3", exact=True).fill("1000000d6")
     expect(page.locator(".formula .refusal")).to_contain_text("the limit is 100,000")
@@ -269,9 +307,16 @@ def test_the_scratchpad_sets_formulas_side_by_side(page):
     page.get_by_label("Trials").last.fill("20000")
     page.keyboard.press("Enter")
     expect(row(page, 2, "scratchpad").nth(1)).to_have_text(re.compile(r"7[45]\.\d\d % \(7.*\)"))
+    expect(page.locator(".formula .note").first).to_contain_text("mean ≈2.")
+    page.get_by_label("Trials").last.fill("100000000000")
+    page.keyboard.press("Enter")
+    press(figures(page, "scratchpad", "working"), "Stop")
+    expect(page.locator(".formula .note").first).to_be_empty()
+    page.get_by_label("Trials").last.fill("")
+    page.keyboard.press("Enter")
 
 
-def test_a_table_the_report_the_revision_and_the_sheet_are_downloaded(page, app):
+def test_a_table_the_report_the_revision_and_the_sheet_are_downloaded(page, app, file):
     press(page, "Pin these rules")
     enter(page, GOAL, "7")
     expect_text(page, "goal = 7")
@@ -282,26 +327,15 @@ def test_a_table_the_report_the_revision_and_the_sheet_are_downloaded(page, app)
     revision = downloaded(page, "since the pin (.html)").path().read_text(encoding="utf-8")
     assert "41.7" in revision and "58.3" in revision
     assert "58.3" in PdfReader(downloaded(page, "sheet").path()).pages[0].extract_text()
-    assert [file.name for file in app.folder.iterdir()] == ["random.py"]
-
-
-def test_a_study_without_a_file_asks_for_a_name(page, app):
-    (app.folder / "study.toml").write_text("# someone else's")
-    page.keyboard.press("Control+s")
-    for name, refusal in (("study", "exists already"), ("../out", "plain file name")):
-        page.get_by_label("File name").fill(name)
-        page.keyboard.press("Enter")
-        expect(page.locator(".question")).to_contain_text(refusal)
-    page.get_by_label("File name").fill("dawn")
-    page.keyboard.press("Enter")
-    expect(page.locator(".file")).to_have_text("dawn.toml")
-    files = {file.name: file.read_text() for file in app.folder.glob("*.toml")}
-    assert files == {"study.toml": "# someone else's", "dawn.toml": STUDY}
+    assert {one.name for one in app.folder.iterdir()} == {"random.py", file.name}
 
 
 def test_it_speaks_three_languages(page):
+    type_without_figures(page, STUDY + PARTY)
+    open_groups(page, "herz", "herz.scenes", "herz.scenes.0", "herz.scenes.0.steps", "herz.scenes.0.steps.0")
     menu(page, "Language", "Deutsch")
-    expect(row(page, 0).nth(2)).to_have_text("41,7 %")
+    expect(page.locator(".target .value")).to_have_text("41,7 %")
+    expect(page.locator('label[for="in-herz.scenes.0.steps.0.attribute"]')).to_have_text("Attribut")
     menu(page, "Sprache", "ไทย")
     expect(page.get_by_role("button", name="บันทึก")).to_be_visible()
     expect(page.locator("html")).to_have_attribute("lang", "th")

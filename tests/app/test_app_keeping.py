@@ -6,6 +6,7 @@ from tests.support.browsing import (
     GOAL,
     PARTY,
     STUDY,
+    cell,
     control,
     enter,
     expect_text,
@@ -13,18 +14,36 @@ from tests.support.browsing import (
     menu,
     needs_chromium,
     open_groups,
-    open_study,
+    paste,
     pick,
     press,
     row,
     tab,
     text_of,
     type_over,
+    type_without_figures,
     upload,
+    with_study,
 )
 
 pytestmark = needs_chromium
 CHECK = "games.dawn.rolls.check"
+MORE_TARGETS = """
+[games.dawn.rolls.leap]
+show = { far = "d6 > 3" }
+[games.dawn.rolls.huge]
+show = { hit = "highest(300d1000, 150) > 1" }
+[[targets]]
+name = "Leap"
+table = "dawn leap"
+column = "far"
+between = ["90%", "100%"]
+[[targets]]
+name = "Huge"
+table = "dawn huge"
+column = "hit"
+between = [0, 1]
+"""
 
 
 def test_a_study_that_was_reopened_is_saved_to_its_own_file(page, file):
@@ -36,12 +55,22 @@ def test_a_study_that_was_reopened_is_saved_to_its_own_file(page, file):
     press(page, "Save them first")
     expect_text(page, "games.mine")
     assert file.read_text() == STUDY.replace("= 8", "= 9")
-    upload(page, "study", file.name, file.read_bytes())
-    expect(page.locator(".file")).to_have_text(file.name)
+    (file.parent / "pyproject.toml").write_text("[project]")
+    press(page, "Open")
+    expect(page.locator(".q-menu")).to_contain_text(file.name)
+    expect(page.locator(".q-menu")).not_to_contain_text("pyproject")
+    page.locator(".q-menu").get_by_text(file.name).click()
+    expect(control(page, GOAL)).to_have_value("9")
+    enter(page, GOAL, "10")
+    expect(page.locator(".unsaved")).to_be_visible()
+    press(page, "Save")
+    expect(page.locator(".unsaved")).to_be_hidden()
+    assert file.read_text() == STUDY.replace("= 8", "= 10")
 
 
 def test_an_outside_edit_shows_at_once_and_is_never_overwritten_unasked(page, file):
     file.write_text(STUDY.replace("= 8", "= 7"))
+    press(page, "Controls")  # whatever else happens before the app looks at the file
     expect(control(page, GOAL)).to_have_value("7")
     enter(page, GOAL, "9")
     expect(page.locator(".unsaved")).to_be_visible()
@@ -59,6 +88,7 @@ def test_an_outside_edit_shows_at_once_and_is_never_overwritten_unasked(page, fi
 
 
 def test_a_box_keeps_what_is_typed_into_it(page):
+    tab(page, "Changes")  # where no table is worked out
     for pause_after, rest in (("3", "d6"), ("true", " + 1"), ("1", "e")):
         control(page, GOAL).fill(pause_after)
         expect_text(page, f"goal = {pause_after} ")
@@ -68,7 +98,7 @@ def test_a_box_keeps_what_is_typed_into_it(page):
 
 
 def test_ticks_and_names_show_what_is_in_force_and_a_double_click_removes_one(page):
-    open_study(page, PARTY)
+    type_without_figures(page, PARTY)
     step = "herz.adventures.0.scenes.0.steps.0"
     open_groups(page, *(step.rsplit(".", depth)[0] for depth in range(5, -1, -1)))
     page.locator(f'[data-id="{step}.harm_on"]').get_by_label("partial").check()
@@ -81,15 +111,20 @@ def test_ticks_and_names_show_what_is_in_force_and_a_double_click_removes_one(pa
     enter(page, "herz.adventures.0.name", "Night")
     expect_text(page, "Night")
     assert text_of(page).count('{ attribute = "psyche"') == 2
+    enter(page, "herz.adventures.0.party", "Ada, Bo")
+    open_groups(page, "herz.characters", "herz.characters.1")
+    enter(page, "herz.characters.1.name", "Cy")
+    expect_text(page, 'party = ["Ada", "Cy"]')
 
 
 def test_a_paste_of_over_a_megabyte_is_saved(page, file):
-    long = STUDY + ("# " + "ก😀" + "x" * 100 + "\n") * 11_000
-    type_over(page, "", long)
+    long = ("# " + "ก😀" + "x" * 1000 + "\n") * 1100
+    page.locator(".cm-content").press("Control+End")
+    paste(page, long)
     expect(page.locator(".unsaved")).to_be_visible()
     page.keyboard.press("Control+s")
     expect(page.locator(".unsaved")).to_be_hidden()
-    assert file.read_text(encoding="utf-8") == long
+    assert file.read_text(encoding="utf-8") == STUDY + long
 
 
 def test_a_page_that_is_cut_off_takes_no_typing_and_comes_back_with_the_work(page):
@@ -122,6 +157,11 @@ def test_tuning_answers_the_question_on_the_screen_and_outlives_a_reload(page):
     press(search, "Start again")
     expect(search.locator(".headline")).to_have_text(["Goal = 9"])
     expect(search.locator(".target")).to_contain_text("27.8 %missed: 55.0 % to 60.0 %")
+    type_over(page, '"55%", "60%"', '"27.8%", "60%"')
+    figures(page, "tune", "old")
+    values.press("Enter")
+    expect(search.locator(".target .value")).to_have_text("27.7778 %")  # 10 in 36, with the digits that show the miss
+    press(page, "Undo")
     values.fill("2..12")
     figures(page, "tune", "old")
     values.press("Enter")
@@ -132,24 +172,34 @@ def test_tuning_answers_the_question_on_the_screen_and_outlives_a_reload(page):
     figures(page, "tune", "old")
 
 
-def test_a_target_keeps_the_trials_of_its_table_and_leads_to_its_column(page):
+@with_study(STUDY + MORE_TARGETS)
+def test_a_target_without_a_figure_leaves_the_others_and_tune_names_one_that_it_cannot_move(page):
+    expect(page.locator(".target .value")).to_have_text(["41.7 %", "50.0 %", "no figure"])
+    expect(figures(page, "targets").locator(".warning")).to_contain_text("under Trials")  # and no option of a command
+    type_over(page, "highest(300d1000, 150)", "d2")
+    expect(page.locator(".target .value").last).to_have_text("50.0 %")
+    tab(page, "Tune")
+    pick(page, "Add something to vary", "Goal")
+    page.locator(".varied input").press("Enter")
+    expect(figures(page, "tune").locator(".note", has_text="Leap")).to_be_visible()
+
+
+def test_a_figure_becomes_a_target_that_keeps_its_trials_and_leads_to_its_column(page):
     page.get_by_label("Trials").last.fill("2000")
     page.keyboard.press("Enter")
     expect(row(page, 1).nth(2)).to_contain_text("(")
     simulated = row(page, 1).nth(2).inner_text()
     row(page, 1).nth(2).dblclick()
     expect_text(page, "simulate = 2000")
+    expect_text(page, 'where = { bonus = 1 }\ncolumn = "hit"\nbetween = ["5')
+    expect(page.locator(".target").nth(1)).to_have_attribute("data-met", "yes")
     expect(page.locator(".target .value").nth(1)).to_have_text(simulated)
+    enter(page, "targets.1.between", "62%")
+    expect(page.locator(".target").nth(1)).to_have_attribute("data-met", "no")
     pick(page, "Table", "Burst")
     page.locator(".target").first.click()
     expect(page.locator(".picker")).to_contain_text("Check")
     expect(page.locator(".chart-controls")).to_have_text("The chart showsHitarrow_drop_down", ignore_case=True)
-
-
-def test_an_option_is_kept_on_tab(page):
-    page.get_by_label("Bonus", exact=True).fill("4")
-    page.keyboard.press("Tab")
-    expect(row(page, 0)).to_have_text(["4", "8.3 %", "91.7 %"])
 
 
 def test_outcomes_are_inserted_reordered_and_renamed(page):
@@ -163,6 +213,9 @@ def test_outcomes_are_inserted_reordered_and_renamed(page):
     page.keyboard.press("Enter")
     expect_text(page, '{ miss = "otherwise", graze = "result >= 6", wound = "result >= goal" }')
     expect_text(page, 'column = "wound"')
+    press(page, "Rename: Goal")
+    page.keyboard.type("to beat\n")
+    expect_text(page, 'wound = "result >= to_beat"')
 
 
 def test_a_warning_shows_once(page):
@@ -177,48 +230,40 @@ def test_a_warning_shows_once(page):
     assert len(warnings) == len(set(warnings))
 
 
-def test_on_a_small_laptop_the_uploads_and_a_rosters_warnings_are_in_sight(page):
-    press(page, "Open")
-    for item in page.locator(".q-menu").get_by_text("Upload").all():
-        expect(item).to_be_in_viewport(ratio=1)
-    page.keyboard.press("Escape")
-    names = "".join(f"Hero {number},d6,d6,\n" for number in range(20))
-    upload(page, "roster", "party.csv", f"name,body,psyche,herz\n{names}".encode())
-    expect(page.locator(".question")).to_contain_text("Hero 19")
-    expect(page.locator(".question")).to_be_in_viewport(ratio=1)
-    press(page, "Close")
-
-
+@with_study(STUDY.partition("[[targets]]")[0])
 def test_the_grid_edits_like_a_spreadsheet(page):
+    tab(page, "Changes")  # where no table is worked out
     upload(page, "sheet", "Foes.csv", b"Name,Health,To hit\nWolf,11,+4\n<b>Ogre</b>,45,+6\n")
     press(page, "Bring it in")
-    cells = page.locator(".data-grid")
-
-    def cell(line, column):
-        return cells.locator(f'[row-index="{line}"] [col-id="{column}"]')
-
-    expect(cell(1, 0)).to_have_text("<b>Ogre</b>")
-    cell(0, 1).click()
+    expect(cell(page, 1, 0)).to_have_text("<b>Ogre</b>")
+    cell(page, 0, 1).click()
     page.keyboard.type("12\n46\n")
     expect_text(page, 'Wolf = { health = 12, to_hit = 4 }\n"<b>Ogre</b>" = { health = 46,')
-    cell(2, 0).click()
-    paste = """text => { const clipboardData = new DataTransfer(); clipboardData.setData("text/plain", text);
-      document.activeElement.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true })) }"""
-    page.evaluate(paste, "Bat\t2\t1\r\nImp\t9\t3\r\n")
-    expect(cell(3, 2)).to_have_text("3")
-    cell(0, 0).click()
+    cell(page, 2, 0).click()
+    paste(page, "Bat\t2\t1\r\nImp\t9\t3\r\n")
+    expect(cell(page, 3, 2)).to_have_text("3")
+    cell(page, 0, 0).click()
     page.keyboard.type("Bat\n")  # taken
     expect(page.get_by_text("There is a 'Bat' already")).to_be_visible()
-    expect(cell(0, 0)).to_have_text("Wolf")
-    cell(0, 1).click()
+    expect(cell(page, 0, 0)).to_have_text("Wolf")
+    cell(page, 0, 1).click()
     press(page, "Sort")
-    expect(cell(0, 0)).to_have_text("Bat")
+    expect(cell(page, 0, 0)).to_have_text("Bat")
     press(page, "Remove row")
-    expect(cell(0, 0)).to_have_text("Imp")
+    expect(cell(page, 0, 0)).to_have_text("Imp")
     press(page, "Rename field")
     page.locator(".question input").fill("Hit points")
     page.keyboard.press("Enter")
     expect_text(page, "Imp = { hit_points = 9, to_hit = 3 }")
-    cell(0, 0).click()
+    cell(page, 0, 0).click()
     page.keyboard.press("Control+z")
-    expect(cells.locator(".ag-header-cell-text")).to_have_text(["name", "health", "to_hit"], ignore_case=True)
+    expect(page.locator(".ag-header-cell-text")).to_have_text(["name", "health", "to_hit"], ignore_case=True)
+    press(page, "Field")
+    page.locator(".question input").fill("Speed")
+    page.keyboard.press("Enter")
+    cell(page, 0, 3).wait_for()
+    cell(page, 0, 2).click()
+    press(page, "Remove field")
+    expect_text(page, "Imp = { health = 9, speed = 0 }")
+    press(page, "Row")
+    expect(cell(page, 3, 0)).to_contain_text(" 2")

@@ -37,6 +37,10 @@ from tests.support.running import ROOT
 STARTER = starter_text()
 SKIRMISH = (ROOT / "tests" / "data" / "skirmish.toml").read_text(encoding="utf-8")
 STUDIES = beginnings(Words())
+KINDS = {"built-in": STARTER} | {name: starter_text(name) for name in ("move", "armoury", "fight", "heist")}
+
+every_starter = pytest.mark.parametrize("text", STUDIES.values(), ids=[line[:12] for line in STUDIES])
+each_kind_of_study = pytest.mark.parametrize("text", KINDS.values(), ids=KINDS)
 
 
 class Everything:
@@ -63,11 +67,12 @@ def test_the_app_names_no_built_in_game():
     assert [file.name for file in files if re.search(rf"\b({names})\b", file.read_text("utf-8"), re.I)] == []
 
 
-@pytest.mark.parametrize("text", STUDIES.values(), ids=[line[:12] for line in STUDIES])
+@every_starter
 def test_every_table_of_every_starter_has_a_chart_and_cells(text):
     reading = read(text)
     for table in (table for game in games_in(reading.study) for table in game.tables):
-        view = answer(jobs.table, text, jobs.Question(table.name), jobs.Drawing(), "de").value
+        question = jobs.Question(table.name, simulate="200" if table.trace or table.may_simulate else "")
+        view = answer(jobs.table, text, question, jobs.Drawing(), "de").value
         points = [point for series in view.chart.options["series"] for point in series["data"] if "tip" in point]
         shown = {cell for row in view.cells.rows for cell in row}
         assert len({point["tip"][2] for point in points}) > 1 or len(points) == 1, f"{table.name} shows nothing"
@@ -90,7 +95,7 @@ def test_a_chart_holds_the_keys_for_which_it_has_no_room():
     assert drawn == pytest.approx(list(100 * expected))
 
 
-@pytest.mark.parametrize("text", STUDIES.values(), ids=[line[:12] for line in STUDIES])
+@each_kind_of_study
 def test_setting_a_control_to_what_it_shows_changes_no_meaning(text):
     before = read(text).study
     nodes = [
@@ -221,7 +226,7 @@ def test_all_that_is_offered_for_tuning_can_be_varied():
         assert axes_of(reading.study, f"{name}={first_values(name, reading.study)}")[0].values
 
 
-@pytest.mark.parametrize("text", STUDIES.values(), ids=[line[:12] for line in STUDIES])
+@each_kind_of_study
 def test_each_kind_of_lever_has_a_label_and_can_be_adopted(text):
     study = read(text).study
     levers = [lever for game in games_in(study) for lever in levers_in(study, game.name)]
@@ -291,7 +296,7 @@ def test_a_control_shows_the_value_in_force():
     assert values["herz.scenes.0.steps.0.harm_to"] == "body"
 
 
-@pytest.mark.parametrize("text", STUDIES.values(), ids=[line[:12] for line in STUDIES])
+@every_starter
 def test_no_label_is_a_code_name_or_stays_english(text):
     reading = read(text)
     for root in controls(reading.data, reading, Words("th"), Everything()):
@@ -308,8 +313,8 @@ def test_no_label_is_a_code_name_or_stays_english(text):
             is_ours = (
                 not node.key
                 and isinstance(node.path[-1], str)
-                and "where" not in node.path[:-1]
-                and "aspects" not in node.path[:-1]
+                and {"where", "aspects", "sides"}.isdisjoint(node.path[:-1])
+                and not node.written_first
             )
             assert not (is_ours and node.label.isascii() and len(node.path) > 1) or node.label in ("Herz", "ST")
 
@@ -340,12 +345,30 @@ def test_a_key_that_is_taken_from_another_encounter_is_shown_and_copied_whole():
     assert after["cave"] == {"like": "lair"}
 
 
+def test_an_action_is_aimed_at_a_group_before_that_is_narrowed():
+    target = "games.heist.encounters.vault.actions.work_the_locks.target"
+    text = starter_text("heist")
+    assert [node.id for node in controls_of(text)[target].children] == [f"{target}.among"]
+    aimed, _ = edited(text, (), controls_of(text)[f"{target}.among"], "set", "allies")
+    assert f"{target}.lowest" in controls_of(aimed)
+    unaimed, _ = edited(aimed, (), controls_of(aimed)[f"{target}.among"], "set", "")
+    assert read(unaimed).data == read(text).data
+
+
 def test_a_first_encounter_is_a_fight_between_rows():
     [fight] = after_edits(SKIRMISH.partition("[games.skirmish.encounters")[0], (":add", "add", "fight")).values()
     assert (fight["sides"], fight["start"]) == (
         {"party": ["Knight", "Priest", "Thief", "Mage"], "foes": ["Ogre"]},
         {"hp": "me.health"},
     )
+
+
+def test_a_first_encounter_rolls_to_hit_if_the_stats_have_an_armour_class():
+    text = "[games.skirmish.data.folk]\nAda = { hp = 1, ac = 30, to_hit = 0 }\nRat = { hp = 1, ac = 16, to_hit = 0 }\n"
+    text += '[games.skirmish.rolls.any]\nshow = { six = "d6 == 6" }\n'
+    text, _ = edited(text, (), controls_of(text)["games.skirmish.encounters:add"], "add", "fight")
+    view = answer(jobs.table, text, jobs.Question("skirmish fight"), jobs.Drawing(), "en").value
+    assert view.rows[0]["mean_rounds"] == pytest.approx(4, abs=0.15)  # Ada hits once in four
 
 
 def test_a_setting_has_one_name():

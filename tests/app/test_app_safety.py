@@ -1,7 +1,6 @@
 """Whom the app answers, what it writes, and what it leaves behind. Every request goes to the test's own server."""
 
 import http.client
-import os
 import re
 import signal
 import socket
@@ -9,7 +8,6 @@ import sys
 from urllib.parse import urlsplit
 
 import psutil
-import pytest
 from playwright.sync_api import expect
 
 from probkit.base import limits
@@ -23,8 +21,9 @@ from tests.support.browsing import (
     enter,
     expect_text,
     figures,
-    menu,
     needs_chromium,
+    row,
+    stop_in_mid_work,
     tab,
     type_over,
     upload,
@@ -53,7 +52,7 @@ def token_of(app):
     return app.address.rpartition("=")[2]
 
 
-def test_it_prints_its_address_first_and_listens_nowhere_else(app, page):
+def test_it_prints_its_address_first_and_listens_nowhere_else(app, opened):
     assert re.fullmatch(r"http://127\.0\.0\.1:\d+/\?token=[0-9a-f]{32}", app.address)
     server = psutil.Process(app.process.pid)
     sockets = [one for process in (server, *server.children(recursive=True)) for one in process.net_connections()]
@@ -94,13 +93,6 @@ def test_only_save_writes_and_a_reload_keeps_unsaved_work(app, page, file):
     assert {one.name: one.read_text() for one in app.folder.glob("*.toml")} == {file.name: STUDY.replace("= 8", "= 10")}
 
 
-def test_a_starter_is_never_saved_over_the_open_file(page, file):
-    menu(page, "Open", "A blank game")
-    expect(page.locator(".file")).to_have_text("a study with no file yet")
-    page.get_by_role("button", name="Undo").click()
-    expect(page.locator(".file")).to_have_text("dawn.toml")
-
-
 def test_names_titles_and_formulas_stay_text(page):
     name = "<img src=x onerror=window.ran=1>{{7*7}}`${7*7}`</script>"
     study = STUDY.replace("A plain check is better than even", name).replace(
@@ -122,13 +114,16 @@ def test_names_titles_and_formulas_stay_text(page):
     assert page.evaluate("window.ran") is None
 
 
-def test_uploads_have_a_limit_and_a_bad_one_changes_nothing(app, page):
-    upload(page, "study", "large.toml", b"#" * (limits.FILE_BYTES.most + 1))
+def test_uploads_have_a_limit_and_a_bad_one_changes_nothing(app, page, tmp_path):
+    large = tmp_path / "large.toml"
+    large.write_bytes(b"#" * (limits.FILE_BYTES.most + 1))
+    page.locator('[data-upload="study"] input').first.set_input_files(large)
     expect(page.get_by_text(f"up to {limits.FILE_BYTES.most:,} bytes")).to_be_visible()
     upload(page, "study", "report.pdf", b"%PDF-1.7")
     expect(page.get_by_text("this is a PDF")).to_be_visible()
     expect_text(page, STUDY)
-    assert answer(app, f"/{token_of(app)}/upload", {"Content-Length": "11000000"}, "POST").status == 413
+    for size, status in ((limits.LOG_BYTES.most, 404), (2 * limits.LOG_BYTES.most, 413)):
+        assert answer(app, f"/{token_of(app)}/nowhere", {"Content-Length": str(size)}, "POST").status == status
 
 
 def test_work_beyond_a_limit_is_refused_and_the_page_lives_on(page):
@@ -144,24 +139,23 @@ def test_work_beyond_a_limit_is_refused_and_the_page_lives_on(page):
     figures(page, "table")
 
 
-@pytest.mark.parametrize(("sign", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
-def test_stopping_it_in_the_middle_of_work_leaves_no_process(browser, app, tmp_path, sign, status):
+def test_edits_do_not_end_a_worker_that_is_slow_to_start_and_ctrl_c_leaves_no_process(browser, app, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     with app_in(tmp_path, "--port", str(port), "--load", str(ROOT / "tests" / "data" / "moves.py")) as other:
         assert urlsplit(other.address).port == port
         assert token_of(other) != token_of(app)
+        children = psutil.Process(other.process.pid).children()
+        [worker] = [child for child in children if "spawn_main" in " ".join(child.cmdline())]
+        worker.suspend()
         page, _ = watched_page(browser, other.address)
-        expect(page.locator('[data-live="table"] td').first).to_be_visible()  # of a game declared in Python
-        page.get_by_label("Trials").fill("100000000000")
-        page.keyboard.press("Enter")
-        figures(page, "table", "refining")
-        family = psutil.Process(other.process.pid).children(recursive=True)
-        (os.killpg if sign == signal.SIGINT else os.kill)(other.process.pid, sign)  # Ctrl-C reaches the whole group
-        assert other.process.wait(PATIENCE) == status
-        assert family
-        assert [process for process in family if process.is_running()] == []
-        assert "Traceback" not in other.process.stderr.read()
+        for value in ("9", "11", "12"):
+            enter(page, "pbta.rules.strong_from", value)
+            expect_text(page, f"strong_from = {value}")
+        worker.resume()
+        expect(row(page, 1).nth(3)).to_have_text("2.8 %")  # of a game declared in Python
+        assert worker.is_running()
+        stop_in_mid_work(other, page, signal.SIGINT)
         page.close()
     assert list(tmp_path.iterdir()) == []
 

@@ -1,5 +1,6 @@
 """The app as its own process, and a browser to use it with."""
 
+import itertools
 import os
 import shutil
 import signal
@@ -9,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+import psutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
@@ -57,11 +59,18 @@ steps = [
 """
 GOAL = "games.dawn.rules.goal"
 PATIENCE = 60  # seconds, on a busy machine
+_numbers = itertools.count(1)
+# Without a graphics card, drawing each frame of a blinking cursor or a fading message is a third of the browser's work.
+_STILL = "*, ::before, ::after { animation: none !important; transition: none !important; caret-color: transparent }"
 
 needs_chromium = pytest.mark.skipif(
     not CHROMIUM and not os.environ.get("PROBKIT_NEEDS_CHROMIUM"),
     reason="there is no chromium on the PATH; on Debian: apt-get install chromium-headless-shell",
 )
+
+
+def with_study(text):
+    return pytest.mark.parametrize("study", [text], ids=[""])
 
 
 class App(NamedTuple):
@@ -165,20 +174,61 @@ def type_over(page, old, new):
     page.keyboard.insert_text(new)
 
 
+def type_without_figures(page, text):
+    """Replace the study, on a tab that works nothing out."""
+    tab(page, "Changes")
+    expect(page.get_by_text("Pin the rules as they are")).to_be_visible()
+    type_over(page, "", text)
+
+
 def upload(page, kind, name, content):
     file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
     page.locator(f'[data-upload="{kind}"] input').first.set_input_files(file)
 
 
-def open_study(page, text):
-    """By an upload, whatever was on the page before."""
-    page.keyboard.press("Escape")
-    press(page, "Both")
-    type_over(page, "", "# unsaved, so that the app is sure to ask")
-    expect(page.locator(".unsaved")).to_be_visible()
-    upload(page, "study", "uploaded.toml", text.encode())
-    press(page, "Discard them")
-    expect_text(page, text)
+def open_study(page, folder, text):
+    """From a file of its own, whatever was on the page before. An upload is the shortest way to one."""
+    file = folder / f"study{next(_numbers)}.toml"
+    file.write_text(text, encoding="utf-8")
+    upload(page, "study", file.name, file.read_bytes())
+    has_opened = page.locator(".file", has_text=file.name)
+    discard = page.locator(".question button", has_text="Discard them")
+    expect(has_opened.or_(discard)).to_be_visible()
+    if not has_opened.count():
+        discard.click()
+    expect(has_opened).to_be_visible()
+    return file
+
+
+def paste(page, text):
+    """Into whatever has the keyboard."""
+    event = """text => { const clipboardData = new DataTransfer(); clipboardData.setData("text/plain", text);
+      document.activeElement.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true })) }"""
+    page.evaluate(event, text)
+
+
+def cell(page, line, column):
+    """Of the data grid."""
+    return page.locator(f'.data-grid [row-index="{line}"] [col-id="{column}"]')
+
+
+def downloaded(page, item):
+    with page.expect_download() as download:
+        menu(page, "Download", item)
+    return download.value
+
+
+def stop_in_mid_work(app, page, sign):
+    """It must end as that signal says, and leave no process."""
+    page.get_by_label("Trials").last.fill("100000000000")
+    page.keyboard.press("Enter")
+    figures(page, "table", "refining")
+    family = psutil.Process(app.process.pid).children(recursive=True)
+    (os.killpg if sign == signal.SIGINT else os.kill)(app.process.pid, sign)  # Ctrl-C reaches the whole group
+    assert app.process.wait(PATIENCE) == 128 + sign
+    assert family
+    assert [process for process in family if process.is_running()] == []
+    assert "Traceback" not in app.process.stderr.read()
 
 
 def watched_page(browser, address):
@@ -190,6 +240,9 @@ def watched_page(browser, address):
     page.on("pageerror", lambda error: trouble.append(error))
     for kind in ("request", "websocket"):
         page.on(kind, lambda request: request.url.startswith(home) or trouble.append(request.url))
+    page.add_init_script(
+        f"const still = new CSSStyleSheet(); still.replaceSync({_STILL!r}); document.adoptedStyleSheets = [still]"
+    )
     page.goto(address)
     page.wait_for_function("window.did_handshake")
     return page, trouble

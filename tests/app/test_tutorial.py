@@ -1,6 +1,6 @@
 """The tutorial, followed in a real browser. Its chances of 2d6 are counted here, roll by roll.
 
-``python -m tests.manual.test_tutorial`` takes the tutorial's picture anew.
+``python -m tests.app.test_tutorial`` takes the tutorial's picture anew.
 """
 
 import re
@@ -9,7 +9,7 @@ import tempfile
 from playwright.sync_api import expect
 from pypdf import PdfReader
 
-from tests.support.browsing import app_in, chromium, enter, menu, needs_chromium, tab, watched_page
+from tests.support.browsing import app_in, chromium, downloaded, enter, menu, needs_chromium, tab, watched_page
 from tests.support.running import ROOT
 
 TUTORIAL = " ".join((ROOT / "docs/tutorial.md").read_text(encoding="utf-8").split())
@@ -88,17 +88,12 @@ STEPS = [read_the_odds, change_a_rule, find_the_number, see_what_else_has_change
 
 
 @needs_chromium
-def test_the_tutorial_leads_to_a_met_target_and_a_pdf(tmp_path):
-    with app_in(tmp_path) as app, chromium() as browser:
-        page, trouble = watched_page(browser, app.address)
-        for step in STEPS:
-            step(page)
-        with page.expect_download() as download:
-            menu(page, said("Download"), said("Balance report (.pdf)"))
-        first_page = PdfReader(download.value.path()).pages[0].extract_text()
-    assert said("Targets met: 2 of 2") in " ".join(first_page.split())
-    assert "strong_from = 11" in (tmp_path / "moves.toml").read_text(encoding="utf-8")
-    assert not trouble
+def test_the_tutorial_leads_to_a_met_target_and_a_pdf(page, app):
+    for step in STEPS:
+        step(page)
+    report = downloaded(page, said("Balance report (.pdf)"))
+    assert said("Targets met: 2 of 2") in " ".join(PdfReader(report.path()).pages[0].extract_text().split())
+    assert "strong_from = 11" in (app.folder / "moves.toml").read_text(encoding="utf-8")
 
 
 def take_the_picture():
