@@ -178,7 +178,9 @@ class Encounter:
     def _trying(self, action: Action) -> Block:
         """The first action whose ``when`` holds, and which has a target if it asks for one, is taken."""
         taking = self._with_a_target(action, list(self._taking(action)), own=(TIMES, RUN, TARGET, *action.hands_on))
-        for test in [*reversed(action.when)] or [None]:
+        if not action.when:
+            return _while_choosing(taking, None)
+        for test in reversed(action.when):
             taking = _while_choosing(taking, test)
         return taking
 

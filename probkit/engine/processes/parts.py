@@ -123,7 +123,8 @@ class Part(Rows):
         if isinstance(values, int):
             values = narrow(values)
         if isinstance(name, Of):
-            self._to_write(name.column, values).ravel()[self._cells_of(name)] = values
+            column = self._to_write(name.column, values)
+            column.ravel()[self._cells_of(name)] = values.astype(column.dtype, copy=False)  # quicker than on the way
             self[name] = values
             self._note(name)
         elif isinstance(name, PerMember) and name in self.table:

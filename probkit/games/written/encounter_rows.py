@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from probkit.base import limits
-from probkit.base.data import DataRow
 from probkit.base.errors import InputError, LimitError, gathered_warnings, located, unknown, warn
 from probkit.base.readers import fold, optional, text, whole
 from probkit.engine.dice.sampling import Generator
@@ -22,7 +21,6 @@ from probkit.games.written.checking import Checker
 from probkit.games.written.encounter_figures import (
     Asked,
     closing_moves,
-    copies_in,
     in_the_same_rounds,
     rows_from,
     taken_column,
@@ -99,12 +97,6 @@ class EncounterRows(Rows):
         run, _ = self._planned(given_in(query.study.section(self.game)), labels, self._asked(options), teller)
         replace(query.method, trials=1, fractions=False, workers=1).run_one(run, labels)
         return teller.lines
-
-    def members(self, query: Query, labels: Mapping[str, Any]) -> list[tuple[str, str, DataRow]]:
-        """For one value of each input: the side and member of each row by member, and their row of data."""
-        values = self._values(tuple(labels[name] for name in self.inputs))
-        cast = self.formulas.cast(replace(self.scope, given={**given_in(query.study.section(self.game)), **values}))
-        return [(side, member, cast.rows[own[0]]) for (side, member), own in copies_in(cast).items()]
 
     def _asked(self, options: Mapping[str, Any]) -> Asked:
         given = {name: value for name, value in options.items() if name not in self.inputs and value}

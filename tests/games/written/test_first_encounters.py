@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import pytest
 
-from probkit import InputError, ProbkitWarning, Study, table
+from probkit import InputError, ProbkitWarning, Study, compare, table, targets
 
 DATA = {
     "heroes": {"Knight": {"health": 2, "damage": "d2", "mana": 1}, "Mage": {"health": 1, "damage": 1}},
@@ -146,6 +146,22 @@ def test_varied_rows_by_round_are_averaged_only_over_the_same_rounds():
     with pytest.raises(InputError, match="Add --round 2"):
         figures({}, **options)
     assert figures({}, round=2, **options)["win"].tolist() == [0.5, 0.875]
+
+
+def test_a_target_reads_the_row_of_a_member_or_a_round():
+    """The Knight falls only if both of his blows roll 1. The rat is gone after round 1, and stays so."""
+    game = {"data": DATA, "encounters": {"e": FIGHT | EACH_FOE}}
+    wanted = [
+        {"name": "falls", "where": {"foe": "Ogre", "member": "Knight"}, "column": "out"},
+        {"name": "late", "where": {"foe": "Rat", "round": 3}, "column": "over"},
+    ]
+    aims = [aim | {"table": "g e", "between": [0, 1]} for aim in wanted]
+    assert targets(Study(games={"g": game}, targets=aims))["value"].tolist() == [0.25, 1]
+
+
+def test_compare_finds_what_a_stat_does_to_an_encounter():
+    rows = compare(study({}), rules={"monsters.Ogre.health": 4})
+    assert rows.query("column == 'win'")[["before", "after"]].to_numpy().tolist() == [[0.75, 0.25]]
 
 
 def test_a_trace_tells_who_did_what_to_whom():
