@@ -204,7 +204,7 @@ def test_each_starter_runs_and_its_advice_works(name, tmp_path, monkeypatch):
     for command in " ".join(lines).split("probkit ")[1:]:
         if not command.startswith(("report", "targets", "findings")):
             ran = probkit(command)
-            assert (ran.code, ran.err) == (0, ""), command
+            assert (ran.code, ran.err.removeprefix("Seed: 0\n")) == (0, ""), command
 
 
 @pytest.mark.parametrize(
