@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from probkit.balance.changes import levers_in
 from probkit.balance.detectors import Case, interval
 from probkit.balance.survey import Change, Survey
+from probkit.base.data import DEFAULT
 from probkit.engine.results.estimates import Estimate, Figure
 from probkit.language import Words
 from probkit.study.addresses import address
@@ -57,6 +59,9 @@ def change_in_words(survey: Survey, change: Change, advice: str = "") -> str:
         old = place.value_in(survey.study)
         game = survey.study.game(change.game)
         label = change.name if place.in_records or game.own else setting_in_words(game, change.setting, words, False)
+        fields = [lever.field for lever in levers_in(survey.study, change.game, [change.name]) if lever.field]
+        if fields and fields[0][1] != DEFAULT:
+            label = words("remedy.field", row=fields[0][1], field=fields[0][2])
         if place.entry is None:
             old = setting_text(place.setting, old)
             if change.value.startswith("d") and old.isdigit():
@@ -64,7 +69,7 @@ def change_in_words(survey: Survey, change: Change, advice: str = "") -> str:
         else:
             entry = old[entry_position(old, place.entry)]
             old = entry[1] if isinstance(entry, tuple) else entry
-        phrase = "remedy.set" if place.entry is None or label == change.name else "remedy.entry"
+        phrase = "remedy.set" if place.entry is None or label == change.name or fields else "remedy.entry"
         advice = words(phrase, label=label, position=place.entry, old=old, new=change.value)
     return words("remedy.do", advice=advice, rule=change.text_in(survey.study))
 

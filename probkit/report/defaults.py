@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from probkit.balance.searching import searches_in
+from probkit.balance.sentences import quoted
 from probkit.base.errors import InputError
 from probkit.charts.layouts import default_columns
 from probkit.language import capital
@@ -194,7 +195,7 @@ def what_works(report: Report, game: Declaration) -> Iterator[str]:
     searched = [declared for declared, _ in worked_out(report, game) if declared.name in covered]
     sound = [heading_of(one) for one in searched if not any(id.startswith(f"{_id_of(one)}.") for id in ids)]
     if sound:
-        yield report.words("works.tables", tables=report.words.join(sound))
+        yield report.words("works.tables", tables=quoted(sound, report.words))
 
 
 def sheet(report: Report, game: Declaration) -> Iterator[Block]:

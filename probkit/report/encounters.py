@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from probkit.balance.detectors import gap
 from probkit.base.readers import fold
 from probkit.charts.cases import case_of
 from probkit.charts.describing import usual_value
@@ -12,7 +13,7 @@ from probkit.report.building import Report, ReportTable
 from probkit.report.document import Block, Heading, Text
 from probkit.report.grids import Grid
 from probkit.study.games import Declaration
-from probkit.study.tables import Table
+from probkit.study.tables import Row, Table
 from probkit.tables.arranging import mean_of
 
 _MOST_ROWS = 2_000  # of a printed table, which come on top of those that the report's limits count
@@ -24,16 +25,18 @@ def sections(report: Report, declared: Table, title: str) -> Iterator[Block]:
         own_keys = [key for key in declared.keys if declared.needs.get(key) == switch]
         if not own_keys:
             continue
-        table = report.table(declared.name, **{switch: True})
-        if not table.rows:
-            continue
-        answer = answer_of(table)
+        command = f"{declared.name} --{switch.replace('_', '-')}"
         yield Heading(words(f"question.{topic}", title=title), 2)
+        if not report.survey.rows_if_any(declared, {switch: True}):  # the encounter itself is not left out for that
+            yield Text(words("report.too_many_ways", command=command), "note")
+            continue
+        table = report.table(declared.name, **{switch: True})
+        answer = answer_of(table)
         yield Text(answer, "answer")
         if topic == "rounds" or any(row["out"] for row in table.rows):
             yield from report.chart(table, words(f"caption.{topic}", table=title), answer)
         if len(table.rows) > _MOST_ROWS:
-            yield Text(words("report.see_command", command=f"{declared.name} --{switch.replace('_', '-')}"), "note")
+            yield Text(words("report.see_command", command=command), "note")
         else:
             caption = words(f"caption.{topic}_figures", table=title)
             yield from report.table_or_appendix(table.long(), caption, *_excerpt(table, own_keys))
@@ -64,19 +67,30 @@ def _who_is_out(table: ReportTable) -> str:
     """Of the first side, for which the figures are told."""
     words = table.words
     party, _ = arranged(table.where(side=table.rows[0]["side"]))
-    chances = {who: float(mean_of([row["out"] for row in party.where(**{WHO: who}).rows])) for who in party.values(WHO)}
-    most = max(chances, key=lambda who: chances[who])
-    least = min(chances, key=lambda who: chances[who])
-    high = table.roughly(chances[most], "out")
-    low = table.roughly(chances[least], "out")
-    if not chances[most]:
+    means = {who: _mean_out(party.where(**{WHO: who}).rows) for who in party.values(WHO)}
+    lowest = min(means.values(), key=lambda row: float(row["out"]))
+    highest = max(means.values(), key=lambda row: float(row["out"]))
+    if not float(highest["out"]):
         return words("answer.side_stays_in", side=table.rows[0]["side"])
+    # Members between whom only luck may decide are named together.
+    most = [who for who, row in means.items() if not gap(row, highest, "out")]
+    least = [who for who, row in means.items() if not gap(row, lowest, "out")]
+    high = table.roughly(float(highest["out"]), "out")
+    low = table.roughly(float(lowest["out"]), "out")
     if high == low:
-        answer = words("answer.all_out", members=words.join(chances), chance=high)
+        answer = words("answer.all_out", members=words.join(means), chance=high)
+    elif set(most) & set(least):
+        answer = words("answer.all_out_alike", members=words.join(means), low=low, high=high)
     else:
-        answer = words("answer.most_out", most=most, high=high, least=least, low=low)
+        phrase = "answer.most_out" if len(most) == len(least) == 1 else "answer.most_out_together"
+        answer = words(phrase, most=words.join(most), high=high, least=words.join(least), low=low)
     inputs = [key for key in party.about.keys if key != WHO and party.count([key]) > 1]
     return f"{answer} {words('answer.averaged', keys=words.join(map(table.label, inputs)))}" if inputs else answer
+
+
+def _mean_out(rows: Sequence[Row]) -> Row:
+    columns = [name for name in ("out", "out_low", "out_high") if name in rows[0]]
+    return {name: mean_of([row[name] for row in rows]) for name in columns}
 
 
 def _how_long(table: ReportTable) -> str:

@@ -154,6 +154,7 @@ def test_a_planted_flaw_is_found_first_and_its_cure_removes_it(study_from, text,
     first = findings(study).iloc[0]
     assert first.id == id
     assert re.fullmatch(cure, first.cure)
+    assert first.cure in first.remedy
     assert id not in set(uncured(with_rules(study, [first.cure])).id)
 
 
@@ -232,3 +233,8 @@ def test_a_released_id_works_in_intended_and_in_a_target(study_from, starter, id
     assert targets(study, cures=False).met.item() != is_listed
     assert targets(study.replace(intended=[id]), cures=False).met.item()
     assert id not in set(findings(study.replace(intended=[id])).id)
+
+
+def test_a_report_names_nobody_as_most_often_out_by_luck(study_from, tmp_path):
+    page, _ = write_report(study_from(brawl()), out=tmp_path)
+    assert "no clear difference between Ann, Bo and Cy" in page.read_text(encoding="utf-8")
