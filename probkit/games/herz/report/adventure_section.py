@@ -1,6 +1,6 @@
 """The report's section on a study's adventures."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from probkit.balance.detectors import gap
 from probkit.engine.running.method import Method
@@ -90,7 +90,7 @@ def _weak_link(table: ReportTable) -> str:
     return f"{_most_hurt(table, scenes[-1])} {highest}"
 
 
-def _most_hurt(table: ReportTable, at_the_end: list[Row]) -> str:
+def _most_hurt(table: ReportTable, at_the_end: Sequence[Row]) -> str:
     """Where nobody is far behind, one character may still bear the most."""
     *_, second, worst = sorted(at_the_end, key=lambda row: row["mean_conditions"])
     if gap(second, worst, "mean_conditions") < max(_FELT, second["mean_conditions"]):
