@@ -8,14 +8,14 @@ import pytest
 
 import probkit as pk
 from probkit.app.figures import advice, jobs
-from probkit.app.figures.worker import Job, answer_to
+from probkit.app.figures.worker import FirstLook, Job, answer_to
 from probkit.app.model.changes import with_adopted
 from probkit.app.model.draft import ChangedOnDisk, Draft
 from probkit.app.model.edits import edited
 from probkit.app.model.form import controls
 from probkit.app.model.reading import read
 from probkit.app.model.starters import beginnings
-from probkit.app.model.suggestions import table_moved_by
+from probkit.app.model.suggestions import option_values, table_moved_by
 from probkit.app.model.values import value_of
 from probkit.app.model.variables import first_values, variables
 from probkit.app.model.wording import lever_label, sentence
@@ -72,6 +72,10 @@ def test_every_table_of_every_starter_has_a_chart_and_cells(text):
     reading = read(text)
     for table in (table for game in games_in(reading.study) for table in game.tables):
         question = jobs.Question(table.name, simulate="200" if table.trace or table.may_simulate else "")
+        if table.trace:  # an encounter's rows are slow, and two make a chart
+            inputs = [option.name for option in table.options if option.form == "many"]
+            few = [(name, tuple(option_values(table, name, reading.study)[-2:])) for name in inputs]
+            question = question._replace(options=tuple(few))
         view = answer(jobs.table, text, question, jobs.Drawing(), "de").value
         points = [point for series in view.chart.options["series"] for point in series["data"] if "tip" in point]
         shown = {cell for row in view.cells.rows for cell in row}
@@ -79,6 +83,18 @@ def test_every_table_of_every_starter_has_a_chart_and_cells(text):
         assert {point["tip"][2] for point in points} <= shown
         assert {len(row) for row in view.cells.rows} == {len(view.cells.header)} == {len(view.cells.columns)}
         json.dumps(view.chart.options, allow_nan=False)
+
+
+def test_a_simulated_encounter_shows_its_first_row_then_all_and_then_sharpens():
+    source = read(starter_text("heist")).source
+    name = read(source.text).study.game("heist").tables[0].name
+    news = []
+    job = Job(jobs.table, (source, jobs.Question(name, simulate="4000"), jobs.Drawing(), "en"))
+    final = answer_to(job, (), news.append).value
+    first_row, rough = (one.value for one in news if isinstance(one, FirstLook))
+    assert [view.about.trials for view in (first_row, rough, final)] == [1000, 1000, 4000]
+    assert first_row.cells.rows == rough.cells.rows[:1]
+    assert len(rough.rows) == len(final.rows) > 1
 
 
 def test_a_chart_holds_the_keys_for_which_it_has_no_room():
@@ -145,6 +161,12 @@ def test_a_further_entry_keeps_the_study_valid():
     assert [table.name for table in read(text).study.game("mine").tables] == ["mine check", "mine other", "mine next"]
     text, _ = edited(text, (), controls_of(text)["targets:add"], "add", None)
     assert read(text).study.targets[0].table == "mine check"
+
+
+def test_a_bare_number_in_a_range_of_per_cent_is_in_per_cent():
+    node = controls_of(STUDY)["targets.0.between"]
+    for typed, written in ((["1", "70.5"], ["1%", "70.5%"]), (["0.4", "60%"], [0.4, "60%"])):
+        assert value_at(edited(STUDY, (), node, "set", typed)[0], node.path) == written
 
 
 def test_a_formula_of_several_lines_stays_on_several_lines():

@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import tempfile
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,6 +13,7 @@ from probkit.app.figures.cells import MOST_ROWS, Cells, Pinned, cells, change_te
 from probkit.app.figures.charts import ChartView, chart_view, described_view
 from probkit.app.model.changes import trials_in_study
 from probkit.app.model.reading import Games, Source, study_in
+from probkit.app.model.suggestions import option_values
 from probkit.base import limits
 from probkit.base.errors import InputError, gathered_warnings, located, warn
 from probkit.base.readers import split, whole
@@ -87,20 +88,33 @@ class Drawing(NamedTuple):
 
 
 def table(games: Games, source: Source, question: Question, drawing: Drawing, lang: str) -> Generator[View, None, View]:
-    """One that is simulated first gives rough looks, from fewer trials."""
-    trials = 0 if (games, source, question, lang) in _kept else _trials(study_of(games, source), question)
-    few = _FIRST_TRIALS
-    while 4 * few <= trials:
-        rough = question._replace(simulate=str(few))
+    """One that is simulated first gives rough looks."""
+    is_known = (games, source, question, lang) in _kept
+    for rough in () if is_known else _rough_questions(study_of(games, source), question):
         with gathered_warnings(pass_on=False):  # they come with the answer
             look = _view(functools.partial(_worked_out, games, question=rough, lang=lang), source, drawing, lang)
         yield look
-        few *= 10
     return _view(functools.partial(_answered, games, question=question, lang=lang), source, drawing, lang)
 
 
 def trace(games: Games, source: Source, question: Question, lang: str) -> str:
     return "\n".join(_worked_out(games, source, question, lang)["trace"])
+
+
+def _rough_questions(study: Study, question: Question) -> Iterator[Question]:
+    """With ever more trials. Where turns are played, a row takes long even with few, so the first comes alone."""
+    asked = table_named(question.table, study)
+    trials = _trials(study, question)
+    given = dict(question.options)
+    inputs = [option.name for option in asked.options if option.form == "many"]
+    values = {name: given.get(name) or option_values(asked, name, study) for name in inputs}
+    if trials and asked.trace and any(len(own) > 1 for own in values.values()):
+        first_row = given | {name: tuple(own[:1]) for name, own in values.items()}
+        yield question._replace(options=tuple(first_row.items()), simulate=str(min(trials, _FIRST_TRIALS)))
+    few = _FIRST_TRIALS
+    while 4 * few <= trials:
+        yield question._replace(simulate=str(few))
+        few *= 10
 
 
 def _trials(study: Study, question: Question) -> int:

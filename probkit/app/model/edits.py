@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import re
 from typing import Any
 
 from probkit.app.model.changes import free_name
@@ -54,10 +55,17 @@ def edited(text: str, games: Games, node: Node, action: str, value: Any) -> tupl
             raise InputError(f"there is a {shown(name)} already. Choose another name.")
         start = value_of(typed, item) if typed and not item.record else node.value or _example(item)
         return set_value(text, (*path, name), start), (*path, fold(name))
+    if node.kind == "range" and any(end.endswith("%") for end in node.value):
+        value = list(map(_in_per_cent, value))
     if node.kind in ("numbers", "range"):
         return set_value(text, path, [value_of(str(number), Takes()) for number in value]), path
     value = value_of(value, node.wanted) if isinstance(value, str) else value
     return with_value(text, path, value, [value]), path
+
+
+def _in_per_cent(typed: str) -> str:
+    """70 in place of 45% means 70%. A share such as 0.7 stays as it is."""
+    return f"{typed.strip()}%" if re.fullmatch(r"0|[1-9]\d*(\.\d+)?", typed.strip()) else typed
 
 
 def _further(entries: list[Any], node: Node) -> Any:

@@ -166,7 +166,7 @@ export default {
     async reveal(id, selector) {
       await this.$nextTick();
       const node = [...this.$el.querySelectorAll(".node")].find((one) => one.dataset.id === id);
-      node?.scrollIntoView({ block: "nearest" });
+      node?.scrollIntoView({ block: selector.includes("input") && !node.matches(".open") ? "center" : "nearest" });
       const first = selector && (node?.querySelector(selector) ?? node?.querySelector("button"));
       first?.focus?.();
       first?.select?.();
