@@ -68,8 +68,9 @@ def test_a_cure_loses_no_other_target():
 
 def test_a_cure_brings_no_contradiction():
     """With a goal of 6, an exploding d4 beats an exploding d6."""
-    check = {"inputs": {"sides": [4, 6, 8, 10, 12]}, "show": {"it": "total(d(sides)!) >= goal"}}
-    aim = Target("aim", table="own check", column="it", where={"sides": 4}, between=(0.18, 0.19))
+    outcomes = {"miss": "otherwise", "hit": "result >= goal"}
+    check = {"inputs": {"sides": [4, 6, 8, 10, 12]}, "formula": "result = total(d(sides)!)", "outcomes": outcomes}
+    aim = Target("aim", table="own check", column="hit", where={"sides": 4}, between=(0.18, 0.19))
     found = targets(Study(games={"own": {"rules": {"goal": 5}, "rolls": {"check": check}}}, targets=[aim]))
     assert found.cure[0] == "" and "goal=6 would give 18.8 %, but that brings a contradiction" in found.remedy[0]
 
