@@ -53,7 +53,8 @@ def test_its_tables_are_functions(names):
 
 
 def test_the_balancing_tools_cover_it_and_nothing_else(study, names):
-    [found] = pk.findings(study).to_dict("records")
+    missed, found = pk.findings(study).to_dict("records")
+    assert (missed["kind"], missed["cure"]) == ("missed", "weak_from=8")
     assert (found["game"], found["kind"], found["size"]) == ("pbta", "dominated", pytest.approx(0.7 - 0.25))
     moved = pk.compare(study, rules={"weak_from": 8}).set_index(["where", "column"])
     assert moved.loc[("stat=0", "miss"), ["before", "after"]].tolist() == pytest.approx([15 / 36, 21 / 36])
