@@ -44,6 +44,7 @@ ADVENTURE_WORK = Limit(200_000_000, "state updates for an exact adventure")  # a
 MEMBERS = Limit(250, "members in an encounter")
 TIMES = Limit(1_000, "runs of an action in one turn")
 ENCOUNTER_WORK = Limit(100_000_000, "state updates for an exact encounter")  # so that a refusal comes within 3 s
+BY_ROUND_WORK = Limit(2_000_000_000, "state updates for an exact encounter by round")  # each round has its own states
 HERZ = Limit(50, "Herz")
 ROWS = Limit(200_000, "rows in a table")
 DATA_ROWS = Limit(10_000, "rows in a data table")

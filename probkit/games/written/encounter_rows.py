@@ -124,7 +124,10 @@ class EncounterRows(Rows):
             method.seed if method.trials else 0,
         )
         worked = self._worked.found(question, given, combinations)
-        fresh = dict(self._played(method, given, [own for own in combinations if own not in worked], asked))
+        missing = [own for own in combinations if own not in worked]
+        if asked.by == "by_round" and not method.trials:  # the plain rows tell far sooner whether it is too large
+            list(self._played(method, given, missing, asked._replace(by="")))
+        fresh = dict(self._played(method, given, missing, asked))
         self._worked.keep(question, given, fresh)
         found = [worked.get(labels) or fresh[labels] for labels in combinations]
         results = [own.result for own in found]
@@ -190,7 +193,8 @@ class EncounterRows(Rows):
         parts.append(Stage([Block(closing)], checkpoint=True, name="the end"))
         members = max(part.turns for part in parts if isinstance(part, Loop))
         trials = min(_TRIALS, _CELLS >> (members - 1).bit_length())
-        return _Run(Plan(parts, (WON, *watch), (ROUNDS,)), limits.ENCOUNTER_WORK, trials, place), staged
+        work = limits.BY_ROUND_WORK if asked.by == "by_round" else limits.ENCOUNTER_WORK
+        return _Run(Plan(parts, (WON, *watch), (ROUNDS,)), work, trials, place), staged
 
 
 @dataclass(frozen=True, eq=False)

@@ -86,8 +86,9 @@ def test_one_that_cannot_end_says_who_is_left(options):
 
 def test_200_members_are_too_many_to_be_exact_and_can_be_simulated():
     horde = {"sides": {"party": {"Mage": 100}, "foes": {"Rat": 100}}}
-    with pytest.raises(InputError, match="Add simulate = "):
-        figures(horde)
+    for by_round in (False, True):
+        with pytest.raises(InputError, match="Add simulate = "):
+            figures(horde, by_round=by_round)
     assert figures(horde, simulate=5, rng=1).loc[0, ["win", "any_out", "mean_rounds"]].tolist() == [1, 0, 1]
 
 
