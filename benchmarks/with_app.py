@@ -103,13 +103,13 @@ def _grid_of(study, data_table):
 @contextlib.contextmanager
 def changed_cell():
     """The goblins' health changes, while the app is still looking for the cures of the study as it was."""
-    from tests.support.browsing import cell, figures, pick
+    from tests.support.browsing import cell, pick
 
     with _grid_of((_DATA / "skirmish.toml").read_text(encoding="utf-8"), "Monsters") as page:
         pick(page, "Table", "The ambush")
         page.wait_for_selector('[data-live="table"] th:text("Goblins")')
         page.wait_for_selector(".target")
-        before = figures(page, "table").locator("tbody").text_content()
+        before = page.locator('[data-live="table"][data-state="fresh"] tbody').text_content(timeout=600_000)
         cell(page, 1, 1).click()
         page.keyboard.type("9")
 
