@@ -132,7 +132,7 @@ def _fill(character: dict[str, Any], entry: Entry, roster: Roster, found: Roster
 
 def with_stat_sheet(content: bytes, file_name: str, text: str, into: str) -> Imported:
     """As ``with_roster``, for the rows of the data table that ``into`` names as GAME.TABLE. Both may be new."""
-    game, table = _game_and_table(into)
+    game, table = game_and_table(into)
     with located(file_name):
         found = read_stat_sheet(content, table)
     study = parsed(text)
@@ -156,7 +156,7 @@ def with_stat_sheet(content: bytes, file_name: str, text: str, into: str) -> Imp
     return Imported(text, changes, notes)
 
 
-def _game_and_table(into: object) -> tuple[str, str]:
+def game_and_table(into: object) -> tuple[str, str]:
     names = into.split(".") if isinstance(into, str) else []
     if len(names) == 4 and (fold(names[0]), fold(names[2])) == ("games", "data"):  # as in the table's heading
         names = names[1::2]

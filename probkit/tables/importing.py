@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from probkit.base import limits
-from probkit.base.errors import InputError, located, warn
+from probkit.base.errors import InputError, gathered_warnings, located, warn
 from probkit.base.files import UNICODE, PathLike, encoding_of, path_of, read_bytes, write_files
 from probkit.base.readers import entries
 from probkit.study import files
-from probkit.study.importing import Change, with_roster, with_stat_sheet
+from probkit.study.importing import Change, game_and_table, with_roster, with_stat_sheet
 from probkit.study.rosters import ROSTER_SIZE
 from probkit.study.stat_sheets import STAT_SHEET_SIZE
-from probkit.study.syntax import parsed
+from probkit.study.syntax import parsed, value_in
 from probkit.tables.studies import target_problems
 
 if TYPE_CHECKING:
@@ -29,7 +29,8 @@ def import_roster(
     """Bring the characters of a CSV or xlsx ``file`` into the ``study`` file, which is created if need be.
 
     Characters are updated by name, and the rest are added. Every comment stays. If anything is wrong, the study is
-    left untouched. Whatever is left out or assumed gives a warning.
+    left untouched. Whatever is left out or assumed gives a warning. A game that was at fault already, as when it lacks
+    another sheet, takes a sound sheet of stats all the same.
 
     Args:
         file: A table with a row for each character, under headings such as ``name`` and the game's traits.
@@ -73,13 +74,35 @@ def import_roster(
         imported = with_roster(content, str(file), text)
     else:
         imported = with_stat_sheet(content, str(file), text, into)
+    games = entries(games)
     with located(f"{study} is left as it was, since it would not be valid"):
         edited = imported.text.encode(encoding_of(saved, UNICODE))
         limits.FILE_BYTES.check(len(edited), files.SPLIT_THE_STUDY)
-        files.read_text(imported.text, target_problems, entries(games))
-    for note in imported.notes:
+        problems = _problems_in(imported.text, games)
+        if problems and into is not None and _is_unfinished(text, into, games):
+            sheet_alone = with_stat_sheet(content, str(file), "", into)
+            with gathered_warnings(pass_on=False):
+                files.read_text(sheet_alone.text, target_problems)
+        elif problems:
+            raise InputError(*problems)
+    for note in (*imported.notes, *(f"{study} still needs work: {problem}" for problem in problems)):
         warn(note)
     if imported.text != text:
         write_files({study_path: edited})
     changes = pd.DataFrame(imported.changes, columns=list(Change._fields))
     return changes if into is None else changes.rename(columns={"game": "table", "character": "row"})
+
+
+def _problems_in(text: str, games: "Iterable[Game]") -> tuple[str, ...]:
+    try:
+        files.read_text(text, target_problems, entries(games))
+    except InputError as error:
+        return error.problems
+    return ()
+
+
+def _is_unfinished(text: str, into: str, games: "Iterable[Game]") -> bool:
+    """Whether the game is written, and at fault even before the import. It may be waiting for several sheets."""
+    game, _ = game_and_table(into)
+    with gathered_warnings(pass_on=False):
+        return bool(value_in(parsed(text), ["games", game]) and _problems_in(text, games))

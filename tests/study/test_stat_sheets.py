@@ -6,7 +6,7 @@ import tomllib
 
 import pytest
 
-from probkit import InputError, LimitError, ProbkitWarning, import_roster, load_study
+from probkit import InputError, LimitError, ProbkitWarning, import_roster, load_study, table
 from probkit.cli import main
 from probkit.study.importing import with_stat_sheet
 from tests.support.running import ROOT
@@ -310,6 +310,21 @@ def test_a_failed_import_touches_nothing(folder, capsys, into, sheet, message):
     assert main(["import", "weapons.csv", "study.toml", "--into", into]) == 2
     assert message in capsys.readouterr().err
     assert (folder / "study.toml").read_text("utf-8") == STUDY
+
+
+def test_rules_that_wait_for_two_sheets_take_one_after_the_other(folder):
+    rules = '[games.war.rolls.hit]\ninputs = { gun = "guns", foe = "foes" }\nformula = "d6 + gun.aim >= foe.cover"\n'
+    (folder / "war.toml").write_text(rules, "utf-8")
+    (folder / "guns.csv").write_text("name,aim\nRifle,1\nPistol,0", "utf-8")
+    (folder / "foes.csv").write_text("name,cover\nScout,5\nGuard,4", "utf-8")
+    with pytest.raises(InputError, match="would not be valid"):
+        import_roster("guns.csv", "war.toml", into="war.if")
+    with pytest.raises(InputError, match="would not be valid"):
+        import_roster("guns.csv", "war.toml", into="other.guns")
+    with pytest.warns(ProbkitWarning, match="still needs work.*foes"):
+        import_roster("guns.csv", "war.toml", into="war.guns")
+    import_roster("foes.csv", "war.toml", into="war.foes")
+    assert table("war hit", "war.toml")["chance"].tolist() == pytest.approx([3 / 6, 4 / 6, 2 / 6, 3 / 6])
 
 
 def test_stat_blocks_side_by_side_are_pointed_out():
