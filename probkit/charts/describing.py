@@ -138,8 +138,7 @@ def _dice(table: WordedRows, column: str = "chance") -> Chart:
     low = min(seen, default=-math.inf)
     high = max(seen, default=math.inf)
     rows = [row for row in table.rows if low <= row["value"] <= high]
-    gaps = _gaps(rows) if column == "chance" else ()
-    found = {(row["expression"], row["value"]): row for row in (*rows, *gaps)}
+    found = {(row["expression"], row["value"]): row for row in (*rows, *_gaps(rows))}
     values = tuple(sorted({value for _, value in found}))
     series = []
     for position, expression in enumerate(table.values("expression")):
@@ -157,11 +156,13 @@ def _dice(table: WordedRows, column: str = "chance") -> Chart:
 
 
 def _gaps(rows: Sequence[Row]) -> Iterator[Row]:
-    """The chance 0 at each end of a gap, so that no line passes over a value that cannot come up."""
+    """A row for each end of a gap, so that no line slopes across values that cannot come up."""
     for one, two in itertools.pairwise(rows):
         if one["expression"] == two["expression"] and two["value"] > one["value"] + 1:
+            level = {name: cell for name, cell in one.items() if name.startswith("at_most")}
+            level |= {name: cell for name, cell in two.items() if name.startswith("at_least")}
             for value in dict.fromkeys((one["value"] + 1, two["value"] - 1)):
-                yield dict.fromkeys(one, 0.0) | {"expression": one["expression"], "value": value}
+                yield dict.fromkeys(one, 0.0) | level | {"expression": one["expression"], "value": value}
 
 
 def _bars(table: WordedRows, names: Sequence[str], column: str, colour: str, axis: str) -> Chart:

@@ -1,5 +1,6 @@
 import itertools
 
+import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -173,6 +174,12 @@ def test_the_whole_gain_of_rerolls_is_drawn_when_herz_values_skip():
 
 def test_a_line_drops_to_nothing_at_a_value_that_cannot_come_up():
     assert dict(pk.plot(pk.dice("d6!", "d4")).lines[0].get_xydata().tolist())[6] == 0
+
+
+@pytest.mark.parametrize(("column", "sixths"), [("at_least", [6, 5, 5, 5, 4]), ("at_most", [1, 1, 1, 2, 2])])
+def test_a_line_of_summed_chances_is_level_across_values_that_cannot_come_up(column, sixths):
+    drawn = pk.plot(pk.dice("d6*10"), column=column).lines[0].get_xydata()
+    assert np.interp([10, 11, 15, 20, 21], *drawn.T) * 6 == pytest.approx(sixths)
 
 
 def test_changes_in_a_chance_are_labelled_in_points():
