@@ -20,6 +20,8 @@ from probkit.engine.programs.steps import (
     refuse_failed,
 )
 
+_MOST_POSSIBLE = 10_000  # combinations of what a step reads
+
 
 class Builder:
     def __init__(self) -> None:
@@ -80,6 +82,18 @@ class Builder:
         """The value of a step, if it is a plain number."""
         step = self.steps[position]
         return int(step.detail) if step.kind == "number" else None
+
+    def possible(self, position: int, depth: int = 8) -> set[int]:
+        """The values that a step may have, if they rest on plain numbers and data alone; or else none."""
+        step = self.steps[position]
+        if step.kind in ("number", "lookup"):
+            return {step.detail} if step.kind == "number" else set(step.detail.values)
+        if step.kind not in CALCULATIONS or not depth:
+            return set()
+        parts = [list(self.possible(arg, depth - 1)) for arg in step.args]
+        if not 0 < math.prod(map(len, parts)) <= _MOST_POSSIBLE:
+            return set()
+        return set(map(int, calculated(step, [part.ravel() for part in np.meshgrid(*parts)])))
 
     def as_pool(self, position: int) -> int:
         return position if self.steps[position].kind in POOLS else self.add("one", position)

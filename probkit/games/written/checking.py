@@ -1,5 +1,6 @@
 """Reading a game's formulas so that one mistake neither hides the next nor causes false ones."""
 
+import contextlib
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,7 +10,16 @@ from probkit.base.data import DataRow
 from probkit.base.errors import InputError, shown, unknown, warn
 from probkit.base.readers import fold
 from probkit.games.written.records import SETTING, WORD, Axis, Value
-from probkit.notation.formulas import Definition, Formula, Scope, name_problem, read_definitions, read_formula
+from probkit.notation.formulas import (
+    COMPARES_TOTAL,
+    Definition,
+    Formula,
+    RowColumn,
+    Scope,
+    name_problem,
+    read_definitions,
+    read_formula,
+)
 
 
 @dataclass(frozen=True)
@@ -20,6 +30,7 @@ class Checker:
     problems: list[str] = field(default_factory=list)
     doubtful: frozenset[str] = frozenset()
     read: list[tuple[str, Formula]] = field(default_factory=list)  # each formula, after its place
+    other_rows: Sequence[Mapping[str, Any]] = ()  # inputs to read each formula with, besides those of the first row
 
     def at(self, key: str) -> "Checker":
         return replace(self, place=f"{self.place}{key}: ")
@@ -40,7 +51,19 @@ class Checker:
             self.problems.extend(self.place + problem for problem in error.problems)
             return None
         self.read.append((self.place, found))
+        self._warn_of_totals(found, scope, how)
         return found
+
+    def _warn_of_totals(self, found: Formula, scope: Scope, how: Mapping[str, Any]) -> None:
+        """A test may be on one die in the first row, and on several in another. Mistakes show when rows are solved."""
+        doubts = list[str]()
+        for inputs in self.other_rows:
+            other = replace(scope, given={**scope.given, **inputs}, seen=set())
+            with contextlib.suppress(InputError):
+                read_formula(found.text, other, warn=doubts.append, **how)
+        for doubt in dict.fromkeys(doubts):
+            if COMPARES_TOTAL in doubt and doubt not in found.warnings:
+                self.warn(doubt)
 
     def test(self, text: str | None, scope: Scope, instead: str, after: Sequence[Formula] = ()) -> Formula | None:
         """A formula that is to hold for some rolls or states and not for others, which a bare number cannot."""
@@ -87,7 +110,8 @@ class Checker:
                 checked = replace(checked, doubtful=checked.doubtful | {fold(name)})
             else:
                 checked = checked.values([(name, one) for _, one in axis], first)
-        return first.hinting(_label_hints(inputs)), replace(self, doubtful=checked.doubtful)
+        reading = replace(self, doubtful=checked.doubtful, other_rows=_other_rows(inputs))
+        return first.hinting(_label_hints(inputs)), reading
 
     def apart(self, names: Iterable[str], others: Iterable[str], what: str) -> None:
         taken = set(map(fold, others))
@@ -102,6 +126,20 @@ class Checker:
             if fold(name) not in spelt:
                 self.report(unknown(what, name, spelt.values()))
         return tuple(spelt[fold(name)] for name in names if fold(name) in spelt)
+
+
+def _other_rows(inputs: Sequence[tuple[str, Axis]]) -> list[dict[str, Any]]:
+    """All rows of data at once, with the lowest of each number; and that again with each value that is several dice."""
+    every: dict[str, Any] = {}
+    rolled = []
+    for name, axis in inputs:
+        values: list[Any] = list(dict.fromkeys(value for _, value in axis))
+        if all(isinstance(value, DataRow) for value in values) and len(values) > 1:
+            every[name] = RowColumn(tuple(values))
+        elif all(type(value) is int for value in values) and min(values) < values[0]:
+            every[name] = min(values)
+        rolled += [{name: value} for value in values[1:] if isinstance(value, str) and re.search(r"\d[dwDW]", value)]
+    return [every | own for own in rolled] + ([every] if every else [])
 
 
 def _names_in(text: str) -> set[str]:

@@ -20,6 +20,7 @@ from probkit.notation.rewrites import edited, in_place, refusal, written
 from probkit.notation.tree import Bracketed, Dice, Form, Number, is_notation, unbracketed
 
 _NO_SIDE = "this die can have no side. Give it at least one, as in d(max(sides, 1))."
+COMPARES_TOTAL = "this compares the total of"
 _POOL_FUNCTIONS = ("pool", "only", "draw", "explode")  # whose total is seldom what a comparison is after
 
 
@@ -138,21 +139,23 @@ def _compare(translator: Translator, form: Form, names: Names) -> Value:
 
 def _compare_numbers(translator: Translator, form: Form, *sides: Value) -> Value:
     left, right = map(translator.as_number, sides, form.parts)
-    if not form.place.text.is_notation:  # whose comparisons have had their own checks
-        _check_pools_compared(translator, form, sides, translator.builder.known(right.at))
+    is_checked_already = form.place.text.is_notation
+    if translator.checking and not is_checked_already and any(side.several for side in sides):
+        _check_pools_compared(translator, form, sides, translator.builder.possible(right.at))
     return Value(translator.builder.add(form.value, left.at, right.at), True, per_die=left.per_die or right.per_die)
 
 
-def _check_pools_compared(translator: Translator, form: Form, sides: Sequence[Value], target: int | None) -> None:
-    """Several dice on one side could be meant for a count. ``target`` is the right side, if no roll decides it."""
+def _check_pools_compared(translator: Translator, form: Form, sides: Sequence[Value], targets: set[int]) -> None:
+    """Several dice on one side could be meant for a count. ``targets`` are the right side, if no roll decides it."""
     left = form.parts[0]
     pools = []
     for part, side in zip(form.parts, sides, strict=True):
-        if not side.several or (target is not None and target > side.top_face):
+        if not side.several or (targets and min(targets) > side.top_face):
             continue
-        if part is left and part.kind == "dice" and target is not None:
+        if part is left and part.kind == "dice" and targets:
             is_checked_already = is_notation(form.parts[1])  # the tree knows a target that has no name in it
-            if not plain_ranges(part.value) or (has_face(part.value, target) and not is_checked_already):
+            shows_one = any(has_face(part.value, target) for target in targets)
+            if not plain_ranges(part.value) or (shows_one and not is_checked_already):
                 pools.append(part)
         elif part.kind in ("name", "field", "index") or (part.kind == "call" and part.value in _POOL_FUNCTIONS):
             pools.append(part)
@@ -163,7 +166,7 @@ def _check_pools_compared(translator: Translator, form: Form, sides: Sequence[Va
     if pools[0] is left and not translator.tested_pools:
         test = edited(totals | {left.place: left.place.typed}, form.place)
         rewrites[edited({form.place: f"count({test})"})] = "count the dice that match"
-    translator.warn(pools[0].place, f"this compares the total of {pools[0].place.typed}.", rewrites)
+    translator.warn(pools[0].place, f"{COMPARES_TOTAL} {pools[0].place.typed}.", rewrites)
 
 
 def _not(translator: Translator, form: Form, names: Names) -> Value:

@@ -216,3 +216,32 @@ def test_a_released_study_keeps_the_later_words_as_its_own_names():
     assert row.tolist() == [2, 1, 4, Fraction(193, 12), Fraction(305, 576)]
     assert pk.table("playtest for", made).iloc[0].tolist() == pytest.approx([7.5, 0.9375, 3])
     assert pk.table("anydice data", made)["mean"][0] == pytest.approx(3.5)
+
+
+def _blows(inputs, test):
+    data = {
+        "weapons": {"Axe": {"damage": "d8", "dice": 1}, "Flail": {"damage": "2d4", "dice": 2}},
+        "foes": {"Troll": {"hide": 9}, "Knight": {"hide": 7}, "Rat": {"hide": 3}},
+    }
+    return pk.Study(games={"g": {"data": data, "rolls": {"t": {"inputs": inputs, "formula": test}}}})
+
+
+@pytest.mark.parametrize(
+    ("inputs", "test"),
+    [
+        ({"weapon": "weapons"}, "weapon.damage >= 3"),
+        ({"weapon": "weapons", "foe": "foes"}, "weapon.damage >= foe.hide + 1"),
+        ({"foe": "foes"}, "2d6 >= foe.hide"),
+        ({"damage": {"axe": "d8", "flail": "2d4"}}, "damage >= 3"),
+        ({"need": [9, 5]}, "roll = 2d6; roll >= need"),
+    ],
+)
+def test_a_test_that_compares_the_total_is_pointed_out_whichever_row_shows_it(inputs, test):
+    with pytest.warns(ProbkitWarning, match="this compares the total") as caught:
+        _blows(inputs, test)
+    assert len(caught) == 1
+
+
+@pytest.mark.parametrize("test", ["weapon.damage >= foe.hide + 2", "roll = (weapon.dice)d6; roll >= 2 * foe.hide + 1"])
+def test_a_total_that_no_die_could_reach_in_any_row_gets_no_warning(test):
+    assert len(pk.table("g t", _blows({"weapon": "weapons", "foe": "foes"}, test))) == 6
