@@ -27,6 +27,7 @@ _SPARE_CHANGES = 2  # beyond one for each missed target
 _FEW_LEVERS = 12  # an exact target with no more than these is searched step by step
 _SLOW_TRY = 10  # what a try counts for where a fight or a scene is played
 _TRIES_IN_A_CHECK = 5  # what the search for harm counts for
+_SETBACK = 1.25  # another target that is missed may not be missed by more than this many times as much
 _BREADTH = 240  # for each further change, the plans to go on from times the levers to try
 
 
@@ -41,7 +42,7 @@ class Prescription(NamedTuple):
 
 
 def cure_of(survey: Survey, gauge: Gauge, gauges: Sequence[Gauge]) -> Prescription:
-    """The smallest single change that meets one of the targets, loses no other, and raises no objection."""
+    """The smallest single change that meets one of the targets, sets no other back, and raises no objection."""
     words = survey.words
     if not gauge.is_missed:
         return _prescription(gauges, (), False, words("lever.undecided"))
@@ -148,8 +149,11 @@ class _Search:
             return False
         words = self.survey.words
         lost = lost_targets(self.gauges, changes)
+        set_back = [gauge.target.name for gauge in self.gauges if not lost and _is_set_back(gauge, changes)]
         if lost:
             reason = words("lever.loses", targets=quoted(lost, words))
+        elif set_back:
+            reason = words("lever.sets_back", targets=quoted(set_back, words))
         elif not all(gauge.holds_again(changes) for gauge in aims if gauge.is_missed):
             reason = words("lever.by_luck")
         else:
@@ -257,6 +261,14 @@ def _cost_of_a_try(gauge: Gauge) -> int:
     table = gauge.selection.table
     is_played = table.may_simulate or table.trace or any(option.name == "best" for option in table.options)
     return _SLOW_TRY if is_played or table is FINDINGS else 1
+
+
+def _is_set_back(gauge: Gauge, changes: Changes) -> bool:
+    """Whether a target that is missed already would be missed by clearly more."""
+    if not gauge.is_missed:
+        return False
+    after = gauge.result(changes)
+    return not after or surely_below(_SETBACK * float(gap_in(gauge.standing)), gap_in(after))
 
 
 def _is_small(gauge: Gauge) -> bool:

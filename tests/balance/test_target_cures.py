@@ -38,6 +38,16 @@ def test_the_cure_takes_the_fewest_steps_and_then_the_smallest_share():
     assert targets(game({"weak": 25, "small": 2, "large": 10}, aim=aim)).cure[0] == "large=12"
 
 
+def test_a_cure_does_not_take_another_missed_target_further_from_its_range():
+    """One step of rats would meet the second target, and take the first from 50 % to 30 %."""
+    gate = ("d100 > 10 + 20 * rats", (0.7, 0.8))
+    lair = ("d100 > 20 * rats + 5 * orc", (0.3, 0.35))
+    assert targets(game({"rats": 2, "orc": 1}, gate=gate, lair=lair)).cure.tolist()[1] == "orc=5"
+    lair = ("d100 > 5 + 20 * rats", (0.3, 0.35))
+    remedy = targets(game({"rats": 2}, gate=gate, lair=lair)).remedy[1]
+    assert "rats=3 would give 35.0 %, but that takes “gate” further from its range" in remedy
+
+
 def test_dice_are_cured_by_their_bonus_or_their_size():
     assert targets(game({"hurt": "d8 + 3"}, aim=("hurt", (9.4, 9.6)))).cure[0] == "hurt=d8 + 5"
     assert targets(game({"hurt": "d8 + 3"}, aim=("hurt >= 13", (0.2, 0.3)))).cure[0] == "hurt=d12 + 3"
