@@ -2,6 +2,7 @@
 
 import re
 from fractions import Fraction
+from math import comb
 
 import pytest
 
@@ -137,3 +138,21 @@ def test_in_words():
         "t is 0; for each i from 1 to 3: if (the remainder of i divided by 2) is exactly 1, then (t becomes t plus i); "
         "the result is t"
     )
+
+
+@pytest.mark.parametrize(
+    "unreached", ["0", "12 // (5 - hits)", "(if hits > 3 then d6! else 0)", "(if hits > 3 then (hits * 900)d99 else 0)"]
+)
+def test_a_long_loop_is_untouched_by_states_that_never_come_up(unreached):
+    """It works out states ahead of their time, and here some of those fail, explode or are too large."""
+    text = f"hits = 0; for i in 1..20 do hits = min(hits + (d4 == 1) + 0 * {unreached}, 3); hits"
+    fewer = {hits: Fraction(comb(20, hits) * 3 ** (20 - hits), 4**20) for hits in range(3)}
+    expected = fewer | {3: 1 - sum(fewer.values())}
+    assert d(text).exact().to_series().to_dict() == pytest.approx(expected, abs=1e-14)
+    assert odds(text) == expected
+
+
+def test_a_long_loop_may_count_down_and_up_at_once():
+    text = "hp = 30; won = 0; for i in 1..30 do if d2 == 1 then hp = hp - 1 else won = won + 2; 100 * won + hp"
+    expected = {200 * wins + wins: comb(30, wins) / 2**30 for wins in range(31)}
+    assert d(text).exact().to_series().to_dict() == pytest.approx(expected, abs=1e-14)

@@ -1,17 +1,23 @@
 """Solving a loop exactly. Equal cases merge after each pass, and a pass is worked out once for each state it meets."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
 
+from probkit.base.errors import InputError
 from probkit.engine.arrays import Array, group_lines
 from probkit.engine.programs.budget import Budget, runs, summed
 
 # States are the columns of an array that has a line for each of the loop's numbers.
 # For some states: the state that each outcome comes from, the numbers that a pass sets, and the chances.
-OnePass = Callable[[Array], tuple[Array, list[Array], Array]]
+OnePass = Callable[[Array, Budget], tuple[Array, list[Array], Array]]
 _STALE = 4  # states that the loop has left behind are forgotten when all outnumber the present ones by this factor
-_FEW = 1000  # and are more than this many
+_FEW = 4000  # and are more than this many
+_LONG = 8  # passes. With more still to come, states are worked out ahead of their time,
+_AHEAD = (12, 6, 3)  # as many steps ahead in each number
+_MOST_AHEAD = 1500  # as give no more states than this, which cost about as much as a handful
+_SHARE_AHEAD = 0.002  # of the limits, for that
 
 
 def looped(one_pass: OnePass, passes: Array, firsts: Array, budget: Budget) -> tuple[Array, Array, Array]:
@@ -29,7 +35,7 @@ def looped(one_pass: OnePass, passes: Array, firsts: Array, budget: Budget) -> t
                 present = moves.states[:, states]
                 moves = _Moves(one_pass, len(firsts), budget)
                 states = moves.numbered(present)
-            lengths, targets, odds = moves.outcomes(states)
+            lengths, targets, odds = moves.outcomes(states, end - played)
             keys = rows.repeat(lengths) * moves.size + targets
             keys, chances = summed(keys, chances.repeat(lengths) * odds, len(passes) * moves.size)
             rows, states = np.divmod(keys, moves.size)
@@ -54,6 +60,8 @@ class _Moves:
         self.targets = np.zeros(0, np.intp)
         self.chances = budget.ones(0)
         self.cutoff = 0.0  # of one pass, from any state
+        self.changing = 0  # how many of the numbers a pass sets, once one has been made
+        self.looks_ahead = not budget.whole
 
     @property
     def size(self) -> int:
@@ -73,9 +81,12 @@ class _Moves:
         self.lengths = np.concatenate([self.lengths, np.zeros_like(new)])
         return numbers[places[old:]]
 
-    def outcomes(self, states: Array) -> tuple[Array, Array, Array]:
+    def outcomes(self, states: Array, passes_left: int) -> tuple[Array, Array, Array]:
         """How many outcomes each state has; then the state and the chance of each of those."""
         lengths = self.lengths[states]
+        if not lengths.all() and self.looks_ahead and self.changing and passes_left > _LONG:
+            self._look_ahead(states[lengths == 0])
+            lengths = self.lengths[states]
         if not lengths.all():
             self._work_out(np.unique(states[lengths == 0]))
             lengths = self.lengths[states]
@@ -85,11 +96,34 @@ class _Moves:
         picks = runs(self.starts[states], lengths)
         return lengths, self.targets[picks], self.chances[picks]
 
+    def _look_ahead(self, states: Array) -> None:
+        """Some of those states may never come up, so nothing that goes wrong in them may count."""
+        around = _around(self.states[:, states], self.states[: self.changing, 0])
+        self.looks_ahead = around is not None
+        if around is None:
+            return
+        budget = Budget(self.budget.digits, whole=False, share=_SHARE_AHEAD)
+        numbers = self.numbered(around)
+        new = numbers[self.lengths[numbers] == 0]
+        try:
+            found = self.one_pass(self.states[:, new], budget)
+        except InputError:
+            self.looks_ahead = False
+            return
+        self.looks_ahead = not budget.cutoff
+        if self.looks_ahead:
+            self.budget.spend(budget.work)
+            self._keep(new, *found)
+
     def _work_out(self, states: Array) -> None:
         before = self.budget.cutoff
-        sources, changed, chances = self.one_pass(self.states[:, states])
+        found = self.one_pass(self.states[:, states], self.budget)
         self.cutoff = max(self.cutoff, self.budget.cutoff - before)
         self.budget.cutoff = before
+        self._keep(states, *found)
+
+    def _keep(self, states: Array, sources: Array, changed: list[Array], chances: Array) -> None:
+        self.changing = len(changed)
         self.budget.room_for(len(self.targets) + len(sources), len(self.states))
         after = self.states[:, states[sources]]
         after[: len(changed)] = changed
@@ -98,3 +132,20 @@ class _Moves:
         self.starts[states] = len(self.targets) + lengths.cumsum() - lengths
         self.targets = np.concatenate([self.targets, self.numbered(after)])
         self.chances = np.concatenate([self.chances, chances])
+
+
+def _around(states: Array, first: Array) -> Array | None:
+    """These states and those some steps on, in each direction that a number has gone from ``first``, if few."""
+    changing, fixed = np.split(states, [len(first)])
+    settings = fixed[:, group_lines(fixed)[1]] if len(fixed) else fixed[:, :1]
+    lows = np.minimum(changing.min(axis=1), first)
+    highs = np.maximum(changing.max(axis=1), first)
+    for steps in _AHEAD:
+        starts = lows - steps * (lows < first)
+        widths = (highs + steps * (highs > first) - starts + 1).tolist()
+        if settings.shape[1] * math.prod(widths) <= _MOST_AHEAD:
+            which, *offsets = np.unravel_index(
+                np.arange(settings.shape[1] * math.prod(widths)), (settings.shape[1], *widths)
+            )
+            return np.concatenate([np.array(offsets) + starts[:, None], settings[:, which]])
+    return None

@@ -1,5 +1,6 @@
 """Solving a program exactly, for a table of many states at once."""
 
+import copy
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -70,6 +71,15 @@ class _Solver:
         self.budget = budget
         self.passes_around = passes_around
         self.remembered: dict[int, _Remembered] = {}  # in a loop's body: each task's last outcomes, by its id
+
+    def paid_by(self, budget: Budget) -> "_Solver":
+        """With the same plan. What another budget has cut off is not remembered."""
+        if budget is self.budget:
+            return self
+        other = copy.copy(self)
+        other.budget = budget
+        other.remembered = dict(self.remembered)
+        return other
 
     def solved(self, inputs: Mapping[Any, Array], size: int) -> Solved:
         given = {at: inputs[step.detail] for at, step in enumerate(self.steps) if step.kind == "input"}
@@ -156,9 +166,9 @@ class _Solver:
         limits.PASSES.check(most, FEWER_PASSES)
         body = _Solver(loop.detail, self.budget, most)
 
-        def one_pass(states: Array) -> Solved:
-            self.budget.calls(len(body.steps) // _STEPS_PER_CALL)
-            return body.solved(dict(enumerate(states)), states.shape[1])
+        def one_pass(states: Array, budget: Budget) -> Solved:
+            budget.calls(len(body.steps) // _STEPS_PER_CALL)
+            return body.paid_by(budget).solved(dict(enumerate(states)), states.shape[1])
 
         rows, lasts, chances = looped(one_pass, passes, np.array(firsts), self.budget)
         return _Table({_ROW: rows, **{at: lasts[self.steps[at].detail] for at in carried}}, chances).merged()
