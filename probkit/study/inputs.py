@@ -5,12 +5,15 @@ from typing import Any
 
 from probkit.base.errors import InputError, listed, unknown
 from probkit.base.readers import fold, several, whole
+from probkit.study.stat_cells import ANSWERS
 from probkit.study.tables import Option
 
 
 def input_option(name: str, values: Mapping[Any, object]) -> Option:
     """``values`` go by their labels. Where all are plain whole numbers, any other whole number will do as well."""
     labels = {fold(label): label for label in values}
+    answers = {ANSWERS[word]: label for word, label in labels.items() if word in ANSWERS}  # so that yes serves for true
+    labels = {word: answers[truth] for word, truth in ANSWERS.items() if truth in answers} | labels
 
     def read_label(value: object) -> object:
         if fold(value) not in labels:

@@ -15,8 +15,8 @@ from probkit.study.spreadsheets import Remarks
 
 _MINUS_SIGNS = str.maketrans("−–‐‑", "----")
 _TRUTHS = {"true": True, "false": False, "wahr": True, "falsch": False}
-_ANSWERS = _TRUTHS | {"yes": True, "no": False, "ja": True, "nein": False, "ใช่": True, "ไม่": False, "ไม่ใช่": False}
-_ANSWERS |= dict.fromkeys("✓✔☑✅", True) | dict.fromkeys("✗✘☐❌", False)
+ANSWERS = _TRUTHS | {"yes": True, "no": False, "ja": True, "nein": False, "ใช่": True, "ไม่": False, "ไม่ใช่": False}
+ANSWERS |= dict.fromkeys("✓✔☑✅", True) | dict.fromkeys("✗✘☐❌", False)
 _UNITS = (
     r"""["”″'’′%€$£฿]|''|(?:in|inch|inches|zoll|ft|feet|yd|[ck]?m|kg|lbs?|[cegps]p|pts?|points?|pkt|punkte|xp)\.?"""
 )
@@ -85,8 +85,8 @@ def stats_and_remarks(cells: Sequence[Cell]) -> dict[str, tuple[str, str]]:
 def read_column(cells: Sequence[Cell], sheets_mark: str | None, remarks: Remarks) -> dict[str, Field]:
     """The field for each text. ``cells`` has one cell for each, and ``sheets_mark`` is the sheet's decimal mark."""
     cells = _sound(cells, remarks)
-    if all(cell.text.casefold() in _ANSWERS for cell in cells):
-        return {cell.text: _ANSWERS[cell.text.casefold()] for cell in cells}
+    if all(cell.text.casefold() in ANSWERS for cell in cells):
+        return {cell.text: ANSWERS[cell.text.casefold()] for cell in cells}
     if {cell.text.casefold() for cell in cells} == {"x"}:
         _note(cells[:1], "is taken for a tick, and read as true.", remarks)
         return {cell.text: True for cell in cells}

@@ -245,3 +245,9 @@ def test_a_test_that_compares_the_total_is_pointed_out_whichever_row_shows_it(in
 @pytest.mark.parametrize("test", ["weapon.damage >= foe.hide + 2", "roll = (weapon.dice)d6; roll >= 2 * foe.hide + 1"])
 def test_a_total_that_no_die_could_reach_in_any_row_gets_no_warning(test):
     assert len(pk.table("g t", _blows({"weapon": "weapons", "foe": "foes"}, test))) == 6
+
+
+@pytest.mark.parametrize("values", [[False, True], {"no": 0, "yes": 1}])
+@pytest.mark.parametrize(("typed", "chance"), [("yes", 0.5), ("WAHR", 0.5), (True, 0.5), ("No", 0.25), ("false", 0.25)])
+def test_an_input_that_holds_or_not_takes_the_words_of_a_sheet(values, typed, chance):
+    assert pk.table("g t", _blows({"cover": values}, "d4 + cover >= 4"), cover=typed)["chance"].tolist() == [chance]
