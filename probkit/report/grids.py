@@ -60,6 +60,8 @@ def cell(about: About, row: Row, column: str, words: Words, unit: bool = True) -
     text = figure_text(row[column], kind, words, digits, unit)
     if column + ENDS[0] not in row or column + ENDS[1] not in row or text == "–":
         return text
+    if row[column + ENDS[0]] == row[column + ENDS[1]]:  # an exact figure among simulated ones
+        return text
     low, high = (figure_text(row[column + end], kind, words, digits, unit=False) for end in ENDS)
     return f"{text} ({low}{'…' if kind == 'change' or low.startswith(('-', '−')) else '–'}{high})"
 

@@ -48,6 +48,17 @@ def test_a_cure_does_not_take_another_missed_target_further_from_its_range():
     assert "rats=3 would give 35.0 %, but that takes “gate” further from its range" in remedy
 
 
+def test_an_exact_target_has_no_interval_beside_a_simulated_one(tmp_path, monkeypatch):
+    rolls = '[games.g.rolls.a]\nformula = "d4 == 1"\n[games.g.rolls.b]\nformula = "d2 == 1"\nsimulate = 100\n'
+    aims = [f'[[targets]]\nname = "{it}"\ntable = "g {it}"\ncolumn = "chance"\nbetween = [0, 1]\n' for it in "ab"]
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "mixed.toml").write_text(rolls + "".join(aims), "utf-8")
+    exact, simulated = probkit("targets mixed.toml").out.splitlines()[2:4]
+    assert "25.0 %" in exact
+    assert "(" not in exact
+    assert "(" in simulated
+
+
 def test_dice_are_cured_by_their_bonus_or_their_size():
     assert targets(game({"hurt": "d8 + 3"}, aim=("hurt", (9.4, 9.6)))).cure[0] == "hurt=d8 + 5"
     assert targets(game({"hurt": "d8 + 3"}, aim=("hurt >= 13", (0.2, 0.3)))).cure[0] == "hurt=d12 + 3"
