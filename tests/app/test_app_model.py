@@ -97,6 +97,12 @@ def test_a_simulated_encounter_shows_its_first_row_then_all_and_then_sharpens():
     assert len(rough.rows) == len(final.rows) > 1
 
 
+def test_an_encounters_own_columns_are_translated():
+    question = jobs.Question("skirmish ford", simulate="10")
+    view = answer(jobs.table, SKIRMISH, question, jobs.Drawing(), "de").value
+    assert view.cells.header[0] == "Sieg"
+
+
 def test_a_chart_holds_the_keys_for_which_it_has_no_room():
     question = jobs.Question("herz reroll")
     view = answer(jobs.table, STARTER, question, jobs.Drawing(None, "reach_goal", {"goal": "8"}), "en").value

@@ -58,7 +58,8 @@ def cells(about: About, rows: Sequence[Row], words: Words, pinned: Pinned | None
     grid = long_grid(about, shown, figures, words)
     columns = list(dict.fromkeys([*about.keys, *figures]))
     changes = [[change_text(about, row, pinned.of(row), name, words) for name in columns] for row in shown if pinned]
-    header = [name if about.name == "tune" else capital(name.replace("_", " ")) for name in grid.header]
+    labels = [about.spoken(name, words) for name in columns] if about.own else grid.header
+    header = [capital(label.replace("_", " ")) for label in labels]
     return Cells(header, [list(row) for row in grid.rows], list(grid.numeric), changes, columns, len(rows))
 
 

@@ -53,7 +53,7 @@ def table_title(name: str, study: Study, words: Words) -> str:
 
 
 def column_label(table: Table, column: str, study: Study, words: Words) -> str:
-    return spoken(about_table(table, study).label(column, words))
+    return spoken(about_table(table, study).spoken(column, words))
 
 
 def setting_label(game: Declaration, setting: str, words: Words) -> str:
