@@ -86,7 +86,8 @@ def one_die(dice: Dice) -> Node:
         if rerolled:
             node = Reroll(node, tuple(rerolled), once)
     early_clamps = clamps_on_each_roll(dice)
-    if explosion := dice.explosion:
+    explosion = dice.explosion
+    if explosion:
         each = (*clamps_of(early_clamps), *(_scoring(dice) if dice.adds_dice else ()))
         times = 1 if explosion.once else None
         node = Explode(node, match_of(explosion, faces.faces), times, int("p" in explosion.word), each)

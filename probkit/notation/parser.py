@@ -128,21 +128,23 @@ class _Parser(Cursor):
             name = self.name()
             self.take("=")
             return self.form("set", start, [self.nested(self.expression)], name)
-        if step := re.match(r" *([-+*])=", after):
+        step = re.match(r" *([-+*])=", after)
+        if step:
             raise self.place(start).error(f"write it out, as in {word} = {word} {step[1]} 1.")
         looks_defined = re.match(r" *\((?:[^\W\d][^-+*/(){}<>=;]*|\s*)\) *=(?!=)", after)
         if looks_defined and word not in (*KEYWORDS, "d", "w") and not (name_problem(word) and self.is_last_line()):
             return self.definition()
-        if re.match(r"[.\[]", after) and word not in KEYWORDS and (setting := self.field_setting()):
-            return setting
-        return self.expression()
+        may_be_field = re.match(r"[.\[]", after) and word not in KEYWORDS
+        setting = self.field_setting() if may_be_field else None
+        return setting or self.expression()
 
     def field_setting(self) -> Form | None:
         """A line such as ``me.hp = 3``, if that is what comes."""
         start = self.at
         field = self.signed()
         if field.kind in ("field", "index"):
-            if step := self.sees(r"([-+*])="):
+            step = self.sees(r"([-+*])=")
+            if step:
                 raise field.place.error(f"write it out, as in {field.place.typed} = {field.place.typed} {step[1]} 1.")
             if self.take(r"=(?!=)"):
                 return self.form("set_field", start, [field, self.nested(self.expression)])
@@ -183,7 +185,8 @@ class _Parser(Cursor):
             raise self.stuck("a name")
         self.at += len(self.word())
         place = self.place(start)
-        if problem := name_problem(place.typed):
+        problem = name_problem(place.typed)
+        if problem:
             raise place.error(problem)
         return place.typed
 
@@ -311,7 +314,8 @@ class _Parser(Cursor):
     def atom(self) -> Form:
         start = self.skip(over_lines=True)
         word = self.word()
-        if self.decimals and (digits := self.take(r"\d{0,15}\.\d{1,30}(?:e-?\d{1,2})?|\de-\d{1,2}")):
+        digits = self.take(r"\d{0,15}\.\d{1,30}(?:e-?\d{1,2})?|\de-\d{1,2}") if self.decimals else ""
+        if digits:
             return self.form("decimal", start, (), Fraction(digits))
         if self.sees(r"[\d(]"):
             count = self.bracket() if self.sees(r"\(") else self.literal()
@@ -321,7 +325,8 @@ class _Parser(Cursor):
             return self.dice(self.form("number", start, (), 1))
         if self.take(r"\{"):
             return self.group(start, self.listed("}"))
-        if quoted := self.take(_QUOTED):
+        quoted = self.take(_QUOTED)
+        if quoted:
             return self.form("quoted", start, (), quoted)
         if word == "if":
             return self.choice(self.expression)
@@ -451,18 +456,22 @@ class _Parser(Cursor):
 
     def modifier(self, parts: list[Form], takes_failures: bool) -> Modifier | None:
         start = self.next_at()
-        if takes_failures and (word := self.take("d?f")):
+        word = self.take("d?f") if takes_failures else ""
+        if word:
             return self.with_condition("failure", start, word, parts)
         if not _MODIFIER_WORD.fullmatch(self.word()):
             return None
         if self.sees("[!x]"):
             return self.explosion()
-        if word := self.take(r"[kd][hl]|[kd](?= *[\d(])"):
+        word = self.take(r"[kd][hl]|[kd](?= *[\d(])")
+        if word:
             amount = self.dice_number(parts, "a count") if self.sees(r"[\d(]") else None
             return Modifier("keep", self.place(start), word, "", amount)
-        if word := self.take("r[or]?|cs"):
+        word = self.take("r[or]?|cs")
+        if word:
             return self.with_condition("count" if word == "cs" else "reroll", start, word, parts)
-        if word := self.take(f"min|max|{_FOREIGN}"):
+        word = self.take(f"min|max|{_FOREIGN}")
+        if word:
             value = self.dice_number(parts, "a value")
             return Modifier("clamp" if word in ("min", "max") else "foreign", self.place(start), word, "", value)
         return None

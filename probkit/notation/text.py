@@ -124,12 +124,14 @@ def _unwrapped(text: str) -> str:
     """The dice without a chat command, inline brackets or labels, each letter in the column where it was typed."""
     if _ANYDICE_OUTPUT.match(text):
         text = _ANYDICE_NAME.sub(_blank, _ANYDICE_OUTPUT.sub(_blank, text))
-    if command := _CHAT_COMMAND.match(text):
+    command = _CHAT_COMMAND.match(text)
+    if command:
         text = command[1] + " " * len(command[2]) + _CHAT_COMMENT.sub(_blank, text[command.end() :])
     if "[" not in text:
         return text
     text = _LABEL.sub(_without_label, text)
-    if whole := re.fullmatch(r"(\s*)\[\[([^\[\]]*)\]\](\s*)", text):
+    whole = re.fullmatch(r"(\s*)\[\[([^\[\]]*)\]\](\s*)", text)
+    if whole:
         return f"{whole[1]}  {whole[2]}  {whole[3]}"
     if text.count("[") == 2 * text.count("[[") and text.count("]") == 2 * text.count("]]"):
         return text.replace("[[", "( ").replace("]]", " )")

@@ -76,7 +76,8 @@ class About:
         if column in self.labels:
             return self.labels[column]
         name = printable(column) if self.own else words.term("column", printable(column))
-        if name == column and (better := re.fullmatch(r"(.+)_or_better", column)):
+        better = re.fullmatch(r"(.+)_or_better", column)
+        if better and name == column:
             name = words("column.or_better", outcome=better[1])
         return f"{name} ({self.marks[column]})" if column in self.marks else name
 
@@ -138,7 +139,9 @@ def read_about(frame: pd.DataFrame) -> About:
     """What was declared, as far as it still holds. Of other columns, whole numbers and text are taken to be keys."""
     declared = _declared(frame)
     known = _present(declared, frame)
-    keys, kinds, guessed = list(known.keys), dict(known.kinds), set(known.guessed)
+    keys = list(known.keys)
+    kinds = dict(known.kinds)
+    guessed = set(known.guessed)
     for name in frame.columns:
         if name in keys or _is_end(name, frame):
             continue
@@ -174,7 +177,8 @@ def _declared(frame: pd.DataFrame) -> About:
     """pandas drops ``attrs`` in a merge or a CSV file. A built-in table is then known by its columns."""
     if "probkit" in frame.attrs:
         return About(**frame.attrs["probkit"])
-    study, names = Study(), set(frame.columns)
+    study = Study()
+    names = set(frame.columns)
     matches = []
     for table in tables_of(study).values():
         needed = {*table.keys, *table.columns} - set(table.needs)
@@ -202,7 +206,8 @@ def checked(table: object) -> pd.DataFrame:
     if labels and table.index.names == [None]:  # as after describe(): what were keys now holds figures
         figures: dict[str, Kind] = {key: "mean" for key in about.keys if key in frame and frame[key].dtype.kind == "f"}
         about = replace(about, keys=[key for key in about.keys if key not in figures], kinds={**about.kinds, **figures})
-    if added := [name for name in labels if name not in about.keys and name not in about.kinds]:
+    added = [name for name in labels if name not in about.keys and name not in about.kinds]
+    if added:
         about = replace(about, keys=[*added, *about.keys], reshaped=True)
     return with_about(frame, read_about(with_about(frame, about)))
 

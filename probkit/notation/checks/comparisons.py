@@ -160,10 +160,11 @@ def _after_group(site: Site) -> Iterator[Ambiguity]:
     sign = site.form.value
     if sign == "!=":
         return
+    counted = _dice_in_braces(left) if not _has_several(left) and left.value.members == 1 else None
     if _has_several(left):
         why = "this compares the total. Roll20 counts the subtotals that match."
         yield site.warning(left.place, why, [_total(site), *_counts(site, left)])
-    elif left.value.members == 1 and (counted := _dice_in_braces(left)):
+    elif counted:
         why = "this compares the total. Roll20 counts the dice in braces, with the arithmetic done on each."
         total = compared(bracketed(left.parts[0]), sign, right)
         yield site.warning(left.place, why, [(total, "compare the total"), *_counts(site, *counted)])

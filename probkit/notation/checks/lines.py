@@ -58,7 +58,8 @@ def check_else(site: Site) -> None:
         return
     plain = outer.place.text.plain
     lined_up = re.compile(rf"\n {{0,{_margin(outer)}}}(else)\b")
-    if found := lined_up.search(plain, inner.place.start, inner.place.end):
+    found = lined_up.search(plain, inner.place.start, inner.place.end)
+    if found:
         raise inner.place._replace(start=found.start(1)).error(
             "this else would belong to the inner if. Join the two tests with and, and give each case its own line."
         )

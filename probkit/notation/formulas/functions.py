@@ -47,7 +47,8 @@ def _rounded(call: Call) -> Value:
 def _joined(call: Call) -> Value:
     history_before = len(call.translator.history)
     parts = [call.pool(arg) for arg in call.args]
-    if draws := repeating.draws_since(call.translator, history_before):
+    draws = repeating.draws_since(call.translator, history_before)
+    if draws:
         repeating.warn_of_joined_draws(call, draws)
     warn_of_one_roll_twice(call.translator, call.form, parts)
     pool = mixed(call.builder.add("pool", *(part.at for part in parts)), parts)

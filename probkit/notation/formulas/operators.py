@@ -313,7 +313,8 @@ def _refuse_die_as_sides(form: Form, value: Value) -> None:
             f"{field} holds a die, and a number of sides belongs here. To roll that die, write just {field}; for "
             f"several, repeat(3, {field}). To roll for the sides, write d(total({field}))."
         )
-    if unbracketed(form).kind == "name" and (die := re.fullmatch(r"1?[dw](\d+)", fold(value.rule))):
+    die = re.fullmatch(r"1?[dw](\d+)", fold(value.rule))
+    if die and unbracketed(form).kind == "name":
         name = unbracketed(form).place.typed
         raise form.place.error(
             f"{name} is the die {value.rule}, and a number of sides belongs here. To roll that die, write {name}(). "

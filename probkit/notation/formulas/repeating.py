@@ -191,7 +191,7 @@ def _note_draw(call: Call, drawn: int, die: Step, hand: int) -> None:
     if left_out and not says_what_is_out:
         why = "this draws as if the earlier cards were back in the deck."
         rewrites = {this.written(out=[]): _PUT_BACK}
-        hands = [name for other in left_out if (name := _name_of(other.at, names))]
+        hands = list(filter(None, (_name_of(other.at, names) for other in left_out)))
         if len(hands) == len(left_out):
             is_one_hand = len(hands) == 1 and len(call.args) == len(left_out[0].arguments) == 2
             still_out = f"{this.written()[:-1]}, {hands[0]})" if is_one_hand else this.written(out=hands)

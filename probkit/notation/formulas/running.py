@@ -74,7 +74,8 @@ def read_definitions(
         warn(message)
     for line in lines:
         head = line.parts[0] if line.kind == "compare" else line
-        if head.kind == "call" and (problem := name_problem(head.value)):
+        problem = name_problem(head.value) if head.kind == "call" else None
+        if problem:
             raise line.place.error(problem)
         if line.kind == "set":
             raise line.place.error(

@@ -57,7 +57,8 @@ class Quoted(Words):
         scope = translator.scope
         [word] = self.options
         place = (self.form or form).place
-        if choice := translator.choice(fold(word)):
+        choice = translator.choice(fold(word))
+        if choice:
             return choice
         if fold(word) in scope.hints:
             raise place.error(f"a word in quotes is no value. {scope.hints[fold(word)]}")
@@ -245,11 +246,12 @@ def _as_formulas(
     first_with: dict[str, DataRow] = {}
     for row, cell in zip(rows.options, cells, strict=True):
         fault = ""
+        problem = translator.fault_of(cell) if isinstance(cell, str) else ""
         if isinstance(cell, float):
             fault = (
                 f"{cell} is a decimal, and those serve only in figures. Give it in whole points, or as a percentage."
             )
-        elif isinstance(cell, str) and (problem := translator.fault_of(cell)):
+        elif problem:
             fault = f"{shown(cell)} serves here as a number or dice, and cannot be read so: {problem}"
         elif isinstance(cell, str):
             first_with.setdefault(cell, row)

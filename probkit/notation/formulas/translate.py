@@ -360,7 +360,8 @@ class Translator:
 
     def _name(self, form: Form, names: Names) -> Value:
         key = form.value
-        if value := names.own.get(key) or names.outer.get(key):
+        value = names.own.get(key) or names.outer.get(key)
+        if value:
             if value is self.top.own.get(key):
                 self.reads.add(self.spelled.get(key, key))
             return value
@@ -390,15 +391,19 @@ class Translator:
         known += self.scope.choices
         keys = set(map(fold, known))
         advice = hint(name, known)
-        if (dice := re.fullmatch(r"(.+?)([dw]\d+)", key)) and dice[1] in keys:
+        dice = re.fullmatch(r"(.+?)([dw]\d+)", key)
+        die = re.fullmatch(r"[dw]\d+(\D.*)|([dw])", key)
+        notation = die and hint_for(die[1] or die[2])
+        table = next((own for own in self.tables.values() if own.has_row(key) or own.column(key)), None)
+        if dice and dice[1] in keys:
             advice = f"For that many dice, write ({dice[1]}){dice[2]}. "
         elif key[0] in "dw" and key[1:] in keys:
             advice = f"For a die with that many sides, write d({key[1:]}). "
-        elif (die := re.fullmatch(r"[dw]\d+(\D.*)|([dw])", key)) and (notation := hint_for(die[1] or die[2])):
+        elif notation:
             return f"unknown name {shown(name)}. {notation}"
         elif self._open_fields:
             return f"unknown name {shown(name)}. {advice}".strip()
-        elif table := next((own for own in self.tables.values() if own.has_row(key) or own.column(key)), None):
+        elif table:
             row = next((own for own, value in self.scope.given.items() if _is_row_of(value, table)), table.name + "[…]")
             advice += (
                 f"For the row, write {table.name}.{name}. "
@@ -549,7 +554,8 @@ class Translator:
                 self.warnings[one_roll_warnings.in_each_call(read, self.spelled)] = None
             elif not _is_within(read.form, body):  # in a field
                 self.warnings[read.cell + read.form.place.message(one_roll_warnings.for_a_name(read.form))] = None
-        if direct := [read for read in reads if _is_within(read.form, body)]:
+        direct = [read for read in reads if _is_within(read.form, body)]
+        if direct:
             self.warnings[one_roll_warnings.throughout(direct, whole, body, self.spelled)] = None
 
     # Definitions and calls
@@ -634,7 +640,8 @@ def explosion_condition(form: Form) -> tuple[str, str] | None:
 
 
 def refuse_explosion_as_test(form: Form) -> None:
-    if found := explosion_condition(form):
+    found = explosion_condition(form)
+    if found:
         dice, condition = found
         rewrites = in_place(form.place, {f"({dice}) {condition}": "compare the total"})
         raise refusal(form.place, f"{condition} here says when the dice explode, and tests nothing.", rewrites)
