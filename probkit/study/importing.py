@@ -11,7 +11,7 @@ from probkit.study.cells import NO_VALUE
 from probkit.study.editing import set_value, value_at
 from probkit.study.games import built_in, free_name
 from probkit.study.model import FORMAT
-from probkit.study.rosters import Column, Entry, Roster, RosterContents, read_roster
+from probkit.study.rosters import Column, Roster, RosterContents, RosterEntry, read_roster
 from probkit.study.settings import typed
 from probkit.study.splices import OnOneLine
 from probkit.study.spreadsheets import first_of
@@ -24,7 +24,7 @@ _MOST_NOTES = 50
 _FIELDS_IN_A_FIRST_TABLE = 3
 
 
-class Change(NamedTuple):
+class ImportedValue(NamedTuple):
     """One value that a roster gave a character. A character that it left as it was has one, with no ``key``.
 
     For a sheet of stats, ``game`` is GAME.TABLE, and ``character`` is the row's name.
@@ -40,7 +40,7 @@ class Change(NamedTuple):
 
 class Imported(NamedTuple):
     text: str
-    changes: list[Change]
+    changes: list[ImportedValue]
     notes: list[str]  # of all that was left out or assumed
 
 
@@ -97,7 +97,7 @@ def _is_same(column: Column, before: object, value: object) -> bool:
         return False
 
 
-def _update(character: dict[str, Any], entry: Entry, found: RosterContents) -> list[Change]:
+def _update(character: dict[str, Any], entry: RosterEntry, found: RosterContents) -> list[ImportedValue]:
     name = str(value_in(character, ("name",)))
     changes = []
     for column, cell, value in entry.values:
@@ -107,17 +107,17 @@ def _update(character: dict[str, Any], entry: Entry, found: RosterContents) -> l
         elif value is not None and not _is_same(column, before, value):
             _put(character, column.keys, value)
             was = None if before is None else str(before)
-            changes.append(Change(entry.game, name, "updated", ".".join(column.keys), was, str(value)))
-    return changes or [Change(entry.game, name, "unchanged")]
+            changes.append(ImportedValue(entry.game, name, "updated", ".".join(column.keys), was, str(value)))
+    return changes or [ImportedValue(entry.game, name, "unchanged")]
 
 
-def _fill(character: dict[str, Any], entry: Entry, roster: Roster, found: RosterContents) -> list[Change]:
+def _fill(character: dict[str, Any], entry: RosterEntry, roster: Roster, found: RosterContents) -> list[ImportedValue]:
     name = entry.name.text
     changes = []
     for column, _, value in entry.values:
         if value is not None:
             _put(character, column.keys, value)
-            changes.append(Change(entry.game, name, "added", ".".join(column.keys), None, str(value)))
+            changes.append(ImportedValue(entry.game, name, "added", ".".join(column.keys), None, str(value)))
     for column, cell, value in entry.values:
         if value is None and column in roster.columns.values():
             found.note(cell, f"this is empty, so {shown(name)} is given no {column.keys[-1]}.")
@@ -188,7 +188,7 @@ def _first_table(table: str, rows: Mapping[str, Mapping[str, object]]) -> dict[s
     return {"inputs": OnOneLine(row=table), "show": OnOneLine(show or {"mean_roll": "d6"})}
 
 
-def _merge(rows: dict[str, Any], found: StatSheet, place: str) -> list[Change]:
+def _merge(rows: dict[str, Any], found: StatSheet, place: str) -> list[ImportedValue]:
     """Put the sheet's rows among the study's."""
     only_in_study = {row_key(name): name for name in rows}
     changes = []
@@ -197,12 +197,12 @@ def _merge(rows: dict[str, Any], found: StatSheet, place: str) -> list[Change]:
         if name is None:
             name = row.name.text
             rows[name] = OnOneLine(row.fields)
-            added = [Change(place, name, "added", key, None, typed(value)) for key, value in row.fields.items()]
-            changes += added or [Change(place, name, "added")]
+            added = [ImportedValue(place, name, "added", key, None, typed(value)) for key, value in row.fields.items()]
+            changes += added or [ImportedValue(place, name, "added")]
         else:
             updates = _update_row(rows[name], row, found)
-            changes += [Change(place, name, "updated", *update) for update in updates]
-            changes += [] if updates else [Change(place, name, "unchanged")]
+            changes += [ImportedValue(place, name, "updated", *update) for update in updates]
+            changes += [] if updates else [ImportedValue(place, name, "unchanged")]
     only_in_study.pop(DEFAULT, None)
     if only_in_study:
         found.notes.append(f"the study keeps rows that are not in this file: {listed(only_in_study.values(), 10)}.")

@@ -47,7 +47,7 @@ class Roster:
     example: str  # of a header
 
 
-class Entry(NamedTuple):
+class RosterEntry(NamedTuple):
     """One character as the roster has it. An empty cell has the value None."""
 
     game: str
@@ -57,7 +57,7 @@ class Entry(NamedTuple):
 
 @dataclass
 class RosterContents(Remarks):
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[RosterEntry] = field(default_factory=list)
 
 
 def read_roster(content: bytes, rosters: Mapping[str, Roster]) -> RosterContents:
@@ -223,7 +223,7 @@ class _TableReader:
             except InputError as error:
                 self.found.problem(cell, f"{column.keys[-1]} of {shown(name.text)}: {error}")
         note_odd_row(row, name, max(self.columns, default=0), self.found)
-        self.found.entries.append(Entry(self.game, name, values))
+        self.found.entries.append(RosterEntry(self.game, name, values))
 
 
 def _same_place(one: Column, other: Column) -> bool:

@@ -11,7 +11,7 @@ from probkit.base.errors import InputError, gathered_warnings, located, warn
 from probkit.base.files import UNICODE, PathLike, encoding_of, path_of, read_bytes, write_files
 from probkit.base.readers import entries
 from probkit.study import files
-from probkit.study.importing import Change, game_and_table, with_roster, with_stat_sheet
+from probkit.study.importing import ImportedValue, game_and_table, with_roster, with_stat_sheet
 from probkit.study.rosters import ROSTER_SIZE
 from probkit.study.stat_sheets import STAT_SHEET_SIZE
 from probkit.study.syntax import parsed, value_in
@@ -89,7 +89,7 @@ def import_roster(
         warn(note)
     if imported.text != text:
         write_files({study_path: edited})
-    changes = pd.DataFrame(imported.changes, columns=list(Change._fields))
+    changes = pd.DataFrame(imported.changes, columns=list(ImportedValue._fields))
     return changes if into is None else changes.rename(columns={"game": "table", "character": "row"})
 
 

@@ -16,7 +16,7 @@ from probkit.engine.processes.sides import AMONG, ME, TARGET, Among, Sides
 from probkit.engine.programs.builder import Builder
 from probkit.engine.programs.steps import CALCULATIONS, ancestors
 from probkit.notation.formulas.running import Formula, translator_for
-from probkit.notation.formulas.things import Rows, SideNames, Words
+from probkit.notation.formulas.things import PossibleRows, PossibleWords, SideNames
 from probkit.notation.formulas.translate import Translator
 from probkit.notation.formulas.values import Names, Scope, Thing, Value
 from probkit.notation.tree import Form
@@ -123,8 +123,8 @@ class _Member(Thing):
         """Those of some members that this can be, where the current piece counts."""
         return []
 
-    def words(self, translator: Translator) -> Words | None:
-        return Rows(self.roles.cast.rows, self.identity(translator)).words(translator)
+    def words(self, translator: Translator) -> PossibleWords | None:
+        return PossibleRows(self.roles.cast.rows, self.identity(translator)).words(translator)
 
     def as_dice(self, translator: Translator, value: Value, form: Form) -> Value:
         example = next(iter(self.roles.cast.state), "health")
@@ -143,7 +143,7 @@ class _Member(Thing):
             return SideNames(cast.side_names, translator.builder.lookup(who, cast.side_of)).value(translator)
         if translator.checking and name != "name" and form.kind == "field":
             self._check_field(translator, name, form)
-        return Rows(cast.rows, who).field(translator, name, form)
+        return PossibleRows(cast.rows, who).field(translator, name, form)
 
     def _check_field(self, translator: Translator, name: str, form: Form) -> None:
         """Find a field that a member lacks before any dice are rolled."""

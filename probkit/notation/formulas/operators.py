@@ -305,7 +305,9 @@ def _numbers_of(translator: Translator, form: Form, names: Names, values: Sequen
 def _refuse_die_as_sides(form: Form, value: Value) -> None:
     """``d(die)``, where the rule or input is "d8", would roll a d8 to find the number of sides."""
     texts = (
-        [cell for cell in value.thing.cells if isinstance(cell, str)] if isinstance(value.thing, things.Cells) else []
+        [cell for cell in value.thing.cells if isinstance(cell, str)]
+        if isinstance(value.thing, things.FieldCells)
+        else []
     )
     if any(re.fullmatch(r"1?[dw]\d+", fold(text)) for text in texts):
         field = unbracketed(form).place.typed

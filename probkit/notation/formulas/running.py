@@ -27,7 +27,7 @@ from probkit.notation.checks import Checked, read_tree
 from probkit.notation.formulas.functions import FUNCTIONS
 from probkit.notation.formulas.lines import LINES
 from probkit.notation.formulas.operators import FORMS
-from probkit.notation.formulas.things import Cells
+from probkit.notation.formulas.things import FieldCells
 from probkit.notation.formulas.translate import Language, Translator, refuse_explosion_as_test
 from probkit.notation.formulas.values import Definition, Scope, Value
 from probkit.notation.rewrites import made
@@ -296,7 +296,7 @@ def constant_of(form: Form, scope: Scope, checking: bool = False) -> int | Fract
     decimals: list[Fraction] = []
 
     def counted(value: Value) -> Value:
-        cells = value.thing if isinstance(value.thing, Cells) else None
+        cells = value.thing if isinstance(value.thing, FieldCells) else None
         if cells and len(cells.cells) == 1 and _is_decimal(cells.cells[0]):
             if translator.builder.known(translator.guard):
                 decimals.append(Fraction(str(cells.cells[0])))

@@ -19,14 +19,14 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False)
-class Words(Thing):
+class PossibleWords(Thing):
     options: tuple[str, ...]
     which: int
-    cells: "Cells | None" = None  # that hold them
+    cells: "FieldCells | None" = None  # that hold them
 
     what = "a word"
 
-    def words(self, translator: "Translator") -> "Words":
+    def words(self, translator: "Translator") -> "PossibleWords":
         return self
 
     def source(self, position: int) -> str:
@@ -34,11 +34,11 @@ class Words(Thing):
         return _cell(self.cells.rows.options[position], self.cells.name) if self.cells else ""
 
 
-class RowNames(Words):
+class RowNames(PossibleWords):
     pass
 
 
-class SideNames(Words):
+class SideNames(PossibleWords):
     """Its options are all the sides of an encounter."""
 
     def as_dice(self, translator: "Translator", value: Value, form: Form) -> Value:
@@ -48,7 +48,7 @@ class SideNames(Words):
 
 
 @dataclass(frozen=True, eq=False)
-class Quoted(Words):
+class Quoted(PossibleWords):
     """A word as it stands in a formula. In a habit, it may name a choice."""
 
     form: Form | None = None
@@ -73,7 +73,7 @@ class Quoted(Words):
 
 
 @dataclass(frozen=True, eq=False)
-class Table(Thing):
+class WholeTable(Thing):
     table: DataTable
 
     what = "a data table"
@@ -130,26 +130,28 @@ class Table(Thing):
 
     def _rows(self, translator: "Translator", names: Sequence[str], which: int) -> Value:
         return (
-            Rows(tuple(DataRow(self.table.name, name) for name in names), which).narrowed(translator).value(translator)
+            PossibleRows(tuple(DataRow(self.table.name, name) for name in names), which)
+            .narrowed(translator)
+            .value(translator)
         )
 
 
 @dataclass(frozen=True, eq=False)
-class Rows(Thing):
+class PossibleRows(Thing):
     options: tuple[DataRow, ...]
     which: int
     input: str = ""  # that holds it, where one program serves several rows of a table
 
     what = "a row of data"
 
-    def narrowed(self, translator: "Translator") -> "Rows":
+    def narrowed(self, translator: "Translator") -> "PossibleRows":
         """Just the one row, where no die decides it."""
         position = translator.builder.known(self.which)
         if position is None:
             return self
         return replace(self, options=self.options[position : position + 1], which=translator.builder.number(0))
 
-    def words(self, translator: "Translator") -> Words:
+    def words(self, translator: "Translator") -> PossibleWords:
         return RowNames(tuple(row.name for row in self.options), self.which)
 
     def as_dice(self, translator: "Translator", value: Value, form: Form) -> Value:
@@ -185,14 +187,14 @@ class Rows(Thing):
         words = frozenset().union(*(table.words(name) for table in distinct))
         if not words and not any(faults):
             return number
-        return number._replace(thing=Cells(rows, name, cells, number, faults, words))
+        return number._replace(thing=FieldCells(rows, name, cells, number, faults, words))
 
 
 @dataclass(frozen=True, eq=False)
-class Cells(Thing):
+class FieldCells(Thing):
     """A field that holds text or a decimal in some row. What it means depends on how it is used."""
 
-    rows: Rows
+    rows: PossibleRows
     name: str
     cells: tuple[Field | None, ...]
     number: Value  # as a formula, rolled when the field was read
@@ -205,8 +207,8 @@ class Cells(Thing):
     def is_number(self) -> bool:
         return not any(self.faults) and (not self.number.thing or self.number.thing.is_number)
 
-    def words(self, translator: "Translator") -> Words:
-        return Words(tuple(str(cell) for cell in self.cells), self.rows.which, self)
+    def words(self, translator: "Translator") -> PossibleWords:
+        return PossibleWords(tuple(str(cell) for cell in self.cells), self.rows.which, self)
 
     def is_text(self, translator: "Translator") -> int:
         return translator.builder.lookup(self.rows.which, [isinstance(cell, str) for cell in self.cells])
@@ -238,7 +240,7 @@ class Cells(Thing):
 
 
 def _as_formulas(
-    translator: "Translator", rows: Rows, name: str, cells: Sequence[Field | None]
+    translator: "Translator", rows: PossibleRows, name: str, cells: Sequence[Field | None]
 ) -> tuple[Value, tuple[str, ...]]:
     """What the cells give as numbers or dice, and why each cannot serve as that."""
     builder = translator.builder
@@ -296,7 +298,7 @@ def _no_row(table: DataTable, word: str) -> str:
     return _problem(table.row_named, word)
 
 
-def _unknown_row(table: DataTable, words: Words, position: int) -> str:
+def _unknown_row(table: DataTable, words: PossibleWords, position: int) -> str:
     return words.source(position) + _no_row(table, words.options[position])
 
 
@@ -336,7 +338,7 @@ def index(translator: "Translator", form: Form, names: Names) -> Value:
             raise form.parts[1].place.error(
                 "a row cannot be looked up for each die of a pool. Use repeat, as in repeat(3, hazards[d6].harm)."
             )
-        if isinstance(owner.thing, Table):
+        if isinstance(owner.thing, WholeTable):
             return owner.thing.entry(translator, key, form)
         value = None
         for test, name in _fields_named(translator, _thing(owner, form), key, form):
@@ -354,7 +356,7 @@ def set_field(translator: "Translator", line: Form, names: Names, gives: bool) -
     if names.in_brackets:
         raise form.place.error("a field cannot be set in a definition, or within a calculation. To compare, write ==.")
     owners, *keys = (translator.value(part, names) for part in form.parts)
-    if isinstance(owners.thing, Rows):
+    if isinstance(owners.thing, PossibleRows):
         raise _unchangeable(form)
     value = translator.number(line.parts[1], names)
     around = translator.guard
@@ -416,7 +418,9 @@ def same(translator: "Translator", form: Form, sides: Sequence[Value], as_number
         second = right.thing.words(translator)
         if not first or not second:
             return as_numbers(left, right)
-        if isinstance(left.thing, Rows) and isinstance(right.thing, Rows):  # two tables may have a name in common
+        if isinstance(left.thing, PossibleRows) and isinstance(
+            right.thing, PossibleRows
+        ):  # two tables may have a name in common
             first = replace(first, options=tuple(map(repr, left.thing.options)))
             second = replace(second, options=tuple(map(repr, right.thing.options)))
         _warn_of_unknown_word(translator, left.thing, right.thing)
@@ -440,10 +444,10 @@ def _warn_of_unknown_word(translator: "Translator", thing: Thing, word: Thing) -
     if not isinstance(word, Quoted) or not word.form or not translator.checking:
         return
     [typed] = word.options
-    if isinstance(thing, Cells):
+    if isinstance(thing, FieldCells):
         known = sorted(thing.known_words)
         what = f"no row has {shown(typed)} as its {thing.name}"
-    elif isinstance(thing, Rows | RowNames):
+    elif isinstance(thing, PossibleRows | RowNames):
         known = [row for table in translator.tables.values() for row in table.listed]
         what = f"no row is called {shown(typed)}"
     elif isinstance(thing, SideNames):

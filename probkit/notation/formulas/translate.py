@@ -22,7 +22,7 @@ from probkit.notation.checks import Checked, read_tree
 from probkit.notation.cursor import hint_for
 from probkit.notation.formulas import one_roll_warnings
 from probkit.notation.formulas.one_roll_warnings import RuleRead
-from probkit.notation.formulas.things import Rows, Table
+from probkit.notation.formulas.things import PossibleRows, WholeTable
 from probkit.notation.formulas.values import Definition, Either, Names, RowColumn, Scope, Thing, Value, mixed
 from probkit.notation.rewrites import in_place, refusal, with_rewrites, written
 from probkit.notation.text import RESERVED_FUNCTIONS, Place
@@ -462,11 +462,11 @@ class Translator:
         if given is None:
             return self._column(name)._replace(unknown=self.checking)
         if isinstance(given, DataTable):
-            given = Table(given)
+            given = WholeTable(given)
         elif isinstance(given, DataRow):
-            given = Rows((given,), self.builder.number(0))
+            given = PossibleRows((given,), self.builder.number(0))
         elif isinstance(given, RowColumn):
-            given = Rows(given.rows, self._column(name).at, name)
+            given = PossibleRows(given.rows, self._column(name).at, name)
         if isinstance(given, Thing):
             return given.value(self)
         if not isinstance(given, str):

@@ -11,7 +11,7 @@ from probkit.base.readers import fold
 from probkit.notation.tree import Form
 
 if TYPE_CHECKING:
-    from probkit.notation.formulas.things import Words
+    from probkit.notation.formulas.things import PossibleWords
     from probkit.notation.formulas.translate import Translator
 
 
@@ -39,7 +39,7 @@ class Thing:
         """Set it to the number, where the step ``when`` holds. See ``Translator.store``."""
         raise form.place.error(f"{form.parts[0].place.typed} is {self.what}, which cannot be changed.")
 
-    def words(self, translator: "Translator") -> "Words | None":
+    def words(self, translator: "Translator") -> "PossibleWords | None":
         """What it gives where it names a row or field, or is compared with a word."""
         return None
 
