@@ -98,13 +98,21 @@ def levers_in(study: Study, game: str, names: Iterable[str] | None = None) -> li
         for name, setting in study.game(game).settings.items()
         for lever in _of_setting(game, setting, getattr(section.rules, name))
     ]
-    for table in data_in(section).values():
-        found += _of_data(game, table)
+    tables = data_in(section).values()
+    for table in tables:
+        fillers = _fillers(table, tables)
+        found += [lever for lever in _of_data(game, table) if lever.field and lever.field[2] not in fillers]
     if isinstance(section, Record):
         found += _of_records(game, section, "")
     starts = ("",) if names is None else tuple(f"{fold(name)}." for name in names)
     by_name = {lever.name: lever for lever in found if lever.ways and f"{fold(lever.name)}.".startswith(starts)}
     return list(by_name.values())
+
+
+def _fillers(table: DataTable, tables: Iterable[DataTable]) -> set[str]:
+    """Fields that only the default row has, as 0, to fit another table: such as the potions of monsters."""
+    unused = [field for field, value in table.default.items() if not value and len(table.column(field)) == 1]
+    return {field for other in tables for field in unused if any(other.column(field))}
 
 
 def _of_data(game: str, table: DataTable) -> Iterator[Lever]:

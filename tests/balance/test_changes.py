@@ -93,6 +93,13 @@ def test_a_field_stays_on_the_side_of_zero_where_its_column_is():
     assert near["foes.Imp.speed"] == ["-1", "1"]
 
 
+def test_a_zero_that_only_fills_in_for_another_table_is_no_lever():
+    data = {"heroes": {"Ann": {"potions": 1}}, "foes": {"default": {"potions": 0, "armour": 0}, "Rat": {"bite": 1}}}
+    study = Study(games={"war": {"data": data, "rolls": {"coin": {"show": {"heads": "d2 == 1"}}}}})
+    names = {lever.name for lever in levers_in(study, "war")}
+    assert names == {"heroes.Ann.potions", "foes.Rat.armour", "foes.Rat.bite", "foes.default.armour"}
+
+
 def test_a_number_of_sides_moves_among_real_dice():
     assert [change.value for change in levers_of(lucky_sides=6)[0].near(1)] == ["4", "8"]
 
