@@ -92,7 +92,8 @@ def select(target: Target, study: Study) -> Selection:
         stray = [end for end in target.between if not least <= end <= 1]
         if stray:
             problems.append(
-                f'between: {column} is a chance from {least} to 1, not {stray[0]:g}. For per cent, write "40%".'
+                f"between: {column} is a chance from {least} to 1, not {stray[0]:g}. "
+                f'For per cent, write "{stray[0] if 1 < stray[0] <= 100 else 40:g}%".'
             )
     known = {option.name: option for option in table.options}
     names = [*dict.fromkeys([*table.keys, *known]), *table.named_by.values()]

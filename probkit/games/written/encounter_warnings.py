@@ -18,6 +18,7 @@ def warn_of_doubts(formulas: EncounterFormulas, scope: Scope, check: Checker) ->
     for place, formula in check.read:
         if place.startswith(check.place):
             _warn_of_counting(formulas, formula, Checker(place))
+            _warn_of_hidden_fields(formulas, formula, Checker(place))
     _warn_of_the_end(formulas, check)
     for key, test in {"out": formulas.out, "until": formulas.until}.items():
         if test:
@@ -40,6 +41,23 @@ def _warn_of_counting(formulas: EncounterFormulas, formula: Formula, check: Chec
                 check.warn(
                     f"{call.place.typed} counts all of them who are in. For those where it is not 0, write "
                     f"count({values.place.typed} != 0)."
+                )
+
+
+def _warn_of_hidden_fields(formulas: EncounterFormulas, formula: Formula, check: Checker) -> None:
+    """State that has the name of its field is set against itself, as in min(me.hp + d6, me.hp)."""
+    hiding = {fold(name) for name, first in formulas.start.items() if fold(first.text) == fold(f"me.{name}")}
+    for piece in walk(formula.form):
+        if piece.kind == "compare" or (piece.kind == "call" and piece.value in ("min", "max")):
+            reads = [
+                {own.place.typed for own in walk(part) if own.kind == "field" and own.value in hiding}
+                for part in piece.parts
+            ]
+            for typed in sorted(reads[0].intersection(*reads) if len(reads) == 2 else ()):
+                name = typed.rpartition(".")[2]
+                check.warn(
+                    f"in {piece.place.typed}, {typed} is the present value both times, since the state hides the "
+                    f'field. To read the full value too, add it to start, as in full_{name} = "me.{name}".'
                 )
 
 
@@ -78,6 +96,8 @@ def _warn_of_passing_by(formulas: EncounterFormulas, test: Formula, check: Check
     settings = [line for lines in every_line if lines for line in walk(lines.form) if line.kind in ("set", "set_field")]
     for piece in _comparisons(test):
         tested, limit = piece.parts
+        is_floor = limit.kind == "number" and limit.value == 0  # which is reached by going down, and else by going up
+        settings.sort(key=_adds, reverse=not is_floor)
         for line in settings if piece.value == "==" else ():
             change = unbracketed(line.parts[-1])
             is_step = change.kind == "sum" and _is_same_state(change.parts[0], tested)
@@ -88,6 +108,11 @@ def _warn_of_passing_by(formulas: EncounterFormulas, test: Formula, check: Check
                     f"{tested.place.typed} {sign} {limit.place.typed}."
                 )
                 break
+
+
+def _adds(line: Form) -> bool:
+    change = unbracketed(line.parts[-1])
+    return change.kind == "sum" and change.value[0] == "+"
 
 
 def _warn_of_coming_back(lines: Formula, out: Formula, check: Checker) -> None:

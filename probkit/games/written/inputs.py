@@ -59,7 +59,10 @@ def _as_word(value: Value, data: Mapping[str, DataTable]) -> Value:
             return f'"{value}"'
     advice = hint(value, [*data, *(row for table in data.values() for row in table.listed)])
     if advice:
-        raise InputError(f"no data table or row is called {shown(value)}. {advice}".strip())
+        raise InputError(
+            f"no data table or row is called {shown(value)}. {advice}A word of your own needs a number, as in "
+            f"{{ {value} = 1 }}."
+        )
     return value
 
 

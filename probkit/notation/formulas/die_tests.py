@@ -12,7 +12,7 @@ from probkit.notation.formulas.values import Value, mixed
 from probkit.notation.parser import quoted_words
 from probkit.notation.rewrites import as_term, in_place, refusal
 from probkit.notation.text import Place
-from probkit.notation.tree import TESTS, Form, mentions_of, replaced, subject_of, unbracketed
+from probkit.notation.tree import TESTS, Form, holds_dice, mentions_of, replaced, subject_of, unbracketed
 
 _ENDLESS = -1  # as the most extra dice
 
@@ -51,6 +51,9 @@ def _pool_and_test(call: Call) -> tuple[Value, _DieTest]:
             f"{call.name}({other} >= …), or write total({other}). To test all these dice, join them with pool(…)."
         )
     translator.totals_taken = totals_before
+    tested = unbracketed(test.parts[0])
+    if tested.kind == "product" and "*" in tested.value and holds_dice(tested) and not (pool.several or pool.unknown):
+        translator.warn(tested.place, "this multiplies one die, and tests that once. For so many dice, write (n)d6.")
 
     def on_each_die(result: int) -> _DieTest:
         inside = builder.resting_on([face], [result])

@@ -120,6 +120,8 @@ def test_refused(formula, message):
     [
         ('heroes.Ann.kind == "undaed"', "no row has 'undaed' as its kind.*Did you mean 'Undead'"),
         ('weapons.Rifle.name == "Rifel"', "no row is called 'Rifel'"),
+        ("count(weapons.Rifle.d * d6 >= 4)", "this multiplies one die"),
+        ("count(d6 * 3 >= 4)", "this multiplies one die"),
         ("weapons.Rifle.pool >= 2", "this compares the total"),
         ("w = weapons.Club; if w.damage >= 3 then 3 else w.damage", "column 48: w.damage can hold dice, and rolls"),
         ("w = weapons.Rifle; hp = 4; if w.damage < hp then hp = hp - w.damage; hp", "not the roll that was tested"),
@@ -251,3 +253,8 @@ def test_a_total_that_no_die_could_reach_in_any_row_gets_no_warning(test):
 @pytest.mark.parametrize(("typed", "chance"), [("yes", 0.5), ("WAHR", 0.5), (True, 0.5), ("No", 0.25), ("false", 0.25)])
 def test_an_input_that_holds_or_not_takes_the_words_of_a_sheet(values, typed, chance):
     assert pk.table("g t", _blows({"cover": values}, "d4 + cover >= 4"), cover=typed)["chance"].tolist() == [chance]
+
+
+def test_a_word_that_merely_looks_like_a_table_is_told_to_take_a_number():
+    with pytest.raises(InputError, match=re.escape("'foes'? A word of your own needs a number, as in { yes = 1 }.")):
+        _blows({"cover": ["no", "yes"]}, "d4 + cover")

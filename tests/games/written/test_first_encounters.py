@@ -204,3 +204,20 @@ def test_foes_that_are_sure_to_lose_are_ranked_by_the_harm_they_do():
     start = {"hp": 'if me.name == "Knight" then 9 else me.health'}
     rows = figures({"inputs": {"foe": ["monsters.Ogre", "monsters.Rat"]}, "sides": sides, "start": start}, sort="win")
     assert rows[["win", "any_out"]].to_numpy().tolist() == [[1, 0], [1, 0.25]]
+
+
+@pytest.mark.parametrize(
+    "keys", [{"turn_end": "me.health = min(me.health + 1, me.health)"}, hit(when="2 * me.health > me.health")]
+)
+def test_state_that_is_set_against_the_field_which_it_hides_gets_a_warning(keys):
+    blow = {"hit": keys.get("actions", FIGHT["actions"])["hit"] | {"do": "target.health = target.health - 1"}}
+    fight = keys | {"out": "me.health <= 0", "actions": blow}
+    with pytest.warns(ProbkitWarning) as caught:
+        study(fight | {"start": {"health": "me.health"}})
+    assert any('add it to start, as in full_health = "me.health"' in str(one.message) for one in caught)
+
+
+def test_a_test_for_exactly_no_health_is_mended_downwards_though_a_potion_comes_first():
+    actions = {"drink": {"when": "me.hp == 1", "do": "me.hp = me.hp + 2"}, "hit": HIT}
+    with pytest.warns(ProbkitWarning, match="Write me.hp <= 0"):
+        study({"out": "me.hp == 0", "actions": actions})
