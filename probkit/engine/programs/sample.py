@@ -37,8 +37,8 @@ def sample(program: Program, inputs: Mapping[Any, Array], size: int, rng: sampli
     sampler = Sampler(program, rng)
     for start in range(0, size, _ROWS):
         given = {name: column[start : start + _ROWS] for name, column in inputs.items()}
-        for rows, results in sampler.run(given, min(_ROWS, size - start)):
-            parts.append([np.broadcast_to(result, rows) for result in results])
+        rows = min(_ROWS, size - start)
+        parts.append([np.broadcast_to(result, rows) for result in sampler.results(given, rows)])
     return [np.concatenate(columns, dtype=np.int64) for columns in zip(*parts, strict=True)]
 
 
@@ -53,6 +53,14 @@ class Sampler:
     def run(self, inputs: Mapping[Any, Array], size: int) -> Iterator[tuple[int, list[Any]]]:
         """The outputs, for one stretch of rows after another. A pool comes as a ``RolledPool``."""
         return self._resume(0, self._given(inputs), size)
+
+    def results(self, inputs: Mapping[Any, Array], size: int) -> list[Array]:
+        """The outputs for all rows together. One that is the same in all rows may come as one number."""
+        stretches = list(self.run(inputs, size))
+        if len(stretches) == 1:
+            return stretches[0][1]
+        spread = [[np.broadcast_to(result, rows) for result in results] for rows, results in stretches]
+        return [np.concatenate(parts) for parts in zip(*spread, strict=True)]
 
     def _given(self, inputs: Mapping[Any, Array]) -> dict[int, Any]:
         schedule = self.program.schedule
@@ -115,9 +123,8 @@ class Sampler:
             inputs = {position: _rows(number, rows) for position, number in enumerate(numbers)}
             body = self._body(step, played, rows)
             body.passes_around = most * self.passes_around
-            stretches = [[np.broadcast_to(one, some) for one in ones] for some, ones in body.run(inputs, len(rows))]
-            for position, parts in enumerate(zip(*stretches, strict=True)):
-                after = np.concatenate(parts)
+            for position, result in enumerate(body.results(inputs, len(rows))):
+                after = np.broadcast_to(result, len(rows)).copy()
                 if len(rows) == size:
                     numbers[position] = after
                 else:

@@ -103,12 +103,7 @@ class FormulaReading:
 
 
 def _run(sampler: Sampler, inputs: Mapping[str, Array], size: int, place: str) -> list[Array]:
-    """A result that is the same in all rows may come as one number."""
     try:
-        stretches = list(sampler.run(inputs, size))
+        return sampler.results(inputs, size)
     except InputError as error:
         raise error.at(place) from None
-    if len(stretches) == 1:
-        return stretches[0][1]
-    spread = [[np.broadcast_to(result, rows) for result in results] for rows, results in stretches]
-    return [np.concatenate(parts) for parts in zip(*spread, strict=True)]

@@ -199,10 +199,8 @@ class Compiled:
 
     def roll_paired(self, columns: Mapping[str, Array], keys: Array, rng: np.random.Generator) -> Columns:
         """One result for each random key. With the same keys, a changed formula meets the same luck."""
-        stretches = PairedSampler(self.program, rng, keys).run(columns, len(keys))
-        parts = [[np.broadcast_to(result, rows) for result in results] for rows, results in stretches]
-        joined = [np.concatenate(own, dtype=np.int64) for own in zip(*parts, strict=True)]
-        return dict(zip(self.outputs, joined, strict=True))
+        results = PairedSampler(self.program, rng, keys).results(columns, len(keys))
+        return {name: np.full(len(keys), result, np.int64) for name, result in zip(self.outputs, results, strict=True)}
 
     def evaluate(self, columns: Mapping[str, Any], size: int | None = None) -> Columns:
         """The outputs of a formula without dice, in the shape that the columns have together, or of ``size``."""
