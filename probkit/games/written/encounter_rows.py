@@ -1,6 +1,6 @@
 """The rows of an encounter's table: the plain ones, and those by member, by round and by action."""
 
-import itertools
+import functools
 import math
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
@@ -26,7 +26,7 @@ from probkit.games.written.encounter_figures import (
     taken_column,
 )
 from probkit.games.written.encounters import EncounterFormulas, Staged
-from probkit.games.written.row_cache import Given, Labels, Read, RowCache, Worked
+from probkit.games.written.row_cache import Given, Labels, Read, Worked
 from probkit.games.written.rows import EXPLAIN, Rows, given_in
 from probkit.games.written.traces import Teller
 from probkit.study.tables import Kind, Option, Query, Row, switch
@@ -63,7 +63,6 @@ def further_columns(formulas: EncounterFormulas, inputs: Sequence[str], check: C
 class EncounterRows(Rows):
     formulas: EncounterFormulas = field(kw_only=False)  # type: ignore[assignment]
     others: Mapping[str, EncounterFormulas]  # all encounters of the game, by their folded names
-    _worked: RowCache[list[Row]] = field(default_factory=RowCache, compare=False, repr=False)
 
     @property
     def options(self) -> list[Option]:
@@ -84,12 +83,6 @@ class EncounterRows(Rows):
             warn(f"{self.place}: no round is ever played. out and until say when it ends, not how long it goes on.")
         return rows
 
-    def reads_of(self, query: Query, labels: Mapping[str, Any]) -> set[Read]:
-        reads = set[Read]()
-        with gathered_warnings(pass_on=False):
-            self._rows(query, labels, reads)
-        return {read for read in reads if len(read) == 3 or read[0] in vars(query.study.section(self.game).rules)}
-
     def trace(self, query: Query, /, **options: Any) -> list[str]:
         """One encounter in words, with the first value of each input."""
         labels = tuple(options[name][0] for name in self.inputs)
@@ -107,47 +100,27 @@ class EncounterRows(Rows):
             raise InputError(f"{chosen[0]} and {chosen[1]} each give rows of their own. Ask for one at a time.")
         return Asked("".join(chosen), given.get("round"), given.get("idle"))
 
-    def _values(self, labels: Labels) -> Given:
-        return {name: axis.get(label, label) for (name, axis), label in zip(self.inputs.items(), labels, strict=True)}
-
     def _rows(self, query: Query, options: Mapping[str, Any], reads: set[Read]) -> list[Row]:
-        """``reads`` gains what they have read."""
         limits.ROWS.check(math.prod(len(options[name]) for name in self.inputs), "Choose fewer values.")
-        combinations = list(itertools.product(*(options[name] for name in self.inputs)))
+        combinations = self._combinations(options)
         given = given_in(query.study.section(self.game))
-        method = query.method
         asked = self._asked(options)
-        question = (
-            asked._replace(last_round=None),
-            method.fractions,
-            method.trials,
-            method.seed if method.trials else 0,
-        )
-        worked = self._worked.found(question, given, combinations)
-        missing = [own for own in combinations if own not in worked]
-        if asked.by == "by_round" and not method.trials:  # the plain rows tell far sooner whether it is too large
-            list(self._played(method, given, missing, asked._replace(by="")))
-        fresh = dict(self._played(method, given, missing, asked))
-        self._worked.keep(question, given, fresh)
-        found = [worked.get(labels) or fresh[labels] for labels in combinations]
-        results = [own.result for own in found]
+        play = functools.partial(self._played, query.method, given, asked)
+        worked = self._cached(asked._replace(last_round=None), query.method, given, combinations, play)
+        results = [own.result for own in worked]
         if asked.by == "by_round":
             results = in_the_same_rounds(results, asked.last_round)
         rows = []
-        for labels, own, result in zip(combinations, found, results, strict=True):
-            keys = dict(zip(self.inputs, labels, strict=True))
-            for message in own.warnings:
-                warn(message)
-            scope = replace(self.scope, given={**given, **own.inputs}, seen=set())
-            with located(self._place_of(keys)):
-                rows += [keys | self.figures.added_to(row, scope, method.fractions) for row in result]
-            reads.update(own.reads(), scope.seen)
+        for labels, own, result in zip(combinations, worked, results, strict=True):
+            rows += self._finished(result, labels, own, given, query.method, reads)
         return rows
 
     def _played(
-        self, method: Method, given: Given, combinations: Sequence[Labels], asked: Asked
+        self, method: Method, given: Given, asked: Asked, combinations: Sequence[Labels]
     ) -> Iterator[tuple[Labels, Worked[list[Row]]]]:
         """All in one run, which workers can share. A row is planned only when its turn comes."""
+        if asked.by == "by_round" and not method.trials:  # the plain rows tell far sooner whether it is too large
+            list(self._played(method, given, asked._replace(by=""), combinations))
         waiting: deque[tuple[_Run, Staged, list[str]]] = deque()
 
         def runs() -> Iterator[tuple[Labels, _Run]]:
@@ -168,7 +141,7 @@ class EncounterRows(Rows):
         self, given: Given, labels: Labels, asked: Asked, teller: Teller | None = None
     ) -> tuple["_Run", Staged]:
         """The plan for this encounter and any that come before it."""
-        place = self._place_of(dict(zip(self.inputs, labels, strict=True)))
+        place = self._place_of(labels)
         values = {fold(name): value for name, value in self._values(labels).items()}
         chain = [self.formulas]
         while chain[0].after:

@@ -1,8 +1,9 @@
 """The rows of a written table: one for each combination of its inputs."""
 
+import functools
 import itertools
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -13,11 +14,12 @@ from probkit.base.data import DataRow
 from probkit.base.errors import InputError, gathered_warnings, located, warn
 from probkit.base.progress import progress
 from probkit.engine.arrays import Columns
+from probkit.engine.running.method import Method
 from probkit.games.written.figures import Figures
 from probkit.games.written.processes import ProcessFormulas
 from probkit.games.written.records import Value
 from probkit.games.written.rolls import Overlaps, RollFormulas, warn_of_hidden_outcomes
-from probkit.games.written.row_cache import Given, Labels, Read, RowCache, Worked
+from probkit.games.written.row_cache import Given, Labels, Read, RowCache, T, Worked
 from probkit.notation.formulas import Formula, RowColumn, Scope, read_formula
 from probkit.notation.words import in_words
 from probkit.study.data import data_in
@@ -41,7 +43,7 @@ class Rows:
     inputs: Mapping[str, Mapping[Any, Value]]  # by label
     read: Sequence[tuple[str, Formula]]  # its formulas, each after its key
     figures: Figures
-    _cache: RowCache[Found] = field(default_factory=RowCache, compare=False, repr=False)
+    _cache: RowCache[Any] = field(default_factory=RowCache, compare=False, repr=False)
 
     def __call__(self, query: Query, /, best: bool = False, **labels: Sequence[object]) -> list[Row]:
         if EXPLAIN.name not in self.inputs and labels.pop(EXPLAIN.name, False):
@@ -70,12 +72,16 @@ class Rows:
         for key, formula in self.read:
             yield f"{key}{formula.in_words}."
 
-    def reads_of(self, query: Query, labels: Mapping[str, Any]) -> set[Read]:
-        given = given_in(query.study.section(self.game))
+    def reads_of(self, query: Query, options: Mapping[str, Any]) -> set[Read]:
         reads = set[Read]()
         with gathered_warnings(pass_on=False):
-            list(self.worked_out(query, given, {name: labels[name] for name in self.inputs}, reads=reads))
+            self._rows(query, options, reads)
         return {read for read in reads if len(read) == 3 or read[0] in vars(query.study.section(self.game).rules)}
+
+    def _rows(self, query: Query, options: Mapping[str, Any], reads: set[Read]) -> list[Row]:
+        """``reads`` gains what they have read."""
+        given = given_in(query.study.section(self.game))
+        return [row for row, _ in self.worked_out(query, given, options, reads=reads)]
 
     def worked_out(
         self,
@@ -85,35 +91,55 @@ class Rows:
         best: bool = False,
         reads: set[Read] | None = None,
     ) -> Iterator[Found]:
-        """``reads`` gains what the rows have read."""
-        names = tuple(labels)
-        combinations = list(itertools.product(*labels.values()))
-        worked = self._without_figures(query, given, names, combinations, best)
-        for combination in combinations:
-            keys = dict(zip(names, combination, strict=True))
-            own = worked[combination]
+        combinations = self._combinations(labels)
+        work_out = functools.partial(self._fresh, query, given, best)
+        worked = self._cached((best, query.words), query.method, given, combinations, work_out)
+        for combination, own in zip(combinations, worked, strict=True):
             row, overlaps = own.result
-            for message in own.warnings:
-                warn(message)
-            scope = replace(self.scope, given={**given, **own.inputs}, seen=set())
-            with located(self._place_of(keys)):
-                row = self.figures.added_to(row, scope, query.method.fractions)
-            if reads is not None:
-                reads.update(own.reads(), scope.seen)
-            yield keys | row, overlaps
+            [row] = self._finished([row], combination, own, given, query.method, reads)
+            yield row, overlaps
 
-    def _without_figures(
-        self, query: Query, given: Given, names: tuple[str, ...], combinations: Sequence[Labels], best: bool
-    ) -> dict[Labels, Worked[Found]]:
-        """From the cache; else together with other rows; else one by one, which also says what is wrong with a row."""
-        method = query.method
-        question = (names, best, query.words, method.fractions, method.trials, method.seed if method.trials else 0)
+    def _combinations(self, options: Mapping[str, Sequence[Any]]) -> list[Labels]:
+        return list(itertools.product(*(options[name] for name in self.inputs)))
+
+    def _values(self, labels: Labels) -> Given:
+        return {name: axis.get(label, label) for (name, axis), label in zip(self.inputs.items(), labels, strict=True)}
+
+    def _cached(
+        self,
+        asked: Hashable,
+        method: Method,
+        given: Given,
+        combinations: Sequence[Labels],
+        work_out: Callable[[Sequence[Labels]], Iterable[tuple[Labels, Worked[T]]]],
+    ) -> list[Worked[T]]:
+        """The result of each combination. ``asked`` is whatever else decides it, besides the method."""
+        question = (asked, method.fractions, method.trials, method.seed if method.trials else 0)
         worked = self._cache.found(question, given, combinations)
-        inputs = {
-            labels: {name: self.inputs[name].get(label, label) for name, label in zip(names, labels, strict=True)}
-            for labels in combinations
-            if labels not in worked
-        }
+        fresh = dict(work_out([labels for labels in combinations if labels not in worked]))
+        self._cache.keep(question, given, fresh)
+        return [worked.get(labels) or fresh[labels] for labels in combinations]
+
+    def _finished(
+        self, rows: Sequence[Row], labels: Labels, own: Worked[T], given: Given, method: Method, reads: set[Read] | None
+    ) -> list[Row]:
+        """The rows of one combination, with their keys and ``figures``. Its warnings are given again."""
+        for message in own.warnings:
+            warn(message)
+        keys = dict(zip(self.inputs, labels, strict=True))
+        scope = replace(self.scope, given={**given, **own.inputs}, seen=set())
+        with located(self._place_of(labels)):
+            finished = [keys | self.figures.added_to(row, scope, method.fractions) for row in rows]
+        if reads is not None:
+            reads.update(own.reads(), scope.seen)
+        return finished
+
+    def _fresh(
+        self, query: Query, given: Given, best: bool, combinations: Sequence[Labels]
+    ) -> Iterable[tuple[Labels, Worked[Found]]]:
+        """Together with other rows; or else one by one, which also says what is wrong with a row."""
+        method = query.method
+        inputs = {labels: self._values(labels) for labels in combinations}
         fresh: dict[Labels, Worked[Found]] = {}
         with progress("Working out rows", len(inputs)) as advance:
             if isinstance(self.formulas, RollFormulas) and not method.trials:
@@ -121,11 +147,10 @@ class Rows:
                     fresh |= found
                     advance(len(found))
             for labels in [labels for labels in inputs if labels not in fresh]:
-                with located(self._place_of(dict(zip(names, labels, strict=True)))):
+                with located(self._place_of(labels)):
                     fresh[labels] = self._alone(query, given, inputs[labels], labels, best)
                 advance(1)
-        self._cache.keep(question, given, fresh)
-        return worked | fresh
+        return fresh.items()
 
     def _alone(self, query: Query, given: Given, inputs: Given, labels: Labels, best: bool) -> Worked[Found]:
         scope = replace(self.scope, given={**given, **inputs}, seen=set())
@@ -160,8 +185,8 @@ class Rows:
                     for labels, own in zip(rows, found, strict=True)
                 }
 
-    def _place_of(self, keys: Mapping[str, object]) -> str:
-        return f"{self.place} ({_case(keys)})" if keys else self.place
+    def _place_of(self, labels: Labels) -> str:
+        return f"{self.place} ({_case(dict(zip(self.inputs, labels, strict=True)))})" if labels else self.place
 
 
 def _as_columns(rows: Sequence[Given]) -> tuple[dict[str, RowColumn | None], Columns]:
