@@ -47,9 +47,6 @@ class Sides:
     def state(self, who: str, name: str) -> Of:
         return of(who, self.column(name))
 
-    def state_of(self, member: int, name: str) -> View:
-        return line(self.column(name), member)
-
     @functools.cached_property
     def out(self) -> PerMember:
         return self.column("(out)")

@@ -11,14 +11,15 @@ import numpy as np
 from probkit.base import limits
 from probkit.base.data import DataRow
 from probkit.base.errors import InputError, listed, located
-from probkit.base.readers import fold, whole
+from probkit.base.readers import fold
 from probkit.engine.arrays import Array, Columns
 from probkit.engine.processes.columns import of
 from probkit.engine.processes.encounters import TIMES, Action, Encounter, Target
 from probkit.engine.processes.model import PASS, Move
 from probkit.engine.processes.sides import ME, RUN, TARGET, Among, Sides
 from probkit.games.written.moves import FormulaReading, move_of
-from probkit.notation.formulas import Formula, Scope, compile_formulas
+from probkit.games.written.rolls import whole_number_of
+from probkit.notation.formulas import Formula, Scope
 from probkit.notation.formulas.members import Cast, shared_column
 from probkit.notation.formulas.scripts import Part, Script
 from probkit.study.tables import Kind
@@ -92,7 +93,7 @@ class EncounterFormulas:
             with located(f"sides: {side}: {given if isinstance(given, str) else given.name}"):
                 if not isinstance(row, DataRow):
                     raise InputError("this input holds no row of data.")
-                count = _number(copies, scope, limits.VALUE.most) or 0
+                count = whole_number_of(copies, scope, limits.VALUE.most) or 0
                 limits.MEMBERS.check(count, "Let one member stand for several, with a count in its state.")
             yield from ((row, (position, copy)) for copy in range(count))
 
@@ -109,13 +110,6 @@ def names_of(cast: Cast) -> list[str]:
         number = f" {seen[side, name]}" if copies[side, name] > 1 else ""
         names.append(name + number + (f" ({cast.side_names[side]})" if sides_with[name] > 1 else ""))
     return names
-
-
-def _number(formula: Formula | None, scope: Scope, most: int) -> int | None:
-    if formula is None:
-        return None
-    [value] = compile_formulas(scope, (), {"number": formula}).evaluate({}, 1)["number"].tolist()
-    return whole(0, most)(value)
 
 
 @dataclass(frozen=True)
@@ -136,7 +130,7 @@ class Staged:
         start: dict[str, Formula] = {sides.state(ME, fold(name)): first for name, first in formulas.start.items()}
         initiative: dict[str, Formula] = {of(ME, sides.order): formulas.initiative} if formulas.initiative else {}
         with located("rounds"):
-            rounds = _number(formulas.rounds, self.scope, limits.STEPS.most)
+            rounds = whole_number_of(formulas.rounds, self.scope, limits.STEPS.most)
         rolls, turn_start, actions, turn_end, lasts_a_turn = self._turn()
         return Encounter(
             name=formulas.name,

@@ -7,7 +7,6 @@ import numpy as np
 
 from probkit.base import limits
 from probkit.base.errors import InputError, located
-from probkit.base.readers import whole
 from probkit.engine.arrays import Array, Columns, take
 from probkit.engine.processes.advice import advise, worded
 from probkit.engine.processes.best_play import best_play
@@ -29,7 +28,7 @@ from probkit.engine.processes.sampling import Trials
 from probkit.engine.processes.solving import Run
 from probkit.engine.results.cases import Cases, gather_into, gathered, merged
 from probkit.engine.running.budget import Budget
-from probkit.games.written.rolls import figure_of
+from probkit.games.written.rolls import figure_of, whole_number_of
 from probkit.notation.formulas import Compiled, Formula, Scope, compile_formulas
 from probkit.study.tables import Kind, Query, Row
 
@@ -104,7 +103,9 @@ class ProcessFormulas:
         ]
         habit = _test("habit", self.habit, replace(inner, choices=[turn.name for turn in self.turns]), truth=False)
         each_round = Stage([Choice(options, habit, state=state)], checkpoint=True)
-        loop = Loop(each_round, state, _test("until", self.until, inner), self._most_rounds(scope))
+        until = _test("until", self.until, inner)
+        with located("rounds"):
+            loop = Loop(each_round, state, until, whole_number_of(self.rounds, scope, limits.STEPS.most))
         return Plan([Stage([Move(sets=names, dice=_FormulaChance(start))]), loop], names, (ROUNDS,))
 
     def _aim(self, scope: Scope, kinds: Mapping[str, Kind]) -> Test:
@@ -115,13 +116,6 @@ class ProcessFormulas:
         if goal.rolls:
             raise InputError("goal: best play needs a goal without dice. Roll into the state in step, and read that.")
         return _FormulaTest("goal", goal, scope.state, truth=kinds["goal"] == "chance", opposite=self.low_goal)
-
-    def _most_rounds(self, scope: Scope) -> int | None:
-        if self.rounds is None:
-            return None
-        with located("rounds"):
-            [most] = compile_formulas(scope, (), {"rounds": self.rounds}).evaluate({}, 1)["rounds"].tolist()
-            return whole(0, limits.STEPS.most)(most)
 
 
 class _PairedRun(Run):

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from probkit.base.errors import InputError, listed, located, warn
-from probkit.base.readers import fold
+from probkit.base.readers import fold, whole
 from probkit.engine.arrays import Array, Columns, take
 from probkit.engine.results.cases import Cases, check_total
 from probkit.engine.results.estimates import Figure
 from probkit.games.written.checking import Checker
 from probkit.games.written.records import WrittenRoll
-from probkit.notation.formulas import Compiled, Formula, Scope, compile_apart, one_roll
+from probkit.notation.formulas import Compiled, Formula, Scope, compile_apart, compile_formulas, one_roll
 from probkit.study.tables import Kind, Query, Row
 
 _NO_NAME = "Outcomes and shown columns cannot read each other. Set it as a name in formula."
@@ -134,6 +134,14 @@ def figure_of(cases: Cases, values: Array, kind: Kind) -> Figure:
     if ((values != 0) & (values != 1)).any():
         raise InputError("this column is a chance, and here its formula gives a number. Compare it, as in x >= 1.")
     return cases.chance(values == 1)
+
+
+def whole_number_of(formula: Formula | None, scope: Scope, most: int) -> int | None:
+    """The value of a formula that rolls no dice, such as a number of rounds."""
+    if formula is None:
+        return None
+    [value] = compile_formulas(scope, (), {"number": formula}).evaluate({}, 1)["number"].tolist()
+    return whole(0, most)(value)
 
 
 def kind_of(formula: Formula | None) -> Kind:

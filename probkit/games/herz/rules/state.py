@@ -119,11 +119,3 @@ class PlayerColumns:
         """The column that counts a trait's conditions. Steps tell only light ones from the rest."""
         level = self._filed_as(MEDIUM) if severity == MEDIUM else severity
         return self.seat.column(f"{level} on {trait.name}")
-
-
-Ahead = object
-
-
-def Sheet(seat: int, _: object) -> PlayerColumns:
-    """For the game master's sheet, which needs no columns."""
-    return PlayerColumns(Seat(seat))
