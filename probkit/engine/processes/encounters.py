@@ -50,7 +50,7 @@ class Reading(Protocol):
         """Its value in each row. Where ``counts`` is false, it may give anything, and finds no fault."""
 
 
-class Target(NamedTuple):
+class Targeting(NamedTuple):
     among: Among
     where: Reading | None = None
     score: Reading | None = None
@@ -62,7 +62,7 @@ class Action(NamedTuple):
     name: str
     when: Sequence[Reading]  # all must hold. Each is read only where those before it do.
     free: bool
-    target: Target | None
+    target: Targeting | None
     before: Move  # it also sets the columns that it ``hands_on`` to ``do``, and TIMES unless that runs once
     hands_on: Sequence[str]
     do: Move

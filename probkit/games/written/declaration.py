@@ -14,7 +14,7 @@ from probkit.games.written import records
 from probkit.games.written.checking import Checker
 from probkit.games.written.encounter_reading import without_repeats
 from probkit.games.written.records import Value, WrittenGame
-from probkit.games.written.rows import Rows, given_in
+from probkit.games.written.rows import WrittenRows, given_in
 from probkit.games.written.tables import Encounters, table_of
 from probkit.notation.formulas import Scope, name_problem
 from probkit.study.data import read_data
@@ -129,8 +129,8 @@ def _checked_rules(read: Reader[Any], scope: Scope, given: object) -> Any:
     return rules
 
 
-def _rows_of(table: Table) -> Rows:
-    assert isinstance(table.rows, Rows)
+def _rows_of(table: Table) -> WrittenRows:
+    assert isinstance(table.rows, WrittenRows)
     return table.rows
 
 
@@ -159,14 +159,14 @@ def _faults(tables: Sequence[Table], rules: Mapping[str, Any]) -> Iterator[str]:
 
 
 def _merely_large(
-    error: InputError, rows: Rows, rules: Mapping[str, Any], labels: Mapping[str, Sequence[object]]
+    error: InputError, rows: WrittenRows, rules: Mapping[str, Any], labels: Mapping[str, Sequence[object]]
 ) -> bool:
     """A table that is too large to be exact is no mistake, if it can be simulated."""
     return isinstance(error, LimitError) and not _fault(rows, rules, labels, _TRIAL)
 
 
 def _fault(
-    rows: Rows, rules: Mapping[str, Any], labels: Mapping[str, Sequence[object]], method: Method
+    rows: WrittenRows, rules: Mapping[str, Any], labels: Mapping[str, Sequence[object]], method: Method
 ) -> InputError | None:
     try:
         list(rows.worked_out(Query(Study(), method), rules, labels))

@@ -13,7 +13,7 @@ from probkit.engine.processes.sides import AMONG, Among, Sides
 from probkit.games.written import records
 from probkit.games.written.checking import Checker
 from probkit.games.written.encounter_warnings import warn_of_doubts
-from probkit.games.written.encounters import ActionFormulas, EncounterFormulas, Entry
+from probkit.games.written.encounters import ActionFormulas, EncounterFormulas, SideEntry
 from probkit.games.written.inputs import row_named_by
 from probkit.games.written.records import WrittenAction, WrittenEncounter
 from probkit.games.written.rolls import kind_of, readable
@@ -113,7 +113,7 @@ def _read_side(
     data: Mapping[str, DataTable],
     scope: Scope,
     check: Checker,
-) -> tuple[Entry, ...]:
+) -> tuple[SideEntry, ...]:
     entries = []
     for typed, copies in rows:
         number = check.at(typed).formula(copies, scope)
@@ -123,7 +123,7 @@ def _read_side(
             check.at(typed).report(f"there cannot be {copies} copies. Give 0 or more.")
         try:
             if fold(typed) not in check.doubtful:
-                entries.append(Entry(_row_named(typed, inputs, data), number))
+                entries.append(SideEntry(_row_named(typed, inputs, data), number))
         except InputError as error:
             check.report(str(error))
     return tuple(entries)
@@ -158,7 +158,7 @@ def _row_named(typed: str, inputs: Mapping[str, Mapping[Any, Any]], data: Mappin
     raise InputError(unknown("row", typed, [name for table in data.values() for name in table.listed]))
 
 
-def _rows_of(entry: Entry, inputs: Mapping[str, Mapping[Any, Any]]) -> Iterable[DataRow]:
+def _rows_of(entry: SideEntry, inputs: Mapping[str, Mapping[Any, Any]]) -> Iterable[DataRow]:
     return inputs[entry.row].values() if isinstance(entry.row, str) else [entry.row]
 
 
@@ -186,7 +186,7 @@ def _with_names_apart(written: WrittenEncounter, scope: Scope, check: Checker) -
 def _check_after(
     written: WrittenEncounter,
     encounters: Mapping[str, WrittenEncounter],
-    sides: Mapping[str, Sequence[Entry]],
+    sides: Mapping[str, Sequence[SideEntry]],
     data: Mapping[str, DataTable],
     check: Checker,
 ) -> None:

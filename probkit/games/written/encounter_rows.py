@@ -27,7 +27,7 @@ from probkit.games.written.encounter_figures import (
 )
 from probkit.games.written.encounters import EncounterFormulas, Staged
 from probkit.games.written.row_cache import Given, Labels, Read, Worked
-from probkit.games.written.rows import EXPLAIN, Rows, given_in
+from probkit.games.written.rows import EXPLAIN, WrittenRows, given_in
 from probkit.games.written.traces import Teller
 from probkit.study.tables import Kind, Option, Query, Row, switch
 
@@ -60,7 +60,7 @@ def further_columns(formulas: EncounterFormulas, inputs: Sequence[str], check: C
 
 
 @dataclass(frozen=True, kw_only=True)
-class EncounterRows(Rows):
+class EncounterRows(WrittenRows):
     formulas: EncounterFormulas = field(kw_only=False)  # type: ignore[assignment]
     others: Mapping[str, EncounterFormulas]  # all encounters of the game, by their folded names
 

@@ -14,20 +14,20 @@ from probkit.base.errors import InputError, listed, located
 from probkit.base.readers import fold
 from probkit.engine.arrays import Array, Columns
 from probkit.engine.processes.columns import of
-from probkit.engine.processes.encounters import TIMES, Action, Encounter, Target
+from probkit.engine.processes.encounters import TIMES, Action, Encounter, Targeting
 from probkit.engine.processes.model import PASS, Move
 from probkit.engine.processes.sides import ME, RUN, TARGET, Among, Sides
 from probkit.games.written.moves import FormulaReading, move_of
 from probkit.games.written.rolls import whole_number_of
 from probkit.notation.formulas import Formula, Scope
 from probkit.notation.formulas.members import Cast, shared_column
-from probkit.notation.formulas.scripts import Part, Script
+from probkit.notation.formulas.scripts import Script, ScriptPart
 from probkit.study.tables import Kind
 
 NOTED = "(noted) "  # in front of a name that lines have set, where a trace is to tell of it
 
 
-class Entry(NamedTuple):
+class SideEntry(NamedTuple):
     row: DataRow | str  # or the name of the input that holds it
     copies: Formula | None
 
@@ -50,7 +50,7 @@ class ActionFormulas(NamedTuple):
 class EncounterFormulas:
     name: str
     inputs: tuple[str, ...]
-    sides: Mapping[str, Sequence[Entry]]
+    sides: Mapping[str, Sequence[SideEntry]]
     state: tuple[str, ...]
     start: Mapping[str, Formula]
     shared: Mapping[str, Formula]
@@ -234,16 +234,16 @@ class Staged:
         ]
         return move(0), move(first), actions, move(last), [*parts[0].hands_on, *_noted(parts)]
 
-    def _target(self, action: ActionFormulas) -> Target | None:
+    def _target(self, action: ActionFormulas) -> Targeting | None:
         if not action.among:
             return None
         place = f"actions: {action.name}: target"
         where = self._reading(f"{place}: where", action.where, ("me", "target"))
         score = self._reading(f"{place}: {'highest' if action.highest else 'lowest'}", action.score, ("me", "target"))
-        return Target(action.among, where, score, action.highest, action.every)
+        return Targeting(action.among, where, score, action.highest, action.every)
 
 
-def _noted(parts: Sequence[Part]) -> set[str]:
+def _noted(parts: Sequence[ScriptPart]) -> set[str]:
     return {name for part in parts for name in part.compiled.outputs if name.startswith(NOTED)}
 
 

@@ -71,11 +71,11 @@ class ProcessFormulas:
             return row | {"mean_rounds": cases.mean_of(ROUNDS)}
 
         if not best:
-            return figures(method.run_one(_PairedRun(plan), key)[0], self.last)
+            return figures(method.run_one(_KeyedRun(plan), key)[0], self.last)
         play = best_play(plan, self._aim(inner, kinds), method.fractions)
         if method.trials:
-            [cases] = method.run_one(_PairedRun(play.run.plan, play.run.decisions), key)
-            [by_habit] = method.run_one(_PairedRun(plan), key)
+            [cases] = method.run_one(_KeyedRun(play.run.plan, play.run.decisions), key)
+            [by_habit] = method.run_one(_KeyedRun(plan), key)
         else:
             [cases] = play.checkpoints
             [by_habit] = play.habit_checkpoints
@@ -118,7 +118,7 @@ class ProcessFormulas:
         return _FormulaTest("goal", goal, scope.state, truth=kinds["goal"] == "chance", opposite=self.low_goal)
 
 
-class _PairedRun(Run):
+class _KeyedRun(Run):
     """Each trial has a key of its own, so that it meets the same luck in each round under any rules."""
 
     def sample(self, trials: int, rng: np.random.Generator) -> list[Cases]:

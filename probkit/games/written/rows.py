@@ -33,7 +33,7 @@ EXPLAIN = switch("explain", "say in plain words how each formula was read")
 
 
 @dataclass(frozen=True)
-class Rows:
+class WrittenRows:
     """One row for each combination of the inputs."""
 
     game: str

@@ -17,7 +17,7 @@ from probkit.games.written.process_reading import read_process
 from probkit.games.written.processes import ProcessFormulas
 from probkit.games.written.records import Axis, WrittenEncounter, WrittenProcess, WrittenRoll, WrittenTable
 from probkit.games.written.rolls import RollFormulas, read_roll
-from probkit.games.written.rows import EXPLAIN, Rows
+from probkit.games.written.rows import EXPLAIN, WrittenRows
 from probkit.language import capital
 from probkit.notation.formulas import Scope
 from probkit.study.inputs import input_option
@@ -89,7 +89,7 @@ def table_of(
     title = written.title or capital(name.replace("_", " "))
     place = check.place.removesuffix(": ")
     keys = tuple(inputs)
-    rows: Rows
+    rows: WrittenRows
     if isinstance(formulas, EncounterFormulas):
         rows = EncounterRows(game, place, formulas, scope, inputs, read, figures, others=encounters.read)
         options += rows.options
@@ -97,7 +97,7 @@ def table_of(
         keys += tuple(rows.further_keys)
         lower = tuple(dict.fromkeys((*lower, "wiped_out", "any_out", "out")))
     else:
-        rows = Rows(game, place, formulas, scope, inputs, read, figures)
+        rows = WrittenRows(game, place, formulas, scope, inputs, read, figures)
     has_best = "best" in needs.values()
     return Table(
         f"{game} {fold(name)}",

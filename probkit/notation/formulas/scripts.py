@@ -23,7 +23,7 @@ _MOST_HANDED_ON = 30  # dice of a pool
 _ANYWHERE = -1  # in place of a part, for a step that rests on nothing
 
 
-class Part(NamedTuple):
+class ScriptPart(NamedTuple):
     compiled: Compiled  # its inputs and outputs are columns
     hands_on: tuple[str, ...]  # those of its outputs that are only for later parts
 
@@ -87,7 +87,7 @@ class Script:
         part = self.add(lines, results, roles=roles)
         return self.parts(part, guarded)[part].compiled
 
-    def parts(self, rolling_rules: int = 0, guarded: bool = False) -> list[Part]:
+    def parts(self, rolling_rules: int = 0, guarded: bool = False) -> list[ScriptPart]:
         translator = self._translator
         translator.finish()
         for message in translator.warnings.keys() - self._known_warnings:
@@ -111,7 +111,7 @@ class Script:
             program = simplified(program, {} if guarded else {COUNTS: 1})
             as_dice.dice_in(program)
             tests = frozenset(column for column, value in self._outputs[part].items() if value.test)
-            parts.append(Part(Compiled(program, tuple(columns), tests), tuple(handed[part])))
+            parts.append(ScriptPart(Compiled(program, tuple(columns), tests), tuple(handed[part])))
         return parts[::-1]
 
 
