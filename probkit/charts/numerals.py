@@ -47,7 +47,8 @@ class Numerals(Artist):
 
     def __init__(self, ax: Axes, numerals: Sequence[Numeral], size: float) -> None:
         super().__init__()
-        self.numerals, self._size = numerals, size
+        self.numerals = numerals
+        self._size = size
         self.set_transform(ax.transData)
         self._widths = np.array([sum(map(_advance, numeral.text)) for numeral in numerals])
 

@@ -72,7 +72,8 @@ def advise(best: BestPlay) -> Advice:
     top = play.worth.max(axis=0)
     beaten = play.graph.ties.beaten(play.worth, top)
     states = BoundedStates(play.states)
-    made, taken = play.habit.copy(), np.zeros(len(play.habit), bool)
+    made = play.habit.copy()
+    taken = np.zeros(len(play.habit), bool)
     rounds, reached = play.played(made)
     most = play.most
     noise = _NOTHING * max(abs(most), 1)
@@ -146,7 +147,8 @@ class BoundedStates:
 
     def __init__(self, states: Columns) -> None:
         self._states = states
-        self._values, self._ranks = Columns(), Columns()
+        self._values = Columns()
+        self._ranks = Columns()
         for name, column in states.items():
             self._values[name], self._ranks[name] = np.unique(column, return_inverse=True)
         self._size = len(next(iter(states.values())))
@@ -181,11 +183,13 @@ class BoundedStates:
         self, name: str, bounds: tuple[int, int], rows: Array, wanted: Array, barred: Array
     ) -> Iterator[tuple[float, str, tuple[int, int]]]:
         """The best new upper and lower bound on one name, each with its score."""
-        ranks, size = self._ranks[name][rows], len(self._values[name])
+        ranks = self._ranks[name][rows]
+        size = len(self._values[name])
         purity = wanted.sum() / (wanted.sum() + barred.sum())
         for upper in (True, False):
             order = ranks if upper else size - 1 - ranks
-            good, bad = np.bincount(order, wanted, size).cumsum(), np.bincount(order, barred, size).cumsum()
+            good = np.bincount(order, wanted, size).cumsum()
+            bad = np.bincount(order, barred, size).cumsum()
             useful = ((good > 0) & (bad < bad[-1])).nonzero()[0]
             if len(useful):
                 scores = good[useful] * (np.log(good[useful]) - np.log((good + bad)[useful] * purity))

@@ -105,7 +105,8 @@ def best_play(plan: Plan, goal: Test, fractions: bool = False) -> BestPlay:
 
 
 def _explore(plan: Plan, state: Columns, budget: Budget) -> tuple[list[Explored], Columns]:
-    explored, size = [], 1
+    explored = []
+    size = 1
     for step in tracked("Finding states", plan.steps):
         if step.loop:
             graph = loops.graph_of(Rounds(step, step.loop, Cases(state, budget.ones(size)), budget), free=True)

@@ -41,7 +41,8 @@ class MoveDice:
 
     def listed(self, rows: Rows, budget: Budget) -> Outcomes:
         kinds, values = self._kinds(rows)
-        parts, size = [], 0
+        parts = []
+        size = 0
         for kind, own_values in enumerate(values):
             own = (kinds == kind).nonzero()[0]
             falls = self._falls(own_values, budget)

@@ -92,9 +92,11 @@ class Cycle:
 
     def _eliminated(self, known: Array, forwards: bool) -> Array:
         """Take out one state after another, and reroute what led to it. Nothing is subtracted, so no digit is lost."""
-        exits, found = self.exits.copy(), known.astype(self.chances.dtype)
+        exits = self.exits.copy()
+        found = known.astype(self.chances.dtype)
         front = _Front(self, int(self._fronts.max()))
-        removed, work = [], 0
+        removed = []
+        work = 0
         for state in tracked("Solving a loop", range(len(exits) - 1, -1, -1)):
             callers, inward, followers, onward = front.take_out(state)
             leaving = exits[state] + onward.sum()
@@ -133,12 +135,15 @@ class _Front:
         for other in self._joining[state]:
             self._slot_of[other] = self._free.pop()
             self._state_in[self._slot_of[other]] = other
-        edges, cycle = self._edges[state], self._cycle
+        edges = self._edges[state]
+        cycle = self._cycle
         self._matrix[self._slot_of[cycle.owners[edges]], self._slot_of[cycle.targets[edges]]] += cycle.chances[edges]
         slot = self._slot_of[state]
         self._matrix[slot, slot] = 0
-        column, row = self._matrix[:, slot], self._matrix[slot]
-        callers, followers = column.nonzero()[0], row.nonzero()[0]
+        column = self._matrix[:, slot]
+        row = self._matrix[slot]
+        callers = column.nonzero()[0]
+        followers = row.nonzero()[0]
         found = self._state_in[callers], column[callers], self._state_in[followers], row[followers]
         column[callers] = 0
         row[followers] = 0

@@ -48,7 +48,8 @@ def _round_by_round(rounds: Rounds) -> Cases | None:
 
     A state that counts its rounds never comes up again. A graph of it would take much memory and save no work.
     """
-    loop, cases = rounds.loop, rounds.start
+    loop = rounds.loop
+    cases = rounds.start
     fractions = rounds.budget.fractions
     done: list[Cases] = []
     mean_rounds = 0 * cases.weights.sum()
@@ -100,7 +101,8 @@ def graph_of(rounds: Rounds, *, free: bool) -> Graph:
     loop = rounds.loop
     search = _Search(rounds, free)
     may_cut = loop.rounds is None and not rounds.budget.fractions
-    look_from, beyond = 0.0, math.inf
+    look_from = 0.0
+    beyond = math.inf
     with progress("Finding states", None) as advance:
         while count(search.frontier) and len(search.layers) != loop.last_turn:
             depth = len(search.layers)
@@ -183,8 +185,10 @@ class _Search:
 
     def expand(self) -> None:
         """Work out the rounds of the frontier. The states that they find are the next frontier."""
-        states, layer = self.frontier, self._blank()
-        size, known = count(states), len(self.numbering)
+        states = self.frontier
+        layer = self._blank()
+        size = count(states)
+        known = len(self.numbering)
         layer.ended[:] = self.rounds.loop.is_over(states, size, len(self.layers))
         layer.running[:] = ~layer.ended
         self.any_end |= bool(layer.ended.any())
@@ -194,7 +198,8 @@ class _Search:
         if not self.free:
             followed &= np.arange(len(followed))[:, None] == layer.habit
         shares = self.flow / np.maximum(followed.sum(axis=0), 1)
-        found, flows = [take(states, slice(0))], []
+        found = [take(states, slice(0))]
+        flows = []
         for option, own in enumerate(followed):
             for rows, (sources, after, chances, _) in self.rounds.listed(option, states, own.nonzero()[0]):
                 targets = self.numbering.of(after)
@@ -210,7 +215,9 @@ class _Search:
             self.flow[: len(flow)] += flow
 
     def _keep(self, layer: _Nodes, line: int, rows: Array, first_node: int, edges: Edges) -> None:
-        sources, targets, chances = edges.owners, edges.targets, edges.chances
+        sources = edges.owners
+        targets = edges.targets
+        chances = edges.chances
         if self.rounds.loop.rounds is None:
             leaves = targets != (first_node + rows)[sources]
             leaving = sums_by_source(sources, chances * leaves, len(rows))

@@ -90,7 +90,8 @@ class Process(Mechanic):
             raise InputError(f'the result "{_GOAL}" holds the goal. Give that part of the state another name.')
         with located("steps"):
             rounds = optional(whole(0, limits.STEPS.most))(steps)
-        options, tests = _functions("choices", choices), _functions("when", when)
+        options = _functions("choices", choices)
+        tests = _functions("when", when)
         if not options and (tests or habit is not None):
             raise InputError("`when` and `habit` are about choices, and there are none. Give choices= as well.")
         for name in tests.keys() - options.keys():
@@ -276,6 +277,7 @@ class _Run:
         return [self._results(self._sampled.sample(trials, rng)[0])]
 
     def _results(self, cases: Cases) -> Cases:
-        state, goal = self.rules.state, self.rules.goal
+        state = self.rules.state
+        goal = self.rules.goal
         last = merged({name: cases[name] for name in state.names}, cases.weights, cases.cutoff)
         return replace(last, columns=typed(state, last.columns) | ({_GOAL: goal(last.columns)} if goal else {}))

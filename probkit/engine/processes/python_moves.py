@@ -75,7 +75,8 @@ class PythonChance:
 
     def listed(self, rows: Rows, budget: Budget) -> Outcomes:
         states = {name: rows[name] for name in self.reads}
-        parts, held = [], 0
+        parts = []
+        held = 0
         for own, inputs in self._alike(states, rows.size):
             falls = self._listed(inputs, budget.fractions)
             self.calls.charge(len(own) * falls.size * (1 if budget.fractions else _ROW_COST))

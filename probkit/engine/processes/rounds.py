@@ -209,7 +209,8 @@ class Rounds:
         """Where the habit leads from a random few of the states, and their mean number of transitions."""
         order = rng.permutation(count(states))
         found: list[Columns] = []
-        done, transitions = 0, 0
+        done = 0
+        transitions = 0
         while done < len(order) and transitions < _SCOUTED // self._weight:
             some = take(states, order[done : 2 * done + 8])
             habit = self.offered(some)[1]

@@ -183,7 +183,9 @@ def _read_off(cases: Cases, formula: Compiled, seed: Sequence[int]) -> Cases:
     if not cases.sampled:
         rows, columns, chances, cutoff = formula.spread(cases.columns, size, cases.weights.dtype == object)
         return merged(columns, cases.weights[rows] * chances, cases.cutoff + cutoff)
-    ends, rng, batches = cases.weights.cumsum(), np.random.default_rng(seed), list[Cases]()
+    ends = cases.weights.cumsum()
+    rng = np.random.default_rng(seed)
+    batches = list[Cases]()
     for first in range(0, int(ends[-1]), _BLOCK):
         rows = ends.searchsorted(np.arange(first, min(first + _BLOCK, ends[-1])), "right")
         rolled = formula.roll(take(cases.columns, rows), len(rows), rng)

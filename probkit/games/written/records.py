@@ -384,12 +384,14 @@ def _taken(
     name: str, written: Mapping[str, WrittenEncounter], names: Mapping[str, str], typed: Mapping[str, Any]
 ) -> dict[str, object]:
     chain = [name]
-    while like := written[chain[-1]].like:
+    like = written[name].like
+    while like:
         if fold(like) not in names:
             raise InputError(unknown("encounter", like, [other for other in written if other != name]))
         if names[fold(like)] in chain:
             raise InputError(f"this goes round in a circle: {' is like '.join([*chain, like])}. Write one of them out.")
         chain.append(names[fold(like)])
+        like = written[chain[-1]].like
     owners = {fold(key): other for other in reversed(chain) for key in typed[fold(other)]}
     keys = entries_of(WrittenEncounter).keys() - {"after", "rest"}
     taken = {key: owner for key, owner in owners.items() if owner != name and key in keys}

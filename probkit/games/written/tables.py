@@ -55,12 +55,14 @@ def table_of(
         reading = replace(reading, problems=[])  # there is no telling which names exist
     formulas: RollFormulas | ProcessFormulas | EncounterFormulas
     further: dict[str, tuple[Kind, str]] = {}  # columns that only a switch gives
+    ranked: tuple[str, ...] = ()
     if isinstance(written, WrittenRoll):
-        formulas, ranked = read_roll(written, first, reading), tuple(name for name, _ in written.outcomes or ())
+        formulas = read_roll(written, first, reading)
+        ranked = tuple(name for name, _ in written.outcomes or ())
     elif isinstance(written, WrittenProcess):
-        formulas, ranked = read_process(written, first, reading), ()
+        formulas = read_process(written, first, reading)
     else:
-        formulas, ranked = read_encounter(name, encounters.written, inputs, first, reading), ()
+        formulas = read_encounter(name, encounters.written, inputs, first, reading)
         encounters.read[fold(name)] = formulas
         further = further_columns(formulas, list(inputs), check)
     derived = [column for column, _ in written.figures or ()]
