@@ -1,7 +1,7 @@
 """Importing a roster, or a sheet of stats, into a study file."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -74,12 +74,12 @@ def import_roster(
         imported = with_roster(content, str(file), text)
     else:
         imported = with_stat_sheet(content, str(file), text, into)
-    games = entries(games)
+    own_games = entries(games)
     with located(f"{study} is left as it was, since it would not be valid"):
         edited = imported.text.encode(encoding_of(saved, UNICODE))
         limits.FILE_BYTES.check(len(edited), files.SPLIT_THE_STUDY)
-        problems = _problems_in(imported.text, games)
-        if problems and into is not None and _is_unfinished(text, into, games):
+        problems = _problems_in(imported.text, own_games)
+        if problems and into is not None and _is_unfinished(text, into, own_games):
             sheet_alone = with_stat_sheet(content, str(file), "", into)
             with gathered_warnings(pass_on=False):
                 files.read_text(sheet_alone.text, target_problems)
@@ -93,15 +93,15 @@ def import_roster(
     return changes if into is None else changes.rename(columns={"game": "table", "character": "row"})
 
 
-def _problems_in(text: str, games: "Iterable[Game]") -> tuple[str, ...]:
+def _problems_in(text: str, games: Sequence[object]) -> tuple[str, ...]:
     try:
-        files.read_text(text, target_problems, entries(games))
+        files.read_text(text, target_problems, games)
     except InputError as error:
         return error.problems
     return ()
 
 
-def _is_unfinished(text: str, into: str, games: "Iterable[Game]") -> bool:
+def _is_unfinished(text: str, into: str, games: Sequence[object]) -> bool:
     """Whether the game is written, and at fault even before the import. It may be waiting for several sheets."""
     game, _ = game_and_table(into)
     with gathered_warnings(pass_on=False):
