@@ -214,7 +214,9 @@ def _formula_ways(text: str) -> list[Way]:
         by_bonus = _with_share(_number_ways(bonus, adding, -count), 1 / mean)  # damage must not turn into healing
         by_size = _with_share(_die_ways(int(dice[2]), replacing(*dice.span(2))), count / mean)
         by_count = _with_share(_number_ways(count, replacing(*dice.span(1)), 1), each / mean)
-        return [*by_bonus, *by_size, *by_count] if bonus else [*by_size, *by_bonus, *by_count]
+        if not bonus:
+            return [*by_size, *by_bonus, *by_count]
+        return [*by_bonus, *by_size, *(replace(way, weight=max(int(each), 1)) for way in by_count)]
     ways = _number_ways(bonus, adding) if match else []
     for number in _NUMBER.finditer(bare):
         ways += _number_ways(int(number[0]), replacing(*number.span()), min(int(number[0]), 1))

@@ -59,6 +59,11 @@ def test_an_exact_target_has_no_interval_beside_a_simulated_one(tmp_path, monkey
     assert "(" in simulated
 
 
+def test_a_few_points_of_health_are_a_smaller_change_than_twice_the_damage():
+    aim = ("hurt + 2 * health", (45, 47))
+    assert targets(game({"hurt": "1d12+3", "health": 15}, aim=aim)).cure[0] == "health=18"
+
+
 def test_dice_are_cured_by_their_bonus_or_their_size():
     assert targets(game({"hurt": "d8 + 3"}, aim=("hurt", (9.4, 9.6)))).cure[0] == "hurt=d8 + 5"
     assert targets(game({"hurt": "d8 + 3"}, aim=("hurt >= 13", (0.2, 0.3)))).cure[0] == "hurt=d12 + 3"
