@@ -155,6 +155,11 @@ def in_word(letter: str) -> bool:
     return letter.isalnum() or letter == "_" or unicodedata.category(letter).startswith("M")
 
 
+def words_in(text: str) -> set[str]:
+    """Every name, field and number in a formula, folded. The formula need not be valid."""
+    return {fold("".join(letters)) for is_word, letters in itertools.groupby(text, in_word) if is_word}
+
+
 def reads_as_dice(word: str) -> bool:
     return _DICE_WORD.fullmatch(word) is not None
 

@@ -3,7 +3,6 @@
 It follows the records of the study file by their shape, so a new key is printed without being named here.
 """
 
-import re
 import textwrap
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
@@ -12,6 +11,7 @@ from probkit.base.data import DataRow, DataTable, Field
 from probkit.base.readers import fold
 from probkit.base.records import Record, entries_of
 from probkit.language import Words
+from probkit.notation.text import words_in
 from probkit.report.building import Report
 from probkit.report.defaults import heading_of
 from probkit.report.document import Block, Heading, Listing, ListingLine, TableBlock, Text
@@ -71,8 +71,7 @@ def _words_read(formulas: Collection[str], data: Data) -> set[str]:
     read: set[str] = set()
     texts = set(formulas)
     while texts:
-        runs = {run for text in texts for run in re.findall(r"""[^\s.,;:=<>!+*/%()\[\]"'-]+""", text)}
-        new = {fold(word) for word in (*runs, *texts)} - read
+        new = {word for text in texts for word in (*words_in(text), fold(text))} - read
         read |= new
         rows = (fields for table in data.values() for fields in table.values())
         texts = {value for fields in rows for name, value in fields.items() if name in new and isinstance(value, str)}

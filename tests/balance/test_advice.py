@@ -146,8 +146,9 @@ def brawl(**changed):
         (brawl(hit=0), "brawl.yard.weak_link.idle", r"people\.Cy\.hit=[12]"),
         (brawl(health=1, thugs=2), "brawl.yard.weak_link.out", r"people\.Cy\.health=\d"),
         (brawl(salves=0), "brawl.yard.unused.patch_up", r"people\.\w+\.salves=1"),
+        (brawl(salves=0).replace("salves", "ขี้ผึ้ง"), "brawl.yard.unused.patch_up", r"people\.\w+\.ขี้ผึ้ง=1"),
     ],
-    ids=["overpriced weapon", "helpful injury", "useless member", "frail member", "unused action"],
+    ids=["overpriced weapon", "helpful injury", "useless member", "frail member", "unused action", "in Thai"],
 )
 def test_a_planted_flaw_is_found_first_and_its_cure_removes_it(study_from, text, id, cure):
     study = study_from(text)

@@ -62,3 +62,12 @@ def test_the_explorer_shows_where_a_mean_stands(written):
     rows = json.loads(re.search(r'<script type="application/json">(.*?)</script>', source)[1])["rows"]
     # Of the reference figures for mean_wounds, the Lance has the highest against Brutes, 2.261, and 1.111 here.
     assert rows["Lance|Militia"][1] == [49.2, "1.11"]
+
+
+def test_a_field_that_is_read_in_braces_is_printed(tmp_path):
+    game = {
+        "data": {"weapons": {"Axe": {"least": 2, "price": 9}}},
+        "rolls": {"blow": {"inputs": {"weapon": "weapons"}, "show": {"mean_harm": "highest({d6, weapon.least})"}}},
+    }
+    page, _ = pk.write_report(pk.Study(games={"g": game}), out=tmp_path)
+    assert "no formula reads them in weapons: price." in page.read_text("utf-8")

@@ -5,7 +5,6 @@ Each is suspected from a few trials, and then confirmed by the encounter's own m
 
 import functools
 import itertools
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -19,6 +18,7 @@ from probkit.base.readers import fold
 from probkit.games.written.encounter_figures import copies_in
 from probkit.games.written.encounter_rows import EncounterRows
 from probkit.games.written.rows import given_in
+from probkit.notation.text import words_in
 from probkit.study.addresses import name_part
 from probkit.study.tables import Row, Table
 from probkit.tables.frames import about_table
@@ -244,16 +244,12 @@ def _enabling_changes(table: Table, survey: Survey, case: Case) -> Iterator[Cure
     """Values near those of the rules and fields that the action's tests read, themselves or through the state."""
     formulas = _rows_of(table).formulas
     action = next(one for one in formulas.actions if one.name == case.cause)
-    named = {word for test in (action.when, action.where) if test for word in _words_in(test.text)}
+    named = {word for test in (action.when, action.where) if test for word in words_in(test.text)}
     for state, first in (*formulas.start.items(), *formulas.shared.items()):
         if fold(state) in named:
-            named |= _words_in(first.text)
+            named |= words_in(first.text)
     levers = [one.name for one in levers_in(survey.study, table.game) if fold(one.name.rpartition(".")[2]) in named]
     return itertools.islice(nearby_cures(survey, table.game, *levers), _MOST_TRIED)
-
-
-def _words_in(text: str) -> set[str]:
-    return {fold(word) for word in re.findall(r"\w+", text)}
 
 
 def _brings_into_play(encounters: Sequence[Table], survey: Survey, case: Case, change: Change) -> bool:

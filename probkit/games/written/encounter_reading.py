@@ -19,6 +19,7 @@ from probkit.games.written.records import WrittenAction, WrittenEncounter
 from probkit.games.written.rolls import kind_of, readable
 from probkit.notation.formulas import Formula, Scope
 from probkit.notation.formulas.members import OWN_WORDS, ROUND, WORDS, Cast, Roles
+from probkit.notation.text import words_in
 
 _NO_DICE = (
     "this may not roll dice, nor read a rule or a field that does. Roll into the state in turn_start, and read that."
@@ -283,7 +284,7 @@ class _Reader:
     ) -> Formula | None:
         check = self.check.at(key)
         found = check.formula(text, scope, result=False, after=after, reached=self.reached)
-        read = {fold(word) for word in (*(found.reads if found else ()), *re.findall(r"\w+", read_later))}
+        read = words_in(read_later).union(map(fold, found.reads if found else ()))
         for name in sorted(found.sets if found else ()):
             if fold(name) in (*WORDS, *map(fold, self.cast.side_names)):
                 check.report(f"{name} cannot be set. Use another name.")

@@ -127,6 +127,7 @@ def test_a_doubtful_encounter_warns(keys, message):
         {"turn_end": "me.hp = me.hp - 1"},
         {"actions": {"hit": HIT | {"free": True}, "heal": {"do": "me.hp = 2"}}},
         hit(times=2, before="roll = luck", do="target.hp = target.hp - roll"),
+        hit(before="พลัง = d2", do="target.hp = target.hp - พลัง"),
     ],
 )
 def test_what_a_warning_offers_is_in_no_doubt(keys):
