@@ -39,6 +39,15 @@ class Shift(NamedTuple):
         gap = abs(float(self.after) - float(self.before))
         return 0.0 if math.isnan(gap) else gap
 
+    @property
+    def share(self) -> float:
+        """Its size as a share of the larger figure."""
+        return self.size and self.size / max(abs(float(self.before)), abs(float(self.after)))
+
+    @property
+    def kind(self) -> Kind:
+        return self.table.columns[self.column]
+
 
 def moves(table: Table, before: Sequence[Row], after: Sequence[Row], renames: Renames) -> Iterator[Shift]:
     """The figures that differ. ``renames`` says which of the later rows' keys stand for which earlier ones."""
@@ -227,7 +236,7 @@ def largest_shifts(survey: Survey) -> list[tuple[Variant, Shift | None]]:
             if table.game == variant.game
             for case in table.cases(survey.study)
             for move in moves(table, survey.rows(table, None, case), survey.rows(table, variant, case), {})
-            if table.columns[move.column] == "chance" and move.size and move.column not in table.asides
+            if move.kind == "chance" and move.size and move.column not in table.asides
         ]
         ranked.append((variant, max(found, key=lambda move: round(move.size, 12), default=None)))
     return sorted(ranked, key=lambda pair: -pair[1].size if pair[1] else 0)

@@ -57,7 +57,7 @@ def largest_by_table(survey: Survey, changes: Sequence[Change]) -> Iterator[Shif
     """For each table in which ``compare`` shows a chance to move, the one that moves most."""
     for table in survey.tables_touched(changes):
         shifts = shifts_in(table, survey, survey.under(*changes))
-        chances = [shift for shift in shifts if table.columns[shift.column] == "chance" and shift.size]
+        chances = [shift for shift in shifts if shift.kind == "chance" and shift.size]
         if chances:
             yield max(chances, key=lambda shift: round(shift.size, 12))
 
@@ -70,21 +70,16 @@ def _means_moved(survey: Survey, changes: Sequence[Change]) -> str:
         rows = [row for table in survey.tables_touched(changes) for row in survey.rows(table)]
         is_simulated = any(isinstance(figure, Estimate) for row in rows for figure in row.values())
         return survey.words("remedy.moves_too_little" if is_simulated else "remedy.moves_nothing")
-    largest = max(shifts, key=lambda shift: (round(_share_moved(shift), 9), shift.size))
+    largest = max(shifts, key=lambda shift: (round(shift.share, 9), shift.size))
     return _in_words(survey, largest, "remedy.moves_mean")
 
 
-def _share_moved(shift: Shift) -> float:
-    return shift.size / max(abs(float(shift.before)), abs(float(shift.after)))
-
-
 def _in_words(survey: Survey, shift: Shift, phrase: str) -> str:
-    kind = shift.table.columns[shift.column]
     return survey.words(
         phrase,
         figure=figure_in_words(survey, shift.table, shift.row, shift.column),
-        before=number_in_words(shift.before, kind, survey.words),
-        after=number_in_words(shift.after, kind, survey.words),
+        before=number_in_words(shift.before, shift.kind, survey.words),
+        after=number_in_words(shift.after, shift.kind, survey.words),
     )
 
 

@@ -212,7 +212,7 @@ def _on_the_rest(gauge: Gauge, left_out: Sequence[_Effect], words: Words) -> str
     elif not left_out:
         return ""
     elif most > NOISE:
-        is_mean = gauge.selection.table.columns[gauge.selection.column] == "mean"
+        is_mean = gauge.selection.kind == "mean"
         size = words.number(most) if is_mean else words.points(most)
         remark = words("lever.lost_in_noise", idle=len(left_out), count=count, size=size)
     else:

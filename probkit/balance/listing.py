@@ -201,7 +201,7 @@ def _with_target_met(survey: Survey, gauge: Gauge, finding: Finding) -> Finding:
         return replace(finding, tried=found.remark)
     [change] = found.changes
     value = (gauge.result(found.changes) or gauge.standing)["value"]
-    kind = gauge.selection.table.columns[gauge.selection.column]
+    kind = gauge.selection.kind
     result = survey.words("remedy.meets", value=number_in_words(value, kind, survey.words))
     remedy = Remedy(change, 0.0, change_in_words(survey, change), result, effects_of(survey, [change]))
     return replace(finding, remedy=remedy)

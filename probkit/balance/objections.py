@@ -56,7 +56,7 @@ def _chances_lost(survey: Survey, trial: Survey, changes: Sequence[Change]) -> I
             successes = table.columns.keys() - {*table.lower_is_better, *table.ranked[:-1]}
         else:
             successes = {column for probe in table.probes if probe.looks_for == "steps" for column in probe.columns}
-        shifts = [shift for shift in shifts_in(table, survey, trial) if table.columns[shift.column] == "chance"]
+        shifts = [shift for shift in shifts_in(table, survey, trial) if shift.kind == "chance"]
         for shift in sorted(shifts, key=lambda shift: -shift.size):
             if float(shift.after) or shift.size < SLIGHT:
                 continue

@@ -314,7 +314,7 @@ def _prescription(gauges: Sequence[Gauge], plan: Plan, met: bool, remark: str) -
 def _told(survey: Survey, gauge: Gauge, changes: Changes, digits: int = 1) -> dict[str, str]:
     """The parts of a sentence on what changes do to a target."""
     after = gauge.result(changes) or {"value": math.nan}
-    kind = gauge.selection.table.columns[gauge.selection.column]
+    kind = gauge.selection.kind
     return {
         "rule": ", ".join(change.text_in(survey.study) for change in changes),
         "before": number_in_words(gauge.standing["value"], kind, survey.words),

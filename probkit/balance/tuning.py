@@ -247,7 +247,6 @@ def _frame(study: Study, names: Sequence[str], trials: Sequence[Trial], notes: l
         for trial in trials
     ]
     kinds: dict[str, Kind] = {
-        label: selection.table.columns[selection.column]
-        for label, (_, selection) in zip(labels, selections(study), strict=True)
+        label: selection.kind for label, (_, selection) in zip(labels, selections(study), strict=True)
     }
     return frame_of(rows, About("tune", names, kinds | {"met": "text"}, notes=notes, own=True))

@@ -28,7 +28,7 @@ from probkit.report.own import write_both
 from probkit.study.games import Declaration
 from probkit.study.model import Study, games_in
 from probkit.study.overrides import RuleChanges
-from probkit.study.tables import Kind, Layout
+from probkit.study.tables import Layout
 from probkit.tables.frames import About, about_table, frame_of
 from probkit.tables.phrases import cases_text
 from probkit.tables.studies import StudyLike, study_of
@@ -273,20 +273,14 @@ def _moves(before: Report, after: Report) -> _Part:
     return _Part(words("changes.moves"), brief, blocks)
 
 
-def _kind(shift: Shift) -> Kind:
-    return shift.table.columns[shift.column]
-
-
 def _weight(shift: Shift) -> float:
     """A chance moves by points, and a mean by a share of itself."""
-    if shift.size and _kind(shift) == "mean":
-        return shift.size / max(abs(float(shift.before)), abs(float(shift.after)))
-    return shift.size
+    return shift.share if shift.kind == "mean" else shift.size
 
 
 def _rank(shift: Shift) -> tuple[object, ...]:
     """Lowest first: chances, then other figures, then what only one side has."""
-    return not shift.size, _kind(shift) != "chance", shift.column in shift.table.asides, -round(_weight(shift), 12)
+    return not shift.size, shift.kind != "chance", shift.column in shift.table.asides, -round(_weight(shift), 12)
 
 
 def _title(report: Report, shift: Shift) -> str:
@@ -311,12 +305,12 @@ def _in_words(report: Report, shift: Shift) -> str:
 
 def _numbers(shift: Shift, words: Words) -> list[str]:
     figures = (shift.before, shift.after)
-    return ["–" if math.isnan(figure) else number_in_words(figure, _kind(shift), words) for figure in figures]
+    return ["–" if math.isnan(figure) else number_in_words(figure, shift.kind, words) for figure in figures]
 
 
 def _change(shift: Shift, words: Words) -> str:
     change = float(shift.after) - float(shift.before)
-    if math.isnan(change) or _kind(shift) == "mean":
+    if math.isnan(change) or shift.kind == "mean":
         return words.number(change, sign=True)
     return words("report.short_points", value=words.number(100 * change, 1, sign=True))
 
@@ -325,8 +319,8 @@ def _section(report: Report, shifts: Sequence[Shift]) -> Iterator[Block]:
     words = report.words
     table = shifts[0].table
     title = _title(report, shifts[0])
-    chances = _most_telling([one for one in shifts if _kind(one) == "chance"], _MOST_CHANCES)
-    others = _most_telling([one for one in shifts if _kind(one) != "chance"], _MOST_MEANS)
+    chances = _most_telling([one for one in shifts if one.kind == "chance"], _MOST_CHANCES)
+    others = _most_telling([one for one in shifts if one.kind != "chance"], _MOST_MEANS)
     question = "" if table.own else words(f"question.{table.chart}")
     leads = [group[0] for group in (chances, others) if group and group[0].size] or shifts[:1]
     answer = " ".join(capital(words("changes.sentence", move=_in_words(report, one))) for one in leads)
@@ -360,5 +354,5 @@ def _most_telling(shifts: Sequence[Shift], most: int) -> list[Shift]:
 def _as_table(report: Report, shifts: Sequence[Shift]) -> ReportTable:
     rows = [{"figure": _figure(report, one), "before": one.before, "after": one.after} for one in shifts if one.size]
     sides = ("before", "after")
-    about = About("changes", ("figure",), dict.fromkeys(sides, _kind(shifts[0])), layouts=[Layout(sides, "dots")])
+    about = About("changes", ("figure",), dict.fromkeys(sides, shifts[0].kind), layouts=[Layout(sides, "dots")])
     return report_table(frame_of(rows, about), report.words)

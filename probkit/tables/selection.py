@@ -8,7 +8,7 @@ from probkit.base.readers import fold, keyword, several, tidy, whole
 from probkit.language import catalog
 from probkit.study.games import Declaration
 from probkit.study.model import Study, Target, games_in
-from probkit.study.tables import Query, Row, Table
+from probkit.study.tables import Kind, Query, Row, Table
 from probkit.tables.catalog import FINDINGS, table_named, tables_of
 
 
@@ -17,6 +17,10 @@ class Selection(NamedTuple):
     options: Mapping[str, object]  # so that only the rows named are worked out
     filters: Mapping[str, object]  # for keys that no option picks
     column: str
+
+    @property
+    def kind(self) -> Kind:
+        return self.table.columns[self.column]
 
     def rows(self, query: Query) -> list[Row]:
         rows = self.table.compute(query, self.options)
