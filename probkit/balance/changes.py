@@ -2,12 +2,13 @@
 
 import contextlib
 import heapq
+import itertools
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from probkit.balance.survey import Change
 from probkit.base.data import DEFAULT, DataTable
@@ -22,6 +23,7 @@ from probkit.study.model import Study
 from probkit.study.overrides import setting_text
 from probkit.study.settings import Setting, typed
 
+T = TypeVar("T")
 _NEGLIGIBLE = 2e-4  # of a shortfall. A figure that gains less has levelled off.
 _DICE = (2, 3, 4, 6, 8, 10, 12, 20)  # those that a player owns
 _SIDES = ("sides", "seiten")  # how the name of a number ends that is the size of a die
@@ -358,3 +360,8 @@ def surely_below(first: Figure, second: Figure) -> bool:
     high = first.high if isinstance(first, Estimate) else first
     low = second.low if isinstance(second, Estimate) else second
     return bool(high < low * (1 - _NEGLIGIBLE))
+
+
+def in_turn(lists: Iterable[Sequence[T]]) -> list[T]:
+    """The first of each list, then the second of each, and so on."""
+    return [item for items in itertools.zip_longest(*lists) for item in items if item is not None]

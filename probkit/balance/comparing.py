@@ -162,7 +162,7 @@ def hides_small_shifts(before: Survey, after: Survey, game: str | None = None) -
             continue
         if table in before.tables() and before.study.section(table.game) == after.study.section(table.game):
             continue
-        if any(isinstance(figure, Estimate) for row in after.rows(table) for figure in row.values()):
+        if after.is_simulated(table):
             return True
     return False
 
@@ -235,7 +235,7 @@ def largest_shifts(survey: Survey) -> list[tuple[Variant, Shift | None]]:
             for table in survey.tables()
             if table.game == variant.game
             for case in table.cases(survey.study)
-            for move in moves(table, survey.rows(table, None, case), survey.rows(table, variant, case), {})
+            for move in moves(table, survey.rows(table, case), survey.rows(table, case, variant), {})
             if move.kind == "chance" and move.size and move.column not in table.asides
         ]
         ranked.append((variant, max(found, key=lambda move: round(move.size, 12), default=None)))

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from probkit.balance.detectors import Case, interval
-from probkit.balance.effects import Effects, effects_of, largest_by_table, targets_lost
+from probkit.balance.effects import Effects, effects_of, gauges_in, largest_by_table
+from probkit.balance.measuring import lost_targets
 from probkit.balance.objections import objection
 from probkit.balance.searches import EASED, Cure, Findings, Search
 from probkit.balance.sentences import change_in_words, first_few
@@ -72,7 +73,7 @@ def best_cure(survey: Survey, search: Search, id: str) -> Remedy | str:
                 reason = objection(survey, change)
                 if reason:
                     turned_down[change] = reason
-                elif targets_lost(survey, [change]):
+                elif lost_targets(gauges_in(survey), (change,)):
                     costly.append(outcome)
                 else:
                     return _remedy(survey, search, id, outcome)

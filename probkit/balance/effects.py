@@ -10,7 +10,6 @@ from probkit.balance.searching import searches_in
 from probkit.balance.sentences import figure_in_words, number_in_words, quoted
 from probkit.balance.survey import Change, Survey
 from probkit.base.errors import InputError, LimitError, shown, warn
-from probkit.engine.results.estimates import Estimate
 
 
 class Effects(NamedTuple):
@@ -26,7 +25,7 @@ def effects_of(survey: Survey, changes: Sequence[Change]) -> Effects:
     brought = _findings_brought(survey, changes)
     if brought:
         sentences.append(words("remedy.brings", headlines=quoted(dict.fromkeys(brought.values()), words)))
-    lost = targets_lost(survey, changes)
+    lost = lost_targets(gauges_in(survey), tuple(changes))
     if lost:
         sentences.append(words("remedy.loses", targets=quoted(lost, words)))
     return Effects(chance.size if chance else 0.0, list(brought), " ".join(sentences))
@@ -49,10 +48,6 @@ def _measurable(survey: Survey) -> Iterator[Gauge]:
             warn(f"target {shown(gauge.target.name)} is not checked: {error}")
 
 
-def targets_lost(survey: Survey, changes: Sequence[Change]) -> list[str]:
-    return lost_targets(gauges_in(survey), tuple(changes))
-
-
 def largest_by_table(survey: Survey, changes: Sequence[Change]) -> Iterator[Shift]:
     """For each table in which ``compare`` shows a chance to move, the one that moves most."""
     for table in survey.tables_touched(changes):
@@ -67,8 +62,7 @@ def _means_moved(survey: Survey, changes: Sequence[Change]) -> str:
     trial = survey.under(*changes)
     shifts = [one for table in survey.tables_touched(changes) for one in shifts_in(table, survey, trial) if one.size]
     if not shifts:
-        rows = [row for table in survey.tables_touched(changes) for row in survey.rows(table)]
-        is_simulated = any(isinstance(figure, Estimate) for row in rows for figure in row.values())
+        is_simulated = any(map(survey.is_simulated, survey.tables_touched(changes)))
         return survey.words("remedy.moves_too_little" if is_simulated else "remedy.moves_nothing")
     largest = max(shifts, key=lambda shift: (round(shift.share, 9), shift.size))
     return _in_words(survey, largest, "remedy.moves_mean")

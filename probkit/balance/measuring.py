@@ -10,7 +10,7 @@ from typing import TypeVar
 from probkit.balance.changes import Lever, Shortfall, levers_in
 from probkit.balance.detectors import NOISE
 from probkit.balance.searching import finding_rows
-from probkit.balance.survey import Change, Survey, where_of
+from probkit.balance.survey import GLANCE, Change, Survey, where_of
 from probkit.base.data import DEFAULT
 from probkit.base.errors import InputError, gathered_warnings, shown
 from probkit.engine.results.estimates import Estimate, Figure
@@ -21,8 +21,6 @@ from probkit.study.tables import Query, Row, Table
 from probkit.tables.catalog import FINDINGS, table_named
 from probkit.tables.selection import Selection, select
 
-EXACT = Method()
-_GLANCE_TRIALS = 10_000  # for a first look at a change, where the table itself takes many more
 T = TypeVar("T")
 Changes = tuple[Change, ...]
 
@@ -74,7 +72,7 @@ def undecided(result: Row) -> bool:
     )
 
 
-def measure(study: Study, selected: Sequence[tuple[Target, Selection]], method: Method = EXACT) -> list[Row]:
+def measure(study: Study, selected: Sequence[tuple[Target, Selection]], method: Method) -> list[Row]:
     """Each target's result: its name, value, low, high, met, table, where and column."""
     return results_of([Gauge(study, method, target, selection) for target, selection in selected])
 
@@ -142,7 +140,7 @@ class Gauge:
     def glance(self) -> Method:
         """A method for a first look. It has fewer trials, if the table takes many."""
         figure = self.standing["value"]
-        few = replace(self.method, trials=_GLANCE_TRIALS)
+        few = replace(self.method, trials=GLANCE)
         trials = self.selection.table.method_for(self.method).trials  # 0 where a record has its own number
         if not isinstance(figure, Estimate) or 0 < trials < 2 * few.trials:
             return self.method

@@ -5,13 +5,12 @@ they name, and a written game's come on top of it.
 """
 
 import functools
-import itertools
 import re
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from probkit.balance.changes import levers_in
+from probkit.balance.changes import in_turn, levers_in
 from probkit.balance.comparing import Shift, moves, renamed_keys
 from probkit.balance.detectors import Case, detect, gap, interval
 from probkit.balance.sentences import Telling, told
@@ -95,7 +94,7 @@ def _narrows(table: Table, survey: Survey, case: Case, change: Change) -> bool:
     if not table.own:
         return True
     trial = (survey.at_a_glance(table) if interval(ends[0], case.column) else survey).under(change)
-    first, last = (trial.rows(table, None, _only(table, row))[0] for row in ends)
+    first, last = (trial.rows(table, _only(table, row))[0] for row in ends)
     before = gap(*ends, case.column)
     if not before:
         return bool(gap(first, last, case.column))
@@ -106,10 +105,10 @@ def _narrows(table: Table, survey: Survey, case: Case, change: Change) -> bool:
 def probed(name: str, survey: Survey, options: Options | None = None) -> list[Case]:
     """What a table's probes find, in the rows that cover the study or in those of some ``options``."""
     table = survey.table(name)
-    rows = survey.rows(table, None, options)
+    rows = survey.rows(table, options)
 
     def more(key: str, values: list[object]) -> list[Row]:
-        return survey.rows(table, None, {key: values})
+        return survey.rows(table, {key: values})
 
     # Choices that should be even differ in price, so one may well do less than another.
     probes = [probe for probe in table.probes if probe.looks_for != "choice" or not table.even]
@@ -131,8 +130,7 @@ def rows_named(survey: Survey, game: str, values: Iterable[object]) -> list[str]
 def nearby_cures(survey: Survey, game: str, *names: str) -> Iterator[Cure]:
     """Values near those of the levers named. Each lever's nearest come before any lever's further ones."""
     each = [lever.near(_NEAR) for lever in levers_in(survey.study, game, names)]
-    in_turn = (Cure(change) for round in itertools.zip_longest(*each) for change in round if change)
-    return itertools.islice(in_turn, _MOST_TRIED)
+    return map(Cure, in_turn(each)[:_MOST_TRIED])
 
 
 def usual_telling(name: str, survey: Survey, case: Case) -> Telling:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeVar
 
 from probkit.base.errors import InputError, LimitError, gathered_warnings, warn
+from probkit.engine.results.estimates import Estimate
 from probkit.engine.running.method import Method
 from probkit.language import Words
 from probkit.study.data import data_in
@@ -139,11 +140,14 @@ class Survey:
         except InputError:
             return []
 
-    def rows(self, table: Table, variant: Variant | None = None, options: Options | None = None) -> list[Row]:
+    def rows(self, table: Table, options: Options | None = None, variant: Variant | None = None) -> list[Row]:
         """The rows that cover the study, or those of some ``options``."""
         cases = table.cases(self.study) if options is None else [options]
         parts = [self._case(table, case, variant) for case in cases]
         return parts[0] if len(parts) == 1 else [row for part in parts for row in part]
+
+    def is_simulated(self, table: Table) -> bool:
+        return any(isinstance(figure, Estimate) for row in self.rows(table) for figure in row.values())
 
     def reads_of(self, table: Table, options: Options) -> set[tuple[str, ...]] | None:
         with gathered_warnings(pass_on=False):

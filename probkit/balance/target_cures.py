@@ -5,9 +5,9 @@ import itertools
 import math
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
-from probkit.balance.changes import Adjustment, Lever, Trail, smallest_changes, surely_below
+from probkit.balance.changes import Adjustment, Lever, Trail, in_turn, smallest_changes, surely_below
 from probkit.balance.effects import effects_of
 from probkit.balance.fairness import is_price
 from probkit.balance.measuring import Changes, Gauge, gap_in, gauges_of, lost_targets, results_of, undecided
@@ -21,7 +21,6 @@ from probkit.study.model import Study
 from probkit.study.tables import Row
 from probkit.tables.catalog import FINDINGS
 
-T = TypeVar("T")
 Plan = tuple[Adjustment, ...]  # of different levers
 _SPARE_CHANGES = 2  # beyond one for each missed target
 _FEW_LEVERS = 12  # an exact target with no more than these is searched step by step
@@ -81,7 +80,7 @@ def fewest_changes(survey: Survey, limit: limits.Limit = limits.TUNE_TRIES) -> P
                 if finished:
                     return _prescription(gauges, search.lightened(finished), True, "")
                 grown.append(further)
-            plans = search.most_promising(_in_turn(grown))
+            plans = search.most_promising(in_turn(grown))
             sound += plans
         remark = " ".join(filter(None, [words("lever.no_set"), *map(search.why_not, missed)]))
     except _OutOfTries:
@@ -180,7 +179,7 @@ class _Search:
         trail = self.trails.get((guide, plan), {})
         helps = [one for one in trail if surely_below(trail[one], start)]
         helps.sort(key=lambda one: (round(float(trail[one]), 3), one.size))
-        ways_on = _in_turn([_mixed(cures), _mixed(helps)])
+        ways_on = in_turn([_mixed(cures), _mixed(helps)])
         if not plan and _is_small(guide):  # two changes may work together though neither helps alone
             ways_on += sorted(trail.keys() - set(helps), key=lambda one: (one.size, one.change))
         return None, [(*plan, one) for one in ways_on]
@@ -292,17 +291,12 @@ def _size(plan: Plan) -> tuple[int, float]:
     return sum(one.size[0] for one in plan), round(sum(one.size[1] ** 2 for one in plan), 9)
 
 
-def _in_turn(lists: Iterable[Sequence[T]]) -> list[T]:
-    """The first of each list, then the second of each, and so on."""
-    return [item for items in itertools.zip_longest(*lists) for item in items if item is not None]
-
-
 def _mixed(adjustments: Sequence[Adjustment]) -> list[Adjustment]:
     """Each lever's best comes before any lever's second best."""
     by_lever: dict[Change, list[Adjustment]] = {}
     for one in adjustments:
         by_lever.setdefault(one.lever.unchanged, []).append(one)
-    return _in_turn(by_lever.values())
+    return in_turn(by_lever.values())
 
 
 def _prescription(gauges: Sequence[Gauge], plan: Plan, met: bool, remark: str) -> Prescription:

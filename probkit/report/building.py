@@ -122,7 +122,7 @@ class Report:
         key = f"{name} {cases}"
         if key not in self._tables:
             declared = table_named(name, self.study)
-            rows = [row for case in cases for row in self.survey.rows(declared, None, case)]
+            rows = [row for case in cases for row in self.survey.rows(declared, case)]
             table = report_table(framed(declared, self.study, Query(self.study, words=self.words), rows), self.words)
             if declared.own:
                 labels = _own_labels(table.about, self.words)

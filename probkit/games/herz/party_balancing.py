@@ -271,8 +271,8 @@ def _adventure_remarks(survey: Survey, case: Case) -> Iterator[str]:
     if case.cause == "emotion":
         adventure = next(one for one in survey.study.herz.adventures if one.name == case.rows[0]["adventure"])
         table = survey.table(_ADVENTURE)
-        own = survey.rows(table, None, {"adventure": adventure.name})
-        picked = survey.rows(table, None, {"adventure": _all_with(adventure, case.rows[0]["base"])})
+        own = survey.rows(table, {"adventure": adventure.name})
+        picked = survey.rows(table, {"adventure": _all_with(adventure, case.rows[0]["base"])})
         gaining = {row["scene"] for row, other in zip(own, picked, strict=True) if gap(row, other, "win") >= SLIGHT}
         if len(gaining) == 1:
             yield survey.words("detail.one_scene", scene=gaining.pop())

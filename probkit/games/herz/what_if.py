@@ -51,7 +51,7 @@ def win_row(survey: Survey, scene: Scene, who: Character, base: str = "") -> lis
     """One row, or none if it is too large to work out."""
     base = base or scene.emotion
     alike = next(one for one in (scene.emotion, *EMOTIONS) if _plays_alike(survey, scene, one, base))
-    rows = survey.rows(_WINS, None, {"scene": scene.name, "played_by": (who, alike)})
+    rows = survey.rows(_WINS, {"scene": scene.name, "played_by": (who, alike)})
     return [row | {"base": base} for row in rows]
 
 
@@ -69,7 +69,7 @@ def _plays_alike(survey: Survey, scene: Scene, first: str, second: str) -> bool:
 
 def with_best_play(survey: Survey, row: Row) -> Row:
     """One of those rows without the scene's habit. Its chance is NaN if best play is too large to work out."""
-    [best] = survey.rows(_WINS, None, {"scene": row["scene"], "played_by": row["played_by"], "best": True})
+    [best] = survey.rows(_WINS, {"scene": row["scene"], "played_by": row["played_by"], "best": True})
     return best
 
 
@@ -88,7 +88,7 @@ def at_a_glance(survey: Survey) -> Survey:
 
 def last_row(survey: Survey, adventure: Adventure) -> list[Row]:
     """The row that holds the chance to win every scene, or none if the adventure is too large."""
-    rows = survey.rows(ADVENTURES, None, {"adventure": adventure.name})
+    rows = survey.rows(ADVENTURES, {"adventure": adventure.name})
     if rows and adventure not in survey.study.herz.adventures:
-        rows = survey.rows(ADVENTURES, None, {"adventure": adventure})
+        rows = survey.rows(ADVENTURES, {"adventure": adventure})
     return rows[-1:]

@@ -52,7 +52,7 @@ def _margin_cases(survey: Survey) -> Iterator[Case]:
     game = survey.study.qin
     table = survey.table(_ODDS)
     bonuses = _bonuses(game)
-    rows = [row for options in _grids(survey) for row in survey.rows(table, None, options)]
+    rows = [row for options in _grids(survey) for row in survey.rows(table, options)]
     rolled = [step for chain in game.chains for step in chain.steps if step.st is not None]
     faced = {
         (who.bonus(step), threshold(step.st or 0, game.rules)): who.name for who in game.characters for step in rolled

@@ -165,7 +165,7 @@ def _spending(report: Report) -> Iterator[Block]:
     survey = report.survey
     rerolls = paid_rerolls(report, dice=pairs)
     paid = survey.under(Change("herz", "strength_cost", "1")) if rules.strength_cost > 1 else survey
-    uses = paid.rows(paid.table("herz strength"), None, {"dice": pairs})
+    uses = paid.rows(paid.table("herz strength"), {"dice": pairs})
     strong = {(row["dice"], row["goal"]): row["reach_goal"] for row in uses if row["spend"] == "strength"}
     plain, again = (
         {(row["dice"], row["goal"]): row for row in rerolls.where(herz=herz).rows} for herz in (0, rules.reroll_cost)

@@ -59,7 +59,7 @@ def _builds(report: Report, scenes: ReportTable) -> Iterator[Block]:
         if who.body == who.psyche:
             continue
         options = {"scene": scene, "character": who.replace(body=who.psyche, psyche=who.body)}
-        for swapped in survey.rows(survey.table("herz scene"), None, options):
+        for swapped in survey.rows(survey.table("herz scene"), options):
             on_body, on_psyche = (row, swapped) if who.body > who.psyche else (swapped, row)
             dice = words.join(dice_text(report, sides) for sides in (who.body, who.psyche))
             cells.append([scene.name, who.name, dice, words.percent(on_body["win"]), words.percent(on_psyche["win"])])
