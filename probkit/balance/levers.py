@@ -13,7 +13,6 @@ from probkit.balance.measuring import Gauge, gauges_of, results_of
 from probkit.balance.survey import where_of
 from probkit.base.errors import InputError, gathered_warnings, listed
 from probkit.base.progress import progress
-from probkit.base.readers import fold
 from probkit.engine.results.estimates import Estimate, Figure, difference
 from probkit.engine.running.method import Method, Rng
 from probkit.engine.running.workers import Workers, read_workers
@@ -23,7 +22,7 @@ from probkit.study.model import Study, Target, games_at_hand
 from probkit.study.overrides import RuleChanges
 from probkit.study.tables import Kind, Row, Table
 from probkit.tables.asking import tools_method
-from probkit.tables.catalog import table_named, tables_of
+from probkit.tables.catalog import table_meant
 from probkit.tables.frames import About, figure_kinds, frame_of
 from probkit.tables.selection import select
 from probkit.tables.studies import StudyLike, study_of
@@ -120,12 +119,6 @@ def levers(
     kinds = figure_kinds(gauge.selection.table for gauge in gauges)
     about = About("levers", ("target", "lever"), _KINDS, chart="levers", figure_kinds=kinds)
     return frame_of(rows, replace(about, notes=list(filter(None, notes))))
-
-
-def table_meant(name: str, study: Study) -> Table:
-    """The game's name may be left out, where only one game has such a table."""
-    fitting = [table for table in tables_of(study).values() if fold(table.name.split()[-1]) == fold(name)]
-    return fitting[0] if len(fitting) == 1 else table_named(name, study)
 
 
 def _gauge_of(study: Study, method: Method, table: Table, column: str | None, where: Mapping[str, object]) -> Gauge:

@@ -30,7 +30,7 @@ from probkit.study.model import Study, games_at_hand
 from probkit.study.overrides import RuleChanges, changed_records, changed_settings
 from probkit.study.tables import Kind, Query, Row, Table
 from probkit.tables.asking import Texts, tools_method
-from probkit.tables.catalog import table_named
+from probkit.tables.catalog import table_meant
 from probkit.tables.frames import About, frame_of
 from probkit.tables.studies import StudyLike, study_of
 
@@ -110,7 +110,7 @@ def playtest(
                 raise InputError(*read.problems(), "if these are rolls on a table of the study, name it with --table.")
             about = About("playtest", ("roll",), _OF_DICE, chart="playtest")
         else:
-            outcomes = outcomes_of(_table_named(table, chosen))
+            outcomes = outcomes_of(_rolled_on(table, chosen))
             declared = outcomes.table
             read = _read(log, [[fold(key)] for key in outcomes.keys], OUTCOME, groups, _with_a_table(outcomes))
             query = Query(chosen, declared.method_in_tools(tools_method(simulate, rng)), words)
@@ -160,13 +160,8 @@ def _with_a_table(outcomes: Outcomes) -> str:
     return f"no row has the headings {listed([*outcomes.keys, 'outcome'])}. Give each roll a row under those."
 
 
-def _table_named(name: str, study: Study) -> Table:
-    """The name of the game, or of its only table, may be left out."""
-    tables = [table for game in games_at_hand(study) for table in game.tables]
-    meant = [table for table in tables if fold(name) in map(fold, table.name.split())]
-    if len(meant) > 1:
-        raise InputError(f"table: say which is meant, in quotes: {listed(f'{table.name!r}' for table in meant)}.")
-    table = meant[0] if meant else table_named(text(name).replace(".", " "), study)
+def _rolled_on(name: str, study: Study) -> Table:
+    table = table_meant(name, study)
     if table.name == table.game:
         raise InputError("table: name a table of a game. For rolls in dice notation, leave it out.")
     return table

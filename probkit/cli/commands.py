@@ -88,7 +88,7 @@ def levers(parser: Parser, arguments: Arguments) -> int:
 
 def _options_of_the_table(parser: Parser, arguments: Arguments) -> list[Option]:
     """Those of the table that ``--table`` names, and one for each other key. They are needed before parsing."""
-    from probkit.balance.levers import table_meant
+    from probkit.tables.catalog import table_meant
 
     words = [part for word in arguments for part in (word.split("=", 1) if word.startswith("--") else [word])]
     names = [word for before, word in itertools.pairwise(words) if before == "--table"]
