@@ -61,7 +61,7 @@ def chapter(report: Report, game: Declaration) -> Iterator[Block]:
         yield Heading(title, 2, anchor=_id_of(declared))
         if declared.text:
             yield Text(declared.text)
-        yield from encounters.after_note(report, game, declared)
+        yield from encounters.after_note(report, declared)
         yield Text(_answer(table), "answer")
         yield from _rankings(report, table, title)
         yield from _charts(report, table, title)

@@ -12,7 +12,6 @@ from probkit.charts.encounters import NEARLY_ALL, WHO, arranged, round_when
 from probkit.report.building import Report, ReportTable
 from probkit.report.document import Block, Heading, Text
 from probkit.report.grids import Grid
-from probkit.study.games import Declaration
 from probkit.study.tables import Row, Table
 from probkit.tables.arranging import mean_of
 
@@ -54,13 +53,11 @@ def _excerpt(table: ReportTable, own_keys: Sequence[str]) -> tuple[Grid, str]:
     return case.long(), table.words("format.comma").join(named)
 
 
-def after_note(report: Report, game: Declaration, declared: Table) -> Iterator[Text]:
+def after_note(report: Report, declared: Table) -> Iterator[Text]:
     """The figures of an encounter that follows another are not its own alone."""
-    written = vars(game.written).get("encounters", ()) if game.written else ()
-    for name, encounter in written:
-        if declared.name == f"{game.name} {fold(name)}" and encounter.after:
-            earlier = report.survey.table(f"{game.name} {fold(encounter.after)}")
-            yield Text(report.words("report.after", earlier=earlier.title))
+    if declared.after:
+        earlier = report.survey.table(f"{declared.game} {fold(declared.after)}")
+        yield Text(report.words("report.after", earlier=earlier.title))
 
 
 def _who_is_out(table: ReportTable) -> str:
