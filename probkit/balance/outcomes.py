@@ -30,7 +30,7 @@ Chances = dict[str, Figure]  # by outcome
 
 
 @dataclass(frozen=True)
-class Outcomes:
+class TableOutcomes:
     """Either the table has a column for each outcome, or a key that lists them, or one ``column`` that holds or not."""
 
     table: Table
@@ -89,12 +89,12 @@ class Outcomes:
         return known | {fold(name): name for name in names}
 
 
-def outcomes_of(table: Table) -> Outcomes:
+def outcomes_of(table: Table) -> TableOutcomes:
     keys = tuple(key for key in table.keys if key not in table.needs)
     if table.outcomes or table.ranked:
-        return Outcomes(table, keys, table.outcomes or table.ranked)
+        return TableOutcomes(table, keys, table.outcomes or table.ranked)
     if list(table.columns) == ["chance"] and keys and keys[-1] not in (option.name for option in table.options):
-        return Outcomes(table, keys[:-1])
+        return TableOutcomes(table, keys[:-1])
     chances = [name for name, kind in table.columns.items() if kind == "chance" and name not in table.needs]
     tests = [name for name in _GOALS if name in chances] or chances
     with located(f"`{table.name}` has no outcomes to count"):
@@ -104,7 +104,7 @@ def outcomes_of(table: Table) -> Outcomes:
             raise InputError(f"{listed(tests, 8)} may happen together. List its outcomes from worst to best.")
     column = tests[0]
     is_good = column not in table.lower_is_better and (column in _GOALS or fold(column) in _WON)
-    return Outcomes(table, keys, (LOST, WON) if is_good else (f"not {column}", column), column)
+    return TableOutcomes(table, keys, (LOST, WON) if is_good else (f"not {column}", column), column)
 
 
 def is_possible(chance: Figure) -> bool:

@@ -28,7 +28,7 @@ _MOST_ROWS = 20  # that are named for one reason
 Group = tuple[str | int, ...]  # a value for each column that the log is split by
 
 
-class Entry(NamedTuple):
+class LoggedRoll(NamedTuple):
     """What a row says."""
 
     group: Group
@@ -38,7 +38,7 @@ class Entry(NamedTuple):
 
 @dataclass
 class Log:
-    entries: dict[Entry, list[Row]] = field(default_factory=dict)
+    entries: dict[LoggedRoll, list[Row]] = field(default_factory=dict)
     left_out: dict[str, list[Row]] = field(default_factory=dict)  # by the reason
     impossible: int = 0  # of those, how many have a result that cannot come up
 
@@ -158,7 +158,7 @@ def _read_table(table: SheetTable, columns: _Columns, log: Log, spellings: dict[
             for position, number in enumerate(columns.groups)
         )
         case = tuple(plain_number(cells.get(number, "")) for number in columns.case)
-        log.entries.setdefault(Entry(group, case, plain_number(cells[columns.result])), []).extend(rows)
+        log.entries.setdefault(LoggedRoll(group, case, plain_number(cells[columns.result])), []).extend(rows)
 
 
 def _group_name(text: str) -> str | int:

@@ -13,7 +13,7 @@ import pandas as pd
 from scipy import stats
 
 from probkit.balance import luck
-from probkit.balance.outcomes import Chances, Outcomes, is_possible, outcomes_of
+from probkit.balance.outcomes import Chances, TableOutcomes, is_possible, outcomes_of
 from probkit.balance.playtest_logs import LOG_SIZE, OUTCOME, RESULT, ROLL, Group, Log, read_log
 from probkit.base import limits
 from probkit.base.errors import InputError, gathered_warnings, listed, located, shown, unknown, warn
@@ -156,7 +156,7 @@ def _without_a_table(study: Study) -> str:
     )
 
 
-def _with_a_table(outcomes: Outcomes) -> str:
+def _with_a_table(outcomes: TableOutcomes) -> str:
     return f"no row has the headings {listed([*outcomes.keys, 'outcome'])}. Give each roll a row under those."
 
 
@@ -170,7 +170,7 @@ def _rolled_on(name: str, study: Study) -> Table:
 # A log of outcomes
 
 
-def _chances_by_case(log: Log, outcomes: Outcomes, query: Query) -> dict[tuple[str, ...], Chances]:
+def _chances_by_case(log: Log, outcomes: TableOutcomes, query: Query) -> dict[tuple[str, ...], Chances]:
     """The rows of a case that the table does not have are left out."""
     chances = {}
     faults = {}
@@ -185,7 +185,7 @@ def _chances_by_case(log: Log, outcomes: Outcomes, query: Query) -> dict[tuple[s
 
 
 def _outcomes_tested(
-    log: Log, outcomes: Outcomes, chances: Mapping[tuple[str, ...], Chances], words: Words
+    log: Log, outcomes: TableOutcomes, chances: Mapping[tuple[str, ...], Chances], words: Words
 ) -> tuple[list[_Tested], str]:
     """The rows of the answer, and what is surprising about all of them together, if anything."""
     names = list(dict.fromkeys(name for own in chances.values() for name in own))
@@ -280,7 +280,7 @@ def _widened(chance: Figure, tail: float) -> tuple[float, float]:
 
 
 def _on_the_table(
-    outcomes: Outcomes, chances: Mapping[tuple[str, ...], Chances], plain: Study, study: Study, words: Words
+    outcomes: TableOutcomes, chances: Mapping[tuple[str, ...], Chances], plain: Study, study: Study, words: Words
 ) -> Iterator[str]:
     game = outcomes.table.game
     if outcomes.column and outcomes.column not in outcomes.names:

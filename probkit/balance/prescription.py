@@ -15,14 +15,14 @@ from probkit.base import limits
 from probkit.base.errors import gathered_warnings
 
 
-class Prescribed(NamedTuple):
+class Prescription(NamedTuple):
     changes: Changes
     advice: list[str]  # each change in words
     cured: list[Finding]  # of the broken findings
     effects: Effects
 
 
-def prescription_for(survey: Survey, findings: Sequence[Finding]) -> Prescribed | None:
+def prescription_for(survey: Survey, findings: Sequence[Finding]) -> Prescription | None:
     """None where nothing is broken, or no change helps. The targets come first where not all can be had."""
     broken = [finding for finding in findings if finding.broken]
     contradictions = [finding for finding in broken if finding.search]
@@ -36,7 +36,7 @@ def prescription_for(survey: Survey, findings: Sequence[Finding]) -> Prescribed 
     told = {finding.remedy.change: finding.remedy.advice for finding in broken if finding.remedy}
     advice = [told.get(change) or change_in_words(survey, change) for change in finished]
     cured = [finding for finding in broken if _is_cured(survey, finished, finding)]
-    return Prescribed(finished, advice, cured, effects_of(survey, finished))
+    return Prescription(finished, advice, cured, effects_of(survey, finished))
 
 
 def _is_cured(survey: Survey, changes: Changes, finding: Finding) -> bool:

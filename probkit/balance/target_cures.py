@@ -30,7 +30,7 @@ _SETBACK = 1.25  # another target that is missed may not be missed by more than 
 _BREADTH = 240  # for each further change, the plans to go on from times the levers to try
 
 
-class Prescription(NamedTuple):
+class TargetCure(NamedTuple):
     changes: Changes  # unless it is met, those that come nearest, or none
     results: list[Row]  # of every target, under them
     met: bool
@@ -40,25 +40,25 @@ class Prescription(NamedTuple):
         return [change.text_in(study) for change in self.changes]
 
 
-def cure_of(survey: Survey, gauge: Gauge, gauges: Sequence[Gauge]) -> Prescription:
+def cure_of(survey: Survey, gauge: Gauge, gauges: Sequence[Gauge]) -> TargetCure:
     """The smallest single change that meets one of the targets, sets no other back, and raises no objection."""
     words = survey.words
     if not gauge.is_missed:
-        return _prescription(gauges, (), False, words("lever.undecided"))
+        return _cure_from(gauges, (), False, words("lever.undecided"))
     search = _Search(survey, gauges, limits.CURE_TRIES)
     try:
         for found in search.meeting(gauge, (), gauge.levers):
             if search.accepts((found,), [gauge]):
                 remark = words("lever.cures", **_told(survey, gauge, (found.change,)))
-                return _prescription(gauges, (found,), True, remark)
+                return _cure_from(gauges, (found,), True, remark)
     except _OutOfTries:
         remark = words("lever.stopped")
-        return _prescription(gauges, (), False, f"{remark} {words('lever.try_tune')}")
+        return _cure_from(gauges, (), False, f"{remark} {words('lever.try_tune')}")
     remarks = [words("lever.no_cure" if gauge.levers else "lever.no_levers"), search.why_not(gauge)]
-    return _prescription(gauges, (), False, " ".join(filter(None, remarks)))
+    return _cure_from(gauges, (), False, " ".join(filter(None, remarks)))
 
 
-def fewest_changes(survey: Survey, limit: limits.Limit = limits.TUNE_TRIES) -> Prescription:
+def fewest_changes(survey: Survey, limit: limits.Limit = limits.TUNE_TRIES) -> TargetCure:
     """The fewest changes found that meet all targets together, or else those that come nearest.
 
     Every lever is tried alone. Sets of several grow from the most promising smaller sets, so one may be overlooked.
@@ -67,7 +67,7 @@ def fewest_changes(survey: Survey, limit: limits.Limit = limits.TUNE_TRIES) -> P
     results_of(gauges)
     missed = [gauge for gauge in gauges if gauge.is_missed]
     if not missed:
-        return _prescription(gauges, (), True, "")
+        return _cure_from(gauges, (), True, "")
     search = _Search(survey, gauges, limit)
     words = survey.words
     sound: list[Plan] = [()]
@@ -78,17 +78,17 @@ def fewest_changes(survey: Survey, limit: limits.Limit = limits.TUNE_TRIES) -> P
             for plan in plans:
                 finished, further = search.extend(plan)
                 if finished:
-                    return _prescription(gauges, search.lightened(finished), True, "")
+                    return _cure_from(gauges, search.lightened(finished), True, "")
                 grown.append(further)
             plans = search.most_promising(in_turn(grown))
             sound += plans
         remark = " ".join(filter(None, [words("lever.no_set"), *map(search.why_not, missed)]))
     except _OutOfTries:
         remark = words("lever.stopped")
-    return _prescription(gauges, min(sound, key=search.distance), False, remark)
+    return _cure_from(gauges, min(sound, key=search.distance), False, remark)
 
 
-def side_effects(survey: Survey, found: Prescription) -> str:
+def side_effects(survey: Survey, found: TargetCure) -> str:
     """In words, the figure that it moves most anywhere in the study, and any finding that it brings."""
     with gathered_warnings(pass_on=False):  # of tables that nobody has asked for
         return effects_of(survey, found.changes).text if found.changes else ""
@@ -299,10 +299,10 @@ def _mixed(adjustments: Sequence[Adjustment]) -> list[Adjustment]:
     return in_turn(by_lever.values())
 
 
-def _prescription(gauges: Sequence[Gauge], plan: Plan, met: bool, remark: str) -> Prescription:
+def _cure_from(gauges: Sequence[Gauge], plan: Plan, met: bool, remark: str) -> TargetCure:
     changes = _changes(plan)
     results = [gauge.result(changes) or gauge.standing | {"value": math.nan, "met": False} for gauge in gauges]
-    return Prescription(changes, results, met, remark)
+    return TargetCure(changes, results, met, remark)
 
 
 def _told(survey: Survey, gauge: Gauge, changes: Changes, digits: int = 1) -> dict[str, str]:

@@ -45,7 +45,7 @@ class ListingLine:
 
 
 @dataclass(frozen=True)
-class Listing:
+class ListingBlock:
     """Formulas beside their keys. They keep their line breaks and indents."""
 
     lines: Sequence[ListingLine]
@@ -60,7 +60,7 @@ class Link:
 
 
 @dataclass(frozen=True)
-class Finding:
+class FindingBlock:
     number: int
     headline: str
     detail: str
@@ -153,9 +153,9 @@ Block = (
     | Heading
     | Text
     | Items
-    | Listing
+    | ListingBlock
     | Link
-    | Finding
+    | FindingBlock
     | ChartBlock
     | TableBlock
     | Contents

@@ -14,7 +14,7 @@ from probkit.language import Words
 from probkit.notation.text import words_in
 from probkit.report.building import Report
 from probkit.report.defaults import heading_of
-from probkit.report.document import Block, Heading, Listing, ListingLine, TableBlock, Text
+from probkit.report.document import Block, Heading, ListingBlock, ListingLine, TableBlock, Text
 from probkit.report.grids import Grid
 from probkit.study.data import data_in
 from probkit.study.games import Declaration
@@ -106,16 +106,16 @@ def _field_text(value: Field | None, words: Words) -> str:
     return "–" if value is None else typed(value)
 
 
-def _listings(game: Declaration, written: Record, data: Data, words: Words) -> Iterator[tuple[str, Listing]]:
+def _listings(game: Declaration, written: Record, data: Data, words: Words) -> Iterator[tuple[str, ListingBlock]]:
     """The definitions, and then each table, under their headings."""
     if vars(written)["define"]:
-        yield words("rulebook.define"), Listing([ListingLine("define", _text(vars(written)["define"]))])
+        yield words("rulebook.define"), ListingBlock([ListingLine("define", _text(vars(written)["define"]))])
     records = {fold(name): one for kind in vars(written).values() if _holds_records(kind) for name, one in kind}
     for declared in game.tables:
         name = declared.name.removeprefix(f"{game.name} ")
         heading = heading_of(declared)
         title = words("rulebook.formulas", table=heading if fold(heading) == name else f"{heading} ({name})")
-        yield title, Listing(list(_lines(records[fold(name)], data, words)))
+        yield title, ListingBlock(list(_lines(records[fold(name)], data, words)))
 
 
 def _holds_records(value: object) -> bool:

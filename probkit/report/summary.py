@@ -6,18 +6,29 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from probkit.balance import listing
 from probkit.balance.comparing import Shift, largest_shifts
 from probkit.balance.effects import gauges_in
+from probkit.balance.listing import Finding
 from probkit.balance.measuring import Gauge, undecided
-from probkit.balance.prescription import Prescribed, prescription_for
+from probkit.balance.prescription import Prescription, prescription_for
 from probkit.balance.sentences import number_in_words
 from probkit.balance.survey import Variant
 from probkit.balance.targets import targets_frame
 from probkit.language import Words, capital
 from probkit.report import defaults
 from probkit.report.building import Report, ReportTable, report_table, value_in_words
-from probkit.report.document import Block, Finding, Heading, Items, Link, Page, TableBlock, Text, Title, warning_list
+from probkit.report.document import (
+    Block,
+    FindingBlock,
+    Heading,
+    Items,
+    Link,
+    Page,
+    TableBlock,
+    Text,
+    Title,
+    warning_list,
+)
 from probkit.report.grids import Grid
 from probkit.report.parts import parts_of
 from probkit.study.tables import Row
@@ -39,9 +50,9 @@ _WARNINGS = "all warnings"
 
 
 class Summary(NamedTuple):
-    findings: dict[int, listing.Finding]  # by their numbers
+    findings: dict[int, Finding]  # by their numbers
     sections: Sequence[Heading]  # to which they can link
-    prescribed: Prescribed | None
+    prescribed: Prescription | None
     rulings: list[tuple[Variant, Shift]]  # the readings that move a chance, largest first
     readings: int  # how many were tried
     targets: list[Gauge]  # those that are missed come first
@@ -119,7 +130,7 @@ def _overview(report: Report) -> Iterator[Block]:
         yield from (Heading(words("report.in_brief"), 3), Items(figures[:_TOP_TABLES]))
 
 
-def _in_full(report: Report, summary: Summary, number: int) -> Finding:
+def _in_full(report: Report, summary: Summary, number: int) -> FindingBlock:
     """With a link to the section on its table."""
     words = report.words
     finding = summary.findings[number]
@@ -132,10 +143,10 @@ def _in_full(report: Report, summary: Summary, number: int) -> Finding:
         cure = f"{words('remedy.none')}:", finding.tried
     headline = f"{_of_game(report, finding.game)} {finding.telling.headline}".strip()
     ids = ", ".join([finding.id, *finding.also])
-    return Finding(number, headline, capital(finding.telling.detail), cure, link, f"id: {ids}")
+    return FindingBlock(number, headline, capital(finding.telling.detail), cure, link, f"id: {ids}")
 
 
-def _in_brief(report: Report, summary: Summary, number: int) -> Finding:
+def _in_brief(report: Report, summary: Summary, number: int) -> FindingBlock:
     """With a link to its figures. What is broken gets no cure beside the prescription, which may take another."""
     words = report.words
     finding = summary.findings[number]
@@ -185,7 +196,7 @@ def _all_findings(report: Report, summary: Summary) -> Iterator[Block]:
     yield Text(" ".join([*cures, words("report.set_aside")]), "note")
 
 
-def _figures_grid(finding: listing.Finding, words: Words) -> Grid:
+def _figures_grid(finding: Finding, words: Words) -> Grid:
     """The first column is left out where no case needs a name."""
     start = 0 if any(row[0] for row in finding.figures) else 1
     header = [words(f"report.{name}") for name in ("case", "measured", "this", "against")]

@@ -20,7 +20,7 @@ from probkit.balance.levers import levers
 from probkit.balance.listing import Listing, listing_of
 from probkit.balance.measuring import gauges_of, results_of
 from probkit.balance.survey import Survey, games_covered
-from probkit.balance.target_cures import Prescription, cure_of, fewest_changes, side_effects
+from probkit.balance.target_cures import TargetCure, cure_of, fewest_changes, side_effects
 from probkit.balance.targets import targets_frame
 from probkit.base.errors import InputError, warn
 from probkit.base.readers import several
@@ -71,7 +71,7 @@ def _survey(games: Games, source: Source, lang: str) -> Survey:
     return Survey(study, games_covered(None, study, study), Words(lang, typeset=True), tools_method(None, None))
 
 
-def _changes_in(found: Prescription, study: Study) -> Changes:
+def _changes_in(found: TargetCure, study: Study) -> Changes:
     return [(change.name_in(study), str(change.value)) for change in found.changes]
 
 
