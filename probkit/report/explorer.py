@@ -33,7 +33,8 @@ def menus(report: Report, game: Declaration) -> ExplorerGame:
             name = f"{game.name}.{key}"
             label = table.label(key)
             if any(other == key for other, _ in shared):
-                name, label = f"{declared.name.replace(' ', '.')}.{key}", f"{label} ({title})"
+                name = f"{declared.name.replace(' ', '.')}.{key}"
+                label = f"{label} ({title})"
             middle = list(options)[len(options) // 2]
             own.append(shared.setdefault((key, tuple(options)), menu(name, label, options, middle)))
         figures = table.about.of_kind("chance", "mean", "change")

@@ -73,9 +73,11 @@ def solve(
     if len(pairs) > 1 and goal is not None:
         sought = "die up to d20"
     elif len(pairs) == 1 and goal is None:
-        sought, options["goal"] = "goal", _goals(query, options, aim)
+        sought = "goal"
+        options["goal"] = _goals(query, options, aim)
     elif len(pairs) == 1 and herz is None:
-        sought, options["herz"] = f"Herz up to {HERZ_LIMIT.most}", range(HERZ_LIMIT.most + 1)
+        sought = f"Herz up to {HERZ_LIMIT.most}"
+        options["herz"] = range(HERZ_LIMIT.most + 1)
     else:
         raise InputError("leave out exactly one of dice, herz and goal, and it is found. For one die, write ?/d6.")
     return picked(REROLLS.name, chosen, query, REROLLS.compute(query, options), "reach_goal", aim, sought)

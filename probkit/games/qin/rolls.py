@@ -71,7 +71,8 @@ def chain_plan(chain: Chain, character: Character, endings: Sequence[str], rules
         ending = endings.index(step.on_failure)
         if step.st is None:
             return Move(lambda _: {END: ending}, sets=[END])
-        bonus, st = character.bonus(step), threshold(step.st, rules)
+        bonus = character.bonus(step)
+        st = threshold(step.st, rules)
         return Move(
             lambda _, yin, yang: {END: ending * ~outcome(yin, yang, bonus, st, rules)["success"]},
             sets=[END],

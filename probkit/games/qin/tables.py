@@ -36,7 +36,8 @@ def odds(query: Query, bonus: Sequence[int], st: Sequence[int | str]) -> Iterato
 
 
 def margin(query: Query, bonus: Sequence[int], st: Sequence[int | str]) -> Iterator[Row]:
-    rules, aims = query.study.qin.rules, _thresholds(query, st)
+    rules = query.study.qin.rules
+    aims = _thresholds(query, st)
     limits.ROWS.check(len(bonus) * len(aims) * (rules.sides - 1), "Choose fewer values.")
     for (plus, aim), [cases] in query.run(functools.partial(rolls.test, rules=rules), bonus, aims):
         possible = rolls.test(plus, aim, rules).solve(False)[0] if cases.sampled else cases
@@ -65,7 +66,8 @@ def chains(query: Query, chain: Sequence[Chain | str], character: Sequence[Chara
         chains=chosen("chain", chain, game.chains, "qin.chains"),
         characters=chosen("character", character, game.characters, "qin.characters"),
     )
-    if new := [one for one in game.chains if one not in query.study.qin.chains]:
+    new = [one for one in game.chains if one not in query.study.qin.chains]
+    if new:
         warn_of_skills(new, [*query.study.qin.characters, *game.characters])
 
     def run(one: Chain, who: Character) -> Run:

@@ -150,7 +150,9 @@ def suffering(toll: Toll, avoid: str) -> Iterator[Move | Choice]:
 def _coming_condition(toll: Toll, trait: Trait, severity: str, avoid: str) -> Iterator[Move | Choice]:
     """A condition is avoided or taken. A character who is out takes no further one."""
     player = toll.player
-    own, seat, rules = player.columns, player.seat, player.rules
+    own = player.columns
+    seat = player.seat
+    rules = player.rules
 
     def is_coming(state: Columns) -> Array:
         return np.asarray((state[own.coming] == 1) & seat.is_in(state))

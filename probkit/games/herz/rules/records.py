@@ -183,7 +183,8 @@ class Step(Record):
             yield f"{key} has no meaning in {kind}, which takes: {', '.join(needs + may)}."
         if {"against", "harm_on"} <= given:
             yield "harm_on does not go with against, where the contest's consequence is the harm. Remove it."
-        helper, opponent = getattr(self.helper, "who", None), getattr(self.against, "who", None)
+        helper = getattr(self.helper, "who", None)
+        opponent = getattr(self.against, "who", None)
         if helper and opponent and fold(helper) == fold(opponent):
             yield f"{shown(helper)} is both the helper and the opponent. They must differ."
 
@@ -390,7 +391,8 @@ def _in_an_adventure(adventure: Adventure, characters: Sequence[Character]) -> I
     if not characters:
         yield "the study has no character to play it. Add the party under [[herz.characters]]."
         return
-    if strangers := [name for name in adventure.party or () if not _named([name], characters)]:
+    strangers = [name for name in adventure.party or () if not _named([name], characters)]
+    if strangers:
         yield from (f"party: {unknown('character', name, [one.name for one in characters])}" for name in strangers)
         return
     party = party_of(adventure, characters)
@@ -474,7 +476,8 @@ def _warn_of_idle_steps(adventure: Adventure, characters: Sequence[Character]) -
     """Warn of a scene that cannot be won, and of a step or a helper that never comes into play."""
     party = party_of(adventure, characters)
     for scene in adventure.scenes:
-        place, checks = f"adventure {shown(adventure.name)}: scene {shown(scene.name)}", 0
+        place = f"adventure {shown(adventure.name)}: scene {shown(scene.name)}"
+        checks = 0
         for position, step in enumerate(scene.steps, 1):
             actors = _actors(step, party)
             if not actors:

@@ -76,7 +76,8 @@ def _die(sides: Die, rules: _Rolling) -> Node:
 def own_result(attribute: Array, emotion: Array, formula: str) -> Array:
     """The higher die counts, or whatever ``check_result`` makes of the two. Only a double 1 comes to less than 2."""
     higher = np.maximum(attribute, emotion)
-    result, counts = np.maximum(higher, DOUBLE_ONE), higher > 1
+    result = np.maximum(higher, DOUBLE_ONE)
+    counts = higher > 1
     if formula != CHECK_RESULT.as_written:
         by_formula = CHECK_RESULT.evaluate(formula, attribute=attribute[counts], emotion=emotion[counts])
         result[counts] = np.maximum(by_formula, LOWEST_FAILURE)
@@ -101,7 +102,8 @@ def _check(dice: Pair, rules: _Rolling, strength: str | None) -> Node:
     sides = dice.attribute
     if strength == "step-up" and isinstance(sides, int) and sides < ATTRIBUTE_DICE[-1]:
         sides = min(sides + _STRENGTH, ATTRIBUTE_DICE[-1])
-    attribute, emotion = _die(sides, rules), _die(dice.emotion, rules)
+    attribute = _die(sides, rules)
+    emotion = _die(dice.emotion, rules)
     if strength == "extra-die":
         attribute = _higher(attribute, attribute)
 
@@ -147,7 +149,8 @@ def with_any_help(own: Array, helper: Array, is_helped: Array, rules: Rules) -> 
 
 def refused_band(rolled: Columns, rules: Rules) -> Array:
     """With help refused, the worst counts. ``rolled`` has own, helper, and the two dice if the rule reads them."""
-    own, helper = rolled["own"], rolled["helper"]
+    own = rolled["own"]
+    helper = rolled["helper"]
     if REFUSED_RESULT.is_set(rules):
         result = REFUSED_RESULT.evaluate(rules.refused_result, **rolled)
     elif rules.refused_help == "worst-of-three":

@@ -31,7 +31,8 @@ SUCCEEDED = "succeeded"
 
 # What is known during a scene, and of the evening so far.
 POOLED = "pooled successes"
-WON, LOST_ANY = "won", "lost any"
+WON = "won"
+LOST_ANY = "lost any"
 
 CHECK, HELPING, OPPOSITION = "check", "helping", "opposition"  # the rolls
 TOPICS = ("strength", "reroll_miss", "reroll_harm", "avoid_fatal", "avoid_other")  # of best play's advice
@@ -218,7 +219,8 @@ class Turn:
         return np.array([name in self.step.harmful_bands for name in BANDS])
 
     def _settle(self) -> Move:
-        actor, opponent = self.actor, self.opponent
+        actor = self.actor
+        opponent = self.opponent
 
         def settle(state: Columns) -> Changes:
             changes: Changes = {SUCCEEDED: self.succeeds(state), actor.columns.coming: self.is_harmed(state)}
@@ -243,7 +245,8 @@ class Turn:
     # 3. What the roll costs: first the actor, then the helper, then the opponent
 
     def tolls(self) -> Iterator[Toll]:
-        step, actor = self.step, self.actor
+        step = self.step
+        actor = self.actor
         harm_to = actor.trait(step.harm_to) if step.harm_to else self.rolled[0]
         yield Toll(actor, self.rolled, harm_to, step.severity, self._stress_on_actor())
 

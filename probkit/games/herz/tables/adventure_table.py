@@ -45,7 +45,8 @@ def method_for(adventure: Adventure, asked: Method) -> Method:
 
 
 def _evening(query: Query, adventure: Adventure, party: Sequence[Character]) -> Iterator[Row]:
-    rules, method = query.study.herz.rules, method_for(adventure, query.method)
+    rules = query.study.herz.rules
+    method = method_for(adventure, query.method)
     steps = [step for scene in adventure.scenes for step in scene.steps]
     limits.TURNS.check(sum(len(party if step.who == ALL else step.who) for step in steps), "Split the adventure.")
     if method != query.method:
@@ -53,7 +54,8 @@ def _evening(query: Query, adventure: Adventure, party: Sequence[Character]) -> 
         query.notes.append(query.words("note.evenings", adventure=adventure.name, trials=trials, seed=method.seed))
     plan, players = adventure_plan(adventure, party, rules, quick=not method.trials)
     for scene, found in zip(adventure.scenes_with_habits, _scene_ends(plan, method), strict=True):
-        won, lost_any = found[WON], found[LOST_ANY]
+        won = found[WON]
+        lost_any = found[LOST_ANY]
         together = {"win": won.chance(won[WON] == 1), "win_all": lost_any.chance(lost_any[LOST_ANY] == 0)}
         assumes = assumptions(scene, rules, query.words)
         for player in players:

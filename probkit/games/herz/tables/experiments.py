@@ -23,7 +23,8 @@ from probkit.games.herz.rules.settings import (
     Rules,
 )
 
-HELP, BOTH = ("accepted", "refused"), "both"
+HELP = ("accepted", "refused")
+BOTH = "both"
 _FORMULA_FOR = {"accepted": ACCEPTED_RESULT, "refused": REFUSED_RESULT}
 
 

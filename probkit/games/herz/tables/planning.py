@@ -79,7 +79,8 @@ def adventure_plan(adventure: Adventure, characters: Sequence[Character], rules:
 
 def checks_left(scene: Scene) -> list[int]:
     """After each step, how many successes one character can still get."""
-    left, after = 0, []
+    left = 0
+    after = []
     for step in reversed(scene.steps):
         after.append(left)
         left += step.action is None

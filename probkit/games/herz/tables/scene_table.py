@@ -36,7 +36,8 @@ def scenes(
     )
     limits.ROWS.check(len(game.characters) * sum(len(one.steps) if by_step else 1 for one in game.scenes))
     for one, who in tracked("Playing scenes", list(itertools.product(game.scenes, game.characters))):
-        keys, assumes = {"scene": one.name, "character": who.name}, assumptions(one, stated.rules, query.words)
+        keys = {"scene": one.name, "character": who.name}
+        assumes = assumptions(one, stated.rules, query.words)
         with located(f"scene {shown(one.name)} for {shown(who.name)}"):
             rows = list((_best if best else _by_habit)(query, one, who, by_step))
         yield from (keys | row | {"assumes": assumes} for row in rows)
@@ -98,7 +99,8 @@ def _best(query: Query, scene: Scene, who: Character, by_step: bool) -> Iterator
         for row, own in zip(_steps(checkpoints, played, scene), habit, strict=True):
             yield row | {"policy_win": own} | words
     else:
-        win, unspent = _win(checkpoints[0], played, scene.need), _unspent_win(query, played, scene)
+        win = _win(checkpoints[0], played, scene.need)
+        unspent = _unspent_win(query, played, scene)
         yield {"win": win, "policy_win": habit[0], "gain": difference(win, habit[0]), "unspent_win": unspent} | words
 
 

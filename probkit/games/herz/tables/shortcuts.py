@@ -110,7 +110,8 @@ def _in_a_contest(move: Move, dice: MoveDice, turn: Turn) -> Move:
             changes |= _forgetting_totals(cast(Columns, ChainMap(changes, cast(Changes, state))), turn, gaps)
         return changes
 
-    reads, sets = [*move.reads, OPPOSING], list(move.sets)
+    reads = [*move.reads, OPPOSING]
+    sets = list(move.sets)
     if dice.name == CHECK:
         reads += [*turn.totals, turn.actor.columns.herz]
         sets += [OPPOSING, HELP, STRONG]
@@ -153,7 +154,8 @@ def _under_a_formula(moves: list[Move | Choice], turn: Turn) -> Moves:
 
     def own_cuts(state: Columns) -> list[Array | int]:
         kinds, examples = group([state[OPPOSING], state[HELP], state[HELPED]], len(state[OPPOSING]))
-        owns, helped = table().owns, state[HELPED][examples] == 1
+        owns = table().owns
+        helped = state[HELPED][examples] == 1
         results = np.tile(owns, (len(examples), 1))
         results[helped] = table().results[table().helps.searchsorted(state[HELP][examples][helped])]
         meaning = _meaning(results, state[OPPOSING][examples, None], turn)
@@ -174,7 +176,8 @@ class _HelpedResults(NamedTuple):
 
     @classmethod
     def of(cls, check: MoveDice, helping: MoveDice, turn: Turn) -> "_HelpedResults":
-        helps, owns = _every_total(helping), _every_total(check)
+        helps = _every_total(helping)
+        owns = _every_total(check)
         limits.VALUES.check(len(helps) * len(owns), TOO_LARGE)
         results = rolls.accepted(np.tile(owns, len(helps)), helps.repeat(len(owns)), turn.rules)
         return cls(helps, owns, results.reshape(len(helps), len(owns)))

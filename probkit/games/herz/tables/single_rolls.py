@@ -58,14 +58,16 @@ def assist(query: Query, dice: Sequence[Pair], helper: Sequence[Die]) -> Iterato
     limits.ROWS.check(len(dice) * len(helper) * len(experiments.HELP), "Choose fewer values.")
     for pair, other, way, cases in _helped(query, dice, helper):
         keys = {"dice": str(pair), "helper": die_name(other), "help": way}
-        band, alone = cases[way], cases["alone"] >= PARTIAL
+        band = cases[way]
+        alone = cases["alone"] >= PARTIAL
         gained = {"alone": cases.chance(alone), "change": _change(cases, alone, band >= PARTIAL)}
         yield keys | _bands(cases, band) | _reached(cases, band) | gained
 
 
 def _helped(query: Query, dice: Sequence[Pair], helper: Sequence[Die]) -> Iterator[tuple[Pair, Die, str, Cases]]:
     """Exact rows share work where they can. A simulated row has dice of its own."""
-    rules, method = query.study.herz.rules, query.method
+    rules = query.study.herz.rules
+    method = query.method
     assisted = functools.partial(experiments.assisted, rules=rules)
     if not method.trials and experiments.shares_a_throw(rules):
         for (pair, other, _), [cases] in query.run(assisted, dice, helper, [experiments.BOTH]):
@@ -101,7 +103,8 @@ def reroll(query: Query, dice: Sequence[Pair], herz: Sequence[int], goal: Sequen
 
 
 def contest(query: Query, dice: Sequence[Pair], against: Sequence[Pair]) -> Iterator[Row]:
-    rules, method = query.study.herz.rules, query.method
+    rules = query.study.herz.rules
+    method = query.method
     limits.ROWS.check(len(dice) * len(against), "Choose fewer values.")
     rolls.refuse_endless_contests(dice, against, rules)
     if method.fractions and all(
@@ -122,7 +125,8 @@ def _contests_one_by_one(query: Query, dice: Sequence[Pair], against: Sequence[P
 
 
 def _contests_at_once(query: Query, dice: Sequence[Pair], against: Sequence[Pair]) -> Iterable[list[Figure]]:
-    rules, standing = query.study.herz.rules, rolls.standing_results(query.study.herz.rules)
+    rules = query.study.herz.rules
+    standing = rolls.standing_results(query.study.herz.rules)
     sides = ([rolls.check(pair, rules) for pair in side] for side in (dice, against))
     chances = pair_chances(
         lambda first, second: rolls.contest_result(first - second, rules), len(CONTEST_RESULTS), *sides
