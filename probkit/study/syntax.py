@@ -76,8 +76,11 @@ def value_in(data: Any, path: Sequence[str | int]) -> Any:
     for step in path:
         if isinstance(step, int):
             data = data[step] if isinstance(data, list) and 0 <= step < len(data) else None
+        elif isinstance(data, dict):
+            wanted = fold(step)
+            data = next((value for key, value in data.items() if fold(key) == wanted), None)
         else:
-            data = data.get(key_as_typed(data, step)) if isinstance(data, dict) else None
+            return None
     return data
 
 

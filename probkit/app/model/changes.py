@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from probkit.app.model.reading import Games, Path, study_in
-from probkit.app.model.suggestions import lookup
 from probkit.app.model.values import plain, value_of
 from probkit.base.errors import InputError, gathered_warnings, listed
 from probkit.base.readers import Takes, fold
@@ -12,7 +11,7 @@ from probkit.study.addresses import Address, address, at
 from probkit.study.editing import append_entry, set_value, value_at
 from probkit.study.model import Study
 from probkit.study.overrides import with_changes
-from probkit.study.syntax import parsed
+from probkit.study.syntax import parsed, value_in
 from probkit.study.tables import Kind, Row, Table
 
 _CHANCE_LEEWAY = 5  # points either side of a chance, for a target to start from
@@ -66,10 +65,10 @@ def with_trials(text: str, study: Study, table: Table, row: Row, trials: int) ->
     for path, record in simulated_records(table, study):
         if record.name == row.get(str(path[1]).removesuffix("s")):
             return set_value(text, (*path, "simulate"), trials)
-    game = lookup(parsed(text), ("games", table.game)) or {}
+    game = value_in(parsed(text), ("games", table.game)) or {}
     name = fold(table.name.partition(" ")[2])
     for kind in ("rolls", "processes", "encounters"):
-        if lookup(game, (kind, name)) is not None:
+        if value_in(game, (kind, name)) is not None:
             return set_value(text, ("games", table.game, kind, name, "simulate"), trials)
     return None
 

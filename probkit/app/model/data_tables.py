@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 from probkit.app.model.changes import free_name
 from probkit.app.model.reading import Path
-from probkit.app.model.suggestions import lookup
 from probkit.app.model.values import box_text
 from probkit.base import limits, readers
 from probkit.base.data import DEFAULT, numbers_of, row_key
@@ -22,6 +21,7 @@ from probkit.study.splices import OnOneLine
 from probkit.study.spreadsheets import Remarks
 from probkit.study.stat_cells import read_column
 from probkit.study.stat_sheets import field_name
+from probkit.study.syntax import value_in
 
 Rows = dict[str, dict[str, Any]]
 Block = Sequence[Sequence[str]]
@@ -34,10 +34,10 @@ class Filled(NamedTuple):
 
 def data_tables(data: object) -> list[Path]:
     """The paths of all that can be shown as a grid."""
-    games = lookup(data, ("games",))
+    games = value_in(data, ("games",))
     paths: list[Path] = []
     for game in games if isinstance(games, dict) else ():
-        tables = lookup(games, (fold(game), "data"))
+        tables = value_in(games, (fold(game), "data"))
         for name, rows in tables.items() if isinstance(tables, dict) else ():
             if isinstance(rows, dict) and all(isinstance(fields, dict) for fields in rows.values()):
                 paths.append(("games", fold(game), "data", fold(name)))
@@ -76,7 +76,7 @@ class DataGrid:
             return [box_text(by_field.get(fold(name))) for name in fields]
 
         rows = [[name, *texts(row)] for name, row in self.rows.items()]
-        return {"fields": fields, "rows": rows, "defaults": ["", *texts(lookup(self.rows, (DEFAULT,)) or {})]}
+        return {"fields": fields, "rows": rows, "defaults": ["", *texts(value_in(self.rows, (DEFAULT,)) or {})]}
 
     def with_cells(self, row: str, field: str, block: Block) -> Filled:
         """A block of cells, with its top left corner in this row and field."""
@@ -125,11 +125,11 @@ class DataGrid:
 
     def sorted_by(self, field: str | None) -> str:
         """Upwards, or downwards if they stand so already. Without a field, by name. The default row stays on top."""
-        default = lookup(self.rows, (DEFAULT,)) or {}
+        default = value_in(self.rows, (DEFAULT,)) or {}
 
         def rank(row: str) -> tuple[float, str]:
             span = numbers_of(row)
-            value = lookup({**default, **self.rows[row]}, (fold(field),)) if field else span.start if span else row
+            value = value_in({**default, **self.rows[row]}, (fold(field),)) if field else span.start if span else row
             return (value, "") if isinstance(value, int | float) else (math.inf, str(value).casefold())
 
         listed = [row for row in self.rows if fold(row) != DEFAULT]

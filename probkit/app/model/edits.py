@@ -10,7 +10,6 @@ from probkit.app.model.form import Node
 from probkit.app.model.reading import Games, Path
 from probkit.app.model.renaming import renamed
 from probkit.app.model.starters import EXAMPLES
-from probkit.app.model.suggestions import lookup
 from probkit.app.model.values import value_of, with_value
 from probkit.base import readers
 from probkit.base.errors import InputError, shown
@@ -19,7 +18,7 @@ from probkit.base.records import entries_of, reader_of
 from probkit.study.editing import append_entry, move_entry, remove_value, set_value, value_at
 from probkit.study.keys import order_keys
 from probkit.study.starter import starter_text
-from probkit.study.syntax import parsed
+from probkit.study.syntax import parsed, value_in
 
 
 def edited(text: str, games: Games, node: Node, action: str, value: Any) -> tuple[str, Path]:
@@ -73,12 +72,12 @@ def _further(entries: list[Any], node: Node) -> Any:
     model = entries[-1] if entries else node.value or _in_starter(node.path) or _example(takes(node.wanted.item))
     if not isinstance(model, dict):
         return model
-    taken = [lookup(entry, ("name",)) for entry in entries]
+    taken = [value_in(entry, ("name",)) for entry in entries]
     return {key: free_name(str(value), taken) if fold(key) == "name" else value for key, value in model.items()}
 
 
 def _in_starter(path: Path) -> Any:
-    return lookup(_starter(), (*(0 if isinstance(step, int) else step for step in path), 0))
+    return value_in(_starter(), (*(0 if isinstance(step, int) else step for step in path), 0))
 
 
 @functools.cache

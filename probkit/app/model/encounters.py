@@ -5,12 +5,12 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from probkit.app.model.reading import Path
-from probkit.app.model.suggestions import lookup
 from probkit.base.data import DEFAULT
 from probkit.base.readers import fold
 from probkit.study.editing import Value
 from probkit.study.model import Study
 from probkit.study.splices import OnOneLine
+from probkit.study.syntax import value_in
 
 _PARTY_SIZE = 4
 _HEROES = ("heroes", "party", "characters", "players", "pcs", "crew", "helden", "gruppe")  # names of data tables
@@ -25,16 +25,18 @@ def taken_keys(data: Mapping[str, Any], study: Study) -> dict[Path, str]:
     for game in study.games:
         for name, encounter in getattr(game.written, "encounters", ()):
             path = "games", game.name, "encounters", fold(name)
-            own = lookup(data, path)
+            own = value_in(data, path)
             if isinstance(own, dict):
-                taken |= {(*path, key): owner for key, owner in encounter.taken.items() if lookup(own, (key,)) is None}
+                taken |= {
+                    (*path, key): owner for key, owner in encounter.taken.items() if value_in(own, (key,)) is None
+                }
     return taken
 
 
 def spelt_out(data: Any, taken: Mapping[Path, str]) -> Any:
     """A copy of the data in which those keys stand where they are in force."""
     for path, owner in taken.items():
-        value = lookup(data, (*path[:3], fold(owner), path[4]))
+        value = value_in(data, (*path[:3], fold(owner), path[4]))
         data = data if value is None else _with(data, path, value)
     return data
 
@@ -45,7 +47,7 @@ def _with(table: Mapping[str, Any], path: Path, value: object) -> dict[str, Any]
 
 
 def _tables(game: object) -> dict[str, dict[str, Any]]:
-    tables = lookup(game, ("data",))
+    tables = value_in(game, ("data",))
     return {name: rows for name, rows in tables.items() if isinstance(rows, dict)} if isinstance(tables, dict) else {}
 
 
@@ -57,7 +59,7 @@ def rows_of_game(game: object) -> list[str]:
 
 
 def inputs_with_rows(game: object, encounter: object) -> list[str]:
-    inputs = lookup(encounter, ("inputs",))
+    inputs = value_in(encounter, ("inputs",))
     tables = set(map(fold, _tables(game)))
     firsts = (
         {name: one[0] if one and isinstance(one, list) else one for name, one in inputs.items()}
@@ -69,7 +71,7 @@ def inputs_with_rows(game: object, encounter: object) -> list[str]:
 
 def new_encounter(game: object) -> Value:
     """It is like the last one. The first is a plain fight between some rows, with their own stats."""
-    earlier = lookup(game, ("encounters",))
+    earlier = value_in(game, ("encounters",))
     if earlier and isinstance(earlier, dict):
         return {"like": list(earlier)[-1]}
     rows = rows_of_game(game) or ["?"]
@@ -77,7 +79,7 @@ def new_encounter(game: object) -> Value:
     party = heroes or rows[:1]
     foes = [row for row in rows if row not in party] or rows
     own_fields = (
-        {fold(name) for part in (fields, lookup(table, (DEFAULT,)) or ()) for name in part}
+        {fold(name) for part in (fields, value_in(table, (DEFAULT,)) or ()) for name in part}
         for table in _tables(game).values()
         for row, fields in table.items()
         if fold(row) != DEFAULT and isinstance(fields, dict)

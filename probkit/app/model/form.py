@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 from probkit.app.model import encounters
 from probkit.app.model.reading import CheckedText, Mistake, Path
-from probkit.app.model.suggestions import Suggestions, lookup
+from probkit.app.model.suggestions import Suggestions
 from probkit.app.model.values import box_text, list_text, plain, value_of
 from probkit.app.model.wording import column_label, key_label, sentence, setting_label, spoken, table_title
 from probkit.base.errors import InputError
@@ -25,6 +25,7 @@ from probkit.study.model import Study, games_at_hand
 from probkit.study.overrides import setting_text
 from probkit.study.settings import Setting
 from probkit.study.splices import OnOneLine
+from probkit.study.syntax import value_in
 
 _SUMMARY_LETTERS = 80
 _MOST_BOXES = 7  # a longer list of numbers is typed in one
@@ -117,7 +118,7 @@ def groups_to_fill_in(data: object, path: Path) -> set[str]:
     """The ids of the groups to open in a new entry: an encounter's sides, and its own actions."""
     if path[2::2] != ("encounters",) or len(path) != 4:
         return set()
-    inner = [(key, fold(name)) for key in ("sides", "actions") for name in lookup(data, (*path, key)) or ()]
+    inner = [(key, fold(name)) for key in ("sides", "actions") for name in value_in(data, (*path, key)) or ()]
     return {node_id((*path, *steps)) for steps in [("sides",), ("actions",), *inner]}
 
 
@@ -139,7 +140,7 @@ def controls(
     in_force = encounters.spelt_out(data, taken)
     top = _Form(in_force, good, words, opened).nodes(mistakes)
     for node in (node for root in top for node in root.walk() if node.path[:5] in taken):
-        node.written_first.insert(0, (node.path[:5], lookup(in_force, node.path[:5])))
+        node.written_first.insert(0, (node.path[:5], value_in(in_force, node.path[:5])))
         node.stated = False
         node.key = ""
         node.hint = words("app.taken", name=spoken(taken[node.path[:5]]))
@@ -163,7 +164,7 @@ class _Form:
     def nodes(self, mistakes: Sequence[Mistake] = ()) -> list[Node]:
         own = entries_of(Study)
         top = [self._node(("title",), own["title"].read, None)]
-        written = lookup(self.data, ("games",))
+        written = value_in(self.data, ("games",))
         top += [self._written(name) for name in (written if isinstance(written, dict) else ())]
         top += [self._game(game) for game in games_by_interest(self.good) if not game.written]
         top += [self._node((key,), own[key].read, own[key].default) for key in ("targets", "intended")]
@@ -191,14 +192,14 @@ class _Form:
         """A game in formulas."""
         path = "games", fold(name)
         fields = self._fields(path, WrittenGame)
-        node = self._group(path, box_text(lookup(self.data, (*path, "title"))) or name, fields)
+        node = self._group(path, box_text(value_in(self.data, (*path, "title"))) or name, fields)
         return dataclasses.replace(node, removal="remove", key=name)
 
     def _section(self, game: Declaration) -> Iterator[Node]:
         for part in ("house", "rulings"):
             settings = [one for one in game.settings.values() if bool(one.readings) == (part == "rulings")]
             if settings:
-                stated = [one.name for one in settings if lookup(self.data, (*game.rules_path, one.name)) is not None]
+                stated = [one.name for one in settings if value_in(self.data, (*game.rules_path, one.name)) is not None]
                 controls = (self._setting(game, one) for one in settings)
                 summary = ", ".join(setting_label(game, name, self.words) for name in stated)
                 yield self._group(game.rules_path, self.words(f"app.{part}"), controls, summary, part)
@@ -211,7 +212,7 @@ class _Form:
         path = (*game.rules_path, setting.name)
         usual = setting_text(setting, setting.default)
         wanted = takes(setting.read)
-        raw = lookup(self.data, path)
+        raw = value_in(self.data, path)
         if wanted.kind == "anything" and setting.readings and isinstance(raw, str | None):
             wanted = Takes("keyword", choices=tuple(map(str, setting.readings)))
         is_plain = isinstance(setting.default, int | float) or _is_numbers(plain(setting.default))
@@ -242,8 +243,8 @@ class _Form:
         usual = self._around(path, facts["like"]) if "like" in facts else facts.get("usual")
         node = self._node(path, reader_of(cls, key), entries_of(cls)[key].default if usual is None else usual)
         node.is_name = key == "name"
-        if node.kind == "group" and path[0] == "games" and len(path) > 4 and lookup(self.data, path) is not None:
-            node.removal = "reset" if key == "target" or lookup(self.data, (*path[:-1], "like")) else ""
+        if node.kind == "group" and path[0] == "games" and len(path) > 4 and value_in(self.data, path) is not None:
+            node.removal = "reset" if key == "target" or value_in(self.data, (*path[:-1], "like")) else ""
         if cls is WrittenTarget and key == "where":
             node.label = key_label("only_if", self.words)
         if "names" in facts:
@@ -255,21 +256,21 @@ class _Form:
         for depth in reversed(range(2, len(path))):
             if isinstance(path[depth - 1], int) and (*path[:depth], key) != path:
                 with contextlib.suppress(LookupError, AttributeError):
-                    return lookup(self.data, (*path[:depth], key)) or at(self.study, (*path[:depth], key))
+                    return value_in(self.data, (*path[:depth], key)) or at(self.study, (*path[:depth], key))
         return None
 
     def _offer_names(self, node: Node, cls: type[Record], kind: str) -> None:
-        records = lookup(self.data, (node.path[0], kind))
-        names = [box_text(lookup(one, ("name",))) for one in (records if isinstance(records, list) else ())]
+        records = value_in(self.data, (node.path[0], kind))
+        names = [box_text(value_in(one, ("name",))) for one in (records if isinstance(records, list) else ())]
         if "tuple" in str(cls.__dataclass_fields__[str(node.path[-1])].type):
             node.wanted = Takes("list")
-            node.value = list_text(lookup(self.data, node.path)) or node.value
+            node.value = list_text(value_in(self.data, node.path)) or node.value
             names.append(list_text(names))
         node.choices = list(dict.fromkeys(names))
 
     def _data(self, path: Path) -> Node:
         """Each data table leads to its grid."""
-        raw = lookup(self.data, path)
+        raw = value_in(self.data, path)
         names = list(raw) if isinstance(raw, dict) else []
         tables = [Node("data", (*path, fold(name)), spoken(name), key=name, removal="remove") for name in names]
         tables.append(Node("data", path, self.words("app.new_data"), part="add"))
@@ -277,14 +278,14 @@ class _Form:
 
     def _strays(self, path: Path, known: Collection[str]) -> Iterator[Node]:
         """Keys that the text has and no reader knows, so that they can be removed."""
-        raw = lookup(self.data, path)
+        raw = value_in(self.data, path)
         for key in raw if isinstance(raw, dict) else ():
             if fold(key) not in known:
                 yield dataclasses.replace(self._control((*path, fold(key)), Takes(), None), removal="remove")
 
     def _node(self, path: Path, read: Reader[Any] | None, default: object, label: str = "") -> Node:
         wanted = takes(read)
-        raw = lookup(self.data, path)
+        raw = value_in(self.data, path)
         label = label or key_label(str(path[-1]), self.words)
         if path[2::2] == ("encounters", "sides") and len(path) == 6 and read:
             with contextlib.suppress(InputError):  # then it is mended as text
@@ -321,8 +322,8 @@ class _Form:
         for position, line in enumerate(lines):
             line.hint = self.words("app.copies")
             line.place = (position, len(lines))
-        game = lookup(self.data, path[:2])
-        known = [*encounters.inputs_with_rows(game, lookup(self.data, path[:4])), *encounters.rows_of_game(game)]
+        game = value_in(self.data, path[:2])
+        known = [*encounters.inputs_with_rows(game, value_in(self.data, path[:4])), *encounters.rows_of_game(game)]
         free = [name for name in known if fold(name) not in map(fold, copies)]
         lines.append(Node("add_picked", path, self.words("app.add_member"), 1, "add", choices=free))
         for line in lines:
@@ -332,7 +333,7 @@ class _Form:
 
     def _entries(self, path: Path, wanted: Takes, raw: Sequence[object]) -> Iterator[Node]:
         for position in range(len(raw)):
-            name = box_text(lookup(self.data, (*path, position, "name"))) or f"{position + 1}."
+            name = box_text(value_in(self.data, (*path, position, "name"))) or f"{position + 1}."
             node = self._node((*path, position), wanted.item, None, name)
             node.removal = "remove"
             node.place = (position, len(raw))
@@ -372,15 +373,15 @@ class _Form:
         """Of a further entry, where the study says more of that than its reader does."""
         match path:
             case ("games", _, "encounters"):
-                return encounters.new_encounter(lookup(self.data, path[:2]))
+                return encounters.new_encounter(value_in(self.data, path[:2]))
             case ("games", _, "encounters", _, "sides"):
-                return encounters.rows_of_game(lookup(self.data, path[:2]))[-1:]
+                return encounters.rows_of_game(value_in(self.data, path[:2]))[-1:]
             case ("games", _, "encounters", _, "actions") if raw:
                 return list(raw.values())[-1]
         return None
 
     def _control(self, path: Path, wanted: Takes, usual: Any) -> Node:
-        raw = lookup(self.data, path)
+        raw = value_in(self.data, path)
         value = usual if raw is None else raw
         if path[0] == "games" and wanted.kind == "anything":
             wanted = _in_written_game(path, value)

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
 from probkit.app.model.reading import Games, Path, read
-from probkit.app.model.suggestions import lookup
 from probkit.app.model.values import with_value
 from probkit.base import readers
 from probkit.base.errors import InputError, shown
@@ -14,7 +13,7 @@ from probkit.base.readers import fold, split, takes
 from probkit.base.records import Record, entries_of, facts_of
 from probkit.study.games import built_in
 from probkit.study.keys import rename_keys
-from probkit.study.syntax import key_as_typed, parsed
+from probkit.study.syntax import key_as_typed, parsed, value_in
 
 _NAME = r"(?:\w|[\u0300-\u036f\u0e31-\u0e4e])+"  # with accents and Thai marks
 _TOKEN = re.compile(
@@ -42,7 +41,7 @@ def renamed(text: str, games: Games, path: Path, new: str) -> str:
     """``path`` leads to a key, or to a record's name. A data table's field is at ``(…, TABLE, 0, FIELD)``."""
     new = readers.text(new)
     data = parsed(text)
-    old = lookup(data, path) if path[0] != "games" and path[-1] == "name" else path[-1]
+    old = value_in(data, path) if path[0] != "games" and path[-1] == "name" else path[-1]
     change = _Renaming(data, path, str(old or ""), new)
     change.follow()
     edited = change.written(text)
@@ -93,7 +92,7 @@ class _Renaming:
 
     def written(self, text: str) -> str:
         for top, values in self.changed.items():
-            text = with_value(text, (top,), lookup(self.data, (top,)), values)
+            text = with_value(text, (top,), value_in(self.data, (top,)), values)
         return rename_keys(text, self.keys)
 
     # What there is to rename.
@@ -101,8 +100,8 @@ class _Renaming:
     def _record(self) -> None:
         """A character, a scene or a target. Its game's records say which of their keys name such a one."""
         kind = str(self.path[-3])
-        record = lookup(self.data, self.path[:-1])
-        others = [lookup(one, ("name",)) for one in lookup(self.data, self.path[:-2]) if one is not record]
+        record = value_in(self.data, self.path[:-1])
+        others = [value_in(one, ("name",)) for one in value_in(self.data, self.path[:-2]) if one is not record]
         if fold(self.new) in map(fold, others):
             raise InputError(f"there is a {shown(self.new)} already. Choose another name.")
         self._set(_Spot(self.path, record, key_as_typed(record, "name")), self.new)
@@ -156,8 +155,8 @@ class _Renaming:
             self._as_value(spot, f"mean_{self.old}", f"mean_{self.word}")
 
     def _row(self, table: str) -> None:
-        tables = lookup(self.data, (*self.game, "data"))
-        is_shared = sum(lookup(rows, (self.old,)) is not None for rows in tables.values()) > 1
+        tables = value_in(self.data, (*self.game, "data"))
+        is_shared = sum(value_in(rows, (self.old,)) is not None for rows in tables.values()) > 1
         self.keys[self.path] = self.new
         for spot in self._spots(self.game):
             if spot.path[4:5] == ("sides",) and len(spot.path) == 7:
@@ -232,9 +231,9 @@ class _Renaming:
 
     def _spots(self, path: Path) -> list[_Spot]:
         """The value at the path, and all inside it."""
-        holder = lookup(self.data, path[:-1])
-        inside = list(_spots_in(lookup(self.data, path), path))
-        if not path or not isinstance(holder, dict) or lookup(holder, path[-1:]) is None:
+        holder = value_in(self.data, path[:-1])
+        inside = list(_spots_in(value_in(self.data, path), path))
+        if not path or not isinstance(holder, dict) or value_in(holder, path[-1:]) is None:
             return inside
         return [_Spot(path, holder, key_as_typed(holder, str(path[-1]))), *inside][len(path) == 1 :]
 
@@ -262,11 +261,11 @@ class _Renaming:
 
     def _in_targets(self, key: str, scope: Path = ()) -> list[_Spot]:
         """Under this key of the targets on the game's tables, or on those in ``scope``."""
-        tables = scope[3:] or (lookup(self.data, scope) if scope[2:] else ())
+        tables = scope[3:] or (value_in(self.data, scope) if scope[2:] else ())
         names = {fold(f"{self.game[-1]} {table}") for table in tables}
 
         def is_on_it(position: str | int) -> bool:
-            table = fold(lookup(self.data, ("targets", position, "table")))
+            table = fold(value_in(self.data, ("targets", position, "table")))
             return table in names if names else table.startswith(f"{self.game[-1]}_")
 
         return [spot for spot in self._spots(("targets",)) if spot.path[2:3] == (key,) and is_on_it(spot.path[1])]
@@ -315,7 +314,7 @@ class _Renaming:
             self._as_value(spot, self.old, self.new)
 
     def _set(self, spot: _Spot, value: str) -> None:
-        if lookup(spot.holder, spot.path[-1:]) != value:
+        if value_in(spot.holder, spot.path[-1:]) != value:
             spot.holder[spot.key] = value
             self.changed.setdefault(spot.path[0], []).append(value)
 

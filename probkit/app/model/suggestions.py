@@ -7,22 +7,12 @@ from typing import Any
 from probkit.app.model.reading import Path
 from probkit.base.readers import fold
 from probkit.study.model import Study, games_at_hand
+from probkit.study.syntax import value_in
 from probkit.study.tables import Table
 from probkit.tables.catalog import FINDINGS
 from probkit.tables.expressions import DICE
 
 _MOST = 40
-
-
-def lookup(data: Any, path: Path) -> Any:
-    """The value as typed, or None."""
-    for step in path:
-        if isinstance(step, int):
-            data = data[step] if isinstance(data, list) and step < len(data) else None
-        else:
-            found = (value for key, value in data.items() if fold(key) == step) if isinstance(data, dict) else iter(())
-            data = next(found, None)
-    return data
 
 
 def option_values(table: Table, name: str, study: Study) -> list[str]:
@@ -59,7 +49,7 @@ class Suggestions:
                 table = self.table_of(path)
                 return [name for name, kind in table.columns.items() if kind != "text"] if table else []
             case ("games", _, "encounters", own, "like" | "after"):
-                return [name for name in lookup(self.data, path[:3]) if fold(name) != own]
+                return [name for name in value_in(self.data, path[:3]) if fold(name) != own]
         return []
 
     def names(self, path: Path) -> list[str]:
@@ -84,15 +74,15 @@ class Suggestions:
         return {table.name: table for table in tables}
 
     def table_of(self, path: Path) -> Table | None:
-        named = fold(lookup(self.data, (*path[:2], "table")))
+        named = fold(value_in(self.data, (*path[:2], "table")))
         return next((table for name, table in self._tables().items() if fold(name) == named), None)
 
     def _alike(self, path: Path) -> Iterator[object]:
         """The values under the same key in the neighbouring entries of a list."""
         for depth in reversed(range(len(path))):
             if isinstance(path[depth], int):
-                for entry in lookup(self.data, path[:depth])[:_MOST]:
-                    yield lookup(entry, path[depth + 1 :])
+                for entry in value_in(self.data, path[:depth])[:_MOST]:
+                    yield value_in(entry, path[depth + 1 :])
                 return
 
 

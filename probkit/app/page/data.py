@@ -11,7 +11,6 @@ from probkit.app.model.data_tables import DataGrid, Filled, block_in, data_table
 from probkit.app.model.form import games_by_interest, node_id
 from probkit.app.model.reading import Path
 from probkit.app.model.renaming import renamed
-from probkit.app.model.suggestions import lookup
 from probkit.app.model.wording import spoken
 from probkit.app.page.session import Session
 from probkit.app.page.widgets import (
@@ -32,6 +31,7 @@ from probkit.base.readers import fold
 from probkit.study.importing import with_stat_sheet
 from probkit.study.starter import starter_text
 from probkit.study.stat_sheets import field_name
+from probkit.study.syntax import value_in
 
 _GRID_WORDS = ("add_row", "add_field", "sort", "rename_field", "remove_row", "remove_field", "new_row")
 _FIRST_SHEET = b"name,health\nGoblin,7\n"
@@ -102,7 +102,7 @@ class DataPane:
 
         def make(name: str) -> None:
             path = self._path_of(name)
-            if lookup(self._session.draft.checked.data, path) is not None:
+            if value_in(self._session.draft.checked.data, path) is not None:
                 raise InputError(f"there is a {shown(name)} already. Choose another name.")
             self._import(_FIRST_SHEET, name, path, quietly=True)
 
@@ -152,7 +152,7 @@ class DataPane:
 
     def _grid(self) -> DataGrid:
         checked = self._session.draft.checked
-        return DataGrid(checked.text, self._session.data_table, lookup(checked.data, self._session.data_table) or {})
+        return DataGrid(checked.text, self._session.data_table, value_in(checked.data, self._session.data_table) or {})
 
     def _act(self, event: events.GenericEventArguments) -> None:
         self._heard += 1  # so that a refused edit is taken back on the page
