@@ -6,7 +6,7 @@ from collections.abc import Generator, Mapping, Sequence
 from typing import NamedTuple
 
 from probkit.app.figures.cells import MOST_ROWS, Cells
-from probkit.app.figures.jobs import study_of
+from probkit.app.figures.jobs import cached_study
 from probkit.app.model.changes import path_in_text
 from probkit.app.model.reading import Games, Path, Source
 from probkit.app.model.suggestions import option_values
@@ -19,7 +19,7 @@ from probkit.balance.findings import as_frame
 from probkit.balance.levers import levers
 from probkit.balance.listing import Listing, listing_of
 from probkit.balance.measuring import gauges_of, results_of
-from probkit.balance.survey import Survey, games_covered
+from probkit.balance.survey import Survey
 from probkit.balance.target_cures import TargetCure, cure_of, fewest_changes, side_effects
 from probkit.balance.targets import targets_frame
 from probkit.base.errors import InputError, warn
@@ -27,7 +27,7 @@ from probkit.base.readers import several
 from probkit.language import Words, capital
 from probkit.report.grids import cell, figure_text
 from probkit.study.addresses import address
-from probkit.study.model import Study, Target
+from probkit.study.model import Study, Target, games_in
 from probkit.study.tables import Kind, Row
 from probkit.tables.asking import tools_method
 from probkit.tables.frames import ENDS, About, about_of, about_table, rows_of
@@ -37,7 +37,7 @@ from probkit.tables.selection import select
 _MOST_RESULTS = 30
 _MOST_LEVERS = 15  # for each target
 _MOST_DIFFERENCES = 40
-Changes = Sequence[tuple[str, object]]  # names as for --rule, with their values
+TypedChanges = Sequence[tuple[str, object]]  # names as for --rule, with their values
 
 
 class Link(NamedTuple):
@@ -59,19 +59,19 @@ class Verdict(NamedTuple):
     high: str = ""
     link: Link | None = None
     remedy: str = ""  # if it is missed: what its cure does, or why there is none
-    cure: Changes = ()
+    cure: TypedChanges = ()
 
 
-def changes_text(changes: Changes, study: Study, words: Words) -> str:
+def changes_text(changes: TypedChanges, study: Study, words: Words) -> str:
     return words("format.comma").join(f"{lever_label(name, study, words)} = {value}" for name, value in changes)
 
 
 def _survey(games: Games, source: Source, lang: str) -> Survey:
-    study = study_of(games, source)
-    return Survey(study, games_covered(None, study, study), Words(lang, typeset=True), tools_method(None, None))
+    study = cached_study(games, source)
+    return Survey(study, games_in(study), Words(lang, typeset=True), tools_method(None, None))
 
 
-def _changes_in(found: TargetCure, study: Study) -> Changes:
+def _changes_in(found: TargetCure, study: Study) -> TypedChanges:
     return [(change.name_in(study), str(change.value)) for change in found.changes]
 
 
@@ -168,7 +168,7 @@ class Tornadoes(NamedTuple):
 
 
 def tornadoes(games: Games, source: Source, lang: str) -> Tornadoes:
-    study = study_of(games, source)
+    study = cached_study(games, source)
     words = Words(lang)
     frame = levers(study, lang=lang)
     about = about_of(frame)
@@ -203,23 +203,23 @@ def _signed(change: float, kind: Kind, words: Words) -> str:
     return words.number(change, sign=True) if kind == "mean" else figure_text(change, "change", words)
 
 
-class Result(NamedTuple):
+class TuningResult(NamedTuple):
     """Of tuning."""
 
-    changes: Changes
+    changes: TypedChanges
     headline: str
     met: bool
     verdicts: list[Verdict]
 
 
-class Results(NamedTuple):
-    results: list[Result]
+class TuningResults(NamedTuple):
+    results: list[TuningResult]
     notes: list[str]
 
 
-def tune(games: Games, source: Source, vary: Sequence[str], lang: str) -> Results:
+def tune(games: Games, source: Source, vary: Sequence[str], lang: str) -> TuningResults:
     """With nothing to ``vary``, it picks its own levers."""
-    study = study_of(games, source)
+    study = cached_study(games, source)
     words = Words(lang)
     if not vary:
         return _fewest_changes(_survey(games, source, lang), words)
@@ -230,21 +230,21 @@ def tune(games: Games, source: Source, vary: Sequence[str], lang: str) -> Result
         changes = [(name, row[name]) for name in about.keys]
         figures = zip(study.targets, about.of_kind("chance", "mean", "change"), strict=True)
         verdicts = [_tuned(target, about, row, column, words) for target, column in figures]
-        results.append(Result(changes, changes_text(changes, study, words), row["met"], verdicts))
+        results.append(TuningResult(changes, changes_text(changes, study, words), row["met"], verdicts))
     more = [words("app.first_results", shown=_MOST_RESULTS, count=len(frame))] if len(frame) > _MOST_RESULTS else []
-    return Results(results, [*(with_labels(note, study, words) for note in about.notes), *more])
+    return TuningResults(results, [*(with_labels(note, study, words) for note in about.notes), *more])
 
 
-def _fewest_changes(survey: Survey, words: Words) -> Results:
+def _fewest_changes(survey: Survey, words: Words) -> TuningResults:
     study = survey.study
     found = fewest_changes(survey)
     frame = targets_frame(found.results, study)
     verdicts = [_verdict(about_of(frame), row, words) for row in rows_of(frame)]
     changes = _changes_in(found, study)
     headline = changes_text(changes, study, words) or words("app.as_it_stands")
-    result = Result(changes, headline, all(verdict.met for verdict in verdicts), verdicts)
+    result = TuningResult(changes, headline, all(verdict.met for verdict in verdicts), verdicts)
     notes = found.remark, side_effects(survey, found)
-    return Results([result], [with_labels(note, study, words) for note in notes if note])
+    return TuningResults([result], [with_labels(note, study, words) for note in notes if note])
 
 
 def _tuned(target: Target, about: About, row: Row, column: str, words: Words) -> Verdict:
@@ -263,8 +263,8 @@ class Moved(NamedTuple):
 
 
 def changes(games: Games, source: Source, pin: Source, lang: str) -> Moved:
-    before = study_of(games, pin)
-    after = study_of(games, source)
+    before = cached_study(games, pin)
+    after = cached_study(games, source)
     words = Words(lang)
     method = tools_method(None, None)
     shifts = shifts_between(

@@ -57,7 +57,7 @@ class View(NamedTuple):
 
 
 @functools.lru_cache(maxsize=4)
-def study_of(games: Games, source: Source) -> Study:
+def cached_study(games: Games, source: Source) -> Study:
     with gathered_warnings(pass_on=False):  # the page shows these beside the text
         return study_in(source.text, games)
 
@@ -67,7 +67,7 @@ def _worked_out(games: Games, source: Source, question: Question, lang: str) -> 
     if question.is_trace:
         common = {"lang": lang, "rng": question.seed}
     with gathered_warnings(pass_on=False):  # the table carries them
-        return ask(question.table, study_of(games, source), dict(question.options), common)
+        return ask(question.table, cached_study(games, source), dict(question.options), common)
 
 
 def _answered(games: Games, source: Source, question: Question, lang: str) -> pd.DataFrame:
@@ -90,7 +90,7 @@ class Drawing(NamedTuple):
 def table(games: Games, source: Source, question: Question, drawing: Drawing, lang: str) -> Generator[View, None, View]:
     """One that is simulated first gives rough looks."""
     is_known = (games, source, question, lang) in _kept
-    for rough in () if is_known else _rough_questions(study_of(games, source), question):
+    for rough in () if is_known else _rough_questions(cached_study(games, source), question):
         with gathered_warnings(pass_on=False):  # they come with the answer
             look = _view(functools.partial(_worked_out, games, question=rough, lang=lang), source, drawing, lang)
         yield look
@@ -151,7 +151,7 @@ def _view(frame_for: Callable[[Source], pd.DataFrame], source: Source, drawing: 
     return View(about, rows[:MOST_ROWS], cells(about, rows, words, pinned), notes, drawn)
 
 
-class Log(NamedTuple):
+class LogFile(NamedTuple):
     """A playtest's file, with the table that was rolled on and the columns to split it by."""
 
     name: str = ""
@@ -160,13 +160,13 @@ class Log(NamedTuple):
     by: str = ""
 
 
-def playtest(games: Games, source: Source, log: Log, lang: str) -> View:
+def playtest(games: Games, source: Source, log: LogFile, lang: str) -> View:
     from probkit.balance import playtests  # which takes a second, for SciPy
 
     words = Words(lang)
     by = list(filter(None, split(log.by)))
     with located(log.name):
-        frame = playtests.playtest(log.content, study_of(games, source), table=log.table or None, by=by, lang=lang)
+        frame = playtests.playtest(log.content, cached_study(games, source), table=log.table or None, by=by, lang=lang)
     about = about_of(frame)
     rows = rows_of(frame)
     drawn = described_view(WordedRows(about, rows, words))
@@ -188,9 +188,9 @@ def document(games: Games, source: Source, name: str, pin: Source | None, folder
     from probkit.report.balance import write_report, write_sheet
 
     tempfile.tempdir = folder  # for the report's fonts too: a worker that is ended clears nothing away
-    study = study_of(games, source)
+    study = cached_study(games, source)
     if name.startswith("sheet"):
         write_sheet(study, out=folder, lang=lang)
     else:
-        write_report(study, against=study_of(games, pin) if pin else None, out=folder, lang=lang)
+        write_report(study, against=cached_study(games, pin) if pin else None, out=folder, lang=lang)
     return Download(name, (Path(folder) / name).read_bytes())

@@ -12,7 +12,7 @@ from probkit.anydice_language import looks_like_a_program
 from probkit.app.figures.cells import MOST_ROWS, cells
 from probkit.app.figures.charts import described_view
 from probkit.app.figures.jobs import SEED, View
-from probkit.app.model.changes import free_name
+from probkit.app.model.changes import unused_name
 from probkit.app.model.reading import Games
 from probkit.base.errors import InputError, warn
 from probkit.charts.cases import WordedRows
@@ -45,7 +45,7 @@ def scratch(games: Games, formulas: Sequence[str], column: str, simulate: str, l
             continue
         taken = {row["expression"] for row in rows}
         own = [
-            row | {"expression": free_name(row["expression"], taken)} if row["expression"] in taken else row
+            row | {"expression": unused_name(row["expression"], taken)} if row["expression"] in taken else row
             for row in rows_of(frame)
         ]
         rows += own

@@ -7,6 +7,7 @@ from probkit.app.model.reading import Games, Path, study_in
 from probkit.app.model.values import plain, value_of
 from probkit.base.errors import InputError, gathered_warnings, listed
 from probkit.base.readers import Takes, fold
+from probkit.games.written.records import KINDS
 from probkit.study.addresses import Address, address, at
 from probkit.study.editing import append_entry, set_value, value_at
 from probkit.study.model import Study
@@ -67,13 +68,13 @@ def with_trials(text: str, study: Study, table: Table, row: Row, trials: int) ->
             return set_value(text, (*path, "simulate"), trials)
     game = value_in(parsed(text), ("games", table.game)) or {}
     name = fold(table.name.partition(" ")[2])
-    for kind in ("rolls", "processes", "encounters"):
+    for kind in KINDS:
         if value_in(game, (kind, name)) is not None:
             return set_value(text, ("games", table.game, kind, name, "simulate"), trials)
     return None
 
 
-def free_name(wanted: str, taken: Iterable[object]) -> str:
+def unused_name(wanted: str, taken: Iterable[object]) -> str:
     """The name, with a number after it if it is taken."""
     folded = set(map(fold, taken))
     names = (wanted if count == 1 else f"{wanted} {count}" for count in range(1, len(folded) + 2))
@@ -93,5 +94,5 @@ def with_target(
         least = 0 if kind == "chance" else -100
         between = [f"{max(points - _CHANCE_LEEWAY, least)}%", f"{min(points + _CHANCE_LEEWAY, 100)}%"]
     names = [value_at(text, ("targets", at, "name")) for at in range(len(value_at(text, ["targets"]) or ()))]
-    target = {"name": free_name(name, names), "table": table, "where": where, "column": column, "between": between}
+    target = {"name": unused_name(name, names), "table": table, "where": where, "column": column, "between": between}
     return append_entry(text, ["targets"], {key: value for key, value in target.items() if value})

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from probkit.app.model.changes import free_name
+from probkit.app.model.changes import unused_name
 from probkit.app.model.reading import Path
 from probkit.app.model.values import box_text
 from probkit.base import limits, readers
@@ -102,7 +102,7 @@ class DataGrid:
         """It begins as a copy, so that the study stays valid."""
         model = like if like in self.rows else list(self.rows)[-1] if self.rows else ""
         spans = list(filter(None, map(numbers_of, self.rows)))
-        usual = str(max(span.stop for span in spans)) if numbers_of(model) else free_name(model or "row", self.rows)
+        usual = str(max(span.stop for span in spans)) if numbers_of(model) else unused_name(model or "row", self.rows)
         if row_key(name) in map(row_key, self.rows):
             raise InputError(f"there is a {shown(name)} already. Choose another name.")
         return self._written({**self.rows, readers.text(name or usual): OnOneLine(self.rows.get(model, {}))})

@@ -5,7 +5,7 @@ import functools
 import re
 from typing import Any
 
-from probkit.app.model.changes import free_name
+from probkit.app.model.changes import unused_name
 from probkit.app.model.form import Node
 from probkit.app.model.reading import Games, Path
 from probkit.app.model.renaming import renamed
@@ -73,7 +73,7 @@ def _further(entries: list[Any], node: Node) -> Any:
     if not isinstance(model, dict):
         return model
     taken = [value_in(entry, ("name",)) for entry in entries]
-    return {key: free_name(str(value), taken) if fold(key) == "name" else value for key, value in model.items()}
+    return {key: unused_name(str(value), taken) if fold(key) == "name" else value for key, value in model.items()}
 
 
 def _in_starter(path: Path) -> Any:

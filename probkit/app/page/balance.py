@@ -5,7 +5,7 @@ import functools
 from nicegui import ui
 
 from probkit.app.figures import advice
-from probkit.app.figures.advice import Changes, Found, Link, Moved, Verdict
+from probkit.app.figures.advice import Found, Link, Moved, TypedChanges, Verdict
 from probkit.app.model.changes import with_adopted
 from probkit.app.page.live import Live
 from probkit.app.page.session import Session
@@ -19,7 +19,7 @@ _TOP_FINDINGS = 3
 _AFTER_THE_TABLE = 0.25  # seconds
 
 
-def adopt(session: Session, changes: Changes) -> None:
+def adopt(session: Session, changes: TypedChanges) -> None:
     """Write changes into the study. The rules before them are pinned, unless some are already."""
     with refusals_told():
         text, path = with_adopted(session.draft.text, session.draft.games, changes)

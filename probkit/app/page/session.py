@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from probkit.app.figures.advice import Link
-from probkit.app.figures.jobs import Log, Question
+from probkit.app.figures.jobs import LogFile, Question
 from probkit.app.figures.worker import Work
 from probkit.app.model.draft import Draft
 from probkit.app.model.form import games_by_interest, groups_around
@@ -47,7 +47,7 @@ class Session:
     formulas: list[str] = field(default_factory=lambda: ["3d6", "4d6dl1"])
     formula_column: str = "chance"
     formula_trials: str = ""
-    log: Log = field(default_factory=Log)
+    log: LogFile = field(default_factory=LogFile)
     typing: bool = False  # the text has changed, and is read once the keys rest
     pages: list[Watcher] = field(default_factory=list)
     _works: dict[str, Work] = field(default_factory=dict)
@@ -117,7 +117,7 @@ class Session:
             self.choices = {}
             self.opened = set()
             self.vary = {}
-            self.log = Log()
+            self.log = LogFile()
         game = games_by_interest(self.draft.good)[0]
         if game.name != self._first_game:
             self._first_game = game.name

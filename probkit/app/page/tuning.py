@@ -5,7 +5,7 @@ import functools
 from nicegui import ui
 
 from probkit.app.figures import advice
-from probkit.app.figures.advice import Results
+from probkit.app.figures.advice import TuningResults
 from probkit.app.model.reading import Source
 from probkit.app.model.variables import first_values, variables
 from probkit.app.page.balance import adopt, verdict_line
@@ -74,7 +74,7 @@ class TuningTab:
         else:
             tell(self._session.words("app.mend_first"), "warning")
 
-    def _show(self, found: Results) -> None:
+    def _show(self, found: TuningResults) -> None:
         words = self._session.words
         self._results.clear()
         notes(found.notes)
