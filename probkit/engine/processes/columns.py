@@ -4,6 +4,7 @@ Most columns hold one number for each row, and go by a plain name. Two kinds of 
 has a line for each member of a group, and a ``View`` is worked out from other columns when it is asked for.
 """
 
+import functools
 from collections.abc import Callable, Collection, Iterable
 
 import numpy as np
@@ -52,6 +53,12 @@ def view(name: str, reads: Iterable[str], rule: Callable[[Columns], Array]) -> V
 
 
 def of(who: str, column: PerMember) -> Of:
+    return _of(who, column, column.members)
+
+
+@functools.lru_cache(maxsize=1024)
+def _of(who: str, column: PerMember, _members: int) -> Of:
+    """Columns of one name may differ in their members."""
     made = Of(f"{column} of {who}")
     made.reads = frozenset((who, column))
     made.who = who
@@ -59,11 +66,16 @@ def of(who: str, column: PerMember) -> Of:
     return made
 
 
-def lines_of(column: str, members: range) -> Lines:
-    made = Lines(f"{column} {members}")
+def lines_of(column: PerMember, members: range) -> Lines:
+    return _lines_of(column, members.start, members.stop, column.members)
+
+
+@functools.lru_cache(maxsize=1024)
+def _lines_of(column: PerMember, start: int, stop: int, _members: int) -> Lines:
+    made = Lines(f"{column} [{start}:{stop}]")
     made.reads = frozenset([column])
     made.column = column
-    made.members = slice(members.start, members.stop)
+    made.members = slice(start, stop)
     made.rule = lambda state: state[column][made.members]
     return made
 

@@ -27,6 +27,7 @@ from probkit.engine.processes.sides import (
     holds,
     in_order,
 )
+from probkit.engine.programs.steps import ARITHMETIC
 
 BEGUN = "(begun)"  # the rounds begun, where anything asks for them
 TIMES = "(times)"  # how often the action's lines are to run
@@ -37,6 +38,8 @@ _PLACE = "(place)"  # in the order of the round
 _BARRED = "(barred)"  # the encounter before this one was not won
 _CHOOSING = "(choosing)"  # the member may still take an action in this turn
 _ALWAYS = np.ones((), bool)
+_NEVER = np.zeros((), bool)
+_both: Callable[[Array, Array], Array] = ARITHMETIC["and"]
 Moves = Iterator[Move | Block]
 
 
@@ -170,7 +173,7 @@ class Encounter:
         me_out = of(ME, self.sides.out)
 
         def rule(state: Columns) -> Changes:
-            acts = (state[OVER] == 0) & (state[me_out] == 0)
+            acts = _both(state[OVER] == 0, state[me_out] == 0)
             return {_CHOOSING: acts & ~np.isin(state[ME], list(self.idle)) if self.idle else acts}
 
         return Move(rule, [OVER, me_out], [_CHOOSING])
@@ -202,11 +205,12 @@ class Encounter:
         if action.free:
             yield Move(lambda state: {_CHOOSING: state[me_out] == 0}, [me_out], [_CHOOSING])
         else:
-            yield Move(lambda _: {_CHOOSING: ~_ALWAYS}, sets=[_CHOOSING])
+            yield Move(lambda _: {_CHOOSING: _NEVER}, sets=[_CHOOSING])
 
     def _so_many_times(self, action: Action) -> Block:
         def has_runs_left(state: Columns) -> Array:
-            limits.TIMES.check(state[TIMES].max(), f"Lower `times` of {action.name}.")
+            if state[RUN].ndim or not state[RUN]:  # a simulation need check it only before the first run
+                limits.TIMES.check(state[TIMES].max(), f"Lower `times` of {action.name}.")
             return np.asarray(state[RUN] < state[TIMES])
 
         return Block([self._once(action), _counting(RUN)], has_runs_left, [RUN, TIMES], again=True)
@@ -216,7 +220,12 @@ class Encounter:
         me_out = of(ME, self.sides.out)
         lines = list(self._running(action.do, "do", action.name))
         run = self._with_a_target(action, [*self._picking(action), *lines], own=[TARGET])
-        return Block([run], lambda state: state[me_out] == 0, [me_out])
+        is_in_at_first = not self._whose_out_may_change(action.before)
+
+        def is_in(state: Columns) -> Array:
+            return _ALWAYS if is_in_at_first and not np.count_nonzero(state[RUN]) else state[me_out] == 0
+
+        return Block([run], is_in, [me_out, RUN])
 
     def _for_every_target(self, action: Action) -> Block:
         """In listed order. They are found after ``before``, and that list stands."""
@@ -270,12 +279,15 @@ class Encounter:
     def _running(self, lines: Move, what: str, action: str = "") -> Moves:
         """A member is out while ``out`` holds, so it is tested again for all whose state the lines may change."""
         yield lines
-        if self.out:
-            read = held(self.out.reads)
-            roles = [getattr(name, "who", None) for name in lines.sets if getattr(name, "column", name) in read]
-            for who in [None] if None in roles else dict.fromkeys(roles):
-                yield from self._finding_who_is_out(who)
+        for who in self._whose_out_may_change(lines):
+            yield from self._finding_who_is_out(who)
         yield from self._telling(what, action, lines.sets)
+
+    def _whose_out_may_change(self, lines: Move) -> list[str | None]:
+        """Their roles, or None for all members."""
+        read = held(self.out.reads if self.out else ())
+        roles = [getattr(name, "who", None) for name in lines.sets if getattr(name, "column", name) in read]
+        return [None] if None in roles else list(dict.fromkeys(roles))
 
     def _finding_who_is_out(self, who: str | None) -> Moves:
         """For the member in one role, or for all."""
@@ -297,11 +309,11 @@ class Encounter:
     def _testing_the_end(self) -> Move:
         def rule(state: Columns) -> Changes:
             first_is_in, other_is_in = self._standing(state)
-            goes_on = (state[OVER] == 0) & first_is_in
+            goes_on = _both(state[OVER] == 0, first_is_in)
             if len(self.sides.sizes) > 1:
                 goes_on &= other_is_in
             if self.until:
-                goes_on &= self.until(state, goes_on) == 0
+                goes_on = _both(goes_on, self.until(state, goes_on) == 0)
             return {OVER: ~goes_on}
 
         return Move(rule, [OVER, self.sides.out, *(self.until.reads if self.until else ())], [OVER])
@@ -345,7 +357,7 @@ def _for_each(members: range, moves: Sequence[Move | Block], role: str = ME) -> 
 def _while_choosing(block: Block, test: Reading | None) -> Block:
     def is_allowed(state: Columns) -> Array:
         choosing = state[_CHOOSING].astype(bool, copy=False)
-        return np.logical_and(choosing, test(state, choosing)) if test and np.count_nonzero(choosing) else choosing
+        return _both(choosing, test(state, choosing)) if test and np.count_nonzero(choosing) else choosing
 
     return Block([block], is_allowed, [_CHOOSING, *(test.reads if test else ())])
 

@@ -4,21 +4,25 @@ The rows that enter a block are picked once. Each column is copied for them when
 back when they leave. A number that is the same in all rows is held once, and numbers stay as narrow as they can.
 """
 
+import functools
+
 import numpy as np
 
 from probkit.engine.arrays import Array, Columns
 from probkit.engine.processes.columns import Lines, Of, PerMember, Rows, View
 from probkit.engine.processes.model import Block, Luck, Move
-from probkit.engine.programs.steps import narrow
+from probkit.engine.programs.steps import ARITHMETIC, narrow
 
 _ZERO = np.zeros((), np.int16)
 _NO_COUNTS = np.ones(0, np.int64)  # each row is one trial
 
 
 class Part(Rows):
-    """Some trials: all those of the table, or the ``chosen`` ones of an ``outer`` part."""
+    """Some trials: all those of the table, or those of an ``outer`` part that are ``taking`` part."""
 
-    def __init__(self, table: Columns, size: int, outer: "Part | None" = None, chosen: Array | None = None) -> None:
+    def __init__(self, table: Columns, size: int, outer: "Part | None" = None, taking: Array | None = None) -> None:
+        chosen = None if taking is None else taking.nonzero()[0]
+        self._taking = taking
         self.table = table
         self.size = size
         self._outer = outer
@@ -49,8 +53,8 @@ class Part(Rows):
             inner._changed.difference_update(block.own)
             if not block.again:
                 break
-        for inner in reversed(entered[1:]):
-            inner.leave()
+        while len(entered) > 1:
+            entered.pop().leave()
 
     def leave(self) -> None:
         """Hand back what has changed."""
@@ -58,6 +62,8 @@ class Part(Rows):
             values = self[name]
             if self._outer is None:
                 self.table[name] = np.full(self.size, values, np.result_type(values, np.int32))
+            elif self._taking is not None and not values.ndim:
+                self._outer.change(name, _with_one_number(self._outer[name], self._taking, values))
             else:
                 before = self._outer[name]
                 column = np.empty(self._outer.size, np.promote_types(before.dtype, values.dtype))
@@ -68,13 +74,13 @@ class Part(Rows):
     def _entering(self, block: Block) -> "Part | None":
         if block.when is None:
             return self
-        taking = np.asarray(block.when(self))
+        taking = np.asarray(block.when(self), bool)
         if not taking.ndim:
             return self if taking else None
         count = int(np.count_nonzero(taking))
         if count in (0, self.size):
             return self if count else None
-        return Part(self.table, count, self, taking.nonzero()[0])
+        return Part(self.table, count, self, taking)
 
     def _make(self, move: Move, luck: Luck) -> None:
         rolled = move.dice.rolled(self, _NO_COUNTS, luck).columns if move.dice else {}
@@ -108,14 +114,23 @@ class Part(Rows):
             return name.rule(self)
         column = self.table[name.column]
         who = self[name.who]
-        return column.ravel().take(self._cells_of(name)) if who.ndim else self.read(column[who]).copy()
+        if not who.ndim:
+            line: Array = column[int(who)]
+            return line.copy() if self._rows is None else line.take(self._rows)
+        return column.ravel().take(self._cells_of(name))
 
     def _cells_of(self, name: Of) -> Array:
         if name.who not in self._cells:
             trials = self.table[name.column].shape[1]
-            cells = np.multiply(self[name.who], trials, dtype=np.intp)
-            self._cells[name.who] = cells + (np.arange(trials) if self._rows is None else self._rows)
+            cells = self[name.who].astype(np.intp)
+            cells *= trials
+            cells += self._all_rows if self._rows is None else self._rows
+            self._cells[name.who] = cells
         return self._cells[name.who]
+
+    @functools.cached_property
+    def _all_rows(self) -> Array:
+        return np.arange(self.size)
 
     # Writing
 
@@ -124,7 +139,11 @@ class Part(Rows):
             values = narrow(values)
         if isinstance(name, Of):
             column = self._to_write(name.column, values)
-            column.ravel()[self._cells_of(name)] = values.astype(column.dtype, copy=False)  # quicker than on the way
+            values = values.astype(column.dtype, copy=False)  # quicker than on the way
+            if self[name.who].ndim:
+                column.ravel()[self._cells_of(name)] = values
+            else:
+                column[int(self[name.who])][slice(None) if self._rows is None else self._rows] = values
             self[name] = values
             self._note(name)
         elif isinstance(name, PerMember) and name in self.table:
@@ -157,3 +176,10 @@ class Part(Rows):
         self._cells.pop(column, None)
         for name in self._views.pop(column, ()):
             self.pop(name, None)
+
+
+def _with_one_number(column: Array, rows: Array, number: Array) -> Array:
+    """The column with the number in the rows of a mask."""
+    if column.dtype == number.dtype == bool:
+        return np.asarray(ARITHMETIC["or"](column, rows) if number else ARITHMETIC["and"](column, ~rows))
+    return np.asarray(ARITHMETIC["if"](rows, number, column))

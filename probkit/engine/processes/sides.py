@@ -64,21 +64,32 @@ class Sides:
     def among(self, which: Among | int) -> View:
         """Those whom a word stands for in a turn; or, by the number of a side, those of it who are in."""
         everyone = _numbers(self.members)
-        side_of = np.arange(len(self.sizes), dtype=everyone.dtype).repeat(self.sizes)[:, None]
+        side_of = np.array(self.side_of, everyone.dtype)[:, None]
 
         def rule(state: Columns) -> Array:
-            mine = np.array(which) if isinstance(which, int) else state[self._my_side]
-            near = self._near(int(mine.min()), int(mine.max()), which == "enemies")
+            first, last = (which, which) if isinstance(which, int) else self._sides_between(state[ME])
+            near = self._near(first, last, which == "enemies")
             out = state[lines_of(self.out, near)]
             mask = np.zeros((self.members, out.shape[1]), bool)
-            side = side_of[near.start : near.stop]
-            belongs = side != mine if which == "enemies" else side == mine
+            lines = slice(near.start, near.stop)
+            belongs = (np.not_equal if which == "fallen" else np.equal)(out, 0, out=mask[lines]).view(np.int8)
+            if which == "enemies" and len(near) == self.members:
+                belongs &= (side_of != state[self._my_side]).view(np.int8)
+            elif first != last:
+                belongs &= (side_of[lines] == state[self._my_side]).view(np.int8)
             if which == "others":
-                belongs = belongs & (everyone[near.start : near.stop] != state[ME])
-            np.logical_and(belongs, out != 0 if which == "fallen" else out == 0, out=mask[near.start : near.stop])
+                belongs &= (everyone[lines] != state[ME]).view(np.int8)
             return mask
 
         return view(f"{self.name}: ({which})", [self.out, *([] if isinstance(which, int) else [ME])], rule)
+
+    def _sides_between(self, members: Array) -> tuple[int, int]:
+        """The first and the last side to which any of them belongs."""
+        return self.side_of[members.min()], self.side_of[members.max()]
+
+    @functools.cached_property
+    def side_of(self) -> list[int]:
+        return [side for side, members in enumerate(self.spans) for _ in members]
 
     def _near(self, first: int, last: int, enemies: bool) -> range:
         """Members among whom are all allies, or all enemies, of these sides. A look at any others is spared."""
@@ -102,10 +113,10 @@ class Sides:
         of_members = np.array([salt(seat) for seat in self.seats])
 
         def rule(state: Columns) -> Array:
-            mixed = np.zeros((), np.uint32)
-            for name in columns:
-                own = state[name].astype(np.uint32) if name == RUN else of_members.take(state[name])
-                mixed = np.multiply(np.add(mixed, own), _ODD) if name != columns[-1] else np.add(mixed, own)
+            own = [state[name].astype(np.uint32) if name == RUN else of_members.take(state[name]) for name in columns]
+            mixed = own[0] if own else np.zeros((), np.uint32)
+            for further in own[1:]:
+                mixed = np.add(np.multiply(mixed, _ODD), further)
             return mixed
 
         return view(f"{self.name}: (luck of {columns})", columns, rule)
@@ -180,7 +191,8 @@ def best(mask: Array, scoring: Callable[[range, Array], Array], highest: bool) -
     members = span_of(mask)
     mask = mask[members.start : members.stop]
     ranks, bits = _ranked(scoring(members, mask), len(mask), highest)
-    return np.asarray(members.stop - ((ranks * mask.view(np.uint8)).max(axis=0) & bits).astype(np.int16))
+    ranks = ranks * mask.view(np.uint8)
+    return np.asarray(members.stop - (ranks.max(axis=0) & bits).astype(_numbers(members.stop).dtype))
 
 
 def in_order(scores: Array) -> Array:

@@ -29,12 +29,16 @@ from probkit.engine.programs.steps import CALCULATIONS, RANDOM, Die, Program, St
 
 _BITS = 32  # of a random number
 _GUIDE_BITS = 12  # its leading bits, which for most numbers settle the result
+_TO_LEADING = np.array(_BITS - _GUIDE_BITS, np.uint32)  # NumPy takes an array sooner than a number
 _MIXING = [
     tuple(np.array(own, np.uint32) for own in pair) for pair in ((16, 0x85EBCA6B), (13, 0xC2B2AE35))
 ]  # MurmurHash3's
 _KEYS = -1  # their place among the values of the steps
 _MOST_VALUES = 100_000  # dice with more results than this, or that take more steps to work out, are rolled
 _MOST_STEPS = 100_000_000
+_NOT_ROLLED = narrow(0)
+_FEW = 200  # random numbers that are searched for sooner than the guide is asked
+_SELDOM = 0.25  # the share of the rows up to which it pays to pick those that want a die
 
 
 @functools.lru_cache(maxsize=4096)
@@ -68,14 +72,18 @@ class Quantiles:
 
     def at(self, numbers: Array, kinds: Array | None = None) -> Array:
         """From the guide where the leading bits settle it, and otherwise by a search."""
-        leading = (numbers >> (_BITS - _GUIDE_BITS)).view(np.int32)
+        if numbers.size <= _FEW:
+            return self._searched(numbers if kinds is None else numbers + np.left_shift(kinds, _BITS, dtype=np.int64))
+        leading = (numbers >> _TO_LEADING).view(np.int32)
         if kinds is not None:
             leading += np.multiply(kinds, 1 << _GUIDE_BITS, dtype=np.int32)
         results: Array = self._guide.take(leading, mode="clip")
         unsettled = (results == self._unsettled).nonzero()
         if len(unsettled[0]):
-            kind = leading[unsettled].astype(np.int64) >> _GUIDE_BITS
-            results[unsettled] = self._searched(numbers[unsettled] + (kind << _BITS))
+            sought = numbers[unsettled]
+            if kinds is not None:
+                sought = sought + (leading[unsettled].astype(np.int64) >> _GUIDE_BITS << _BITS)
+            results[unsettled] = self._searched(sought)
         return results
 
     def _searched(self, numbers: Array) -> Array:
@@ -127,9 +135,7 @@ class PairedSampler(Sampler):
     def _roll(self, step: Step, args: list[Array], size: int) -> Array:
         place = self._next_place()
         if isinstance(step.detail, _OneOf):
-            return step.detail.table.at(
-                scrambled(self._keys, salt(place)), args[1] if len(step.detail.dice) > 1 else None
-            )
+            return step.detail.rolled(self._keys, salt(place), *args)
         table, kinds = _table_for(step, args, args[0], size)
         if table is None:
             return super()._roll(step, args, size)
@@ -180,12 +186,27 @@ class _OneOf:
     def table(self) -> Quantiles:
         return quantiles(self.dice)
 
+    def rolled(self, keys: Array, salts: np.uint32, wanted: Array, positions: Array) -> Array:
+        """A row that has not ``wanted`` it gets its result or 0."""
+        count = np.count_nonzero(wanted) if wanted.ndim else len(keys)
+        if not count:
+            return _NOT_ROLLED
+        kinds = positions if len(self.dice) > 1 else None
+        if count > _SELDOM * len(keys) or len(keys) <= _FEW:
+            return self.table.at(scrambled(keys, salts), kinds)
+        rows = wanted.nonzero()[0]
+        some = self.table.at(scrambled(keys[rows], salts), kinds[rows] if kinds is not None and kinds.ndim else kinds)
+        results = np.zeros(len(keys), some.dtype)
+        results[rows] = some
+        return results
+
 
 def streamlined(program: Program) -> Program:
     """For rolling it very often, with the same chances.
 
-    Plain dice are rolled in all rows, which is quicker than finding those that want them. A choice among such dice
-    becomes one roll, so each member's damage has the same place. What depends on one position alone is looked up.
+    Plain dice lose their guards, which take longer than the roll, but for a test that is worked out anyway. A choice
+    among such dice becomes one roll, so each member's damage has the same place. What depends on one position alone is
+    looked up.
     """
     builder = Builder()
     uses = Counter([*program.outputs, *(arg for step in program.steps for arg in step.args)])
@@ -205,7 +226,23 @@ def streamlined(program: Program) -> Program:
             position = _added(builder, Step("if", (step.args[0], first.args[1], later)))
             step = Step("roll", (builder.number(1), position), _OneOf(first.detail.dice + second.detail.dice))
         moved.append(_added(builder, step))
-    return builder.program([moved[output] for output in program.outputs])
+    return _guarded(builder.program([moved[output] for output in program.outputs]))
+
+
+def _guarded(program: Program) -> Program:
+    """A plain die that counts only where some earlier test holds, as for a critical hit, has that as its guard."""
+    steps = list(program.steps)
+    tests: dict[int, set[int]] = {output: set() for output in program.outputs}  # all hold wherever a step counts
+    for at, step in reversed(list(enumerate(steps))):
+        own = tests.get(at, set()) if step.kind in CALCULATIONS else set()
+        for position, arg in enumerate(step.args):
+            passed_on = own | {step.args[0]} if step.kind == "if" and position == 1 else own
+            tests[arg] = tests.get(arg, passed_on) & passed_on
+        earlier = [test for test in tests.get(at, ()) if test < at]
+        if isinstance(step.detail, _OneOf) and earlier:
+            steps[at] = step._replace(args=(max(earlier), step.args[1]))
+            tests[max(earlier)] = set()
+    return Program(tuple(steps), program.outputs)
 
 
 def _added(builder: Builder, step: Step) -> int:

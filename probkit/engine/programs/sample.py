@@ -68,13 +68,16 @@ class Sampler:
 
     def _resume(self, start: int, values: dict[int, Any], size: int) -> Iterator[tuple[int, list[Any]]]:
         """From a position in the schedule."""
+        value_at = values.__getitem__
         for position, (at, step, calculation, last_read) in enumerate(self.program.schedule.tasks[start:], start):
-            args = [values[arg] for arg in step.args]
-            if step.kind in _WIDE and _width(step, args) * size > _DICE and size > 1:
+            if calculation:
+                values[at] = calculation(*map(value_at, step.args))
+            elif step.kind in _WIDE and _width(step, list(map(value_at, step.args))) * size > _DICE and size > 1:
                 for half in (range(size // 2), range(size // 2, size)):
                     yield from self._resume(position, {key: _rows(own, half) for key, own in values.items()}, len(half))
                 return
-            values[at] = calculation(*args) if calculation else self._value(step, args, size)
+            else:
+                values[at] = self._value(step, list(map(value_at, step.args)), size)
             for arg in last_read:
                 del values[arg]
         yield size, [values[output] for output in self.program.outputs]

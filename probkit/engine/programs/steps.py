@@ -45,7 +45,7 @@ NOT_IN_DECK = "the hand holds a card more often than the deck does. Draw each ha
 
 _TWICE_AS_WIDE = {1: np.int16, 2: np.int32}  # by bytes
 _FEW_CHANGES = 4  # then comparing many keys with each is quicker than looking them up
-_MANY = 2000  # rows
+_MANY = 500  # rows
 
 SOURCES = frozenset({"dice", "draw"})
 POOLS = SOURCES | {"one", "pool", "either", "only", "ranked", "matched", "cancel"}
@@ -153,13 +153,21 @@ class Lookup:
         """The positions whose value differs from the one before."""
         return [at for at in range(1, len(self.values)) if self.values[at] != self.values[at - 1]]
 
+    @functools.cached_property
+    def _by_byte(self) -> bytes:
+        """``take`` would first widen each key to eight bytes."""
+        return self._values.take(np.arange(256).astype(np.int8), mode="clip").tobytes()
+
     def __call__(self, keys: Array) -> Array:
-        if self.starts is None and 0 < len(self._changes) < _FEW_CHANGES and keys.size > _MANY * 10:
+        if self.starts is not None:
+            return np.asarray(self._values.take(np.searchsorted(self.starts, keys, "right"), mode="clip"))
+        if keys.size > _MANY * 20 and 0 < len(self._changes) < _FEW_CHANGES:
             steps = self._values[self._changes] - self._values[np.subtract(self._changes, 1)]  # they may wrap round
             passed = ((keys >= at).view(np.int8) * step for at, step in zip(self._changes, steps, strict=True))
             return np.asarray(sum(passed, self._values[0]))
-        positions = keys if self.starts is None else np.searchsorted(self.starts, keys, "right")
-        return np.asarray(self._values.take(positions, mode="clip"))
+        if keys.size > _MANY and keys.dtype == self._values.dtype == np.int8:
+            return np.frombuffer(bytearray(keys.data).translate(self._by_byte), np.int8).reshape(keys.shape)
+        return np.asarray(self._values.take(keys, mode="clip"))
 
 
 def refuse_failed(check: Step, values: Sequence[Array]) -> None:
@@ -243,14 +251,28 @@ def _checked(operation: np.ufunc) -> Callable[[Array, Array], Array]:
 def _picked(test: Array, first: Array, second: Array) -> Array:
     """``np.where`` stalls on tests that follow no pattern. Arithmetic does not, and may wrap round on the way."""
     kind = np.promote_types(first.dtype, second.dtype)
-    if test.dtype != bool or test.size < _MANY or kind.kind != "i" or kind.itemsize > 4:
+    if test.size < _MANY or test.dtype != bool or kind.kind != "i" or kind.itemsize > 4:
         return np.where(test, first, second)
     return np.asarray(np.subtract(first, second, dtype=kind) * test.view(np.int8) + second)
 
 
+def _side_by_side(operation: np.ufunc) -> Callable[[Array, Array], Array]:
+    """For these, NumPy is many times as quick with two columns as with a column and one number."""
+
+    def apply(first: Array, second: Array) -> Any:
+        if not second.ndim and first.size > _MANY:
+            second = np.full(first.shape, second, np.result_type(first, second))
+        elif not first.ndim and second.size > _MANY:
+            first = np.full(second.shape, first, np.result_type(first, second))
+        return operation(first, second)
+
+    return apply
+
+
 def _divided(first: Array, second: Array) -> Array:
     """A check of its own refuses a division by 0 wherever it counts."""
-    return np.asarray(np.floor_divide(first, np.where(second == 0, 1, second), dtype=np.int64))
+    kind = _TWICE_AS_WIDE.get(max(first.itemsize, second.itemsize), np.int64)
+    return np.asarray(np.floor_divide(first, np.where(second == 0, 1, second), dtype=kind))
 
 
 def _remainder(first: Array, second: Array) -> Array:
@@ -263,8 +285,8 @@ ARITHMETIC: Mapping[str, Callable[..., Any]] = {
     "*": _checked(np.multiply),
     "//": _divided,
     "%": _remainder,
-    "min": np.minimum,
-    "max": np.maximum,
+    "min": _side_by_side(np.minimum),
+    "max": _side_by_side(np.maximum),
     "abs": lambda value: np.abs(value, dtype=np.int64),
     "==": np.equal,
     "!=": np.not_equal,
@@ -272,8 +294,8 @@ ARITHMETIC: Mapping[str, Callable[..., Any]] = {
     "<=": np.less_equal,
     ">": np.greater,
     ">=": np.greater_equal,
-    "and": np.logical_and,
-    "or": np.logical_or,
+    "and": _side_by_side(np.logical_and),
+    "or": _side_by_side(np.logical_or),
     "not": np.logical_not,
     "if": _picked,
 }

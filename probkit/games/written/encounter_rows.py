@@ -120,7 +120,8 @@ class EncounterRows(WrittenRows):
     ) -> Iterator[tuple[Labels, Worked[list[Row]]]]:
         """All in one run, which workers can share. A row is planned only when its turn comes."""
         if asked.by == "by_round" and not method.trials:  # the plain rows tell far sooner whether it is too large
-            list(self._played(method, given, asked._replace(by=""), combinations))
+            plain = Asked(idle=asked.idle)
+            self._cached(plain, method, given, combinations, functools.partial(self._played, method, given, plain))
         waiting: deque[tuple[_Run, Staged, list[str]]] = deque()
 
         def runs() -> Iterator[tuple[Labels, _Run]]:

@@ -210,9 +210,9 @@ class Staged:
             if when is not None:
                 before = add(f"{place}: before", action.before, {TIMES: action.times} if action.times else None)
                 roles = ("me", "target") if action.among else ("me",)
-                add(
-                    f"{place}: do", action.do, roles=roles, apart=action.among not in ("allies", "fallen"), goes_on=True
-                )
+                # whoever is out picks no target, but `before` may put them on the list of all the fallen
+                may_be_me = action.among == "allies" or (action.among == "fallen" and action.every)
+                add(f"{place}: do", action.do, roles=roles, apart=not may_be_me, goes_on=True)
                 added.append((action, when, before))
         last = add("turn_end", self.formulas.turn_end)
         parts = script.parts()

@@ -42,9 +42,9 @@ class Cast:
     shared: tuple[str, ...] = ()
     out: Formula | None = None
 
-    @functools.cached_property
+    @property
     def side_of(self) -> list[int]:
-        return [side for side, members in enumerate(self.sides.spans) for _ in members]
+        return self.sides.side_of
 
     def may_be(self, among: Among, me: int, other: int) -> bool:
         """Whether the word can stand for the other member in my turn, if they are in or out as it asks."""

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from probkit import load_study, table
+from probkit import Study, load_study, table
 
 DATA = Path(__file__).parents[2] / "data"
 
@@ -45,3 +45,22 @@ def test_rows_by_round_add_up_to_the_plain_row(skirmish):
     assert list(rounds["round"]) == list(range(1, 41))
     assert rounds["win"].iloc[-1] == pytest.approx(expected["win"], abs=1e-10)
     assert 1 + (1 - rounds["over"]).sum() == pytest.approx(expected["mean_rounds"], abs=1e-9)
+
+
+@pytest.mark.parametrize("how", [{}, {"simulate": 1000}])
+def test_a_member_who_falls_in_before_is_among_all_the_fallen(how):
+    rise = {
+        "target": {"among": "fallen", "every": True},
+        "before": "me.hp = 0",
+        "do": "target.hp = 2; me.hp = me.hp + 1",
+    }
+    rite = {
+        "sides": {"party": ["Dead", "Priest"]},
+        "start": {"hp": "me.health"},
+        "out": "me.hp <= 0",
+        "rounds": 1,
+        "actions": {"rise": rise},
+    }
+    game = {"data": {"folk": {"Dead": {"health": 0}, "Priest": {"health": 9}}}, "encounters": {"rite": rite}}
+    found = table("cult rite", Study(games={"cult": game}), by_member=True, **how)
+    assert list(found["mean_hp"]) == [2, 3]
