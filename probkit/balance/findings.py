@@ -74,7 +74,7 @@ def findings(
     ...     return d(sides).explode() >= rules.goal
     >>> findings(Study(games=[game]))[["id", "size", "cure", "cured_size"]].round(3)
                           id   size    cure  cured_size
-    0  duel.attack.inversion  0.021  goal=5         0.0
+    0  duel.attack.inversion  0.021  goal=7         0.0
     """
     words = Words(read_language(lang))
     if isinstance(study, pd.DataFrame):

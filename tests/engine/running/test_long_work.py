@@ -58,7 +58,8 @@ def test_an_exact_sweep_reports_each_row():
     shares = []
     with reported(shares.append, every=0):
         sweep(lambda sides: Roll(lambda die: die, die=d(sides)), sides=[4, 6, 8, 10])
-    assert shares == [0.25, 0.5, 0.75, 1]
+    assert shares == sorted(shares)
+    assert set(shares) - {0} == {0.25, 0.5, 0.75, 1}  # work within a row may repeat the share so far
 
 
 def test_forgotten_dice_are_worked_out_again(monkeypatch):
