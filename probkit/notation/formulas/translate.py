@@ -14,22 +14,19 @@ from typing import NamedTuple
 
 from probkit.base import limits
 from probkit.base.data import DataRow, DataTable
-from probkit.base.errors import InputError, hint, listed, located, shown, unknown
+from probkit.base.errors import InputError, listed, located, shown, unknown
 from probkit.base.readers import fold, tidy
 from probkit.engine.programs.builder import Builder
 from probkit.engine.programs.steps import POOLS
 from probkit.notation.checks import Checked, read_tree
-from probkit.notation.cursor import hint_for
 from probkit.notation.formulas import one_roll_warnings
 from probkit.notation.formulas.one_roll_warnings import RuleRead
 from probkit.notation.formulas.things import PossibleRows, WholeTable
+from probkit.notation.formulas.unknown_names import unknown_function, unknown_name
 from probkit.notation.formulas.values import Definition, Either, Names, RowColumn, Scope, Thing, Value, mixed
 from probkit.notation.rewrites import in_place, refusal, with_rewrites, written
 from probkit.notation.text import RESERVED_FUNCTIONS, Place
 from probkit.notation.tree import Form, changes_something, holds_dice, unbracketed
-
-_ENDINGS = ("end", "endif", "endfor", "done")
-_OTHER_NAMES = {"sum": "total", "len": "count", "size": "count", "best": "highest", "worst": "lowest", "filter": "only"}
 
 
 class OpenCall(NamedTuple):
@@ -367,55 +364,10 @@ class Translator:
             return value
         value = self.rule(key) or self.choice(key)
         if not value:
-            raise form.place.error(self._unknown_name(form, names))
+            raise form.place.error(unknown_name(self, form, names))
         if value.rule:
             self._note_rule_read(form, value)
         return value
-
-    def _unknown_name(self, form: Form, names: Names) -> str:
-        key = form.value
-        name = form.place.typed
-        if key in self.gone and not self.open_calls and not self._open_fields:
-            return (
-                f"{shown(name)} was made in a loop or in brackets, and stays inside. To keep it, set it on a line "
-                f"before, as in {name} = 0."
-            )
-        if key in _ENDINGS:
-            return f"{shown(name)} is not needed. Several lines go in brackets, as in do (…) or then (…)."
-        if key in self.scope.hints and not self.open_calls:
-            return f"unknown name {shown(name)}. {self.scope.hints[key]}"
-        if key in names.definitions or key in self.language.functions:
-            arguments = listed(names.definitions[key].arguments) if key in names.definitions else "…"
-            return f"{shown(name)} is called with brackets, as in {name}({arguments})."
-        known = [self.spelled.get(own, own) for own in (*names.own, *names.outer, *self._given) if "." not in own]
-        known += self.scope.choices
-        keys = set(map(fold, known))
-        advice = hint(name, known)
-        dice = re.fullmatch(r"(.+?)([dw]\d+)", key)
-        die = re.fullmatch(r"[dw]\d+(\D.*)|([dw])", key)
-        notation = die and hint_for(die[1] or die[2])
-        table = next((own for own in self.tables.values() if own.has_row(key) or own.column(key)), None)
-        if dice and dice[1] in keys:
-            advice = f"For that many dice, write ({dice[1]}){dice[2]}. "
-        elif key[0] in "dw" and key[1:] in keys:
-            advice = f"For a die with that many sides, write d({key[1:]}). "
-        elif notation:
-            return f"unknown name {shown(name)}. {notation}"
-        elif self._open_fields:
-            return f"unknown name {shown(name)}. {advice}".strip()
-        elif table:
-            row = next((own for own, value in self.scope.given.items() if _is_row_of(value, table)), table.name + "[…]")
-            advice += (
-                f"For the row, write {table.name}.{name}. "
-                if table.has_row(key)
-                else f"For the field, write {row}.{name}. "
-            )
-        elif any(key in map(fold, own.words(field)) for own in self.tables.values() for field in own.field_names()):
-            advice += f'A word goes in quotes: "{name}". '
-        if self.open_calls:
-            advice += "A definition sees its arguments, rules and inputs, and not the names of its caller. "
-        offer = f"Known here: {listed(dict.fromkeys(known))}." if known else f"Set it first, as in {name} = d6."
-        return f"unknown name {shown(name)}. {advice}{offer}"
 
     # Rules and inputs
 
@@ -592,7 +544,7 @@ class Translator:
             if key in self._given and not form.parts and key not in RESERVED_FUNCTIONS:
                 return self._rule_anew(key)
             if key not in self.language.functions:
-                raise form.place.error(self._unknown_function(form, names))
+                raise form.place.error(unknown_function(self, form, names))
             return self.language.functions[key](self, form, names)
         if len(form.parts) != len(definition.arguments):
             raise form.place.error(f"write it as it is defined: {definition.name}({listed(definition.arguments)}).")
@@ -611,18 +563,6 @@ class Translator:
         value = self.result(body, names) if body.kind == "bracket" else self.value(body, names)
         self.open_calls.pop()
         return value
-
-    def _unknown_function(self, form: Form, names: Names) -> str:
-        name = form.place.typed.partition("(")[0].strip()
-        if form.value in names.visible and not form.parts:
-            return f"{shown(name)} holds one roll. To roll anew at each call, define it with brackets: {name}() = …."
-        known = [*(definition.name for definition in names.definitions.values()), *self.language.functions]
-        advice = hint(_OTHER_NAMES.get(form.value, name), known) or "To multiply, write *. "
-        return f"unknown function {shown(name)}. {advice}Choose from: {listed(known, 40)}."
-
-
-def _is_row_of(given: object, table: DataTable) -> bool:
-    return isinstance(given, DataRow) and given.table == table.name
 
 
 def _is_within(form: Form, outer: Form) -> bool:
