@@ -205,9 +205,8 @@ def mixed(run: Run, shares: Mapping[Dice, Any], cut: Cut) -> Dice:
     whole = sum(shares.values())
     touched = cut.chance + sum(die.cut.chance * (weight / whole) for die, weight in parts)
     kept = sum(weight / whole for die, weight in parts if die.cut.chance or not die.is_empty)  # not thrown away
-    chance = (
-        min(touched / kept, 1) if kept else touched > 0
-    )  # if all else is thrown away, the cut rolls are all there is
+    # If all else is thrown away, the cut rolls are all there is.
+    chance = min(touched / kept, 1) if kept else touched > 0
     cut = Cut(float(chance), cut.depths.union(*(die.cut.depths for die, _ in parts)))
     parts = [(die, weight) for die, weight in parts if weight and not die.is_empty]
     if not parts:

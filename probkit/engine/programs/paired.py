@@ -30,9 +30,8 @@ from probkit.engine.programs.steps import CALCULATIONS, RANDOM, Die, Program, St
 _BITS = 32  # of a random number
 _GUIDE_BITS = 12  # its leading bits, which for most numbers settle the result
 _TO_LEADING = np.array(_BITS - _GUIDE_BITS, np.uint32)  # NumPy takes an array sooner than a number
-_MIXING = [
-    tuple(np.array(own, np.uint32) for own in pair) for pair in ((16, 0x85EBCA6B), (13, 0xC2B2AE35))
-]  # MurmurHash3's
+# The shifts and factors of MurmurHash3.
+_MIXING = [tuple(np.array(own, np.uint32) for own in pair) for pair in ((16, 0x85EBCA6B), (13, 0xC2B2AE35))]
 _KEYS = -1  # their place among the values of the steps
 _MOST_VALUES = 100_000  # dice with more results than this, or that take more steps to work out, are rolled
 _MOST_STEPS = 100_000_000

@@ -127,7 +127,8 @@ def _strength_cases(survey: Survey) -> Iterator[Case]:
 def _tell(table: str, survey: Survey, case: Case) -> Telling:
     about = about_table(survey.table(table), survey.study)
     words = survey.words
-    first, *_, last = case.rows
+    first = case.rows[0]
+    last = case.rows[-1]
     keys = {key: case_text(about, key, first, words) for key in about.keys}
     roller = words("detail.roller", who=case.who, dice=keys["dice"]) if case.who else keys["dice"]
     tell = functools.partial(told, about, case, words, roller=roller, **keys)

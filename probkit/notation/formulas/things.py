@@ -418,9 +418,8 @@ def same(translator: "Translator", form: Form, sides: Sequence[Value], as_number
         second = right.thing.words(translator)
         if not first or not second:
             return as_numbers(left, right)
-        if isinstance(left.thing, PossibleRows) and isinstance(
-            right.thing, PossibleRows
-        ):  # two tables may have a name in common
+        # Two tables may have a name in common.
+        if isinstance(left.thing, PossibleRows) and isinstance(right.thing, PossibleRows):
             first = replace(first, options=tuple(map(repr, left.thing.options)))
             second = replace(second, options=tuple(map(repr, right.thing.options)))
         _warn_of_unknown_word(translator, left.thing, right.thing)
