@@ -148,13 +148,13 @@ def _tried(survey: Survey, changes: Sequence[Change], turned_down: dict[Change, 
     if not changes:
         return words("remedy.nothing_to_try")
     sentences = [
-        words("remedy.turned_down", rule=change.text_in(survey.study), reason=reason)
+        words("remedy.turned_down", rule=change.in_words(survey.study, words), reason=reason)
         for change, reason in itertools.islice(turned_down.items(), _MOST_REASONS)
     ]
     if len(turned_down) > _MOST_REASONS:
-        others = [change.text_in(survey.study) for change in turned_down][_MOST_REASONS:]
+        others = [change.in_words(survey.study, words) for change in turned_down][_MOST_REASONS:]
         sentences.append(words("remedy.harmful", rules=first_few(others, words)))
-    weak = [change.text_in(survey.study) for change in changes if change not in turned_down]
+    weak = [change.in_words(survey.study, words) for change in changes if change not in turned_down]
     if weak:
         sentences.append(words("remedy.too_weak", rules=first_few(weak, words)))
     return " ".join(sentences)

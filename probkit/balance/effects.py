@@ -9,7 +9,7 @@ from probkit.balance.searches import shifts_in
 from probkit.balance.searching import searches_in
 from probkit.balance.sentences import figure_in_words, number_in_words, quoted
 from probkit.balance.survey import Change, Survey
-from probkit.base.errors import InputError, LimitError, shown, warn
+from probkit.base.errors import InputError, LimitError, message_of, shown, warn
 
 
 class Effects(NamedTuple):
@@ -45,7 +45,7 @@ def _measurable(survey: Survey) -> Iterator[Gauge]:
         except LimitError as error:
             survey.skip(gauge.target.name, error)
         except InputError as error:
-            warn(f"target {shown(gauge.target.name)} is not checked: {error}")
+            warn(f"target {shown(gauge.target.name)} is not checked: " + message_of(error))
 
 
 def largest_by_table(survey: Survey, changes: Sequence[Change]) -> Iterator[Shift]:

@@ -22,7 +22,7 @@ from probkit.balance.sentences import (
 )
 from probkit.balance.survey import Survey
 from probkit.balance.target_cures import cure_of
-from probkit.base.errors import hint, shown, warn
+from probkit.base.errors import hint, placed, shown, warn, worded
 from probkit.base.progress import tracked
 from probkit.language import Words
 from probkit.tables.catalog import FINDINGS
@@ -234,8 +234,8 @@ def _warn_of_strays(survey: Survey, ids: Sequence[str]) -> None:
     left_out = {game.name for game in survey.study.known_games if game not in survey.games}
     for id in survey.study.intended:
         if id not in ids and id.partition(".")[0] not in left_out:
-            advice = f"{hint(id, ids)}`probkit findings` shows each finding's id."
-            warn(f"intended: under these rules, no finding has the id {shown(id)}. {advice}")
+            advice = hint(id, ids) + worded("`probkit findings` shows each finding's id.", in_app="")
+            warn(placed("intended", f"under these rules, no finding has the id {shown(id)}. " + advice))
 
 
 def _notes(survey: Survey, searches: Sequence[Search], listing: Listing) -> Iterator[str]:
@@ -245,13 +245,13 @@ def _notes(survey: Survey, searches: Sequence[Search], listing: Listing) -> Iter
         yield words("searched.nothing")
     else:
         phrase = "searched.tables" if listing.findings or listing.aside else "searched.in_vain"
-        yield words(phrase, tables=words.join(listing.searched))
+        yield words(phrase, tables=words.join(map(words.table, listing.searched)))
     if survey.skipped:
-        yield words("searched.too_large", names=words.join(survey.skipped))
+        yield words("searched.too_large", names=words.join(map(words.table, survey.skipped)))
     covered = {search.table for search in searches_in(survey)}
     unsearched = [one.name for one in survey.tables() if one.name not in covered and list(one.cases(survey.study))]
     if unsearched:
-        yield words("searched.not", tables=words.join(unsearched))
+        yield words("searched.not", tables=words.join(map(words.table, unsearched)))
     for search in searches:
         if search.doubt:
             for cases in search.dismissed(survey):

@@ -12,7 +12,8 @@ from probkit.balance.detectors import NOISE
 from probkit.balance.searching import finding_rows
 from probkit.balance.survey import GLANCE, Change, Survey, where_of
 from probkit.base.data import DEFAULT
-from probkit.base.errors import InputError, gathered_warnings, shown
+from probkit.base.errors import InputError, gathered_warnings, worded
+from probkit.base.records import place_of
 from probkit.engine.results.estimates import Estimate, Figure
 from probkit.engine.running.method import Method
 from probkit.study.data import data_in
@@ -27,7 +28,8 @@ Changes = tuple[Change, ...]
 
 def selections(study: Study) -> list[tuple[Target, Selection]]:
     if not study.targets:
-        raise InputError("the study has no targets. Add one under [[targets]]; `probkit init` writes an example.")
+        example = worded("; `probkit init` writes an example.", in_app=".")
+        raise InputError("the study has no targets. Add one under [[targets]]" + example)
     return list(zip(study.targets, _for_each(study.targets, lambda at: select(study.targets[at], study)), strict=True))
 
 
@@ -39,7 +41,7 @@ def _for_each(wanted: Sequence[Target], work: Callable[[int], T]) -> list[T]:
         try:
             results.append(work(position))
         except InputError as error:
-            errors.append(error.at(f"target {shown(target.name)}"))
+            errors.append(error.at(place_of("target", target)))
     if errors:
         raise type(errors[0])(*(problem for error in errors for problem in error.problems))
     return results

@@ -54,7 +54,7 @@ class Log:
         reasons = sorted(self.left_out.items(), key=lambda item: -len(item[1]))
         rest = [row for _, rows in reasons[_MOST_REASONS:] for row in rows]
         named = [*reasons[:_MOST_REASONS], *([("there are further faults.", rest)] if rest else [])]
-        return [f"{_rows_named(rows)} left out: {reason}" for reason, rows in named]
+        return [f"{_rows_named(rows)} left out: " + reason for reason, rows in named]
 
 
 def _rows_named(rows: Sequence[Row]) -> str:

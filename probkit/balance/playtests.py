@@ -16,7 +16,18 @@ from probkit.balance import luck
 from probkit.balance.outcomes import Chances, TableOutcomes, is_possible, outcomes_of
 from probkit.balance.playtest_logs import LOG_SIZE, OUTCOME, RESULT, ROLL, Group, Log, read_log
 from probkit.base import limits
-from probkit.base.errors import InputError, gathered_warnings, listed, located, shown, unknown, warn
+from probkit.base.errors import (
+    InputError,
+    Message,
+    gathered_warnings,
+    listed,
+    located,
+    message_of,
+    shown,
+    unknown,
+    warn,
+    worded,
+)
 from probkit.base.files import PathLike, path_of, read_bytes
 from probkit.base.progress import tracked
 from probkit.base.readers import fold, several, text, whole
@@ -39,6 +50,7 @@ _OF_OUTCOMES: dict[str, Kind] = {
     **dict.fromkeys(("rolls", "observed", "expected", "low", "high"), "mean"),
     "surprising": "text",
 }
+_BY_TABLE = worded("with --table.", in_app="under Rolled on.")
 _OF_DICE: dict[str, Kind] = {
     **dict.fromkeys(("rolls", "mean", "expected_mean", "low", "high"), "mean"),
     "p_value": "chance",
@@ -103,11 +115,11 @@ def playtest(
             groups = list({fold(name): name for name in several(text)(by)}.values()) if by else []
         if table is None:
             if rules:
-                warn("a rule has no effect on rolls in dice notation. Name the table that was rolled on, with --table.")
+                warn("a rule has no effect on rolls in dice notation. Name the table that was rolled on, " + _BY_TABLE)
             read = _read(log, [ROLL], RESULT, groups, _without_a_table(chosen))
             tested, overall = _dice_tested(read, words)
             if not tested and study is not None:
-                raise InputError(*read.problems(), "if these are rolls on a table of the study, name it with --table.")
+                raise InputError(*read.problems(), "if these are rolls on a table of the study, name it " + _BY_TABLE)
             about = About("playtest", ("roll",), _OF_DICE, chart="playtest")
         else:
             outcomes = outcomes_of(_rolled_on(table, chosen))
@@ -152,7 +164,8 @@ def _without_a_table(study: Study) -> str:
     tables = listed((table.name for game in games_at_hand(study) for table in game.tables), 12)
     return (
         "no row has the headings roll and result. Give each roll a row under those, such as 2d6+1 and 9. For a log of "
-        f'outcomes, name the table that was rolled on, as in --table "GAME TABLE". The study has: {tables}.'
+        "outcomes, name the table that was rolled on, "
+        + worded(f'as in --table "GAME TABLE". The study has: {tables}.', in_app="under Rolled on.")
     )
 
 
@@ -178,7 +191,8 @@ def _chances_by_case(log: Log, outcomes: TableOutcomes, query: Query) -> dict[tu
         try:
             chances[case] = outcomes.chances(query, case)
         except InputError as error:
-            faults[case] = " ".join(error.problems)
+            first, *others = error.problems
+            faults[case] = Message(first, *(" " + other for other in others))
     for entry in [entry for entry in log.entries if entry.case in faults]:
         log.leave_out(log.entries.pop(entry), faults[entry.case])
     return chances
@@ -312,7 +326,7 @@ def _dice_tested(log: Log, words: Words) -> tuple[list[_Tested], str]:
         try:
             meanings[typed] = _meaning_of(typed, kinds)
         except InputError as error:
-            faults[typed] = str(error.at(shown(typed))) if typed else "there is no roll."
+            faults[typed] = message_of(error.at(shown(typed))) if typed else "there is no roll."
 
     seen: dict[tuple[Group, str], Counter[int]] = {}  # how often each value came up, by its position
     results: dict[str, Counter[int]] = {}  # of all groups, with those that cannot come up

@@ -71,7 +71,7 @@ def change_in_words(survey: Survey, change: Change, advice: str = "") -> str:
             old = entry[1] if isinstance(entry, tuple) else entry
         phrase = "remedy.set" if place.entry is None or label == change.name or fields else "remedy.entry"
         advice = words(phrase, label=label, position=place.entry, old=old, new=change.value)
-    return words("remedy.do", advice=advice, rule=change.text_in(survey.study))
+    return words("remedy.do", advice=advice, rule=change.in_words(survey.study, words))
 
 
 def figure_in_words(survey: Survey, table: Table, row: Row, column: str) -> str:
@@ -80,7 +80,7 @@ def figure_in_words(survey: Survey, table: Table, row: Row, column: str) -> str:
     about = about_table(table, survey.study)
     case = cases_text(about, about.keys, row, words)
     what = words("what.success") if column == "chance" and about.own else about.spoken(column, words)
-    return words("remedy.figure", what=what, table=table.name, context=f" ({case})" if case else "")
+    return words("remedy.figure", what=what, table=words.table(table.name), context=f" ({case})" if case else "")
 
 
 def number_in_words(figure: Figure, kind: Kind, words: Words, digits: int = 1) -> str:

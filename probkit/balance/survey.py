@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeVar
 
-from probkit.base.errors import InputError, LimitError, gathered_warnings, warn
+from probkit.base.errors import InputError, LimitError, gathered_warnings, message_of, warn
 from probkit.engine.results.estimates import Estimate
 from probkit.engine.running.method import Method
 from probkit.language import Words
@@ -46,6 +46,9 @@ class Change(NamedTuple):
     def text_in(self, study: Study) -> str:
         """As it is typed after ``--rule``."""
         return f"{self.name_in(study)}={self.value}"
+
+    def in_words(self, study: Study, words: Words) -> str:
+        return words.change(self.name_in(study), self.value)
 
     def name_in(self, study: Study) -> str:
         others = [other for other in games_at_hand(study) if other.name != self.game]
@@ -160,7 +163,7 @@ class Survey:
     def skip(self, name: str, error: LimitError) -> None:
         if name not in self.skipped:
             self.skipped.append(name)
-            warn(f"left out, as too large to work out exactly: {error}")
+            warn("left out, as too large to work out exactly: " + message_of(error))
 
     def _case(self, table: Table, options: Options, variant: Variant | None) -> list[Row]:
         if variant is not None and not self._case(table, options, None):

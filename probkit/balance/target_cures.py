@@ -310,7 +310,7 @@ def _told(survey: Survey, gauge: Gauge, changes: Changes, digits: int = 1) -> di
     after = gauge.result(changes) or {"value": math.nan}
     kind = gauge.selection.kind
     return {
-        "rule": ", ".join(change.text_in(survey.study) for change in changes),
+        "rule": ", ".join(change.in_words(survey.study, survey.words) for change in changes),
         "before": number_in_words(gauge.standing["value"], kind, survey.words),
         "after": number_in_words(after["value"], kind, survey.words, digits),
     }

@@ -8,6 +8,7 @@ import math
 import shlex
 import time
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -18,7 +19,7 @@ from probkit.balance.measuring import gauges_of, measure, miss, selections, unde
 from probkit.balance.survey import Survey
 from probkit.balance.target_cures import fewest_changes, how_far, side_effects
 from probkit.base import limits
-from probkit.base.errors import InputError, LimitError, gathered_warnings, warn
+from probkit.base.errors import InputError, LimitError, gathered_warnings, warn, worded
 from probkit.base.progress import progress
 from probkit.base.readers import fold
 from probkit.engine.running.method import Method, Rng
@@ -106,6 +107,12 @@ def tune(
         return _with_own_levers(base, replace(method, workers=executor), words)
     axes = axes_of(base, vary)
     warn_of_overridden_rules(axes, plain, base)
+    return every_combination(base, axes, method, words, executor)
+
+
+def every_combination(
+    base: Study, axes: Sequence[Axis], method: Method, words: Words, executor: int | Executor = 1
+) -> pd.DataFrame:
     count = math.prod(len(axis.values) for axis in axes)
     limits.COMBINATIONS.check(count, "Vary fewer settings, or give shorter ranges.")
     places = [axis.place for axis in axes]
@@ -128,10 +135,10 @@ def tune(
             nearest = heapq.nsmallest(1, [*nearest, *trials], key=Trial.nearness)
             advance(len(results))
     if refusals == count:
-        raise InputError(f"no combination makes valid rules. The first fails with: {reason}")
+        raise InputError("no combination makes valid rules. The first fails with: " + reason)
     notes = [f"{len(found):,} of {count:,} combinations meet every target."]
     if refusals:
-        warn(f"{refusals:,} of {count:,} combinations make no valid rules, and were passed over. The first: {reason}")
+        warn(f"{refusals:,} of {count:,} combinations make no valid rules, and were passed over. The first: " + reason)
     if close:
         warn(f"{close:,} more may meet every target: their intervals reach outside. More trials would decide it.")
     if not found:
@@ -193,7 +200,7 @@ def _batch_size(study: Study, method: Method, count: int, workers: int) -> int:
         seconds.append(time.perf_counter() - started)
         if seconds[0] > _SLOW_SECONDS:
             break
-    advice = f"That is for {count:,} combinations. Vary less, or use more workers."
+    advice = f"That is for {count:,} combinations. Vary less" + worded(", or use more workers.", in_app=".")
     limits.SEARCH_SECONDS.check(min(seconds) * count / workers, advice)
     return max(1, int(_BATCH_SECONDS / max(min(seconds), 1e-4)))
 

@@ -6,10 +6,89 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Self
+from typing import NamedTuple, Self
 
 _thorough = ContextVar("thorough", default=True)
 _gathered: ContextVar[list[str] | None] = ContextVar("gathered", default=None)
+
+
+class Piece(NamedTuple):
+    """A stretch of a message, with what a program may want to know of it.
+
+    ``keys`` lead through a study, onward from the piece before. A record in a list goes by its position or its name.
+    """
+
+    text: str
+    keys: tuple[str | int, ...] = ()
+    line: int = 0  # of a study's text, if the piece names one
+    in_app: str | None = None  # what the app says instead, where the text speaks of the command line
+
+
+COLON = Piece(": ")
+
+
+class Message(str):
+    """A text that keeps its pieces, so that nothing has to be read out of it.
+
+    ``+``, ``placed`` and pickling keep them. An f-string or a method of ``str`` gives a plain text without them.
+    """
+
+    pieces: tuple[Piece, ...]
+
+    def __new__(cls, *parts: str | Piece) -> Self:
+        pieces: list[Piece] = []
+        for part in parts:
+            if isinstance(part, Message):
+                pieces += part.pieces
+            elif part:
+                pieces.append(part if isinstance(part, Piece) else Piece(part))
+        message = super().__new__(cls, "".join(piece.text for piece in pieces))
+        message.pieces = tuple(pieces)
+        return message
+
+    def __add__(self, other: str) -> "Message":
+        return Message(self, other) if isinstance(other, str) else NotImplemented
+
+    def __radd__(self, other: str) -> "Message":
+        return Message(other, self) if isinstance(other, str) else NotImplemented
+
+    @property
+    def in_app(self) -> str:
+        return "".join(piece.text if piece.in_app is None else piece.in_app for piece in self.pieces)
+
+    def has(self, part: "Message") -> bool:
+        """Whether it was put together from ``part``. The same words, typed by a user, do not count."""
+        return self._start_of(part) is not None
+
+    def swapped(self, part: "Message", new: str) -> "Message":
+        """With ``new`` in place of ``part``, if it has that."""
+        start = self._start_of(part)
+        if start is None:
+            return self
+        return Message(*self.pieces[:start], new, *self.pieces[start + len(part.pieces) :])
+
+    def _start_of(self, part: "Message") -> int | None:
+        size = len(part.pieces)
+        return next((at for at in range(len(self.pieces)) if self.pieces[at : at + size] == part.pieces), None)
+
+
+def naming(text: str, *keys: str | int) -> Message:
+    """Text that speaks of what stands under these keys of a study."""
+    return Message(Piece(text, keys))
+
+
+def worded(text: str, *, in_app: str) -> Message:
+    """Text for the command line and Python, which the app puts in another way."""
+    return Message(Piece(text, in_app=in_app))
+
+
+def placed(*parts: str) -> Message:
+    """The parts with colons between them, the outermost place first. A plain text may be a key of the study."""
+    pieces: list[str | Piece] = []
+    for part in parts:
+        may_be_a_key = part and not isinstance(part, Message)
+        pieces += [COLON, Piece(part, keys=(part,)) if may_be_a_key else part]
+    return Message(*pieces[1:])
 
 
 class InputError(ValueError):
@@ -20,13 +99,18 @@ class InputError(ValueError):
         self.problems = problems
 
     def __str__(self) -> str:
-        if len(self.problems) == 1:
-            return self.problems[0]
-        return "\n".join([f"{len(self.problems)} problems:", *(f"  - {problem}" for problem in self.problems)])
+        return str(message_of(self))
 
     def at(self, place: str) -> Self:
         """The same problems, each with ``place`` in front."""
-        return type(self)(*(f"{place}: {problem}" for problem in self.problems))
+        return type(self)(*(placed(place, problem) for problem in self.problems))
+
+
+def message_of(error: InputError) -> Message:
+    """The error's text with its pieces, which ``str`` leaves behind."""
+    if len(error.problems) == 1:
+        return Message(error.problems[0])
+    return Message(f"{len(error.problems)} problems:", *("\n  - " + problem for problem in error.problems))
 
 
 class LimitError(InputError):
@@ -71,7 +155,7 @@ def warn(message: str) -> None:
     while frame and frame.f_back and frame.f_globals.get("__name__", "").split(".")[0] in ("probkit", "contextlib"):
         frame = frame.f_back
     file = frame.f_code.co_filename if frame else ""
-    warnings.warn_explicit(message, ProbkitWarning, file, frame.f_lineno if frame else 0)
+    warnings.warn_explicit(str(message), ProbkitWarning, file, frame.f_lineno if frame else 0)
 
 
 @contextmanager
@@ -119,4 +203,5 @@ def unknown(what: str, word: object, choices: Iterable[str]) -> str:
     """The message for a word that is not among ``choices``."""
     choices = list(choices)
     offer = f"Choose from: {listed(choices)}." if choices else "There is none to choose from."
-    return f"unknown {what} {shown(word)}. {hint(word, choices)}{offer}"
+    key = [word] if isinstance(word, str) else []
+    return naming(f"unknown {what} {shown(word)}. {hint(word, choices)}{offer}", *key)

@@ -45,7 +45,7 @@ def read_bytes(path: Path, limit: Limit, *, endings: Collection[str], if_missing
             size = max(os.fstat(stream.fileno()).st_size, len(content))  # a pipe has no size
     except (FileNotFoundError, NotADirectoryError):
         neighbours = [other.name for other in path.parent.glob("*") if other.suffix.lower() in endings]
-        raise InputError(f"there is no such file. {hint(path.name, neighbours)}{if_missing}") from None
+        raise InputError(f"there is no such file. {hint(path.name, neighbours)}" + if_missing) from None
     except (OSError, ValueError) as error:
         raise InputError(f"the file cannot be read: {getattr(error, 'strerror', error)}.") from None
     limit.check(size, if_large)

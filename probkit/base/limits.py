@@ -2,7 +2,9 @@
 
 from typing import NamedTuple
 
-from probkit.base.errors import LimitError
+from probkit.base.errors import LimitError, worded
+
+SIMULATE_IT = worded("simulate it (--simulate 1000000).", in_app="simulate it (type 1000000 under Trials).")
 
 
 class Limit(NamedTuple):
@@ -13,7 +15,8 @@ class Limit(NamedTuple):
         """Refuse an ``amount`` above the limit, naming both."""
         if amount > self.most:
             size = f"{amount:,.0f}" if amount < 1e15 else f"about {amount:.0e}" if amount < 1e300 else "over 1e+300"
-            raise LimitError(f"too many {self.counts}: {size}, and the limit is {self.most:,}. {advice}".strip())
+            problem = f"too many {self.counts}: {size}, and the limit is {self.most:,}."
+            raise LimitError(problem + " " + advice if advice else problem)
 
 
 CHARACTERS = Limit(10_000, "characters in an expression or formula")

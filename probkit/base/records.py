@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar, get_args, get_origin
 
-from probkit.base.errors import InputError, nearest, shown, unknown
+from probkit.base.errors import InputError, Message, naming, nearest, shown, unknown
 from probkit.base.limits import Limit
 from probkit.base.readers import Reader, Takes, fold, takes, taking
 
@@ -146,7 +146,7 @@ def read_entries(
     for key, value in items:
         name = fold(key)
         if name in found:
-            problems.append(f"{name} is given twice. Keep one.")
+            problems.append(naming(f"{name} is given twice. Keep one.", name))
         elif name in entries:
             try:
                 found[name] = entries[name].read(value)
@@ -155,7 +155,7 @@ def read_entries(
                 found[name] = error.value if isinstance(error, PartlyRead) else None
                 problems += error.problems if entries[name].placed else error.at(name).problems
         elif home_of(name):
-            problems.append(f"{name} belongs under {home_of(name)}.")
+            problems.append(naming(f"{name} belongs under {home_of(name)}.", name))
         else:
             problems.append(unknown(what, key, entries))
             misspelt.update(filter(None, [nearest(key, entries)]))
@@ -188,9 +188,10 @@ def record(cls: type[R]) -> Reader[R]:
     return read
 
 
-def place_of(what: str, item: object, position: int) -> str:
+def place_of(what: str, item: object, position: int = 0) -> Message:
+    """A record in its list, by its name if it has one. Positions count from 1."""
     name = getattr(item, "name", None)
-    return f"{what} {shown(name) if name else position}"
+    return naming(f"{what} {shown(name) if name else position}", f"{what}s", position - 1 if position else str(name))
 
 
 def records(cls: type[R], what: str, limit: Limit | None = None) -> Reader[tuple[R, ...]]:

@@ -49,6 +49,13 @@ class Words:
         """Our word for a name that we know, and any other name as it is."""
         return catalog(self.lang).get(f"{section}.{name}", str(name))
 
+    def change(self, name: str, value: object) -> str:
+        """A change to a study, as advice names it. The app has its own words for this, and for a table."""
+        return f"{name}={value}"
+
+    def table(self, name: str) -> str:
+        return name
+
     def number(self, value: float, digits: int = 2, sign: bool = False) -> str:
         if math.isnan(value):
             return "–"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from probkit.balance.survey import Survey
 from probkit.base import limits
-from probkit.base.errors import InputError, gathered_warnings, located, warn
+from probkit.base.errors import InputError, gathered_warnings, located, warn, worded
 from probkit.base.files import PathLike, write_files
 from probkit.base.progress import tracked
 from probkit.base.readers import flag
@@ -151,7 +151,8 @@ def _check_size(report: Report, appendix: bool) -> None:
     rows = {table.name: table.rows_in_report(report.study) for game in report.survey.games for table in game.tables}
     total = sum(rows.values())
     largest = max(rows, key=lambda name: rows[name], default="")
-    limits.REPORT_ROWS.check(total, f"`{largest}` has the most. Split the study, or write that table alone with --out.")
+    alone = worded("write that table alone with --out.", in_app="download that table alone.")
+    limits.REPORT_ROWS.check(total, f"`{largest}` has the most. Split the study, or " + alone)
     if appendix:
         total += sum(
             len(data) for game in report.survey.games for data in data_in(report.study.section(game.name)).values()

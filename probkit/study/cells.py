@@ -22,7 +22,6 @@ NO_VALUE = ("-", "–", "—", "−", "--")
 ROW_NUMBERS = re.compile(r"#|id|no\.?|nr\.?|index|unnamed:_\d+")  # the folded heading of such a column
 NO_FAULTS: Mapping[int, str] = MappingProxyType({})
 
-_SHOWS_AN_ERROR = "this cell shows the error"
 # As Excel, LibreOffice and Google Sheets write them, in English and German.
 _FORMULA_ERROR = re.compile(r"#(?:[A-Z]{3,9}!|DIV/0!|NAME\?|N/A|NV)|(?:Err|Fehler):\d{3}")
 # What is left of letters that were lost, or of UTF-8 that was read as a Western code page and saved again.
@@ -60,7 +59,7 @@ class Cell(NamedTuple):
     @property
     def has_no_result(self) -> bool:
         """Whether this is a formula that failed, or was never calculated."""
-        return self.fault.startswith((_SHOWS_AN_ERROR, NOT_CALCULATED))
+        return self.fault in (error_fault(self.text), NOT_CALCULATED)
 
 
 @dataclass
@@ -113,7 +112,7 @@ def clean_text(typed: str) -> str:
 
 
 def error_fault(error: str) -> str:
-    return f"{_SHOWS_AN_ERROR} {error}. Mend its formula."
+    return f"this cell shows the error {error}. Mend its formula."
 
 
 def fault_in(text: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from probkit.base import limits
-from probkit.base.errors import InputError, located
+from probkit.base.errors import InputError, located, worded
 from probkit.base.files import UNICODE, PathLike, document_kind, encoding_of, path_of, read_bytes
 from probkit.base.readers import fold, whole
 from probkit.base.records import PartlyRead, record
@@ -15,7 +15,7 @@ from probkit.study.syntax import parsed
 
 Check = Callable[[Study], Iterable[str]]
 SPLIT_THE_STUDY = "Split it into several studies."
-_START = "`probkit init` writes one to start from."
+_START = worded("`probkit init` writes one to start from.", in_app="Open has studies to start from.")
 
 
 def read_file(file: PathLike, check: Check, games: Sequence[object] = ()) -> Study:
@@ -32,7 +32,7 @@ def read_text(typed: str, check: Check, games: Sequence[object] = ()) -> Study:
     _check_not_a_sheet(typed)
     data = parsed(typed)
     if not data:
-        raise InputError(f"the file is empty, or holds only comments. {_START}")
+        raise InputError("the file is empty, or holds only comments. " + _START)
     _check_format(data)
     problems: tuple[str, ...] = ()
     try:
@@ -62,14 +62,14 @@ def content_of(path: Path) -> bytes:
 def decoded(content: bytes) -> str:
     kind = document_kind(content)
     if kind:
-        raise InputError(f"this is {kind}, and a study is plain text in TOML. {_START}")
+        raise InputError(f"this is {kind}, and a study is plain text in TOML. " + _START)
     try:
         typed = content.decode(encoding_of(content, UNICODE))
     except UnicodeDecodeError as error:  # German and Thai code pages use the same bytes, so a guess could garble names
         line = content.count(b"\n", 0, error.start) + 1
         raise InputError(f"line {line} is not Unicode text. Save the file with the encoding UTF-8.") from None
     if "\0" in typed:
-        raise InputError(f"this is not a text file, and a study is plain text in TOML. {_START}")
+        raise InputError("this is not a text file, and a study is plain text in TOML. " + _START)
     return typed
 
 
@@ -79,8 +79,11 @@ def _check_not_a_sheet(typed: str) -> None:
     in_cells = [line for line in lines if re.search("[,;\t]", line.strip())]
     if 2 * len(in_cells) > len(lines) and not any(re.match(r"\s*\[|[^,;=]+=", line) for line in lines):
         raise InputError(
-            "this looks like a table (CSV), and a study is a TOML file. "
-            "To bring in characters from a table, use `probkit import FILE STUDY`. For stats, add `--into GAME.TABLE`."
+            "this looks like a table (CSV), and a study is a TOML file. To bring in characters from a table, "
+            + worded(
+                "use `probkit import FILE STUDY`. For stats, add `--into GAME.TABLE`.",
+                in_app="upload it as a roster. For stats, upload it as a sheet.",
+            )
         )
 
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from probkit.base import limits
-from probkit.base.errors import InputError, located, shown, warn
+from probkit.base.errors import InputError, located, placed, shown, warn
 from probkit.base.readers import fold
 from probkit.base.records import entry
 from probkit.engine.arrays import Array
@@ -57,7 +57,7 @@ class FormulaSetting:
         if formula.is_test and self.rolls:
             raise InputError("\n".join([f"{is_a_test} A die needs its numbers.", *formula.warnings]))
         for message in [is_a_test] if formula.is_test else formula.warnings:
-            warn(f"{self.name}: {message}")
+            warn(placed(self.name, message))
         return text
 
     def is_set(self, rules: object) -> bool:

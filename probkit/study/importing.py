@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from probkit.base.data import DEFAULT, Field, row_key
-from probkit.base.errors import InputError, listed, located, shown
+from probkit.base.errors import InputError, listed, located, shown, worded
 from probkit.base.readers import fold
 from probkit.study.cells import NO_VALUE
 from probkit.study.editing import set_value, value_at
@@ -147,10 +147,8 @@ def with_stat_sheet(content: bytes, file_name: str, text: str, into: str) -> Imp
     notes += _notes_on_new_names(study, game, table)
     if not any(value_in(written, [kind]) for kind in ("rolls", "processes", "encounters")):
         text = set_value(text, ["games", game, "rolls", f"{table}_list"], _first_table(table, rows))
-        notes.append(
-            f"{game} had no table, so it gets one to start from: `probkit {game} {table}_list STUDY`. Delete it "
-            "once you have your own."
-        )
+        note = f"{game} had no table, so it gets one to start from: `probkit {game} {table}_list STUDY`."
+        notes.append(worded(f"{note} Delete it once you have your own.", in_app=""))
     if any(change.key or change.change == "added" for change in changes):
         text = set_value(text, ["games", game, "data", table], rows)
     return Imported(text, changes, notes)

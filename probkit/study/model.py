@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from types import MappingProxyType
 from typing import Any, Protocol
 
-from probkit.base.errors import InputError, shown
+from probkit.base.errors import InputError, placed, shown
 from probkit.base.readers import entries, fold, keyword, list_of, mapping_of, number, optional, text
 from probkit.base.records import Entry, Record, entries_of, entry, partly, read_entries, records
 from probkit.base.registry import built_in_names, registered
@@ -82,7 +82,8 @@ def _games(value: object) -> tuple[Declaration, ...]:
         if isinstance(item, Declaration) or hasattr(type(item), "_declaration"):
             games.append(item if isinstance(item, Declaration) else item._declaration)
         elif not isinstance(item, Mapping):
-            problems.append(f"games: write each game under [games.NAME], or make it with Game(...); not {shown(item)}.")
+            advice = "write each game under [games.NAME], or make it with Game(...)"
+            problems.append(placed("games", f"{advice}; not {shown(item)}."))
         for name, written in item.items() if isinstance(item, Mapping) else ():
             try:
                 games.append(registered().read_written_game(name, written))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from probkit.base import limits
-from probkit.base.errors import InputError, shown
+from probkit.base.errors import InputError, shown, worded
 from probkit.base.readers import Reader, fold, text
 from probkit.study.cells import BEYOND_HEADER, NO_VALUE, ROW_NUMBERS, Cell, Row, SizeLimits, plain_number
 from probkit.study.files import SPLIT_THE_STUDY
@@ -68,7 +68,8 @@ def read_roster(content: bytes, rosters: Mapping[str, Roster]) -> RosterContents
         raise InputError(
             "no row has both the heading name and a heading of a game. "
             f"Give each character a row, under headings such as: {examples}. "
-            "For the stats of your own game, name their table: --into GAME.TABLE."
+            "For the stats of your own game, "
+            + worded("name their table: --into GAME.TABLE.", in_app="upload it as a sheet.")
         )
     found = RosterContents(notes=spreadsheet.notes)
     for table in spreadsheet.tables:

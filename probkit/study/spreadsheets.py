@@ -57,11 +57,14 @@ class Remarks:
     notes: list[str] = field(default_factory=list)  # of all that was left out or assumed
     problems: list[str] = field(default_factory=list)
 
+    def place_of(self, cell: Cell) -> str:
+        return f"{cell.address}: "
+
     def note(self, cell: Cell, message: str) -> None:
-        self.notes.append(f"{cell.address}: {message}")
+        self.notes.append(self.place_of(cell) + message)
 
     def problem(self, cell: Cell, message: str) -> None:
-        self.problems.append(f"{cell.address}: {message}")
+        self.problems.append(self.place_of(cell) + message)
 
     def refuse(self) -> None:
         """Raise the problems, if there are any."""

@@ -7,7 +7,7 @@ import tomllib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from probkit.base.errors import InputError, shown
+from probkit.base.errors import InputError, Message, Piece, shown
 from probkit.base.readers import fold
 
 STRING = r"""\"\"\"(?:[^\\]|\\[\s\S])*?\"{3,5}|'''[\s\S]*?'{3,5}|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'"""
@@ -110,9 +110,13 @@ def _bare(text: str) -> str:
     return re.sub(_STRING_OR_COMMENT, lambda match: "\n" * match[0].count("\n"), text)
 
 
+def _line(number: int) -> Message:
+    return Message(Piece(f"line {number}", line=number))
+
+
 def _curly_quotes(plain: str, lines: list[str]) -> list[str]:
     return [
-        f'line {number}: curly quotes, as a word processor types them. Use straight ones ("): {shown(line.strip())}'
+        _line(number) + f': curly quotes, as a word processor types them. Use straight ones ("): {shown(line.strip())}'
         for number, (line, rest) in enumerate(zip(lines, _bare(plain).split("\n"), strict=True), 1)
         if re.search(f"[{_CURLY}]", rest)
     ]
@@ -133,7 +137,7 @@ def _syntax_problems(plain: str, lines: list[str]) -> list[str]:
         reason = fault[: place.start()]
         bare = _bare(left[at]).strip()
         problems.append(
-            f"line {at + 1} is not valid TOML ({reason}): {shown(lines[at].strip())}. {_advice(reason, bare)}"
+            _line(at + 1) + f" is not valid TOML ({reason}): {shown(lines[at].strip())}. {_advice(reason, bare)}"
         )
         balanced = all(bare.count(opens) == bare.count(closes) for opens, closes in ("[]", "{}"))
         if not balanced or "=" not in bare or bare.startswith("[") or _array_is_open(reason, bare):

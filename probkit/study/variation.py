@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from probkit.base import limits
-from probkit.base.errors import InputError, located, warn
+from probkit.base.errors import InputError, located, warn, worded
 from probkit.base.readers import entries, expand, fold, split
 from probkit.study.addresses import Address, address, at
 from probkit.study.model import Study
@@ -15,6 +15,7 @@ from probkit.study.overrides import name_and_value, setting_text
 from probkit.study.settings import OutOfOrder, entry_of, entry_position, typed, with_entry
 
 Vary = Mapping[str, object] | str | Iterable[str]
+VARY = worded("vary", in_app="Vary a rule")
 
 
 class Axis(NamedTuple):
@@ -31,7 +32,7 @@ def label_of(value: object) -> object:
 def axes_of(study: Study, vary: Vary) -> list[Axis]:
     items = vary if isinstance(vary, Iterable) and not isinstance(vary, str) else [vary]
     axes: list[Axis] = []
-    with located("vary"):
+    with located(VARY):
         pairs = vary.items() if isinstance(vary, Mapping) else [name_and_value(one, "NAME=0..9") for one in items]
         for key, values in pairs:
             name = str(key)

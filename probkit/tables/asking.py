@@ -9,7 +9,7 @@ from typing import Any, TypedDict, Unpack
 import pandas as pd
 
 from probkit.base import limits
-from probkit.base.errors import InputError, gathered_warnings, listed, located, unknown, warn
+from probkit.base.errors import InputError, gathered_warnings, listed, located, placed, unknown, warn
 from probkit.base.progress import tracked
 from probkit.base.readers import fold
 from probkit.engine.running.method import Method, Rng, read_method, simulation
@@ -18,7 +18,7 @@ from probkit.language import Words, read_language
 from probkit.study.model import Study
 from probkit.study.overrides import RuleChanges, changed_records, changed_settings, with_changes, with_rules
 from probkit.study.tables import Options, Query, Row, Table
-from probkit.study.variation import Axis, Vary, axes_of, label_of, warn_of_overridden_rules
+from probkit.study.variation import VARY, Axis, Vary, axes_of, label_of, warn_of_overridden_rules
 from probkit.tables.arranging import averaged, best_first
 from probkit.tables.catalog import FINDINGS, table_named
 from probkit.tables.frames import About, about_table, frame_of
@@ -98,14 +98,16 @@ def _varied(table: Table, base: Study, query: Query, options: Options, axes: Seq
     names = [axis.name for axis in axes]
     for axis in axes:
         if axis.place.game != table.game:
-            raise InputError(f"vary: {axis.name} belongs to another game, and has no effect on `{table.name}`.")
+            raise InputError(placed(VARY, f"{axis.name} belongs to another game, and has no effect on `{table.name}`."))
         kinds = dict.fromkeys(str(path[0]) for path in axis.place.in_records if not axis.place.is_field)
+        no_effect = f"{axis.name} has no effect on `{table.name}`"
         if kinds and not any(kind.removesuffix("s") in table.keys for kind in kinds):
-            warn(f"vary: {axis.name} has no effect on `{table.name}`, which reads none of the study's {listed(kinds)}.")
+            warn(placed(VARY, f"{no_effect}, which reads none of the study's {listed(kinds)}."))
         if not kinds and table.reads is not None and axis.place.root not in table.reads:
-            warn(f"vary: {axis.name} has no effect on `{table.name}`, which does not read it.")
+            warn(placed(VARY, f"{no_effect}, which does not read it."))
         if axis.name in (*table.keys, *table.columns):
-            raise InputError(f"vary: the table has a column {axis.name} already. Write {table.game}.{axis.name}.")
+            problem = f"the table has a column {axis.name} already. Write {table.game}.{axis.name}."
+            raise InputError(placed(VARY, problem))
     combinations = math.prod(len(axis.values) for axis in axes)
     limits.ROWS.check(combinations, "Vary less.")
     rows: list[Row] = []

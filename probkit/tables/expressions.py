@@ -9,7 +9,7 @@ import numpy as np
 
 from probkit.anydice_language import looks_like_a_program
 from probkit.base import limits
-from probkit.base.errors import InputError, LimitError, located, shown
+from probkit.base.errors import InputError, LimitError, located, shown, worded
 from probkit.base.progress import tracked
 from probkit.engine.arrays import Array
 from probkit.engine.dice import pmf
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from probkit.notation.reading import Expression
 
 UNSEEN = 1e-15  # an endless tail is listed until less than this is left
-FEWER_ROWS = "Ask for --summary, or use smaller dice."
+FEWER_ROWS = worded("Ask for --summary, or use smaller dice.", in_app="Use smaller dice.")
 
 
 def _expressions(value: object) -> tuple[str, ...]:
@@ -58,7 +58,7 @@ def _read(typed: str) -> "Expression":
     except InputError as error:
         if looks_like_a_program(typed):
             advice = "This looks like an AnyDice program. Run it with `probkit anydice FILE`, or anydice(text)."
-            raise type(error)(*error.problems[:-1], f"{error.problems[-1]}\n{advice}") from None
+            raise type(error)(*error.problems[:-1], error.problems[-1] + "\n" + advice) from None
         raise
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from probkit.base.errors import InputError, listed, located, shown, unknown
+from probkit.base.errors import InputError, listed, located, placed, shown, unknown, worded
 from probkit.base.readers import fold, keyword, several, tidy, whole
 from probkit.language import catalog
 from probkit.study.games import Declaration
@@ -32,7 +32,8 @@ class Selection(NamedTuple):
             typed = {_label(value): value for value in ([wanted] if _label(wanted) in present else _values(wanted))}
             missing = [value for label, value in typed.items() if label not in present]
             if missing:
-                raise InputError(f"where: no row matches: {unknown(key, missing[0], filter(None, present.values()))}")
+                problem = unknown(key, missing[0], filter(None, present.values()))
+                raise InputError(placed("where", "no row matches", problem))
             rows = [row for row in rows if _label(row[key]) in typed]
         return rows
 
@@ -66,7 +67,7 @@ def _check_finding(key: str, value: object, study: Study) -> None:
             keyword(key, *known[key])(one)
             continue
         game, table, kind, *_ = *one.split("."), "", ""
-        with located(f"{shown(one)} is no finding's id, which `probkit findings` shows"):
+        with located(f"{shown(one)} is no finding's id" + worded(", which `probkit findings` shows", in_app="")):
             keyword("table", *known["table"])(f"{game} {table}")
             keyword("kind", *known["kind"])(kind)
 
@@ -95,10 +96,8 @@ def select(target: Target, study: Study) -> Selection:
         least = -1 if table.columns[column] == "change" else 0
         stray = [end for end in target.between if not least <= end <= 1]
         if stray:
-            problems.append(
-                f"between: {column} is a chance from {least} to 1, not {stray[0]:g}. "
-                f'For per cent, write "{stray[0] if 1 < stray[0] <= 100 else 40:g}%".'
-            )
+            advice = f'For per cent, write "{stray[0] if 1 < stray[0] <= 100 else 40:g}%".'
+            problems.append(placed("between", f"{column} is a chance from {least} to 1, not {stray[0]:g}. {advice}"))
     known = {option.name: option for option in table.options}
     names = [*dict.fromkeys([*table.keys, *known]), *table.named_by.values()]
     options: dict[str, object] = {}

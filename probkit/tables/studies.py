@@ -4,7 +4,7 @@ import functools
 import os
 from collections.abc import Iterable, Iterator, Mapping
 
-from probkit.base.errors import InputError, gathered_warnings, shown, unknown, warn
+from probkit.base.errors import InputError, gathered_warnings, placed, shown, unknown, warn
 from probkit.base.files import PathLike
 from probkit.base.readers import entries, fold
 from probkit.base.records import place_of
@@ -75,6 +75,6 @@ def _check_names(section: object, options: Mapping[str, object]) -> None:
         names = [item.name for item in getattr(section, f"{key}s", None) or ()]
         for name in (value if isinstance(value, tuple) else [value]) if names and all(names) else ():
             if fold(name) not in map(fold, names):
-                problems.append(f"where: {unknown(key, name, names)}")
+                problems.append(placed("where", unknown(key, name, names)))
     if problems:
         raise InputError(*problems)

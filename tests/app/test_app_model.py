@@ -18,7 +18,7 @@ from probkit.app.model.starters import beginnings
 from probkit.app.model.suggestions import option_values, table_moved_by
 from probkit.app.model.values import value_of
 from probkit.app.model.variables import first_values, variables
-from probkit.app.model.wording import lever_label, sentence
+from probkit.app.model.wording import lever_label
 from probkit.balance.changes import levers_in
 from probkit.balance.differences import differences
 from probkit.base.errors import gathered_warnings
@@ -403,14 +403,6 @@ def test_a_setting_has_one_name():
     text = starter_text("move")
     label = controls_of(text)["games.moves.rules.strong_from"].label
     assert variables(read(text), Words())["strong_from"] == f"Moves · {label}" == "Moves · Strong from"
-
-
-def test_no_advice_for_the_command_line_reaches_the_designer():
-    big = STUDY.replace("2d6 + bonus", "highest(300d1000, 150) + bonus")
-    for question, text in ((jobs.Question("dawn check"), big), (jobs.Question("dawn check", simulate="x"), STUDY)):
-        found = answer_to(Job(jobs.table, (read(text).source, question, jobs.Drawing(), "en")), (), lambda news: None)
-        assert "Trials" in sentence(str(found.refusal))
-        assert "--" not in sentence(str(found.refusal))
 
 
 def test_a_target_that_cannot_be_worked_out_leaves_the_others():

@@ -10,25 +10,26 @@ from probkit.app.figures.jobs import cached_study
 from probkit.app.model.changes import path_in_text
 from probkit.app.model.reading import Games, Path, Source
 from probkit.app.model.suggestions import option_values
-from probkit.app.model.wording import column_label, lever_label, sentence, spoken, table_title, with_labels
-from probkit.balance import tuning
+from probkit.app.model.wording import AdviceWords, column_label, lever_label, sentence, spoken, table_title
 from probkit.balance.comparing import Shift, shifts_between
 from probkit.balance.detectors import NOISE
 from probkit.balance.differences import Difference, differences
 from probkit.balance.findings import as_frame
 from probkit.balance.levers import levers
 from probkit.balance.listing import Listing, listing_of
-from probkit.balance.measuring import gauges_of, results_of
+from probkit.balance.measuring import gauges_of, results_of, selections
 from probkit.balance.survey import Survey
 from probkit.balance.target_cures import TargetCure, cure_of, fewest_changes, side_effects
 from probkit.balance.targets import targets_frame
-from probkit.base.errors import InputError, warn
+from probkit.balance.tuning import every_combination
+from probkit.base.errors import InputError, message_of, warn
 from probkit.base.readers import several
 from probkit.language import Words, capital
 from probkit.report.grids import cell, figure_text
 from probkit.study.addresses import address
 from probkit.study.model import Study, Target, games_in
 from probkit.study.tables import Kind, Row
+from probkit.study.variation import axes_of
 from probkit.tables.asking import tools_method
 from probkit.tables.frames import ENDS, About, about_of, about_table, rows_of
 from probkit.tables.phrases import cases_text
@@ -68,7 +69,7 @@ def changes_text(changes: TypedChanges, study: Study, words: Words) -> str:
 
 def _survey(games: Games, source: Source, lang: str) -> Survey:
     study = cached_study(games, source)
-    return Survey(study, games_in(study), Words(lang, typeset=True), tools_method(None, None))
+    return Survey(study, games_in(study), AdviceWords(lang, typeset=True, study=study), tools_method(None, None))
 
 
 def _changes_in(found: TargetCure, study: Study) -> TypedChanges:
@@ -86,7 +87,7 @@ def targets(games: Games, source: Source, lang: str) -> Generator[list[Verdict],
         try:
             frame = targets_frame(results_of([gauge]), study)
         except InputError as error:
-            warn(str(error))
+            warn(message_of(error))
             verdicts.append(Verdict(gauge.target.name, False, words("app.no_figure")))
             continue
         gauges[position] = gauge
@@ -97,7 +98,7 @@ def targets(games: Games, source: Source, lang: str) -> Generator[list[Verdict],
         if not verdicts[position].met:
             yield list(verdicts)
             found = cure_of(survey, gauge, list(gauges.values()))
-            remedy = with_labels(sentence(found.remark), study, words)
+            remedy = sentence(found.remark)
             verdicts[position] = verdicts[position]._replace(
                 remedy=remedy, cure=_changes_in(found, study) if found.met else ()
             )
@@ -146,9 +147,9 @@ def _found(listing: Listing, study: Study, words: Words) -> Found:
         remedy = f"{words('remedy.none')}: {finding.tried}" if finding.tried else row["remedy"]
         link = Link(finding.table, row["column"])
         extra = {"title": table_title(finding.table, study, words), "link": link, "ids": [finding.id, *finding.also]}
-        rows.append(row | extra | {"broken": finding.broken, "remedy": with_labels(remedy, study, words)})
+        rows.append(row | extra | {"broken": finding.broken, "remedy": remedy})
     aside = {id: id for id in study.intended} | {one.id: one.telling.headline for one in listing.aside}
-    return Found(rows, aside, [with_labels(sentence(note), study, words) for note in listing.notes])
+    return Found(rows, aside, list(map(sentence, listing.notes)))
 
 
 class LeverStep(NamedTuple):
@@ -219,11 +220,13 @@ class TuningResults(NamedTuple):
 
 def tune(games: Games, source: Source, vary: Sequence[str], lang: str) -> TuningResults:
     """With nothing to ``vary``, it picks its own levers."""
-    study = cached_study(games, source)
+    survey = _survey(games, source, lang)
+    study = survey.study
     words = Words(lang)
     if not vary:
-        return _fewest_changes(_survey(games, source, lang), words)
-    frame = tuning.tune(study, vary=vary)
+        return _fewest_changes(survey, words)
+    selections(study)  # which refuses a study without targets
+    frame = every_combination(study, axes_of(study, vary), survey.method, survey.words)
     about = about_of(frame)
     results = []
     for row in rows_of(frame.head(_MOST_RESULTS)):
@@ -232,7 +235,7 @@ def tune(games: Games, source: Source, vary: Sequence[str], lang: str) -> Tuning
         verdicts = [_tuned(target, about, row, column, words) for target, column in figures]
         results.append(TuningResult(changes, changes_text(changes, study, words), row["met"], verdicts))
     more = [words("app.first_results", shown=_MOST_RESULTS, count=len(frame))] if len(frame) > _MOST_RESULTS else []
-    return TuningResults(results, [*(with_labels(note, study, words) for note in about.notes), *more])
+    return TuningResults(results, [*about.notes, *more])
 
 
 def _fewest_changes(survey: Survey, words: Words) -> TuningResults:
@@ -244,7 +247,7 @@ def _fewest_changes(survey: Survey, words: Words) -> TuningResults:
     headline = changes_text(changes, study, words) or words("app.as_it_stands")
     result = TuningResult(changes, headline, all(verdict.met for verdict in verdicts), verdicts)
     notes = found.remark, side_effects(survey, found)
-    return TuningResults([result], [with_labels(note, study, words) for note in notes if note])
+    return TuningResults([result], list(filter(None, notes)))
 
 
 def _tuned(target: Target, about: About, row: Row, column: str, words: Words) -> Verdict:

@@ -15,9 +15,10 @@ from probkit.app.model.changes import trials_in_study
 from probkit.app.model.reading import Games, Source, study_in
 from probkit.app.model.suggestions import option_values
 from probkit.base import limits
-from probkit.base.errors import InputError, gathered_warnings, located, warn
+from probkit.base.errors import InputError, gathered_warnings, located, message_of, warn
 from probkit.base.readers import split, whole
 from probkit.charts.cases import WordedRows
+from probkit.engine.running.method import SIMULATE
 from probkit.language import Words
 from probkit.report.exports import table_file
 from probkit.report.grids import notes_of
@@ -119,7 +120,7 @@ def _rough_questions(study: Study, question: Question) -> Iterator[Question]:
 
 def _trials(study: Study, question: Question) -> int:
     if question.simulate:
-        with located("simulate"):
+        with located(SIMULATE):
             return whole(1, limits.TRIALS.most)(question.simulate)
     return trials_in_study(table_named(question.table, study), study)
 
@@ -136,7 +137,7 @@ def _view(frame_for: Callable[[Source], pd.DataFrame], source: Source, drawing: 
         try:
             pinned = Pinned(about.keys, rows_of(frame_for(drawing.pin)))
         except InputError as error:
-            warn(words("app.pin_lacks", reason=error))
+            warn(words("app.pin_lacks", reason=message_of(error).in_app))
         new = sum(pinned.of(row) is None for row in rows)
         if pinned and new:
             warn(words("app.pin_new_rows", count=new))

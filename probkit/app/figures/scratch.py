@@ -14,7 +14,7 @@ from probkit.app.figures.charts import described_view
 from probkit.app.figures.jobs import SEED, View
 from probkit.app.model.changes import unused_name
 from probkit.app.model.reading import Games
-from probkit.base.errors import InputError, warn
+from probkit.base.errors import InputError, message_of, warn
 from probkit.charts.cases import WordedRows
 from probkit.language import Words, capital
 from probkit.report.grids import notes_of
@@ -36,12 +36,12 @@ def scratch(games: Games, formulas: Sequence[str], column: str, simulate: str, l
     rows: list[Row] = []
     notes: list[str] = []
     summaries = {}
-    refusals = {}
+    refusals: dict[str, str] = {}
     for formula in formulas:
         try:
             frame = _odds(formula, simulate, lang)
         except InputError as error:
-            refusals[formula] = str(error)
+            refusals[formula] = message_of(error)
             continue
         taken = {row["expression"] for row in rows}
         own = [

@@ -146,7 +146,7 @@ class DataGrid:
         if width > len(fields):
             raise InputError(f"the block has {width} fields, and {len(fields)} are left. Paste it with its headings.")
         rows = {**self.rows, **{name: OnOneLine(self.rows.get(name, {})) for name in names}}
-        remarks = Remarks()
+        remarks = _GridRemarks()
         for column, field in enumerate(fields):
             cells = {
                 name: Cell(at + 1, column + 1, line[column])
@@ -161,13 +161,13 @@ class DataGrid:
                 else:
                     rows[name].pop(key, None)
         if remarks.problems:
-            raise InputError(*map(_without_address, remarks.problems[:5]))
-        return Filled(self._written(rows), list(map(_without_address, remarks.notes)))
+            raise InputError(*remarks.problems[:5])
+        return Filled(self._written(rows), remarks.notes)
 
     def _written(self, rows: Rows) -> str:
         return set_value(self.text, self.path, rows)
 
 
-def _without_address(remark: str) -> str:
-    """The grid has no cell called B2."""
-    return remark.partition(": ")[2]
+class _GridRemarks(Remarks):
+    def place_of(self, cell: Cell) -> str:
+        return ""  # the grid has no cell called B2

@@ -2,19 +2,18 @@
 
 import functools
 import hashlib
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from probkit.base import limits
-from probkit.base.errors import InputError, at_a_glance, gathered_warnings, shown
+from probkit.base.errors import COLON, InputError, Message, at_a_glance, gathered_warnings
 from probkit.base.readers import fold
 from probkit.study.editing import position_of
 from probkit.study.files import SPLIT_THE_STUDY, read_text
 from probkit.study.games import Declaration
 from probkit.study.model import Study
-from probkit.study.syntax import parsed
+from probkit.study.syntax import parsed, value_in
 from probkit.tables.studies import target_problems
 
 Path = tuple[str | int, ...]
@@ -77,53 +76,41 @@ def read(text: str, games: Games = ()) -> CheckedText:
     return CheckedText(text, data, study, mistakes)
 
 
-def _placed(message: str, text: str, data: dict[str, Any] | None) -> Mistake:
+def _placed(problem: str, text: str, data: dict[str, Any] | None) -> Mistake:
+    message = Message(problem)
     if data is None:
-        named = re.match(r"line (\d+)", message)
         last = text.rstrip().count("\n") + 1
-        return Mistake(message, (), min(int(named[1]), last) if named else last, message)
-    path, brief = _follow(message, data)
-    if not path:  # a warning names a record without its game
-        inside = ((key, *_follow(message, value)) for key, value in data.items())
-        path, brief = next((((fold(key), *found), rest) for key, found, rest in inside if found), ((), message))
-    try:
-        line = position_of(text, path).line
-    except InputError:
-        line = 1
-    return Mistake(message, path, line, brief)
+        line = message.pieces[0].line or last
+        return Mistake(message, (), min(line, last), message)
+    starts = [(), *((fold(key),) for key in data)]  # a warning names a record without its game
+    for start in starts:
+        path, brief = _followed(message, data, start)
+        if path != start:
+            return Mistake(message, path, position_of(text, path).line, brief)
+    return Mistake(message, (), 1, message)
 
 
-def _follow(message: str, value: object) -> tuple[Path, str]:
-    """Follow the places that lead a message, as in ``GAME: scene 'Gate': step 2: KEY: …``, down through the data."""
-    if not isinstance(value, dict):
-        return (), message
-    head, colon, rest = message.partition(": ")
-    for key, item in value.items():
-        if colon and fold(head) == fold(key):
-            path, brief = _follow(rest, item)
-            return (fold(key), *path), brief
-        if colon and fold(head.partition(" (")[0]) == fold(key):  # one row of a table, as in "attack (bonus=2)"
-            return (fold(key), *_follow(rest, item)[0]), message
-    for key, item in value.items():
-        for step, place in _places(fold(key), item):
-            found = re.match(rf"{re.escape(place)}(: | )", message)
-            if found:
-                path, brief = _follow(message[found.end() :], item[step])
-                step = step if isinstance(step, int) else fold(step)
-                return (fold(key), step, *path), brief if found[1] == ": " else message
-    for key in value:
-        if re.match(rf"unknown \w+ {re.escape(shown(key))}|{re.escape(fold(key))} (belongs|is given|has no)", message):
-            return (fold(key),), message
-    return (), message
+def _followed(message: Message, data: dict[str, Any], path: Path) -> tuple[Path, Message]:
+    """How far its places lead through the data, and the message without the first ones, which say nothing more."""
+    pieces = message.pieces
+    dropped = 0
+    for position, piece in enumerate(pieces):
+        for key in piece.keys:
+            step = _step_to(key, value_in(data, path))
+            if step is None:
+                return path, Message(*pieces[dropped:])
+            path += (step,)
+        is_a_place = piece.keys and pieces[position + 1 : position + 2] == (COLON,)
+        if is_a_place and position == dropped:
+            dropped += 2
+    return path, Message(*pieces[dropped:])
 
 
-def _places(key: str, items: object) -> Iterator[tuple[Any, str]]:
-    """Each way in which a message may name an entry of the list or table ``key``, with that entry's position or key."""
-    what = key.removesuffix("s")
-    if isinstance(items, dict):
-        yield from ((name, f"{what} {shown(name)}") for name in items)
-    for position, item in enumerate(items if isinstance(items, list) else ()):
-        if isinstance(item, dict):
-            yield position, f"{what} {position + 1}"
-            names = (" ".join(str(name).split()) for label, name in item.items() if fold(label) == "name")
-            yield from ((position, f"{what} {shown(name)}") for name in names)
+def _step_to(key: str | int, holder: object) -> str | int | None:
+    """The key or the position that leads on from ``holder``, if it has one."""
+    if isinstance(key, str) and isinstance(holder, list):
+        names = [value_in(record, ("name",)) for record in holder]
+        return next((at for at, name in enumerate(names) if name is not None and fold(name) == fold(key)), None)
+    if value_in(holder, (key,)) is None:
+        return None
+    return key if isinstance(key, int) else fold(key)

@@ -1,9 +1,9 @@
 """Names and messages as the app says them: the way a designer would, and with no word of the command line."""
 
-import contextlib
 import re
+from dataclasses import dataclass, field
 
-from probkit.base.errors import InputError
+from probkit.base.errors import InputError, Message, message_of
 from probkit.language import Words, capital
 from probkit.study.addresses import address
 from probkit.study.games import Declaration
@@ -12,31 +12,27 @@ from probkit.study.tables import Table
 from probkit.tables.catalog import table_named, tables_of
 from probkit.tables.frames import about_table
 
-# What a message advises for the command line, and the same in the app. Messages are English in every language.
-_IN_THE_APP = {
-    r"\(--simulate (\d+)\)": r"(type \1 under Trials)",
-    r"add --simulate (\d+)": r"type \1 under Trials",
-    r"leave out --best and use --simulate": "untick Best play and type a number under Trials",
-    r"Ask for --summary, or use": "Use",
-    r"write that table alone with --out": "download that table alone",
-    r"use `probkit import [^`]*`": "upload it as a roster",
-    r", which `probkit findings` shows|; `probkit init` writes an example| ?`probkit findings` shows [^.]*\.": "",
-    r", or use more workers": "",
-    r"; --seed gives another": "",
-    r"`probkit tune`": "Tune",
-    r', as in --table "GAME TABLE"\. The study has: .*|, with --table\.': ", under Rolled on.",
-    r"`probkit init` writes one to": "Open has studies to",
-    r".* had no table, so it gets one to start from.*": "",
-    r"^vary: ": "Vary a rule: ",
-    r"^simulate: ": "Trials: ",
-}
+
+@dataclass(frozen=True)
+class AdviceWords(Words):
+    """Advice in which a table goes by its title, and a change by the label of its control."""
+
+    study: Study = field(default_factory=Study, compare=False)
+
+    def __call__(self, key: str, /, **values: object) -> str:
+        return super().__call__("app.try_tune" if key == "lever.try_tune" else key, **values)
+
+    def change(self, name: str, value: object) -> str:
+        return f"{lever_label(name, self.study, self)} = {value}"
+
+    def table(self, name: str) -> str:
+        return f"“{table_title(name, self.study, self)}”" if " " in name and name in tables_of(self.study) else name
 
 
-def sentence(message: str) -> str:
-    """With a capital letter, unless it begins with the name of a place, a file or a key."""
-    for advice, in_the_app in _IN_THE_APP.items():
-        message = re.sub(advice, in_the_app, message)
-    return capital(message) if re.match(r"[a-z]+,? ", message) else message
+def sentence(said: str | InputError) -> str:
+    """A message as the app says it. It gets a capital letter, unless it begins with a place, a file or a key."""
+    text = (message_of(said) if isinstance(said, InputError) else Message(said)).in_app.rstrip(" ")
+    return capital(text) if re.match(r"[a-z]+,? ", text) else text
 
 
 def spoken(name: str) -> str:
@@ -66,20 +62,6 @@ def key_label(key: str, words: Words) -> str:
     return spoken(words(known) if known else key)
 
 
-def with_labels(text: str, study: Study, words: Words) -> str:
-    """Advice in which a table goes by its title, and each NAME=VALUE begins with the label of its control."""
-
-    def labelled(found: re.Match[str]) -> str:
-        with contextlib.suppress(InputError):
-            return f"{lever_label(found[1], study, words)} = "
-        return found[0]
-
-    for name in (name for name in tables_of(study) if " " in name and name in text):
-        title = table_title(name, study, words).replace("\\", r"\\")
-        text = re.sub(rf"`?\b{re.escape(name)}\b`?", f"“{title}”", text)
-    return re.sub(r"""((?:[^\s=(),“”'"]|'[^'\s]*'|"[^"\s]*")+)=(?!=)""", labelled, text)
-
-
 def lever_label(name: str, study: Study, words: Words) -> str:
     """What a name of ``--rule`` stands for, as its control is labelled."""
     place = address(name, study)
@@ -87,8 +69,8 @@ def lever_label(name: str, study: Study, words: Words) -> str:
     if not place.in_records:
         return ": ".join([setting_label(study.game(place.game), place.setting.name, words), *entry])
     if place.is_field:
-        _, table, row, field = place.paths[0]
-        return f"{row if len(place.paths) == 1 else spoken(str(table))}: {spoken(str(field))}"
+        _, table, row, key = place.paths[0]
+        return f"{row if len(place.paths) == 1 else spoken(str(table))}: {spoken(str(key))}"
     holder = study.section(place.game)
     steps = []
     for step in place.paths[0][:-1]:

@@ -106,7 +106,7 @@ class Live:
             marked(place.frame, data_state=state)
             marked(place.bar, value=work.progress)
             place.message.text = message
-            place.refusal.text = sentence(str(answer.refusal or ""))
+            place.refusal.text = sentence(answer.refusal or "")
             place.warnings.text = "\n".join(map(sentence, warnings))
             place.status.visible = bool(message)
             place.body.visible = work.figures is not None

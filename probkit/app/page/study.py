@@ -95,7 +95,7 @@ class StudyPane:
         try:
             text, path = edited(session.draft.text, session.draft.games, node, action, event.args.get("value"))
         except InputError as error:
-            tell(sentence(str(error)), "negative")
+            tell(sentence(error), "negative")
             session.refresh()
             return
         before = session.source

@@ -103,7 +103,7 @@ def ask_text(question: str, label: str, value: str, words: Words, verb: str, tak
         try:
             take(typed.value)
         except InputError as error:
-            refusal.text = sentence(str(error))
+            refusal.text = sentence(error)
         else:
             window.close()
 
@@ -158,7 +158,7 @@ def refusals_told() -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        tell(sentence(str(error)), "negative")
+        tell(sentence(error), "negative")
 
 
 def notes(lines: Sequence[str], classes: str = "note") -> None:

@@ -27,7 +27,7 @@ from probkit.engine.dice.nodes import (
     Sum,
 )
 
-_ADVICE = "Use fewer or smaller dice, or simulate it (--simulate 1000000)."
+_ADVICE = "Use fewer or smaller dice, or " + limits.SIMULATE_IT
 
 # Fractions are worked out with Python integers as weights, which are slow, and slower as they grow.
 _STEPS_PER_INTEGER_PRODUCT = 400  # of two short integers, in steps of a float convolution
@@ -69,7 +69,7 @@ def check_cost(cost: Cost, whole: bool) -> None:
     """Refuse what needs too much memory or work. With ``whole``, the weights are whole numbers, for fractions."""
     memory_per_value = 1 + cost.bits / _BITS_PER_VALUE if whole else 1
     limits.VALUES.check(cost.peak * memory_per_value, _ADVICE)
-    limits.WORK.check(steps_of(cost, whole), f"Leave out fractions. {_ADVICE}" if whole else _ADVICE)
+    limits.WORK.check(steps_of(cost, whole), "Leave out fractions. " + _ADVICE if whole else _ADVICE)
 
 
 def steps_of(cost: Cost, whole: bool) -> float:

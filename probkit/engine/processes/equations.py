@@ -103,7 +103,7 @@ class Cycle:
             if found.dtype == object:
                 length = 1 + leaving.denominator.bit_length() // _BITS
                 work += (len(inward) + 1) * (len(onward) + 1) * length**2
-                limits.FRACTION_LOOP_WORK.check(work, f"Leave out fractions. {TOO_LARGE}")
+                limits.FRACTION_LOOP_WORK.check(work, "Leave out fractions. " + TOO_LARGE)
             front.add(callers, followers, np.outer(inward / leaving, onward))
             exits[callers] += inward / leaving * exits[state]
             if forwards:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from probkit.base import limits
-from probkit.base.errors import InputError, LimitError
+from probkit.base.errors import InputError, LimitError, message_of
 from probkit.engine.arrays import Columns
 from probkit.engine.processes.model import Choice, Loop
 
@@ -44,7 +44,7 @@ def too_large(loop: Loop, error: LimitError, states: Columns, rounds: int) -> Li
     if not rounds or loop.rounds is not None or loop.endless or isinstance(error, Runaway):
         return error
     return LimitError(
-        f"{error} By round {rounds:,} the state can be {_farthest(loop, states)}. "
+        message_of(error) + f" By round {rounds:,} the state can be {_farthest(loop, states)}. "
         "If a part of it grows without bound, cap that part with min or max."
     )
 

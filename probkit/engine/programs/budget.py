@@ -35,7 +35,7 @@ class Budget:
         self._spent = 0.0
         self._odds: dict[Node, tuple[Pmf, float]] = {}
         self._advice = "Leave out fractions. " * whole + (
-            "Use fewer or smaller dice, or fewer readings of one pool; or simulate it (--simulate 1000000)."
+            "Use fewer or smaller dice, or fewer readings of one pool; or " + limits.SIMULATE_IT
         )
 
     @classmethod

@@ -9,7 +9,7 @@ from probkit.base import limits
 from probkit.base.limits import Limit
 from probkit.engine.arrays import Array, Columns
 
-TOO_LARGE = "Shorten it, or simulate it (--simulate 1000000)."
+TOO_LARGE = "Shorten it, or " + limits.SIMULATE_IT
 _ROW = 12  # the cost of moving and regrouping one whole state, in updates of one chance
 _CALL = 5_000  # and of rolling one kind of dice for a few states
 _NARROW = 12  # a state with more columns counts as several
@@ -30,7 +30,7 @@ class Budget:
         self.fractions = fractions
         self._work = work
         self.falls: dict[object, Falls] = {}
-        self._advice = f"Leave out fractions. {TOO_LARGE}" if fractions else TOO_LARGE
+        self._advice = "Leave out fractions. " + TOO_LARGE if fractions else TOO_LARGE
         self._spent = self._held = 0
 
     def ones(self, size: int) -> Array:

@@ -12,7 +12,7 @@ from typing import Protocol
 import numpy as np
 
 from probkit.base import limits
-from probkit.base.errors import InputError, located
+from probkit.base.errors import InputError, located, worded
 from probkit.base.progress import progress
 from probkit.base.readers import flag, whole
 from probkit.engine.results.cases import Cases, check_total, gather_into, gathered
@@ -20,6 +20,7 @@ from probkit.engine.running.threads import one_thread
 from probkit.engine.running.workers import read_workers, run_tasks
 
 Rng = int | np.random.Generator | None
+SIMULATE = worded("simulate", in_app="Trials")
 
 
 class Experiment(Protocol):
@@ -90,7 +91,7 @@ def _sample(experiment: Experiment, size: int, seed: int, path: tuple[int, int])
 
 
 def simulation(trials: object, rng: object, workers: object) -> Method:
-    with located("simulate"):
+    with located(SIMULATE):
         count = whole(1, limits.TRIALS.most)(trials)
     if isinstance(rng, np.random.Generator):
         rng = rng.integers(2**63)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from probkit.base import limits
-from probkit.base.errors import InputError, hint, shown, warn
+from probkit.base.errors import InputError, hint, message_of, placed, shown, warn
 from probkit.base.readers import fold, keyword, mapping_of, optional, text
 from probkit.base.records import Record, entry, place_of, record, records
 from probkit.games.qin.rules import Rules, read_number, read_threshold, threshold
@@ -38,7 +38,7 @@ class Step(Record):
             for key in sorted({"aspect", "st"} - given):
                 yield f'{key} is missing: a step needs aspect and st, or outcome = "certain" or "impossible".'
         if fold(self.on_failure) == COMPLETED:
-            yield f"on_failure: {COMPLETED!r} is the ending for passing every step. Choose another name."
+            yield placed("on_failure", f"{COMPLETED!r} is the ending for passing every step. Choose another name.")
 
 
 class Character(Record):
@@ -94,10 +94,11 @@ class Game(Record):
                 try:
                     threshold(step.st, self.rules)
                 except InputError as error:
-                    yield f"{place}: st: {error}"
+                    yield placed(place, "st", message_of(error))
             for character in self.characters or ():
                 if step.aspect and character.aspects is not None and step.aspect not in dict(character.aspects):
-                    yield f"{place}: {shown(character.name)} has no {step.aspect}. Add it to that character's aspects."
+                    advice = "Add it to that character's aspects."
+                    yield placed(place, f"{shown(character.name)} has no {step.aspect}. {advice}")
 
     def _home_of(self, key: str) -> str | None:
         return "[qin.rules]" if key in Rules.__dataclass_fields__ else None
@@ -109,7 +110,7 @@ class Game(Record):
 def _steps(chains: Sequence[Chain]) -> Iterator[tuple[str, Step]]:
     for number, chain in enumerate(chains or (), 1):
         for position, step in enumerate(chain.steps or (), 1):
-            yield f"{place_of('chain', chain, number)}: step {position}", step
+            yield placed(place_of("chain", chain, number), place_of("step", step, position)), step
 
 
 def warn_of_skills(chains: Sequence[Chain], characters: Sequence[Character]) -> None:
@@ -117,4 +118,4 @@ def warn_of_skills(chains: Sequence[Chain], characters: Sequence[Character]) -> 
     for place, step in _steps(chains) if characters else ():
         if step.skill and fold(step.skill) not in known:
             near = hint(step.skill, known.values())
-            warn(f"{place}: no character has the skill {shown(step.skill)}, so it counts 0. {near}".strip())
+            warn(placed(place, f"no character has the skill {shown(step.skill)}, so it counts 0. {near}".strip()))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from probkit.base.data import DataRow
-from probkit.base.errors import InputError, shown, unknown, warn
+from probkit.base.errors import InputError, placed, shown, unknown, warn
 from probkit.base.readers import fold
 from probkit.games.written.records import SETTING, WORD, Axis, Value
 from probkit.notation.formulas import (
@@ -33,7 +33,7 @@ class Checker:
     other_rows: Sequence[Mapping[str, Any]] = ()  # inputs to read each formula with, besides those of the first row
 
     def at(self, key: str) -> "Checker":
-        return replace(self, place=f"{self.place}{key}: ")
+        return replace(self, place=self.place + placed(key, ""))
 
     def report(self, problem: str) -> None:
         self.problems.append(self.place + problem)
@@ -88,7 +88,7 @@ class Checker:
         try:
             return read_definitions(text, names, self.at("define").warn) if text else {}, self
         except InputError as error:
-            self.problems.extend(f"{self.place}define: {problem}" for problem in error.problems)
+            self.problems.extend(self.place + placed("define", problem) for problem in error.problems)
             return {}, self.doubting(text, rf"(?m)(?:^|;)\s*{SETTING}")
 
     def values(self, values: Iterable[tuple[str, Value]], scope: Scope) -> "Checker":

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from probkit.base.data import DataTable
-from probkit.base.errors import InputError, LimitError, gathered_warnings, is_thorough, located, shown, warn
+from probkit.base.errors import InputError, LimitError, gathered_warnings, is_thorough, located, placed, shown, warn
 from probkit.base.readers import Reader, fold
 from probkit.base.records import Entry, PartlyRead, partly, record
 from probkit.engine.running.method import Method
@@ -38,7 +38,7 @@ def _read_game(typed: object, given: object) -> Declaration:
     with located("games"):
         name = free_name("game")(typed)
         problems = list[str]()
-    place = f"games: {records.word(typed)}: "
+    place = placed("games", records.word(typed), "")
     try:
         written = record(WrittenGame)(records.one_section(given, f"games.{records.word(typed)}"))
     except PartlyRead as error:
@@ -102,7 +102,7 @@ def _check_data_names(data: Mapping[str, DataTable], rules: Sequence[str], check
     check.apart(data, rules, "a rule")
     for name in data:
         if name_problem(name):
-            check.report(f"{name}: {name_problem(name)}")
+            check.at(name).report(name_problem(name))
 
 
 def _reader_like(default: Value) -> Reader[Value]:

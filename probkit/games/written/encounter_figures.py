@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from probkit.base.data import DataRow
-from probkit.base.errors import located
+from probkit.base.errors import located, placed
 from probkit.base.readers import fold
 from probkit.engine.arrays import Array, Columns
 from probkit.engine.processes.encounters import BEGUN, WON
@@ -60,7 +60,7 @@ def closing_moves(staged: Staged, by: str) -> Iterator[Move]:
         yield Move(lambda state: {"(wiped out)": state[out][:size].all(axis=0)}, [out], ["(wiped out)"])
         yield Move(lambda state: {"(any out)": state[out][:size].any(axis=0)}, [out], ["(any out)"])
         for name, formula in staged.formulas.show.items():
-            yield staged.move(f"show: {name}", None, {f"(show) {name}": formula}, roles=())
+            yield staged.move(placed("show", name), None, {f"(show) {name}": formula}, roles=())
 
 
 def _added_up(column: str, sums: Mapping[str, list[int]], state: Columns) -> Columns:
@@ -92,7 +92,7 @@ def rows_from(staged: Staged, found: Mapping[str, Cases], asked: Asked) -> Itera
         row = {"win": figure(WON), "wiped_out": figure("(wiped out)"), "any_out": figure("(any out)")}
         row["mean_rounds"] = found[ROUNDS].mean_of(ROUNDS)
         for name, kind in formulas.shown.items():
-            with located(f"show: {name}"):
+            with located(placed("show", name)):
                 row[name] = figure(f"(show) {name}", kind)
         yield row
 

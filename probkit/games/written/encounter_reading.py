@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from probkit.base.data import DataRow, DataTable
-from probkit.base.errors import InputError, hint, listed, shown, unknown
+from probkit.base.errors import InputError, Message, hint, listed, message_of, placed, shown, unknown
 from probkit.base.readers import fold
 from probkit.engine.processes.sides import AMONG, Among, Sides
 from probkit.games.written import records
@@ -95,14 +95,14 @@ def read_encounter(
 
 def without_repeats(messages: Iterable[str], place: str, encounters: Mapping[str, WrittenEncounter]) -> list[str]:
     """What is wrong with a key is said where the key stands, and not again for each encounter that takes it."""
-    kept = list(dict.fromkeys(messages))
+    kept = list(map(Message, dict.fromkeys(messages)))
     for name, encounter in encounters.items():
         for key, owner in vars(encounter).get("taken", {}).items():
-            here = f"{place}encounters: {name}: {key}: "
-            there = f"{place}encounters: {owner}: {key}: "
-            kept = [one for one in kept if not (one.startswith(here) and one.replace(here, there, 1) in kept)]
-            kept = [one.replace(here, f"{place}encounters: {name}: {key} (from {owner}): ", 1) for one in kept]
-    return kept
+            here = Message(place, placed("encounters", name, key))
+            there = Message(place, placed("encounters", owner, key))
+            kept = [one for one in kept if not (one.has(here) and one.swapped(here, there) in kept)]
+            kept = [one.swapped(here, here + f" (from {owner})") for one in kept]
+    return list(kept)
 
 
 # Who takes part
@@ -126,7 +126,7 @@ def _read_side(
             if fold(typed) not in check.doubtful:
                 entries.append(SideEntry(_row_named(typed, inputs, data), number))
         except InputError as error:
-            check.report(str(error))
+            check.report(message_of(error))
     return tuple(entries)
 
 

@@ -8,7 +8,17 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from probkit.base import limits
-from probkit.base.errors import InputError, LimitError, gathered_warnings, located, unknown, warn
+from probkit.base.errors import (
+    InputError,
+    LimitError,
+    gathered_warnings,
+    located,
+    message_of,
+    placed,
+    unknown,
+    warn,
+    worded,
+)
 from probkit.base.readers import fold, optional, text, whole
 from probkit.engine.dice.sampling import Generator
 from probkit.engine.processes.encounters import WON, Encounter
@@ -35,7 +45,11 @@ _OPTIONS = (
     switch("by_member", "a row for each member: the chance to be out at the end, and their mean state"),
     switch("by_round", "a row for each round: the chance that it is over by then, and won"),
     switch("by_action", "a row for each action: the chance that anybody takes it"),
-    switch("trace", "tell one encounter turn by turn, with the first value of each input; --seed gives another"),
+    switch(
+        "trace",
+        "tell one encounter turn by turn, with the first value of each input"
+        + worded("; --seed gives another", in_app=""),
+    ),
     Option("round", optional(whole(1, limits.STEPS.most)), lambda _: None, "the last round of --by-round", "one"),
     Option("idle", optional(text), lambda _: None, "a member of the first side who passes every turn", "one"),
 )
@@ -80,7 +94,8 @@ class EncounterRows(WrittenRows):
             query.notes.extend(self._in_words(query))
         rows = self._rows(query, options, set())
         if not self.formulas.after and not any(float(row.get("mean_rounds", 1)) for row in rows):
-            warn(f"{self.place}: no round is ever played. out and until say when it ends, not how long it goes on.")
+            doubt = "no round is ever played. out and until say when it ends, not how long it goes on."
+            warn(placed(self.place, doubt))
         return rows
 
     def trace(self, query: Query, /, **options: Any) -> list[str]:
@@ -155,7 +170,7 @@ class EncounterRows(WrittenRows):
             is_last = formulas is self.formulas
             inputs = {name: values[fold(name)] for name in formulas.inputs}
             scope = replace(self.scope, given={**given, **inputs}, seen=seen)
-            with located(place if is_last else f"{place}: after: {formulas.name}"):
+            with located(place if is_last else placed(place, "after", formulas.name)):
                 staged = Staged(formulas, scope, formulas.cast(scope), noting=teller is not None)
                 rules = _rules(staged, earlier, asked if is_last else asked._replace(by=""))
                 closing = list(closing_moves(staged, asked.by)) if is_last else []
@@ -184,11 +199,12 @@ class _Run(PairedRun):
             try:
                 return super().solve(fractions)
             except LimitError as error:
-                if isinstance(error, Runaway) or "simulate it" not in str(error):
+                if isinstance(error, Runaway) or not message_of(error).has(limits.SIMULATE_IT):
                     raise
                 raise LimitError(
                     f"it can go too many ways to be worked out exactly. {'Leave out fractions. ' * fractions}"
-                    "Add simulate = 100000 to the encounter, or ask once with --simulate 100000."
+                    "Add simulate = 100000 to the encounter, or ask once with "
+                    + worded("--simulate 100000.", in_app="100000 under Trials.")
                 ) from None
 
 
@@ -196,7 +212,8 @@ def _rules(staged: Staged, earlier: Staged | None, asked: Asked) -> Encounter:
     cast = staged.cast
     first = [cast.rows[member] for member in cast.sides.spans[0]]
     if earlier and first != [earlier.cast.rows[member] for member in earlier.cast.sides.spans[0]]:
-        raise InputError(f"after: the first side must be the same as in {earlier.formulas.name}, copies and all.")
+        problem = f"the first side must be the same as in {earlier.formulas.name}, copies and all."
+        raise InputError(placed("after", problem))
     rules = staged.rules([fold(name) for name in earlier.cast.shared] if earlier else (), asked.by == "by_round")
     if asked.by == "by_action":
         rules = replace(rules, actions=[action._replace(noted=taken_column(action.name)) for action in rules.actions])

@@ -10,7 +10,7 @@ import numpy as np
 
 from probkit.base import limits
 from probkit.base.data import DataRow
-from probkit.base.errors import InputError, listed, located
+from probkit.base.errors import InputError, listed, located, placed
 from probkit.base.readers import fold
 from probkit.engine.arrays import Array, Columns
 from probkit.engine.processes.columns import of
@@ -80,7 +80,7 @@ class EncounterFormulas:
         members = [list(self._members(side, scope)) for side in self.sides]
         rows = tuple(row for side in members for row, _ in side)
         if not rows:
-            raise InputError("sides: nobody takes part. Give some row at least one copy.")
+            raise InputError(placed("sides", "nobody takes part. Give some row at least one copy."))
         limits.MEMBERS.check(len(rows), "Let one member stand for several, with a count in its state.")
         seats = tuple((position, seat) for position, side in enumerate(members) for _, seat in side)
         sides = Sides(self.name, tuple(map(len, members)), seats)
@@ -90,7 +90,7 @@ class EncounterFormulas:
         """Each with its place in the side as it is written, and among its copies."""
         for position, (given, copies) in enumerate(self.sides[side]):
             row = scope.given[given] if isinstance(given, str) else given
-            with located(f"sides: {side}: {given if isinstance(given, str) else given.name}"):
+            with located(placed("sides", side, given if isinstance(given, str) else given.name)):
                 if not isinstance(row, DataRow):
                     raise InputError("this input holds no row of data.")
                 count = whole_number_of(copies, scope, limits.VALUE.most) or 0
@@ -205,14 +205,14 @@ class Staged:
         first = add("turn_start", self.formulas.turn_start)
         added = []
         for action in self.formulas.actions:
-            place = f"actions: {action.name}"
-            when = self._conditions(f"{place}: when", action.when)
+            place = placed("actions", action.name)
+            when = self._conditions(placed(place, "when"), action.when)
             if when is not None:
-                before = add(f"{place}: before", action.before, {TIMES: action.times} if action.times else None)
+                before = add(placed(place, "before"), action.before, {TIMES: action.times} if action.times else None)
                 roles = ("me", "target") if action.among else ("me",)
                 # whoever is out picks no target, but `before` may put them on the list of all the fallen
                 may_be_me = action.among == "allies" or (action.among == "fallen" and action.every)
-                add(f"{place}: do", action.do, roles=roles, apart=not may_be_me, goes_on=True)
+                add(placed(place, "do"), action.do, roles=roles, apart=not may_be_me, goes_on=True)
                 added.append((action, when, before))
         last = add("turn_end", self.formulas.turn_end)
         parts = script.parts()
@@ -237,9 +237,9 @@ class Staged:
     def _target(self, action: ActionFormulas) -> Targeting | None:
         if not action.among:
             return None
-        place = f"actions: {action.name}: target"
-        where = self._reading(f"{place}: where", action.where, ("me", "target"))
-        score = self._reading(f"{place}: {'highest' if action.highest else 'lowest'}", action.score, ("me", "target"))
+        place = placed("actions", action.name, "target")
+        where = self._reading(placed(place, "where"), action.where, ("me", "target"))
+        score = self._reading(placed(place, "highest" if action.highest else "lowest"), action.score, ("me", "target"))
         return Targeting(action.among, where, score, action.highest, action.every)
 
 

@@ -10,7 +10,7 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from probkit.base.data import DataRow, DataTable
-from probkit.base.errors import InputError, located, shown
+from probkit.base.errors import InputError, located, placed, shown
 from probkit.base.readers import fold
 from probkit.engine.results.estimates import Estimate, Figure
 from probkit.games.written.checking import Checker
@@ -46,7 +46,7 @@ class Figures:
         for name, form in self.forms.items():
             if self.reads[name] <= row.keys():
                 cells = {fold(column): row[column] for column in self.reads[name]}
-                with located(f"figures: {name}"):
+                with located(placed("figures", name)):
                     row[name] = _figure(form, cells, scope, fractions)
         return row
 

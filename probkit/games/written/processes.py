@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from probkit.base import limits
-from probkit.base.errors import InputError, located
+from probkit.base.errors import InputError, located, placed
 from probkit.engine.arrays import Array, Columns, take
 from probkit.engine.processes.advice import advise, worded
 from probkit.engine.processes.best_play import best_play
@@ -97,7 +97,7 @@ class ProcessFormulas:
             replace(
                 formula_move(inner, turn.lines),
                 name=turn.name,
-                when=_test(f"choices: {turn.name}: when", turn.when, inner),
+                when=_test(placed("choices", turn.name, "when"), turn.when, inner),
             )
             for turn in self.turns
         ]
@@ -114,7 +114,8 @@ class ProcessFormulas:
             raise InputError("best play needs a goal: a test or a number on the last state.")
         goal = compile_formulas(scope, (), {"goal": self.last["goal"]})
         if goal.rolls:
-            raise InputError("goal: best play needs a goal without dice. Roll into the state in step, and read that.")
+            problem = "best play needs a goal without dice. Roll into the state in step, and read that."
+            raise InputError(placed("goal", problem))
         return _FormulaTest("goal", goal, scope.state, truth=kinds["goal"] == "chance", opposite=self.low_goal)
 
 

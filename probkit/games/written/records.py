@@ -11,7 +11,7 @@ from typing import Any, TypeVar, cast
 
 from probkit.base import limits
 from probkit.base.data import DataRow
-from probkit.base.errors import InputError, shown, unknown
+from probkit.base.errors import InputError, placed, shown, unknown
 from probkit.base.readers import Reader, entries, flag, fold, keyword, list_of, mapping_of, optional, text, tidy, whole
 from probkit.base.records import PartlyRead, Record, entries_of, entry, partly, record
 from probkit.engine.processes.sides import AMONG
@@ -212,7 +212,7 @@ class WrittenProcess(WrittenTable):
 
     def _conflicts(self, given: set[str]) -> Iterator[str]:
         if self.start == ():
-            yield "start: name at least one part of the state, as in { hp = 10 }."
+            yield placed("start", "name at least one part of the state, as in { hp = 10 }.")
         if not given & {"until", "rounds"}:
             yield 'say when the process ends, as in until = "hp <= 0" or rounds = 10.'
         if not given & {"step", "choices"}:

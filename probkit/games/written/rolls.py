@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from probkit.base.errors import InputError, listed, located, warn
+from probkit.base.errors import InputError, listed, located, placed, warn
 from probkit.base.readers import fold, whole
 from probkit.engine.arrays import Array, Columns, take
 from probkit.engine.results.cases import Cases, check_total
@@ -70,7 +70,7 @@ class RollFormulas:
         """With the row's own ``scope``, an error can name a roll."""
         row, overlaps = self._outcomes(cases[next(iter(self.outcomes))], scope) if self.outcomes else ({}, Overlaps())
         for name in self.show:
-            with located(f"show: {name}"):
+            with located(placed("show", name)):
                 row[name] = figure_of(cases[name], cases[name][name], kinds[name])
         return row, overlaps
 
@@ -82,10 +82,9 @@ class RollFormulas:
             result[cases[name] != 0] = position
         if (result < 0).any():
             roll = one_roll(scope, self.lines, list(self.outcomes.values())) if scope else ""
-            raise InputError(
-                f"outcomes: none holds for {f'the roll {roll}' if roll else 'some rolls'}. "
-                f'Let the worst always hold: {names[0]} = "otherwise".'
-            )
+            rolls = f"the roll {roll}" if roll else "some rolls"
+            advice = f'Let the worst always hold: {names[0]} = "otherwise".'
+            raise InputError(placed("outcomes", f"none holds for {rolls}. {advice}"))
         row = {name: cases.chance(result == position) for position, name in enumerate(names)}
         row |= {
             f"{names[position]}_or_better": cases.chance(result >= position) for position in range(1, len(names) - 1)
@@ -123,7 +122,8 @@ def warn_of_hidden_outcomes(place: str, worst: str, by_case: Mapping[str, Overla
         where = f" with {listed(cases, 1)}" if len(cases) < len(by_case) else ""
         hiders = " or ".join(dict.fromkeys(hidden_by[name]))
         warn(
-            f"{place}: outcomes: {name} never happens{where}, since {hiders} hides it: the last outcome that holds is "
+            placed(place, "outcomes", name)
+            + f" never happens{where}, since {hiders} hides it: the last outcome that holds is "
             f"the result. List outcomes from worst to best, and leave the rolls of {name} out of the later tests."
         )
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from probkit.base import limits
 from probkit.base.data import DataRow
-from probkit.base.errors import InputError, gathered_warnings, located, warn
+from probkit.base.errors import InputError, gathered_warnings, located, placed, warn
 from probkit.base.progress import progress
 from probkit.engine.arrays import Columns
 from probkit.engine.running.method import Method
@@ -54,7 +54,7 @@ class WrittenRows:
         rows = [row for row, _ in found]
         if isinstance(self.formulas, ProcessFormulas):
             if not any(float(row["mean_rounds"]) for row in rows):
-                warn(f"{self.place}: no round is ever played. until says when it ends, not how long it goes on.")
+                warn(placed(self.place, "no round is ever played. until says when it ends, not how long it goes on."))
         elif self.formulas.outcomes:
             by_case = {_case({name: row[name] for name in labels}): overlaps for row, overlaps in found}
             warn_of_hidden_outcomes(self.place, next(iter(self.formulas.outcomes)), by_case)
@@ -186,7 +186,7 @@ class WrittenRows:
                 }
 
     def _place_of(self, labels: Labels) -> str:
-        return f"{self.place} ({_case(dict(zip(self.inputs, labels, strict=True)))})" if labels else self.place
+        return self.place + f" ({_case(dict(zip(self.inputs, labels, strict=True)))})" if labels else self.place
 
 
 def _as_columns(rows: Sequence[Given]) -> tuple[dict[str, RowColumn | None], Columns]:

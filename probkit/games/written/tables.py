@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from probkit.base.data import DataTable
-from probkit.base.errors import InputError, shown
+from probkit.base.errors import InputError, Message, message_of, shown
 from probkit.base.readers import fold
 from probkit.games.written.checking import Checker
 from probkit.games.written.encounter_reading import read_encounter
@@ -89,7 +89,7 @@ def table_of(
         (place.removeprefix(check.place), formula) for place, formula in check.read if place.startswith(check.place)
     ]
     title = written.title or capital(name.replace("_", " "))
-    place = check.place.removesuffix(": ")
+    place = Message(*Message(check.place).pieces[:-1])  # without its last colon
     keys = tuple(inputs)
     rows: WrittenRows
     if isinstance(formulas, EncounterFormulas):
@@ -140,7 +140,7 @@ def _axes(
         try:
             axes.append((key, with_rows(axis, data, taken - {fold(key)})))
         except InputError as error:
-            check.at("inputs").at(key).report(str(error))
+            check.at("inputs").at(key).report(message_of(error))
             check = replace(check, doubtful=check.doubtful | {fold(key)})
             axes.append((key, tuple((label, 0) for label, _ in axis)))
     return axes, check

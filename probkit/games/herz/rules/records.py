@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from probkit.base import limits
-from probkit.base.errors import InputError, shown, unknown, warn
+from probkit.base.errors import InputError, naming, placed, shown, unknown, warn
 from probkit.base.readers import flag, fold, keyword, list_of, mapping_of, optional, text, whole
 from probkit.base.records import Record, entry, place_of, record, records
 from probkit.games.herz.rules.settings import (
@@ -180,7 +180,7 @@ class Step(Record):
             if key not in given:
                 yield f"{key} is missing: {kind} needs {' and '.join(needs)}."
         for key in sorted(given - {*needs, *may}):
-            yield f"{key} has no meaning in {kind}, which takes: {', '.join(needs + may)}."
+            yield naming(f"{key} has no meaning in {kind}, which takes: {', '.join(needs + may)}.", key)
         if {"against", "harm_on"} <= given:
             yield "harm_on does not go with against, where the contest's consequence is the harm. Remove it."
         helper = getattr(self.helper, "who", None)
@@ -328,7 +328,8 @@ class Game(Record):
         self.rules._warn()
         for scene in self.scenes:
             if scene.need > (checks := checks_in(scene)):
-                warn(f"scene {shown(scene.name)} needs {scene.need} successes from {checks} checks, so no one can win.")
+                place = place_of("scene", scene)
+                warn(place + f" needs {scene.need} successes from {checks} checks, so no one can win.")
         for adventure in self.adventures:
             _warn_of_idle_steps(adventure, self.characters)
 
@@ -365,26 +366,26 @@ def _problems(game: Game) -> Iterator[str]:
     characters = game.characters or ()
     for number, scene in enumerate(game.scenes or (), 1):
         for problem in _in_a_single_scene(scene, characters):
-            yield f"{place_of('scene', scene, number)}: {problem}"
+            yield placed(place_of("scene", scene, number), problem)
     if not game.adventures or not all(one.name for one in characters):
         return
     for one in _named([ALL], characters):
-        yield f'character {shown(one.name)}: in an adventure, "all" means the whole party. Choose another name.'
+        yield placed(place_of("character", one), 'in an adventure, "all" means the whole party. Choose another name.')
     for number, adventure in enumerate(game.adventures, 1):
         for problem in _in_an_adventure(adventure, characters):
-            yield f"{place_of('adventure', adventure, number)}: {problem}"
+            yield placed(place_of("adventure", adventure, number), problem)
 
 
 def _in_a_single_scene(scene: Scene, characters: Sequence[Character]) -> Iterator[str]:
     for position, step in enumerate(scene.steps or (), 1):
         for key in dict.fromkeys(key for key, _ in _names_in(step)):
-            yield f"step {position}: {key}: a name {_FOR_A_PARTY}"
+            yield placed(place_of("step", step, position), key, f"a name {_FOR_A_PARTY}")
         uses = [
             _Use("attribute", step.attribute, characters, emotions_too=False),
             _Use("harm_to", step.harm_to, characters),
             _Use("trait", step.trait, characters),
         ]
-        yield from (f"step {position}: {problem}" for problem in _missing_traits(uses, characters))
+        yield from (placed(place_of("step", step, position), problem) for problem in _missing_traits(uses, characters))
 
 
 def _in_an_adventure(adventure: Adventure, characters: Sequence[Character]) -> Iterator[str]:
@@ -393,16 +394,16 @@ def _in_an_adventure(adventure: Adventure, characters: Sequence[Character]) -> I
         return
     strangers = [name for name in adventure.party or () if not _named([name], characters)]
     if strangers:
-        yield from (f"party: {unknown('character', name, [one.name for one in characters])}" for name in strangers)
+        yield from (placed("party", unknown("character", name, [one.name for one in characters])) for name in strangers)
         return
     party = party_of(adventure, characters)
     for number, scene in enumerate(adventure.scenes or (), 1):
         place = place_of("scene", scene, number)
-        yield from (f"{place}: emotion: {problem}" for problem in _in_base_emotions(scene, party, characters))
+        yield from (placed(place, "emotion", problem) for problem in _in_base_emotions(scene, party, characters))
         for position, step in enumerate(scene.steps or (), 1):
-            absent = [f"{key}: {why}" for key, name in _names_in(step) if (why := _absence(name, party, characters))]
+            absent = [placed(key, why) for key, name in _names_in(step) if (why := _absence(name, party, characters))]
             for problem in (*absent, *_missing_traits(_uses(step, party), characters)):
-                yield f"{place}: step {position}: {problem}"
+                yield placed(place, place_of("step", step, position), problem)
 
 
 def _absence(name: str, party: Sequence[Character], characters: Sequence[Character]) -> str | None:
@@ -451,8 +452,8 @@ def _uses(step: Step, party: Sequence[Character]) -> list[_Use]:
         _Use("attribute", step.attribute, actors, emotions_too=False),
         _Use("harm_to", step.harm_to, actors),
         _Use("trait", step.trait, _named([step.on], party) if step.on else actors, by_all=False),
-        _Use("helper: trait", getattr(step.helper, "trait", None), helpers),
-        _Use("against: attribute", opposed_with, opponents, emotions_too=False),
+        _Use(placed("helper", "trait"), getattr(step.helper, "trait", None), helpers),
+        _Use(placed("against", "attribute"), opposed_with, opponents, emotions_too=False),
     ]
 
 
@@ -466,25 +467,26 @@ def _missing_traits(uses: Sequence[_Use], characters: Sequence[Character]) -> It
         known = dict.fromkeys(name for one in characters for name in one.attributes)
         lacking = [one for one in use.by if use.trait not in one.attributes]
         if use.trait not in known:
-            yield f"{use.key}: {unknown('trait' if emotions else 'attribute', use.trait, [*known, *emotions])}"
+            yield placed(use.key, unknown("trait" if emotions else "attribute", use.trait, [*known, *emotions]))
         elif use.by_all or len(lacking) == len(use.by):
             for one in lacking:
-                yield f"{use.key}: {shown(one.name)} has no {use.trait}. Add it under physical or mental."
+                yield placed(use.key, f"{shown(one.name)} has no {use.trait}. Add it under physical or mental.")
 
 
 def _warn_of_idle_steps(adventure: Adventure, characters: Sequence[Character]) -> None:
     """Warn of a scene that cannot be won, and of a step or a helper that never comes into play."""
     party = party_of(adventure, characters)
     for scene in adventure.scenes:
-        place = f"adventure {shown(adventure.name)}: scene {shown(scene.name)}"
+        place = placed(place_of("adventure", adventure), place_of("scene", scene))
         checks = 0
         for position, step in enumerate(scene.steps, 1):
             actors = _actors(step, party)
+            this_step = placed(place, place_of("step", step, position))
             if not actors:
-                warn(f"{place}: step {position} is always skipped, since nobody opposes themselves.")
+                warn(this_step + " is always skipped, since nobody opposes themselves.")
             elif actors == _named([getattr(step.helper, "who", None)], party):
-                warn(f"{place}: step {position} gets no help, since nobody helps themselves.")
+                warn(this_step + " gets no help, since nobody helps themselves.")
             if not step.action:
                 checks += len(actors if step.who == ALL else actors[:1])
         if scene.need > checks:
-            warn(f"{place} needs {scene.need} successes from {checks} checks, so the party cannot win.")
+            warn(place + f" needs {scene.need} successes from {checks} checks, so the party cannot win.")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from probkit.base import limits
-from probkit.base.errors import InputError, shown, warn
+from probkit.base.errors import InputError, naming, shown, warn
 from probkit.base.readers import keyword, list_of, mapping_of, number, tidy, whole
 from probkit.base.records import Record, entry
 from probkit.study.formula_settings import DEFAULT, FormulaSetting
@@ -156,7 +156,8 @@ class Rules(Record):
     def _warn(self) -> None:
         for formula, ruling_name in ((DIE_ROLL, "explode"), (REFUSED_RESULT, "refused_help")):
             if formula.is_set(self) and getattr(self, ruling_name) != self.__dataclass_fields__[ruling_name].default:
-                warn(f"{ruling_name} has no effect, since the formula {formula.name} takes its place.")
+                remark = f" has no effect, since the formula {formula.name} takes its place."
+                warn(naming(ruling_name, "rules", ruling_name) + remark)
 
 
 def emotion_die(emotion: str, base: str, rules: Rules) -> int:

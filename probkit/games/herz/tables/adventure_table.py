@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from probkit.base import limits
-from probkit.base.errors import LimitError, located, shown
+from probkit.base.errors import LimitError, located, message_of, worded
+from probkit.base.records import place_of
 from probkit.engine.processes.model import Plan
 from probkit.engine.processes.solving import PairedRun
 from probkit.engine.results.cases import Cases
@@ -19,7 +20,9 @@ from probkit.games.herz.tables.scene_table import assumptions, means
 from probkit.study.named import chosen
 from probkit.study.tables import Query, Row
 
-_SIMULATE = "Give the adventure simulate = 200000 in the study, or add --simulate 200000."
+_SIMULATE = "Give the adventure simulate = 200000 in the study, or " + worded(
+    "add --simulate 200000.", in_app="type 200000 under Trials."
+)
 
 
 def adventures(query: Query, adventure: Sequence[Adventure | str]) -> Iterator[Row]:
@@ -28,7 +31,7 @@ def adventures(query: Query, adventure: Sequence[Adventure | str]) -> Iterator[R
     game = Game(characters=stated.characters, adventures=wanted)  # which checks that the party can play them
     limits.ROWS.check(rows_in(game))
     for one in game.adventures:
-        with located(f"adventure {shown(one.name)}"):
+        with located(place_of("adventure", one)):
             rows = list(_evening(query, one, party_of(one, game.characters)))
         yield from rows
 
@@ -71,4 +74,4 @@ def _scene_ends(plan: Plan, method: Method) -> list[Mapping[str, Cases]]:
     try:
         return run.by_checkpoint(method.run_one(run))
     except LimitError as error:
-        raise LimitError(str(error).replace(TOO_LARGE, _SIMULATE)) from None
+        raise LimitError(message_of(error).swapped(TOO_LARGE, _SIMULATE)) from None

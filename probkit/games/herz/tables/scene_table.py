@@ -4,8 +4,9 @@ import itertools
 from collections.abc import Iterator, Mapping, Sequence
 
 from probkit.base import limits
-from probkit.base.errors import LimitError, located, shown
+from probkit.base.errors import LimitError, located, message_of, shown, worded
 from probkit.base.progress import tracked
+from probkit.base.records import place_of
 from probkit.engine.processes.best_play import best_play
 from probkit.engine.processes.model import END
 from probkit.engine.processes.solving import Run
@@ -38,7 +39,7 @@ def scenes(
     for one, who in tracked("Playing scenes", list(itertools.product(game.scenes, game.characters))):
         keys = {"scene": one.name, "character": who.name}
         assumes = assumptions(one, stated.rules, query.words)
-        with located(f"scene {shown(one.name)} for {shown(who.name)}"):
+        with located(place_of("scene", one) + f" for {shown(who.name)}"):
             rows = list((_best if best else _by_habit)(query, one, who, by_step))
         yield from (keys | row | {"assumes": assumes} for row in rows)
 
@@ -88,8 +89,11 @@ def _best(query: Query, scene: Scene, who: Character, by_step: bool) -> Iterator
     try:
         play = best_play(played.plan, lambda state: is_won(state, played.party, scene.need), query.method.fractions)
     except LimitError as error:
-        advice = "Best play is always worked out exactly. Shorten the scene, or leave out --best and use --simulate."
-        raise LimitError(str(error).replace(TOO_LARGE, advice)) from None
+        advice = "Best play is always worked out exactly. Shorten the scene, or "
+        advice += worded(
+            "leave out --best and use --simulate.", in_app="untick Best play and type a number under Trials."
+        )
+        raise LimitError(message_of(error).swapped(TOO_LARGE, advice)) from None
     checkpoints = play.checkpoints
     if query.method.trials:
         checkpoints = query.method.run_one(play.run, (scene.name, who.name, "best"))
