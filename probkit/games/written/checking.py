@@ -11,7 +11,6 @@ from probkit.base.errors import InputError, placed, shown, unknown, warn
 from probkit.base.readers import fold
 from probkit.games.written.records import SETTING, WORD, Axis, Value
 from probkit.notation.formulas import (
-    COMPARES_TOTAL,
     Definition,
     Formula,
     RowColumn,
@@ -60,9 +59,9 @@ class Checker:
         for inputs in self.other_rows:
             other = replace(scope, given={**scope.given, **inputs}, seen=set())
             with contextlib.suppress(InputError):
-                read_formula(found.text, other, warn=doubts.append, **how)
+                doubts += read_formula(found.text, other, warn=lambda _: None, **how).warnings_of_totals
         for doubt in dict.fromkeys(doubts):
-            if COMPARES_TOTAL in doubt and doubt not in found.warnings:
+            if doubt not in found.warnings:
                 self.warn(doubt)
 
     def test(self, text: str | None, scope: Scope, instead: str, after: Sequence[Formula] = ()) -> Formula | None:

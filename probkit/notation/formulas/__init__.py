@@ -29,7 +29,6 @@ Every mistake is an InputError with its line and column; put the study's key in 
 [1, 0]
 """
 
-from probkit.notation.formulas.operators import COMPARES_TOTAL
 from probkit.notation.formulas.running import (
     Compiled,
     Formula,
@@ -46,7 +45,6 @@ from probkit.notation.formulas.values import Definition, RowColumn, Scope
 from probkit.notation.text import name_problem
 
 __all__ = [
-    "COMPARES_TOTAL",
     "Compiled",
     "Definition",
     "Formula",

@@ -20,7 +20,6 @@ from probkit.notation.rewrites import edited, in_place, refusal, written
 from probkit.notation.tree import Bracketed, Dice, Form, Number, is_notation, unbracketed
 
 _NO_SIDE = "this die can have no side. Give it at least one, as in d(max(sides, 1))."
-COMPARES_TOTAL = "this compares the total of"
 _POOL_FUNCTIONS = ("pool", "only", "draw", "explode")  # whose total is seldom what a comparison is after
 
 
@@ -166,7 +165,7 @@ def _check_pools_compared(translator: Translator, form: Form, sides: Sequence[Va
     if pools[0] is left and not translator.tested_pools:
         test = edited(totals | {left.place: left.place.typed}, form.place)
         rewrites[edited({form.place: f"count({test})"})] = "count the dice that match"
-    translator.warn(pools[0].place, f"{COMPARES_TOTAL} {pools[0].place.typed}.", rewrites)
+    translator.warn(pools[0].place, f"this compares the total of {pools[0].place.typed}.", rewrites, "total")
 
 
 def _not(translator: Translator, form: Form, names: Names) -> Value:

@@ -52,6 +52,7 @@ class Formula:
     is_test: bool  # its result is true or false. A name that the scope gives as None counts as a number.
     form: Form = field(repr=False, compare=False)
     warnings: tuple[str, ...] = field(repr=False, compare=False)  # those given when it was read
+    warnings_of_totals: tuple[str, ...] = field(repr=False, compare=False)  # those of them that depend on the inputs
 
     @property
     def in_words(self) -> str:
@@ -136,6 +137,7 @@ def read_formula(
         is_test=value is not None and value.test,
         form=form,
         warnings=warnings,
+        warnings_of_totals=tuple(message for message, topic in translator.warnings.items() if topic == "total"),
     )
 
 

@@ -10,7 +10,7 @@ import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from probkit.base import limits
 from probkit.base.data import DataRow, DataTable
@@ -37,6 +37,7 @@ class OpenCall(NamedTuple):
     names: Names  # the caller's
 
 
+Topic = Literal["total"] | None  # of a warning, where a caller asks for it
 Operation = Callable[["Translator", Form, Names], Value]
 LineOperation = Callable[["Translator", Form, Names, bool], Value | None]  # told whether its result is wanted
 
@@ -81,7 +82,7 @@ class Translator:
         self.history: list[object] = []  # each RuleRead and each draw that can come before the current piece
         self.totals_taken: list[Form] = []  # pools of several dice that were used as a number
         self.rolled_fields: set[Place] = set()  # those used as a number that hold dice in some row, while checking
-        self.warnings: dict[str, None] = {}
+        self.warnings: dict[str, Topic] = {}  # by their messages
         self.counted_words: list[tuple[str, Place]] = []
         self.words: set[str] = set()
         self.spelled = {fold(name): name for name in (*scope.given, *scope.state)}
@@ -126,11 +127,11 @@ class Translator:
     def is_pool(self, value: Value) -> bool:
         return self.builder.steps[value.at].kind in POOLS
 
-    def warn(self, place: Place, why: str, rewrites: Mapping[str, str] | None = None) -> str:
+    def warn(self, place: Place, why: str, rewrites: Mapping[str, str] | None = None, topic: Topic = None) -> str:
         """The first of the ``rewrites`` is the reading that probkit takes. Returns the message."""
         message = with_rewrites(place, why, rewrites, refused=False) if rewrites else place.message(why)
         if self.checking:  # what a formula is written for shows in any row, and one row's odd values say nothing
-            self.warnings[message] = None
+            self.warnings[message] = topic
         return message
 
     def check(self, bad: int, place: Place, what: str | Callable[[int], str], about: int = 0) -> None:
@@ -447,7 +448,7 @@ class Translator:
         self._open_fields.append((text, where))
         warnings = dict(self.warnings)
         value = self.result(_read_text(text).tree, Names({}, {}, self.scope.definitions, True))
-        self.warnings = {own if own in warnings else where + own: None for own in self.warnings}
+        self.warnings = {own if own in warnings else where + own: topic for own, topic in self.warnings.items()}
         self._open_fields.pop()
         self.totals_taken, self.open_calls = around
         return value
