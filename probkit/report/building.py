@@ -16,7 +16,7 @@ from probkit.report.document import Block, Heading, Link, TableBlock, Text, char
 from probkit.report.grids import Grid, cell, figure_text, long_grid, wide_grid
 from probkit.study.games import Declaration
 from probkit.study.model import Study
-from probkit.study.overrides import changed_settings
+from probkit.study.overrides import name_in, setting_text
 from probkit.study.tables import Options, Query, Row
 from probkit.tables.asking import framed
 from probkit.tables.catalog import table_named
@@ -150,11 +150,16 @@ class Report:
         """A note on the rules that differ from the game's own, if any do."""
         words = self.words
         changes = []
-        for typed in changed_settings(self.study, game.name):
-            name, _, value = typed.partition("=")
-            setting = name.removeprefix(f"{game.name}.")
-            in_words = value_in_words(game, setting, value, words)
-            changes.append(typed if game.own else f"{game.label_of(setting, words)} ({name}): {in_words}")
+        in_force = vars(self.study.section(game.name).rules)
+        for key, setting in game.settings.items():
+            if not self.is_changed(game.name, key):
+                continue
+            name = name_in(self.study, game.name, key)
+            value = setting_text(setting, in_force[key])
+            if game.own:
+                changes.append(f"{name}={value}")
+            else:
+                changes.append(f"{game.label_of(key, words)} ({name}): {value_in_words(game, key, value, words)}")
         if changes:
             yield Text(words("note.rules", rules=words("format.semicolon").join(changes)), "note")
 
