@@ -1,5 +1,6 @@
 """What all tests share."""
 
+import gc
 import os
 import signal
 
@@ -7,8 +8,15 @@ import pytest
 
 # Two test processes fill two cores. Any further threads of NumPy would only spin while they wait for each other.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# As in a command. Looking for garbage at Python's usual pace would take a tenth of the time.
+gc.set_threshold(50_000)
 # A shell has its background jobs ignore Ctrl-C. Processes that the tests start and interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_collection_finish():
+    """The modules and the tests live to the end, so nobody need look for garbage among them."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,5 @@
 """The commands that write documents."""
 
-import gc
 from collections.abc import Sequence
 
 from probkit.cli.output import announce
@@ -24,7 +23,6 @@ def report(parser: Parser, arguments: Sequence[str]) -> int:
     help = "write changes.html and changes.pdf instead: what has changed since this study, or under --rule"
     parser.option("against", "OLD", help, nargs="?", const=True)
     o = parser.read(arguments)
-    gc.set_threshold(50_000)  # a report keeps most of what it makes, so looking for garbage often is wasted time
     from probkit.report.balance import write_report
 
     how = {"rules": o.rule, "game": o.game, "lang": o.lang, "paper": o.paper, "rng": o.seed, "appendix": o.appendix}

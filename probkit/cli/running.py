@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import gc
 import io
 import os
 import sys
@@ -14,6 +15,7 @@ from probkit.base.errors import InputError
 
 def guarded(command: Callable[[], int]) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our matrices are small, and threads only slow them
+    gc.set_threshold(50_000)  # a command keeps most of what it makes, so looking for garbage often is wasted time
     out = cast(TextIO, _Outlet(sys.stdout, must_arrive=True))
     err = cast(TextIO, _Outlet(sys.stderr, must_arrive=False))
     with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
