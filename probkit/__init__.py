@@ -14,11 +14,11 @@ _registry.register(_GAMES)
 
 if TYPE_CHECKING:
     from probkit import herz, qin
-    from probkit.balance.comparing import compare, rulings
+    from probkit.balance.comparing import compare
     from probkit.balance.findings import findings
-    from probkit.balance.in_force import rules_in_force
     from probkit.balance.levers import levers
     from probkit.balance.playtests import playtest
+    from probkit.balance.rulings import rules_in_force, rulings
     from probkit.balance.solving import solve
     from probkit.balance.targets import targets
     from probkit.balance.tuning import tune
@@ -47,9 +47,9 @@ else:
     _HOMES = {
         "tables.anydice": "anydice",
         "tables.asking": "dice table",
-        "balance.comparing": "compare rulings",
+        "balance.comparing": "compare",
         "balance.findings": "findings",
-        "balance.in_force": "rules_in_force",
+        "balance.rulings": "rules_in_force rulings",
         "balance.levers": "levers",
         "balance.playtests": "playtest",
         "balance.solving": "solve",

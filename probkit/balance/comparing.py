@@ -1,4 +1,4 @@
-"""What moves when the rules change: between two studies, and under each reading of each ruling."""
+"""The figures that move from one study to another."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,14 +9,14 @@ import pandas as pd
 
 from probkit.balance.detectors import NOISE
 from probkit.balance.differences import notes_on
-from probkit.balance.survey import Survey, Variant, where_of
+from probkit.balance.survey import Survey, where_of
 from probkit.base.errors import InputError, gathered_warnings, warn
 from probkit.base.progress import tracked
 from probkit.base.readers import keyword
 from probkit.engine.results.estimates import Estimate, Figure, difference
 from probkit.engine.running.method import Rng
 from probkit.language import Words, read_language
-from probkit.study.model import Study, games_at_hand
+from probkit.study.model import Study
 from probkit.study.overrides import RuleChanges
 from probkit.study.tables import Kind, Row, Table
 from probkit.tables.asking import tools_method
@@ -185,58 +185,3 @@ def renamed_keys(table: Table, before: Study, after: Study) -> Renames:
         if option.form == "many" and len(old) == len(new) and all(type(value) is int for value in old):
             renames[option.name] = dict(zip(new, old, strict=True))
     return renames
-
-
-@gathered_warnings()
-def rulings(
-    study: StudyLike = None, *, rules: RuleChanges = None, simulate: int | None = None, rng: Rng = None
-) -> pd.DataFrame:
-    """Each other reading of each ruling, ranked by the most that it moves any chance.
-
-    Args:
-        study: A Study or a study file. By default, the built-in study.
-        rules: Changes to make first, as ``{"NAME": VALUE}`` or ``"NAME=VALUE"``.
-        simulate: Trials for what the study itself may simulate, in place of its own number.
-        rng: The seed for those.
-
-    Returns:
-        The columns game, ruling, alternative, measure, shift, before, after and current.
-
-    >>> from probkit import Game, Study, d, rulings
-    >>> game = Game("duel", rulings={"tie": ["hits", "misses"]})
-    >>> @game.table()
-    ... def attack(rules):
-    ...     return d(20) >= (11 if rules.tie == "hits" else 12)
-    >>> rulings(Study(games=[game]))[["ruling", "alternative", "shift"]].round(2)
-      ruling alternative  shift
-    0    tie      misses   0.05
-    """
-    rows = []
-    chosen = study_of(study, rules)
-    survey = Survey(chosen, games_at_hand(chosen), method=tools_method(simulate, rng))
-    for variant, move in largest_shifts(survey):
-        row: Row = {"game": variant.game, "ruling": variant.setting.name, "alternative": str(variant.value)}
-        row |= {"measure": "nothing", "shift": 0.0, "before": math.nan, "after": math.nan, "current": variant.current}
-        if move:
-            row["measure"] = f"{move.table.name}: {move.column} ({where_of(move.table, move.row)})"
-            row |= {"shift": move.size, "before": float(move.before), "after": float(move.after)}
-        rows.append(row)
-    kinds: dict[str, Kind] = dict.fromkeys(("shift", "before", "after"), "chance")
-    kinds |= {"measure": "text", "current": "text"}
-    return frame_of(rows, About("rulings", ("game", "ruling", "alternative"), kinds, chart="rulings"))
-
-
-def largest_shifts(survey: Survey) -> list[tuple[Variant, Shift | None]]:
-    ranked = []
-    variants = [variant for game in survey.games for variant in survey.variants(game.name)]
-    for variant in tracked("Trying rulings", variants):
-        found = [
-            move
-            for table in survey.tables()
-            if table.game == variant.game
-            for case in table.cases(survey.study)
-            for move in moves(table, survey.rows(table, case), survey.rows(table, case, variant), {})
-            if move.kind == "chance" and move.size and move.column not in table.asides
-        ]
-        ranked.append((variant, max(found, key=lambda move: round(move.size, 12), default=None)))
-    return sorted(ranked, key=lambda pair: -pair[1].size if pair[1] else 0)

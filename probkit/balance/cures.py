@@ -5,12 +5,11 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from probkit.balance.detectors import Case, interval
-from probkit.balance.effects import Effects, effects_of, gauges_in, largest_by_table
-from probkit.balance.measuring import lost_targets
-from probkit.balance.objections import objection
 from probkit.balance.searches import EASED, Cure, Findings, Search
 from probkit.balance.sentences import change_in_words, first_few
+from probkit.balance.side_effects import Effects, effects_of, gauges_in, largest_by_table, objection
 from probkit.balance.survey import Change, Survey
+from probkit.balance.target_gauges import lost_targets
 
 _MOST_REASONS = 2  # changes that are told with what speaks against them
 _MOST_SIMULATED = 2  # helpful changes to choose from, where each takes all of a table's trials

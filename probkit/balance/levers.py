@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from probkit.balance.changes import Adjustment, Lever
 from probkit.balance.detectors import NOISE
-from probkit.balance.measuring import Gauge, gauges_of, results_of
+from probkit.balance.lever_search import Adjustment, Lever
 from probkit.balance.survey import where_of
+from probkit.balance.target_gauges import Gauge, gauges_of, results_of
 from probkit.base.errors import InputError, gathered_warnings, listed
 from probkit.base.progress import progress
 from probkit.engine.results.estimates import Estimate, Figure, difference

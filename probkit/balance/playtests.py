@@ -12,9 +12,9 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from probkit.balance import luck
-from probkit.balance.outcomes import Chances, TableOutcomes, is_possible, outcomes_of
+from probkit.balance import playtest_luck as luck
 from probkit.balance.playtest_logs import LOG_SIZE, OUTCOME, RESULT, ROLL, Group, Log, read_log
+from probkit.balance.playtest_outcomes import Chances, TableOutcomes, is_possible, outcomes_of
 from probkit.base import limits
 from probkit.base.errors import (
     InputError,

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from probkit.balance.cures import findings_under
-from probkit.balance.effects import Effects, effects_of, gauges_in
-from probkit.balance.listing import Finding
-from probkit.balance.measuring import Changes
-from probkit.balance.objections import objection
+from probkit.balance.findings import Finding
 from probkit.balance.sentences import change_in_words
+from probkit.balance.side_effects import Effects, effects_of, gauges_in, objection
 from probkit.balance.survey import Change, Survey
-from probkit.balance.target_cures import fewest_changes
+from probkit.balance.target_gauges import Changes
+from probkit.balance.targets import fewest_changes
 from probkit.base import limits
 from probkit.base.errors import gathered_warnings
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from probkit.balance.changes import levers_in
 from probkit.balance.detectors import Case, interval
+from probkit.balance.lever_search import levers_in
 from probkit.balance.survey import Change, Survey
 from probkit.base.data import DEFAULT
 from probkit.engine.results.estimates import Estimate, Figure

@@ -14,10 +14,10 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from probkit.balance.changes import Lever, levers_in
-from probkit.balance.measuring import gauges_of, measure, miss, selections, undecided
+from probkit.balance.lever_search import Lever, levers_in
 from probkit.balance.survey import Survey
-from probkit.balance.target_cures import fewest_changes, how_far, side_effects
+from probkit.balance.target_gauges import gauges_of, measure, miss, selections, undecided
+from probkit.balance.targets import fewest_changes, how_far, side_effects
 from probkit.base import limits
 from probkit.base.errors import InputError, LimitError, gathered_warnings, warn, worded
 from probkit.base.progress import progress

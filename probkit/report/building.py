@@ -6,8 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
-from probkit.balance.findings import as_frame
-from probkit.balance.listing import Listing, listing_of
+from probkit.balance.findings import Listing, as_frame, listing_of
 from probkit.balance.survey import Survey
 from probkit.base.errors import LimitError
 from probkit.charts.cases import WordedRows

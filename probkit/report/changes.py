@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from probkit.balance.comparing import Shift, hides_small_shifts, shifts_between
 from probkit.balance.differences import Difference, differences, on_python_code
-from probkit.balance.effects import gauges_in
-from probkit.balance.listing import Finding, Listing, listing_of, one_for_each_cause
-from probkit.balance.measuring import results_of, undecided
+from probkit.balance.findings import Finding, Listing, listing_of, one_for_each_cause
 from probkit.balance.sentences import first_few, number_in_words
+from probkit.balance.side_effects import gauges_in
 from probkit.balance.survey import Survey
+from probkit.balance.target_gauges import results_of, undecided
 from probkit.balance.targets import targets_frame
 from probkit.base import VERSION, limits
 from probkit.base.errors import InputError, gathered_warnings, located

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from probkit.balance.searching import searches_in
+from probkit.balance.searches import searches_in
 from probkit.balance.sentences import quoted
 from probkit.base.errors import InputError
 from probkit.charts.layouts import default_columns

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from probkit.balance.in_force import rules_in_force
+from probkit.balance.rulings import rules_in_force
 from probkit.base import VERSION
 from probkit.base.errors import InputError
 from probkit.engine.results.estimates import Estimate

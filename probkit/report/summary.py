@@ -6,13 +6,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from probkit.balance.comparing import Shift, largest_shifts
-from probkit.balance.effects import gauges_in
-from probkit.balance.listing import Finding
-from probkit.balance.measuring import Gauge, undecided
+from probkit.balance.comparing import Shift
+from probkit.balance.findings import Finding
 from probkit.balance.prescription import Prescription, prescription_for
+from probkit.balance.rulings import largest_shifts
 from probkit.balance.sentences import number_in_words
+from probkit.balance.side_effects import gauges_in
 from probkit.balance.survey import Variant
+from probkit.balance.target_gauges import Gauge, undecided
 from probkit.balance.targets import targets_frame
 from probkit.language import Words, capital
 from probkit.report import defaults

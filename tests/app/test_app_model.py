@@ -19,8 +19,8 @@ from probkit.app.model.suggestions import option_values, table_moved_by
 from probkit.app.model.values import value_of
 from probkit.app.model.variables import first_values, variables
 from probkit.app.model.wording import lever_label
-from probkit.balance.changes import levers_in
 from probkit.balance.differences import differences
+from probkit.balance.lever_search import levers_in
 from probkit.base.errors import gathered_warnings
 from probkit.base.progress import progress, reported, tracked
 from probkit.base.readers import Takes

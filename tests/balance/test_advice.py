@@ -7,11 +7,10 @@ import shlex
 import pytest
 
 from probkit import ProbkitWarning, Target, compare, findings, load_study, targets, write_report
-from probkit.balance.findings import findings_in
-from probkit.balance.listing import listing_of
-from probkit.balance.objections import objection
+from probkit.balance.findings import findings_in, listing_of
 from probkit.balance.prescription import prescription_for
-from probkit.balance.searching import searches_in
+from probkit.balance.searches import searches_in
+from probkit.balance.side_effects import objection
 from probkit.balance.survey import Change, Survey
 from probkit.study.model import games_in
 from probkit.study.overrides import with_rules

@@ -3,8 +3,7 @@
 import pytest
 
 from probkit import ProbkitWarning, Study, Target, compare, load_study, targets, tune
-from probkit.balance import target_cures
-from probkit.base.limits import Limit
+from probkit.base import limits
 from tests.support.running import EXAMPLE, probkit
 
 
@@ -134,7 +133,7 @@ def test_tune_says_what_lies_beyond_the_values_tried(vary, note):
 
 
 def test_a_search_that_is_cut_short_says_so(monkeypatch):
-    monkeypatch.setattr(target_cures.limits, "CURE_TRIES", Limit(3, "tries"))
+    monkeypatch.setattr(limits, "CURE_TRIES", limits.Limit(3, "tries"))
     assert "with changes still untried" in targets(EXAMPLE).remedy[0]
 
 

@@ -14,13 +14,11 @@ from probkit.app.model.wording import AdviceWords, column_label, lever_label, se
 from probkit.balance.comparing import Shift, shifts_between
 from probkit.balance.detectors import NOISE
 from probkit.balance.differences import Difference, differences
-from probkit.balance.findings import as_frame
+from probkit.balance.findings import Listing, as_frame, listing_of
 from probkit.balance.levers import levers
-from probkit.balance.listing import Listing, listing_of
-from probkit.balance.measuring import gauges_of, results_of, selections
 from probkit.balance.survey import Survey
-from probkit.balance.target_cures import TargetCure, cure_of, fewest_changes, side_effects
-from probkit.balance.targets import targets_frame
+from probkit.balance.target_gauges import gauges_of, results_of, selections
+from probkit.balance.targets import TargetCure, cure_of, fewest_changes, side_effects, targets_frame
 from probkit.balance.tuning import every_combination
 from probkit.base.errors import InputError, message_of, warn
 from probkit.base.readers import several

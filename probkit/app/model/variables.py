@@ -7,7 +7,7 @@ import re
 from probkit.app.model.form import games_by_interest
 from probkit.app.model.reading import CheckedText
 from probkit.app.model.wording import lever_label
-from probkit.balance.changes import Lever, levers_in
+from probkit.balance.lever_search import Lever, levers_in
 from probkit.base.errors import InputError
 from probkit.language import Words
 from probkit.study.addresses import address

@@ -12,7 +12,7 @@ from probkit.app.model.wording import table_title
 from probkit.app.page.live import Live
 from probkit.app.page.session import Session
 from probkit.app.page.widgets import Grid, Plot, Uploader, box, button, choice, entry, notes
-from probkit.balance.outcomes import outcomes_of
+from probkit.balance.playtest_outcomes import outcomes_of
 from probkit.base import limits
 from probkit.base.errors import InputError
 

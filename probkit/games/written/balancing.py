@@ -8,8 +8,8 @@ import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from probkit.balance.changes import levers_in, smallest_changes
 from probkit.balance.detectors import Case, gap, interval
+from probkit.balance.lever_search import levers_in, smallest_changes
 from probkit.balance.searches import Cure, Search, nearby_cures
 from probkit.balance.sentences import Telling, number_in_words, told
 from probkit.balance.survey import Change, Survey

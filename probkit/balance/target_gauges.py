@@ -7,9 +7,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
-from probkit.balance.changes import Lever, Shortfall, levers_in
 from probkit.balance.detectors import NOISE
-from probkit.balance.searching import finding_rows
+from probkit.balance.lever_search import Lever, Shortfall, levers_in
+from probkit.balance.searches import finding_rows
 from probkit.balance.survey import GLANCE, Change, Survey, where_of
 from probkit.base.data import DEFAULT
 from probkit.base.errors import InputError, gathered_warnings, worded

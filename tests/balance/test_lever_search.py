@@ -5,7 +5,7 @@ import random
 import pytest
 
 from probkit import Game, Study, d, load_study
-from probkit.balance.changes import levers_in, smallest_changes
+from probkit.balance.lever_search import levers_in, smallest_changes
 from probkit.study.overrides import changed_records, changed_settings, with_rules
 
 
