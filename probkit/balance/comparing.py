@@ -139,32 +139,42 @@ def compare(
 
 def shifts_between(before: Survey, after: Survey, game: str | None = None) -> list[Shift]:
     """Every figure that moves, in one game or in all, largest change first."""
-    old, new = ({table.name: table for table in survey.tables()} for survey in (before, after))
     found: list[Shift] = []
-    for name, table in tracked("Comparing", (old | new).items()):
-        if game not in (None, table.game):
-            continue
-        if name not in old or name not in new or old[name].keys != table.keys:
+    for name, pair in tracked("Comparing", _tables_that_may_differ(before, after, game).items()):
+        if pair:
+            old, new = pair
+            both = replace(new, columns=_comparable(old, new))
+            renames = renamed_keys(new, before.study, after.study)
+            found += moves(both, before.rows(old), after.rows(new), renames)
+        else:
             warn(f"`{name}` is left out: only one study has it, or its inputs differ.")
-        elif old[name] is not table or before.study.section(table.game) != after.study.section(table.game):
-            both = replace(table, columns=_comparable(old[name], table))
-            renames = renamed_keys(table, before.study, after.study)
-            found += moves(both, before.rows(old[name]), after.rows(table), renames)
     return sorted(found, key=lambda move: -move.size)
 
 
 def hides_small_shifts(before: Survey, after: Survey, game: str | None = None) -> bool:
     """Whether a table that was compared is simulated, so that a shift within its noise is not listed."""
-    earlier = {table.name: table.keys for table in before.tables()}
-    for table in after.tables():
-        is_compared = game in (None, table.game) and earlier.get(table.name) == table.keys
-        if not is_compared or not table.may_simulate:
+    pairs = _tables_that_may_differ(before, after, game).values()
+    return any(pair and pair.new.may_simulate and after.is_simulated(pair.new) for pair in pairs)
+
+
+class _Pair(NamedTuple):
+    old: Table
+    new: Table
+
+
+def _tables_that_may_differ(before: Survey, after: Survey, game: str | None) -> dict[str, _Pair | None]:
+    """By name. None where the two sides cannot be compared."""
+    old = {table.name: table for table in before.tables()}
+    new = {table.name: table for table in after.tables()}
+    pairs: dict[str, _Pair | None] = {}
+    for name, table in (old | new).items():
+        if game not in (None, table.game):
             continue
-        if table in before.tables() and before.study.section(table.game) == after.study.section(table.game):
-            continue
-        if after.is_simulated(table):
-            return True
-    return False
+        if name not in old or name not in new or old[name].keys != table.keys:
+            pairs[name] = None
+        elif old[name] is not table or before.study.section(table.game) != after.study.section(table.game):
+            pairs[name] = _Pair(old[name], table)
+    return pairs
 
 
 def _comparable(old: Table, new: Table) -> dict[str, Kind]:

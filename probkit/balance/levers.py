@@ -9,7 +9,7 @@ import pandas as pd
 
 from probkit.balance.detectors import NOISE
 from probkit.balance.lever_search import Adjustment, Lever
-from probkit.balance.survey import where_of
+from probkit.balance.survey import Survey, where_of
 from probkit.balance.target_gauges import Gauge, gauges_of, results_of
 from probkit.base.errors import InputError, gathered_warnings, listed
 from probkit.base.progress import progress
@@ -18,7 +18,7 @@ from probkit.engine.running.method import Method, Rng
 from probkit.engine.running.workers import Workers, read_workers
 from probkit.language import Words, read_language
 from probkit.study.data import typed_field
-from probkit.study.model import Study, Target, games_at_hand
+from probkit.study.model import Target, games_at_hand
 from probkit.study.overrides import RuleChanges
 from probkit.study.tables import Kind, Row, Table
 from probkit.tables.asking import tools_method
@@ -99,16 +99,17 @@ def levers(
     chosen = study_of(study, rules)
     words = Words(read_language(lang))
     method = replace(tools_method(simulate, rng), workers=read_workers(workers))
+    survey = Survey(chosen, (), method=method)
     wanted = {**(where or {}), **options}
     if table is not None:
-        gauges = [_gauge_of(chosen, method, table_meant(table, chosen), column, wanted)]
+        gauges = [_gauge_of(survey, table_meant(table, chosen), column, wanted)]
     elif column is not None or wanted:
         raise InputError(f"say which table is meant by {listed([*wanted] or ['column'])}, with table= (or --table).")
     elif not chosen.targets:
         tables = listed(one.name for game in games_at_hand(chosen) for one in game.tables)
         raise InputError(f"the study has no targets. Add one, or give --table and --column. The tables are: {tables}.")
     else:
-        gauges = gauges_of(chosen, method)
+        gauges = gauges_of(survey)
     results_of(gauges)
     rows = []
     notes = []
@@ -121,13 +122,13 @@ def levers(
     return frame_of(rows, replace(about, notes=list(filter(None, notes))))
 
 
-def _gauge_of(study: Study, method: Method, table: Table, column: str | None, where: Mapping[str, object]) -> Gauge:
+def _gauge_of(survey: Survey, table: Table, column: str | None, where: Mapping[str, object]) -> Gauge:
     figures = [name for name, kind in table.columns.items() if kind != "text"]
     if column is None and len(figures) > 1:
         raise InputError(f"say which figure is meant, with column= (or --column). The table has: {listed(figures)}.")
     column = column or figures[0]
     target = Target(f"{table.name}: {column}", table=table.name, column=column, between=(0, 1), where=where)
-    return Gauge(study, method, target, select(target, study))
+    return Gauge(survey, target, select(target, survey.study))
 
 
 def _effects(gauge: Gauge, every_row: bool, all_trials: bool) -> dict[Lever, _Effect]:

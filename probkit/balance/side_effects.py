@@ -42,7 +42,7 @@ def gauges_in(survey: Survey) -> list[Gauge]:
 
 def _measurable(survey: Survey) -> Iterator[Gauge]:
     left_out = {game.name for game in survey.study.known_games if game not in survey.games}
-    for gauge in gauges_of(survey.study, survey.method) if survey.study.targets else ():
+    for gauge in gauges_of(survey) if survey.study.targets else ():
         try:
             if gauge.selection.table.game not in left_out and gauge.standing:
                 yield gauge

@@ -72,7 +72,8 @@ class Survey:
     method: Method = field(default_factory=Method)  # for what the study may simulate
     skipped: list[str] = field(default_factory=list)
     _changes: tuple[Change, ...] = ()  # those that are being tried out
-    _found: dict[object, list[Row]] = field(default_factory=dict)
+    _found: dict[Hashable, list[Row] | InputError] = field(default_factory=dict)
+    _left_out: set[Hashable] = field(default_factory=set)  # empty or too large as the study stands, and so it stays
     _trials: dict[object, "Survey"] = field(default_factory=dict)
     _results: dict[object, Any] = field(default_factory=dict)  # under these very rules
 
@@ -106,7 +107,7 @@ class Survey:
             with gathered_warnings(pass_on=False):  # the designer has not asked for these rules
                 study = with_rules(self.study, [change.text_in(self.study) for change in changes])
             tried = (*self._changes, *changes)
-            self._trials[changes] = replace(self, study=study, _changes=tried, _trials={}, _results={})
+            self._trials[changes] = self._beside(study=study, _changes=tried)
         return self._trials[changes]
 
     def failures(self, changes: Sequence[Change]) -> type[Exception]:
@@ -122,24 +123,52 @@ class Survey:
         key = (game, *records.items())
         if key not in self._trials:
             study = self.study.replace(**{game: self.study.section(game).replace(**records)})
-            self._trials[key] = replace(self, study=study, _found={}, _trials={}, _results={})
+            self._trials[key] = self._beside(study=study, _found={}, _left_out=set())
         return self._trials[key]
 
     def with_targets(self, targets: Sequence[Target]) -> "Survey":
-        return replace(self, study=self.study.replace(targets=targets), _trials={}, _results={})
+        return self._beside(study=self.study.replace(targets=targets))
+
+    def with_games(self, games: tuple[Declaration, ...]) -> "Survey":
+        return self.remembered(tuple(game.name for game in games), lambda: self._beside(games=games))
+
+    def with_method(self, method: Method) -> "Survey":
+        return self if method == self.method else self.remembered(method, lambda: self._beside(method=method))
+
+    def with_words(self, words: Words) -> "Survey":
+        return self if words == self.words else self.remembered(words, lambda: self._beside(words=words))
 
     def at_a_glance(self, table: Table) -> "Survey":
         """The survey with few trials of a designer's table. It only picks what to look at closely."""
         if 0 < table.method_for(self.method).trials <= GLANCE:
             return self
-        few = replace(self.method, trials=GLANCE)
-        return self.remembered("glance", lambda: replace(self, method=few, _found={}, _trials={}, _results={}))
+        return self.with_method(replace(self.method, trials=GLANCE))
+
+    def worked_out(self, table: Table, options: Options) -> list[Row]:
+        """The rows of some options. Unlike ``rows``, it leaves nothing out for being too large, but raises.
+
+        Only a table that no change touches gives its warnings, and only the first time.
+        """
+        ignored = table.ignores(self.study, options) if self._changes else ()
+        felt = [one for one in self._changes if one.touches(table, self.study) and one.setting not in ignored]
+        key = (self._question(table, options), *felt)
+        if key not in self._found:
+            try:
+                with gathered_warnings(pass_on=not felt):
+                    self._found[key] = table.compute(self._query(table), options)
+            except InputError as error:
+                self._found[key] = _without_traceback(error)
+                raise
+        found = self._found[key]
+        if isinstance(found, InputError):
+            raise _without_traceback(found)
+        return found
 
     def rows_if_any(self, table: Table, options: Options) -> list[Row]:
         """For a question that the designer has not asked: it raises nothing, and warns of nothing."""
         try:
             with gathered_warnings(pass_on=False):
-                return self._worked_out(table, options)
+                return self._unless_left_out(table, options)
         except InputError:
             return []
 
@@ -158,7 +187,7 @@ class Survey:
 
     def is_left_out(self, table: Table) -> bool:
         """Whether the study has nothing for it, or all that has proved too large."""
-        return all(self._found.get((table.name, repr(case))) == [] for case in table.cases(self.study))
+        return all(self._question(table, case) in self._left_out for case in table.cases(self.study))
 
     def skip(self, name: str, error: LimitError) -> None:
         if name not in self.skipped:
@@ -170,29 +199,39 @@ class Survey:
             return []
         source = self if variant is None else self.under(variant.change)
         try:
-            return source._worked_out(table, options)
+            return source._unless_left_out(table, options)
         except LimitError as error:
             if self._changes or (not options and not table.own):
                 raise
             self.skip(", ".join(value for value in options.values() if isinstance(value, str)) or table.name, error)
             if variant is None:
-                self._found[table.name, repr(options)] = []
+                self._left_out.add(self._question(table, options))
             return []
 
-    def _worked_out(self, table: Table, options: Options) -> list[Row]:
-        unchanged = table.name, repr(options)
-        if self._found.get(unchanged) == []:  # left out, and so it stays
+    def _unless_left_out(self, table: Table, options: Options) -> list[Row]:
+        question = self._question(table, options)
+        if question in self._left_out:
             return []
-        ignored = table.ignores(self.study, options) if self._changes else ()
-        felt = [one for one in self._changes if one.touches(table, self.study) and one.setting not in ignored]
-        key = (*unchanged, *felt)
-        if key not in self._found:
-            with gathered_warnings(pass_on=key == unchanged):
-                self._found[key] = table.compute(self._query(table), options)
-        return self._found[key]
+        rows = self.worked_out(table, options)
+        if not rows and not self._changes:
+            self._left_out.add(question)
+        return rows
+
+    def _beside(self, **different: Any) -> "Survey":
+        """Another survey, which shares the tables that have been worked out."""
+        return replace(self, _trials={}, _results={}, **different)
+
+    def _question(self, table: Table, options: Options) -> Hashable:
+        """All that decides some rows, but for the changes."""
+        return table.name, repr(options), table.method_in_tools(self.method), self.words
 
     def _query(self, table: Table) -> Query:
         return Query(self.study, table.method_in_tools(self.method), self.words)
+
+
+def _without_traceback(error: InputError) -> InputError:
+    """A copy to keep. The traceback would keep all the arrays of the work that failed."""
+    return type(error)(*error.problems)
 
 
 def where_of(table: Table, row: Row) -> str:

@@ -4,7 +4,7 @@ import functools
 import math
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from probkit.balance.detectors import NOISE
@@ -16,9 +16,10 @@ from probkit.base.errors import InputError, gathered_warnings, worded
 from probkit.base.records import place_of
 from probkit.engine.results.estimates import Estimate, Figure
 from probkit.engine.running.method import Method
+from probkit.language import Words
 from probkit.study.data import data_in
 from probkit.study.model import Study, Target
-from probkit.study.tables import Query, Row, Table
+from probkit.study.tables import Row, Table
 from probkit.tables.catalog import FINDINGS, table_named
 from probkit.tables.selection import Selection, select
 
@@ -74,13 +75,8 @@ def undecided(result: Row) -> bool:
     )
 
 
-def measure(study: Study, selected: Sequence[tuple[Target, Selection]], method: Method) -> list[Row]:
-    """Each target's result: its name, value, low, high, met, table, where and column."""
-    return results_of([Gauge(study, method, target, selection) for target, selection in selected])
-
-
-def gauges_of(study: Study, method: Method) -> list["Gauge"]:
-    return [Gauge(study, method, target, selection) for target, selection in selections(study)]
+def gauges_of(survey: Survey) -> list["Gauge"]:
+    return [Gauge(survey, target, selection) for target, selection in selections(survey.study)]
 
 
 def results_of(gauges: Sequence["Gauge"]) -> list[Row]:
@@ -94,20 +90,24 @@ def lost_targets(gauges: Sequence["Gauge"], changes: Changes) -> list[str]:
 
 @dataclass(frozen=True, eq=False)
 class Gauge:
-    """One target. Its table is worked out once for each set of changes that can touch it, always with the same luck."""
+    """One target. Its rows come from the survey, so every set of changes meets the same luck."""
 
-    study: Study
-    method: Method
+    survey: Survey
     target: Target
     selection: Selection
-    _found: dict[tuple[Changes, Method], list[Row] | None] = field(default_factory=dict)
+
+    @property
+    def study(self) -> Study:
+        return self.survey.study
+
+    @property
+    def method(self) -> Method:
+        return self.survey.method
 
     @functools.cached_property
     def standing(self) -> Row:
         """Its result as the study stands. Only here do errors and warnings reach the user."""
-        rows = self._worked_out((), self.method)
-        self._found[(), self.method] = rows
-        return self._result_of(rows)
+        return self._result_of(self._selected((), self.method))
 
     @property
     def is_missed(self) -> bool:
@@ -124,10 +124,9 @@ class Gauge:
         table = self.selection.table
         if not table.reader or self.selection.options.get("best") is True:  # best play reads more than the habit
             return self._levers_of_its_tables
-        study = self._survey.under(*made).study
-        with gathered_warnings(pass_on=False):
-            reads = table.reads_of(Query(study, table.method_in_tools(self.method)), self.selection.options) or set()
-        data = data_in(study.section(table.game))
+        trial = self.survey.under(*made)
+        reads = trial.reads_of(table, self.selection.options) or set()
+        data = data_in(trial.study.section(table.game))
         fields = [read for read in reads if len(read) == 3]
         inherited = Counter((name, DEFAULT, field) for name, row, field in fields if field not in data[name][row])
         reads |= {read for read, count in inherited.items() if count > 1}  # for one row, its own lever does the same
@@ -151,14 +150,11 @@ class Gauge:
 
     def rows(self, changes: Changes, method: Method | None = None) -> list[Row] | None:
         """None where the game does not work with the changes, or no longer has the target's rows."""
-        key = tuple(filter(self._reads, changes)), method or self.method
-        if key not in self._found:
-            try:
-                with gathered_warnings(pass_on=False):
-                    self._found[key] = self._worked_out(*key)
-            except self._survey.failures(changes):
-                self._found[key] = None
-        return self._found[key]
+        try:
+            with gathered_warnings(pass_on=False):
+                return self._selected(tuple(filter(self._reads, changes)), method or self.method)
+        except self.survey.failures(changes):
+            return None
 
     def result(self, changes: Changes, method: Method | None = None) -> Row | None:
         rows = self.rows(changes, method)
@@ -212,18 +208,16 @@ class Gauge:
     def _reads(self, change: Change) -> bool:
         return any(change.touches(table, self.study) for table in self._tables)
 
-    def _worked_out(self, changes: Changes, method: Method) -> list[Row]:
+    def _selected(self, changes: Changes, method: Method) -> list[Row]:
         selection = self.selection
+        survey = self.survey.with_method(method)
         if selection.table is FINDINGS:
-            survey = Survey(self.study, selection.games_of(self.study), method=method).under(*changes)
-            found = finding_rows(survey, selection.places(self.study))
+            trial = survey.with_games(selection.games_of(self.study)).under(*changes)
+            found = finding_rows(trial, selection.places(self.study))
             return selection.matching(found) or [{**selection.filters, "cases": 0, "size": 0.0}]
-        return selection.rows(Query(self._survey.under(*changes).study, selection.table.method_in_tools(method)))
-
-    @functools.cached_property
-    def _survey(self) -> Survey:
-        """It makes the changes. It is not asked for rows, since a target needs only a few of its table's."""
-        return Survey(self.study, ())
+        if selection.picks_by_name:
+            survey = survey.with_words(Words())
+        return selection.among(survey.under(*changes).worked_out(selection.table, selection.options))
 
     def worst_of(self, rows: Sequence[Row]) -> Row:
         return max(rows, key=lambda row: _badness(row[self.selection.column], *self.target.between))

@@ -77,7 +77,7 @@ def targets(
     """
     chosen = study_of(study, rules)
     survey = Survey(chosen, games_in(chosen), Words(read_language(lang)), tools_method(simulate, rng))
-    gauges = gauges_of(chosen, survey.method)
+    gauges = gauges_of(survey)
     rows = [result | {"cure": "", "remedy": ""} for result in results_of(gauges)]
     for gauge, row in zip(gauges, rows, strict=True):
         if cures and not row["met"]:
@@ -133,7 +133,7 @@ def fewest_changes(survey: Survey, limit: limits.Limit = limits.TUNE_TRIES) -> T
 
     Every lever is tried alone. Sets of several grow from the most promising smaller sets, so one may be overlooked.
     """
-    gauges = gauges_of(survey.study, survey.method)
+    gauges = gauges_of(survey)
     results_of(gauges)
     missed = [gauge for gauge in gauges if gauge.is_missed]
     if not missed:

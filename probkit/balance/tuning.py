@@ -16,7 +16,7 @@ import pandas as pd
 
 from probkit.balance.lever_search import Lever, levers_in
 from probkit.balance.survey import Survey
-from probkit.balance.target_gauges import gauges_of, measure, miss, selections, undecided
+from probkit.balance.target_gauges import Gauge, gauges_of, miss, results_of, selections, undecided
 from probkit.balance.targets import fewest_changes, how_far, side_effects
 from probkit.base import limits
 from probkit.base.errors import InputError, LimitError, gathered_warnings, warn, worded
@@ -178,9 +178,10 @@ def _beyond(base: Study, method: Method, axes: Sequence[Axis], nearest: Trial, w
         with gathered_warnings(pass_on=False), contextlib.suppress(InputError):  # the others may need this one
             study = with_changes(base, others)
             levers = [lever for lever in levers_in(study, axis.place.game) if _lies_in(lever, axis.place, study)]
-            for gauge in gauges_of(study, method):
+            survey = Survey(study, games_in(study), words, method)
+            for gauge in gauges_of(survey):
                 if gauge.target.name in told and gauge.is_missed:
-                    remark = how_far(Survey(study, games_in(study), words, method), gauge, levers)
+                    remark = how_far(survey, gauge, levers)
                     told[gauge.target.name] += [remark] if remark else []
     for name, remarks in told.items():
         yield words("lever.of_target", target=name, remark=" ".join(remarks) or words("lever.none_helps"))
@@ -196,7 +197,7 @@ def _batch_size(study: Study, method: Method, count: int, workers: int) -> int:
     seconds = []
     for _ in range(2):  # the first also pays for imports
         started = time.perf_counter()
-        measure(study, selections(study), method)
+        results_of(gauges_of(Survey(study, (), method=method)))
         seconds.append(time.perf_counter() - started)
         if seconds[0] > _SLOW_SECONDS:
             break
@@ -215,7 +216,8 @@ def _try_all(
         try:
             with gathered_warnings(pass_on=False) as warnings:  # they matter only if this one is shown
                 study = with_changes(base, zip(places, values, strict=True))
-                measured = measure(study, selected, method)
+                survey = Survey(study, (), method=method)
+                measured = results_of([Gauge(survey, target, selection) for target, selection in selected])
         except LimitError:
             raise
         except InputError as error:

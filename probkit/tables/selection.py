@@ -8,7 +8,7 @@ from probkit.base.readers import fold, keyword, several, tidy, whole
 from probkit.language import catalog
 from probkit.study.games import Declaration
 from probkit.study.model import Study, Target, games_in
-from probkit.study.tables import Kind, Query, Row, Table
+from probkit.study.tables import Kind, Row, Table
 from probkit.tables.catalog import FINDINGS, table_named, tables_of
 
 
@@ -22,8 +22,13 @@ class Selection(NamedTuple):
     def kind(self) -> Kind:
         return self.table.columns[self.column]
 
-    def rows(self, query: Query) -> list[Row]:
-        rows = self.table.compute(query, self.options)
+    @property
+    def picks_by_name(self) -> bool:
+        """Whether it filters a column of names. A target gives those in English, and a table translates them."""
+        return not self.filters.keys().isdisjoint(self.table.named_by.values())
+
+    def among(self, rows: list[Row]) -> list[Row]:
+        """Of the rows that its options give, those that pass the filters. Each value sought must be there."""
         for name in (*self.filters, self.column):
             if name not in rows[0]:
                 raise InputError(f"with these options the table has no {name}. It has: {listed(rows[0])}.")

@@ -81,7 +81,7 @@ def targets(games: Games, source: Source, lang: str) -> Generator[list[Verdict],
     words = Words(lang)
     verdicts = []
     gauges = {}
-    for position, gauge in enumerate(gauges_of(study, survey.method) if study.targets else ()):
+    for position, gauge in enumerate(gauges_of(survey) if study.targets else ()):
         try:
             frame = targets_frame(results_of([gauge]), study)
         except InputError as error:
