@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from probkit.balance.detectors import NOISE
+from probkit.balance.detectors import NOISE, ends_of
 from probkit.balance.differences import notes_on
 from probkit.balance.survey import Survey, where_of
 from probkit.base.errors import InputError, gathered_warnings, warn
 from probkit.base.progress import tracked
 from probkit.base.readers import keyword
-from probkit.engine.results.estimates import Estimate, Figure, difference
+from probkit.engine.results.estimates import Figure, difference
 from probkit.engine.running.method import Rng
 from probkit.language import Words, read_language
 from probkit.study.model import Study
@@ -61,6 +61,8 @@ def moves(table: Table, before: Sequence[Row], after: Sequence[Row], renames: Re
     for key in dict.fromkeys([*olds, *news]):
         old = olds.get(key, {})
         new = news.get(key, {})
+        if old == new:
+            continue
         # Where the last key lists outcomes, such as margins or endings, one that is not listed has no chance.
         absent = 0.0 if columns == ["chance"] and all(key[:-1] in group for group in groups) else math.nan
         row = (old or new) | {k: f"{old[k]}→{new[k]}" for k in renames if old and new and old[k] != new[k]}
@@ -75,8 +77,9 @@ def _differ(first: Figure, second: Figure) -> bool:
     """Simulated figures differ only where their intervals lie apart."""
     if math.isnan(first) or math.isnan(second):
         return math.isnan(first) != math.isnan(second)
-    one, two = (end if isinstance(end, Estimate) else Estimate(*[float(end)] * 3) for end in (first, second))
-    return max(one.low - two.high, two.low - one.high) > NOISE
+    first_low, first_high = ends_of(first)
+    second_low, second_high = ends_of(second)
+    return max(first_low - second_high, second_low - first_high) > NOISE
 
 
 @gathered_warnings()

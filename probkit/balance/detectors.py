@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from probkit.engine.results.estimates import Estimate
+from probkit.engine.results.estimates import Estimate, Figure
 from probkit.study.probes import are_neighbours
 from probkit.study.tables import Probe, Row
 
@@ -77,9 +77,16 @@ def interval(row: Row, column: str) -> tuple[float, float] | None:
     return None if low is None or high is None else (low, high)
 
 
+def ends_of(figure: Figure) -> tuple[float, float]:
+    """Those of its interval. An exact figure is both."""
+    return (figure.low, figure.high) if isinstance(figure, Estimate) else (float(figure), float(figure))
+
+
 def gap(before: Row, after: Row, column: str) -> float:
     """The change in a figure. In a simulated table, only one that cannot be luck."""
     change = float(after[column]) - float(before[column])
+    if not interval(before, column) and not interval(after, column):
+        return change if abs(change) > NOISE else 0.0
     margin = math.hypot(_reach(before, column, upwards=change > 0), _reach(after, column, upwards=change < 0))
     return change if abs(change) > max(NOISE, BEYOND_LUCK * margin) else 0.0
 
@@ -109,7 +116,7 @@ def _steps(probe: Probe, lines: list[list[Row]]) -> Iterator[Case]:
         changes = [step.change for line in own for step in line]
         trend = sum(math.copysign(1, one) for one in changes) + sum(changes) / 1e6  # the way that most steps go
         sign = probe.sign or (1 if trend >= 0 else -1)
-        with_trend = [[step._replace(change=sign * step.change) for step in line] for line in own]
+        with_trend = [[_Step(sign * step.change, step.pair) for step in line] for line in own]
         yield from _inversions(probe, column, with_trend)
         if column in probe.means or probe.looks_for == "switch":
             continue

@@ -10,13 +10,14 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any, NamedTuple, TypeVar
 
+from probkit.balance.detectors import ends_of
 from probkit.balance.survey import Change
 from probkit.base.data import DEFAULT, DataTable
 from probkit.base.errors import InputError, gathered_warnings
 from probkit.base.progress import progress
 from probkit.base.readers import Reader, fold, takes
 from probkit.base.records import Record, entries_of
-from probkit.engine.results.estimates import Estimate, Figure
+from probkit.engine.results.estimates import Figure
 from probkit.study.addresses import name_part
 from probkit.study.data import data_in
 from probkit.study.model import Study
@@ -357,9 +358,9 @@ class _Walk:
 
 def surely_below(first: Figure, second: Figure) -> bool:
     """Whether the first shortfall is lower by more than noise. Simulated figures must have intervals that lie apart."""
-    high = first.high if isinstance(first, Estimate) else first
-    low = second.low if isinstance(second, Estimate) else second
-    return bool(high < low * (1 - _NEGLIGIBLE))
+    _, high = ends_of(first)
+    low, _ = ends_of(second)
+    return high < low * (1 - _NEGLIGIBLE)
 
 
 def in_turn(lists: Iterable[Sequence[T]]) -> list[T]:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from probkit.balance.detectors import NOISE
+from probkit.balance.detectors import NOISE, ends_of
 from probkit.balance.lever_search import Lever, Shortfall, levers_in
 from probkit.balance.searches import finding_rows
 from probkit.balance.survey import GLANCE, Change, Survey, where_of
@@ -53,7 +53,7 @@ def miss(value: Figure, low: float, high: float) -> float:
 
     For a simulated value, it is the worse end of its interval that counts.
     """
-    least, most = (value.low, value.high) if isinstance(value, Estimate) else (value, value)
+    least, most = ends_of(value)
     return math.inf if math.isnan(float(value)) else float(max(low - least, most - high))
 
 

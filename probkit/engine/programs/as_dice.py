@@ -13,7 +13,7 @@ from probkit.engine.dice import nodes, pmf
 from probkit.engine.dice.cost import cost_of, finite_pmf
 from probkit.engine.dice.depth import POOL_DEPTH
 from probkit.engine.dice.nodes import Explode, Node, Planned, Pmf
-from probkit.engine.programs.budget import Budget, whole_numbers
+from probkit.engine.programs.budget import FormulaBudget, whole_numbers
 from probkit.engine.programs.sample import sample
 from probkit.engine.programs.simplify import simplified
 from probkit.engine.programs.solve import solve
@@ -111,7 +111,7 @@ class _Runnable:
         for (known_digits, known_whole), (odds, cutoff) in self._solved.items():
             if known_whole == whole and (known_digits == digits or not cutoff):
                 return odds, cutoff
-        budget = Budget(digits, whole, share)
+        budget = FormulaBudget(digits, whole, share)
         _, [values], chances = solve(self.program, {}, 1, budget)
         self._work.append(budget.work)
         limits.VALUE.check(np.abs(values).max(), "Use smaller numbers.")

@@ -1,5 +1,6 @@
 """What an exact formula may cost, and the ways in which its tables grow and shrink."""
 
+import functools
 import math
 from fractions import Fraction
 
@@ -9,6 +10,7 @@ from probkit.base import limits
 from probkit.base.errors import LimitError
 from probkit.engine.arrays import Array, add_up
 from probkit.engine.dice.cost import choose_depth
+from probkit.engine.dice.cost_model import Cost
 from probkit.engine.dice.exact import pmf_of
 from probkit.engine.dice.nodes import Node, Pmf, formulas_in
 
@@ -18,10 +20,11 @@ _PLAN = 300_000  # and so does making a plan
 _FRACTION_MEMORY = 10  # times the memory of a case with floats
 _MERGED = 3  # a case that is held and merged costs as much as this many in a scan
 _NARROW = 6  # a case with more numbers than this counts as several
+_KEPT_VALUES = 2000  # the odds of dice with more results are not kept for other calculations
 _STEPS_PER_CASE = limits.WORK.most // limits.FORMULA_WORK.most
 
 
-class Budget:
+class FormulaBudget:
     """How one calculation is made, what it has spent, and what it has cut off."""
 
     def __init__(self, digits: int, whole: bool, share: float = 1.0) -> None:
@@ -39,7 +42,7 @@ class Budget:
         )
 
     @classmethod
-    def sparing(cls, plans: int, digits: int, whole: bool) -> "Budget":
+    def sparing(cls, plans: int, digits: int, whole: bool) -> "FormulaBudget":
         """For rows that share a plan: it may spend what that spares, beyond which each is better off with its own."""
         budget = cls(digits, whole, min(plans * _PLAN / limits.FORMULA_WORK.most, 1))
         budget._plans_spared = plans
@@ -77,10 +80,12 @@ class Budget:
             formulas = formulas_in(node)
             if self._share < 1 and not all(formula.glance for formula in formulas):
                 raise LimitError("a formula inside this one is too large for a first look.")
-            digits, cost = choose_depth(node, self.digits, self.whole)
+            depth_for = choose_depth if formulas else _kept_depth
+            digits, cost = depth_for(node, self.digits, self.whole)
             self._spend(sum(formula.work for formula in formulas))
             self._spend((cost.steps / _STEPS_PER_CASE + cost.sorts) * self._scale + _CALL)
-            self._odds[node] = pmf_of(node, digits, self.whole), cost.cut.chance if cost.cut else 0.0
+            work_out = pmf_of if formulas or cost.size > _KEPT_VALUES else _kept_pmf
+            self._odds[node] = work_out(node, digits, self.whole), cost.cut.chance if cost.cut else 0.0
         return self._odds[node]
 
     @property
@@ -93,6 +98,18 @@ class Budget:
     def _spend(self, work: float) -> None:
         self._spent += work
         limits.FORMULA_WORK.check(self._spent / self._share, self._advice)
+
+
+# The rows of a table roll the same dice again and again. A budget pays for them each time, so no limit rests on what
+# was asked before.
+@functools.lru_cache(maxsize=1024)
+def _kept_depth(node: Node, digits: int, whole: bool) -> tuple[int, Cost]:
+    return choose_depth(node, digits, whole)
+
+
+@functools.lru_cache(maxsize=1024)
+def _kept_pmf(node: Node, digits: int, whole: bool) -> Pmf:
+    return pmf_of(node, digits, whole)
 
 
 def shares(weights: Array, totals: Array) -> Array:

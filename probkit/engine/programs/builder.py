@@ -20,6 +20,7 @@ from probkit.engine.programs.steps import (
     refuse_failed,
 )
 
+_MAY_BE_SPARED = CALCULATIONS | {"either", "pool", "total", "count"}
 _MOST_POSSIBLE = 10_000  # combinations of what a step reads
 
 
@@ -34,7 +35,7 @@ class Builder:
             args = tuple(part for arg in args for part in self._parts_of(arg))
             limits.FORMULA_PARTS.check(len(args), "Join fewer pools.")
         step = Step(kind, args, detail)
-        shortcut = self._shortcut(step)
+        shortcut = self._shortcut(step) if kind in _MAY_BE_SPARED else None
         if shortcut is not None:
             return shortcut
         if kind == "check" and self.known(args[0]):
@@ -186,7 +187,9 @@ class Builder:
         """Some steps as a program of their own. ``inputs`` become its inputs 0, 1 and so on."""
         moved = {old: new for new, old in enumerate([*inputs, *inside])}
         steps = [Step("input", (), position) for position in range(len(inputs))]
-        steps += [self.steps[old]._replace(args=tuple(moved[arg] for arg in self.steps[old].args)) for old in inside]
+        for old in inside:
+            kind, args, detail = self.steps[old]
+            steps.append(Step(kind, tuple(map(moved.__getitem__, args)), detail))
         return Program(tuple(steps), tuple(moved[output] for output in outputs))
 
     def _shortcut(self, step: Step) -> int | None:

@@ -14,7 +14,7 @@ from probkit.base.errors import InputError
 from probkit.engine.arrays import Array, group
 from probkit.engine.dice.changes import changed, matches
 from probkit.engine.dice.nodes import Explode, Pmf
-from probkit.engine.programs.budget import Budget, runs
+from probkit.engine.programs.budget import FormulaBudget, runs
 from probkit.engine.programs.steps import BY_NUMBER, NOT_IN_DECK, Card, Die, Step, calculate, parameters
 
 _COLUMNS_PER_WAY = 12  # about as many arrays are in use while a face is dealt, and two more for each kind of dice
@@ -68,7 +68,7 @@ class Sizes(NamedTuple):
         return cls([(count,)], [1])
 
 
-def like_dice_of(source: int, die: Die, budget: Budget) -> tuple[list[LikeDice], Callable[[int], Sizes]]:
+def like_dice_of(source: int, die: Die, budget: FormulaBudget) -> tuple[list[LikeDice], Callable[[int], Sizes]]:
     """The kinds of dice in a source, and their sizes for a number of dice."""
     if die.symbols:
         return [LikeDice(source, dict(die.symbols))], Sizes.fixed
@@ -97,7 +97,7 @@ def _faces(odds: Pmf) -> dict[Card, Any]:
     return weights
 
 
-def _limited(most: int, rests: Any, explodes: Any, budget: Budget, count: int) -> Sizes:
+def _limited(most: int, rests: Any, explodes: Any, budget: FormulaBudget, count: int) -> Sizes:
     """Rolls that rest, rolls that explode, and last rolls that may show anything, as the ``most`` extra dice are out.
 
     A die either rests after fewer explosions than that, or has them all and a last roll. Exact weights make up for the
@@ -126,7 +126,7 @@ def _limited(most: int, rests: Any, explodes: Any, budget: Budget, count: int) -
     return sizes
 
 
-def _endless(rests: Any, explodes: Any, budget: Budget, count: int) -> Sizes:
+def _endless(rests: Any, explodes: Any, budget: FormulaBudget, count: int) -> Sizes:
     """Every die ends on a face that rests. The rolls that exploded before have a negative binomial distribution."""
     if not count or not explodes:
         return Sizes([(count, 0)], [1])
@@ -169,7 +169,7 @@ def _ways(count: Array, picked: Array) -> Array:
 
 
 def _deal(
-    like: LikeDice, card: Card, left: Array, kinds_of_dice: int, budget: Budget
+    like: LikeDice, card: Card, left: Array, kinds_of_dice: int, budget: FormulaBudget
 ) -> tuple[Array, Array, Array | None]:
     """Each way that some of the dice ``left`` show the card.
 
@@ -217,7 +217,7 @@ class Deals(NamedTuple):
 
 
 def deals_of(
-    kinds_of_dice: Sequence[LikeDice], cards: Sequence[Card], left: Sequence[Array], sets: int, budget: Budget
+    kinds_of_dice: Sequence[LikeDice], cards: Sequence[Card], left: Sequence[Array], sets: int, budget: FormulaBudget
 ) -> Deals:
     """Deal the cards of one face from every kind of dice, for each of the ``sets`` of dice ``left``."""
     origin = np.arange(sets)
@@ -246,7 +246,7 @@ def stages_of(
     used: Sequence[int],
     kinds_of_dice: Sequence[LikeDice],
     numbers: Callable[[int], Array],
-    budget: Budget,
+    budget: FormulaBudget,
 ) -> list[list[Card]]:
     """The cards on show at each stage, from high to low. Like faces become one, also on the dice."""
     steps = [program[at] for at in used]
@@ -269,7 +269,9 @@ def stages_of(
     return [list(same) for _, same in itertools.groupby(cards, key=lambda card: card.number)]
 
 
-def _looks(faces: list[int], steps: Sequence[Step], numbers: Callable[[int], Array], budget: Budget) -> list[int]:
+def _looks(
+    faces: list[int], steps: Sequence[Step], numbers: Callable[[int], Array], budget: FormulaBudget
+) -> list[int]:
     """A label for each face. Those with the same label pass the same tests, and nothing else looks at them."""
     if not faces or any(step.kind in ("total", "one", *BY_NUMBER) for step in steps):
         return faces

@@ -7,11 +7,11 @@ import numpy as np
 
 from probkit.base.errors import InputError
 from probkit.engine.arrays import Array, group_lines
-from probkit.engine.programs.budget import Budget, runs, summed
+from probkit.engine.programs.budget import FormulaBudget, runs, summed
 
 # States are the columns of an array that has a line for each of the loop's numbers.
 # For some states: the state that each outcome comes from, the numbers that a pass sets, and the chances.
-OnePass = Callable[[Array, Budget], tuple[Array, list[Array], Array]]
+OnePass = Callable[[Array, FormulaBudget], tuple[Array, list[Array], Array]]
 _STALE = 4  # states that the loop has left behind are forgotten when all outnumber the present ones by this factor
 _FEW = 4000  # and are more than this many
 _LONG = 8  # passes. With more still to come, states are worked out ahead of their time,
@@ -20,7 +20,7 @@ _MOST_AHEAD = 1500  # as give no more states than this, which cost about as much
 _SHARE_AHEAD = 0.002  # of the limits, for that
 
 
-def looped(one_pass: OnePass, passes: Array, firsts: Array, budget: Budget) -> tuple[Array, Array, Array]:
+def looped(one_pass: OnePass, passes: Array, firsts: Array, budget: FormulaBudget) -> tuple[Array, Array, Array]:
     """Each outcome's row, last state and chance. A row starts in its state of ``firsts``, and makes its ``passes``."""
     rows = np.arange(len(passes))
     chances = budget.ones(len(rows))
@@ -51,7 +51,7 @@ def looped(one_pass: OnePass, passes: Array, firsts: Array, budget: Budget) -> t
 class _Moves:
     """The states so far, by number, and where one pass leads from each."""
 
-    def __init__(self, one_pass: OnePass, width: int, budget: Budget) -> None:
+    def __init__(self, one_pass: OnePass, width: int, budget: FormulaBudget) -> None:
         self.one_pass = one_pass
         self.budget = budget
         self.states = np.zeros((width, 0), np.int64)
@@ -102,7 +102,7 @@ class _Moves:
         self.looks_ahead = around is not None
         if around is None:
             return
-        budget = Budget(self.budget.digits, whole=False, share=_SHARE_AHEAD)
+        budget = FormulaBudget(self.budget.digits, whole=False, share=_SHARE_AHEAD)
         numbers = self.numbered(around)
         new = numbers[self.lengths[numbers] == 0]
         try:

@@ -12,7 +12,7 @@ from probkit.engine.dice.depth import POOL_DEPTH
 from probkit.engine.dice.exact import pmf_of
 from probkit.engine.dice.nodes import Node
 from probkit.engine.programs import as_dice
-from probkit.engine.programs.budget import Budget, whole_numbers
+from probkit.engine.programs.budget import FormulaBudget, whole_numbers
 from probkit.engine.programs.builder import Builder
 from probkit.engine.programs.simplify import simplified
 from probkit.engine.programs.solve import solve
@@ -105,7 +105,7 @@ def die_by_die(pool: Program) -> Program:
 
 def falls(dice: Program, digits: int, whole: bool) -> tuple[tuple[Array, Array], float]:
     """Every way that ``die_by_die`` can fall, as one line per die and the weights; and the chance that is cut off."""
-    budget = Budget(digits, whole)
+    budget = FormulaBudget(digits, whole)
     _, lines, chances = solve(dice, {}, 1, budget)
     weights = whole_numbers(chances) if whole else chances
     return (np.array(lines, np.int64).reshape(len(lines), len(weights)), weights), budget.cutoff

@@ -17,7 +17,7 @@ from probkit.base import limits
 from probkit.base.errors import InputError
 from probkit.engine.arrays import Array, group
 from probkit.engine.programs import readers
-from probkit.engine.programs.budget import Budget, numbered, runs, summed
+from probkit.engine.programs.budget import FormulaBudget, numbered, runs, summed
 from probkit.engine.programs.dealing import Deals, LikeDice, Sizes, deals_of, draw_weights, like_dice_of, stages_of
 from probkit.engine.programs.steps import POOLS, SOURCES, SUMS, Card, Step, parameters, pools_under
 
@@ -37,7 +37,7 @@ ScanResults = tuple[Array, list[Array], Array]  # for each fall: its row, its re
 
 
 def scanned(
-    steps: Sequence[Step], wanted: Sequence[int], given: Mapping[int, Array], size: int, budget: Budget
+    steps: Sequence[Step], wanted: Sequence[int], given: Mapping[int, Array], size: int, budget: FormulaBudget
 ) -> ScanResults:
     """The joint readings for each row of ``given`` numbers. Rows with the same kinds of dice are scanned together."""
     used = pools_under(steps, wanted)
@@ -65,7 +65,7 @@ class _Piece(NamedTuple):
 
 class _Scan:
     def __init__(
-        self, steps: Sequence[Step], used: Sequence[int], given: Mapping[int, Array], size: int, budget: Budget
+        self, steps: Sequence[Step], used: Sequence[int], given: Mapping[int, Array], size: int, budget: FormulaBudget
     ) -> None:
         self.steps = steps
         self.used = used
@@ -326,7 +326,9 @@ class _Scan:
         return remembered, ways_to_draw
 
 
-def _sums_on_a_grid(scores: Array, weights: Array, dice: int, budget: Budget) -> tuple[list[Array], Array] | None:
+def _sums_on_a_grid(
+    scores: Array, weights: Array, dice: int, budget: FormulaBudget
+) -> tuple[list[Array], Array] | None:
     """The joint sums and their weights, where ``scores[face, sum]`` is what a face adds. None if it is too large."""
     lows = scores.min(axis=0)
     steps = (scores - lows).tolist()

@@ -9,7 +9,7 @@ import numpy as np
 
 from probkit.base import limits
 from probkit.engine.arrays import Array, add_up, group, locate
-from probkit.engine.programs.budget import Budget, runs, shares
+from probkit.engine.programs.budget import FormulaBudget, runs, shares
 from probkit.engine.programs.loops import looped
 from probkit.engine.programs.plan import Block, Scan, Task, plan_of
 from probkit.engine.programs.scan import scanned
@@ -56,14 +56,14 @@ class _Remembered(NamedTuple):
     cutoff: float
 
 
-def solve(program: Program, inputs: Mapping[Any, Array], size: int, budget: Budget) -> Solved:
+def solve(program: Program, inputs: Mapping[Any, Array], size: int, budget: FormulaBudget) -> Solved:
     if not size:
         return Solved(np.arange(0), [np.arange(0) for _ in program.outputs], budget.ones(0))
     return _Solver(program, budget).solved(inputs, size)
 
 
 class _Solver:
-    def __init__(self, program: Program, budget: Budget, passes_around: int = 1) -> None:
+    def __init__(self, program: Program, budget: FormulaBudget, passes_around: int = 1) -> None:
         program = with_small_pools_listed(program)
         self.steps = program.steps
         self.outputs = program.outputs
@@ -72,7 +72,7 @@ class _Solver:
         self.passes_around = passes_around
         self.remembered: dict[int, _Remembered] = {}  # in a loop's body: each task's last outcomes, by its id
 
-    def paid_by(self, budget: Budget) -> "_Solver":
+    def paid_by(self, budget: FormulaBudget) -> "_Solver":
         """With the same plan. What another budget has cut off is not remembered."""
         if budget is self.budget:
             return self
@@ -166,7 +166,7 @@ class _Solver:
         limits.PASSES.check(most, FEWER_PASSES)
         body = _Solver(loop.detail, self.budget, most)
 
-        def one_pass(states: Array, budget: Budget) -> Solved:
+        def one_pass(states: Array, budget: FormulaBudget) -> Solved:
             budget.calls(len(body.steps) // _STEPS_PER_CALL)
             return body.paid_by(budget).solved(dict(enumerate(states)), states.shape[1])
 

@@ -9,12 +9,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from probkit.balance.detectors import Case, gap, interval
-from probkit.balance.lever_search import levers_in, smallest_changes
+from probkit.balance.lever_search import in_turn, levers_in, smallest_changes
 from probkit.balance.searches import Cure, Search, nearby_cures
 from probkit.balance.sentences import Telling, number_in_words, told
 from probkit.balance.survey import Change, Survey
 from probkit.base.data import DataRow
 from probkit.base.readers import fold
+from probkit.engine.results.estimates import Estimate, Figure
 from probkit.games.written.encounter_figures import copies_in
 from probkit.games.written.encounter_rows import EncounterRows
 from probkit.games.written.rows import given_in
@@ -210,18 +211,26 @@ def _having(encounters: Sequence[Table], action: str) -> list[Table]:
 
 def _never_taken(survey: Survey, encounters: Sequence[Table], action: str, roughly: bool) -> Row | None:
     """A row that shows it, unless the action is taken somewhere, or some encounter cannot tell."""
-    shown = None
-    for table in _having(encounters, action):
-        inputs = _rows_of(table).inputs
+    tables = _having(encounters, action)
+    rows = [[(table, inputs) for inputs in _inputs_of_each_row(table)] for table in tables]
+
+    def taken(table: Table, inputs: Row) -> Figure | None:
         asked = survey.at_a_glance(table) if roughly else survey
-        for labels in itertools.product(*inputs.values()):
-            rows = _played(asked, table, dict(zip(inputs, labels, strict=True)), by_action=True)
-            own = next((row for row in rows if row.get("action") == action), None)
-            if own is None or float(own["taken"]):
-                return None
-            if shown is None or interval(own, "taken"):
-                shown = {"action": action, "taken": own["taken"]}
-    return shown
+        played = _played(asked, table, inputs, by_action=True)
+        return next((row["taken"] for row in played if row.get("action") == action), None)
+
+    for table, inputs in in_turn(rows):  # another encounter is likelier to have a use for it than another row
+        chance = taken(table, inputs)
+        if chance is None or float(chance):
+            return None
+    chances = [taken(table, inputs) for table, inputs in itertools.chain(*rows)]
+    simulated = [chance for chance in chances if isinstance(chance, Estimate)]
+    return {"action": action, "taken": simulated[-1] if simulated else chances[0]}
+
+
+def _inputs_of_each_row(table: Table) -> Iterator[Row]:
+    inputs = _rows_of(table).inputs
+    return (dict(zip(inputs, labels, strict=True)) for labels in itertools.product(*inputs.values()))
 
 
 def _unused(survey: Survey, encounters: Sequence[Table], action: str, roughly: bool) -> list[Case]:

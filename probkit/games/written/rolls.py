@@ -76,10 +76,9 @@ class RollFormulas:
 
     def _outcomes(self, cases: Cases, scope: Scope | None) -> tuple[Row, Overlaps]:
         """The last outcome that holds is the result."""
-        names = list(self.outcomes)
-        result = np.full(len(cases.weights), -1)
-        for position, name in enumerate(names):
-            result[cases[name] != 0] = position
+        names = tuple(self.outcomes)
+        holds = np.array([cases[name] for name in names], bool)
+        result = _last_that_holds(holds)
         if (result < 0).any():
             roll = one_roll(scope, self.lines, list(self.outcomes.values())) if scope else ""
             rolls = f"the roll {roll}" if roll else "some rolls"
@@ -89,19 +88,28 @@ class RollFormulas:
         row |= {
             f"{names[position]}_or_better": cases.chance(result >= position) for position in range(1, len(names) - 1)
         }
-        return row, _overlaps({name: cases[name] != 0 for name in names}, result)
+        return row, _overlaps(names, holds, result)
 
 
-def _overlaps(holds: Mapping[str, Array], result: Array) -> Overlaps:
-    names = list(holds)
+def _last_that_holds(holds: Array) -> Array:
+    """For each case, the position of that outcome; or -1 where none holds."""
+    places = np.arange(1, len(holds) + 1)[:, None]
+    return np.asarray((holds * places).max(axis=0) - 1)
+
+
+def _overlaps(names: Sequence[str], holds: Array, result: Array) -> Overlaps:
+    """``holds`` is [outcome, case]."""
+    as_numbers = holds.astype(float)
+    together = (as_numbers @ as_numbers.T).tolist()  # the cases in which both of two outcomes hold
+    times_the_result = np.bincount(result, minlength=len(names))
     overlaps = Overlaps()
     for position, name in enumerate(names):
-        own = holds[name]
-        if own.any() and not own.all() and not (result == position).any():
-            overlaps.hidden[name] = [names[later] for later in np.unique(result[own])]
-        for later in names[position + 1 :]:
-            if holds[later].any() and (own >= holds[later]).all() and (own > holds[later]).any():
-                overlaps.special_cases.add((name, later))
+        own = together[position][position]
+        if 0 < own < len(result) and not times_the_result[position]:
+            overlaps.hidden[name] = [names[later] for later in np.unique(result[holds[position]])]
+        for later in range(position + 1, len(names)):
+            if 0 < together[later][later] == together[position][later] < own:
+                overlaps.special_cases.add((name, names[later]))
     return overlaps
 
 

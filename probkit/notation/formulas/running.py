@@ -15,7 +15,7 @@ from probkit.engine.dice.changes import Count, comparison
 from probkit.engine.dice.depth import RULE_DEPTH
 from probkit.engine.dice.nodes import Changed, Node, Planned
 from probkit.engine.programs import as_dice
-from probkit.engine.programs.budget import Budget
+from probkit.engine.programs.budget import FormulaBudget
 from probkit.engine.programs.paired import PairedSampler
 from probkit.engine.programs.rolled import RolledPool
 from probkit.engine.programs.sample import Sampler, sample
@@ -191,7 +191,9 @@ class Compiled:
         """Every result for each of ``size`` rows, exactly. It gives up early if it only ``spares`` some plans."""
         if fractions and self.rolls and self.spread(columns, size, spares=spares).cutoff:
             raise no_fractions("this result")
-        budget = Budget.sparing(spares, RULE_DEPTH, fractions) if spares else Budget(RULE_DEPTH, fractions)
+        budget = (
+            FormulaBudget.sparing(spares, RULE_DEPTH, fractions) if spares else FormulaBudget(RULE_DEPTH, fractions)
+        )
         rows, results, chances = solve(self.program, columns, size, budget)
         return Spread(rows, dict(zip(self.outputs, results, strict=True)), chances, budget.cutoff)
 
@@ -359,7 +361,7 @@ def one_roll(scope: Scope, lines: Sequence[Formula], none_of: Sequence[Formula])
             return _listed(labels, [_shown(value, rows, row) for value in values])
     try:  # too rare to be rolled
         program = simplified(builder.program([holds, *(builder.as_number(value.at) for value in named.values())]))
-        _, (held, *values), _ = solve(program, {}, 1, Budget(RULE_DEPTH, False, share=0.1))
+        _, (held, *values), _ = solve(program, {}, 1, FormulaBudget(RULE_DEPTH, False, share=0.1))
     except LimitError:
         return ""
     return next((_listed(labels, [str(value[row]) for value in values]) for row in np.flatnonzero(held == 0)), "")
