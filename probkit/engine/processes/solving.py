@@ -13,7 +13,7 @@ from probkit.base.progress import tracked
 from probkit.engine.arrays import Columns, histogram, merge
 from probkit.engine.dice.sampling import Generator
 from probkit.engine.processes import loops, stages
-from probkit.engine.processes.dice import FreshLuck, PairedLuck
+from probkit.engine.processes.dice import KEY, FreshLuck, PairedLuck
 from probkit.engine.processes.errors import still_running
 from probkit.engine.processes.model import Loop, Plan, Step
 from probkit.engine.processes.sampling import StepDecisions, Trials
@@ -31,6 +31,7 @@ class Run:
 
     plan: Plan
     decisions: Sequence[StepDecisions] = ()  # best play's, which a simulation follows in place of the habits
+    paired: bool = False  # each trial has a key of its own, and so meets the same luck in each round under any rules
 
     @functools.cached_property
     def task_size(self) -> int:
@@ -44,7 +45,10 @@ class Run:
         return list(solve(self.plan, Budget(fractions)))
 
     def sample(self, trials: int, rng: Generator) -> list[Cases]:
-        played = Trials.starting(self.plan, trials, FreshLuck(rng))
+        luck = PairedLuck(rng, trials) if self.paired else FreshLuck(rng)
+        played = Trials.starting(self.plan, trials, luck)
+        if isinstance(luck, PairedLuck):
+            played.table[KEY] = luck.trial_keys()
         return [merged(cases.columns, cases.weights) for cases in played.checkpoints(self.plan, self.decisions)]
 
 

@@ -11,7 +11,7 @@ from probkit.engine.arrays import Array, Columns, take
 from probkit.engine.processes.advice import advise, worded
 from probkit.engine.processes.best_play import best_play
 from probkit.engine.processes.columns import Rows
-from probkit.engine.processes.dice import KEY, PairedLuck
+from probkit.engine.processes.dice import KEY
 from probkit.engine.processes.model import (
     ROUNDS,
     Choice,
@@ -24,7 +24,6 @@ from probkit.engine.processes.model import (
     StateNames,
     Test,
 )
-from probkit.engine.processes.sampling import Trials
 from probkit.engine.processes.solving import Run
 from probkit.engine.results.cases import Cases, gather_into, gathered, merged
 from probkit.engine.running.budget import Budget
@@ -71,11 +70,11 @@ class ProcessFormulas:
             return row | {"mean_rounds": cases.mean_of(ROUNDS)}
 
         if not best:
-            return figures(method.run_one(_KeyedRun(plan), key)[0], self.last)
+            return figures(method.run_one(Run(plan, paired=True), key)[0], self.last)
         play = best_play(plan, self._aim(inner, kinds), method.fractions)
         if method.trials:
-            [cases] = method.run_one(_KeyedRun(play.run.plan, play.run.decisions), key)
-            [by_habit] = method.run_one(_KeyedRun(plan), key)
+            [cases] = method.run_one(replace(play.run, paired=True), key)
+            [by_habit] = method.run_one(Run(plan, paired=True), key)
         else:
             [cases] = play.checkpoints
             [by_habit] = play.habit_checkpoints
@@ -117,16 +116,6 @@ class ProcessFormulas:
             problem = "best play needs a goal without dice. Roll into the state in step, and read that."
             raise InputError(placed("goal", problem))
         return _FormulaTest("goal", goal, scope.state, truth=kinds["goal"] == "chance", opposite=self.low_goal)
-
-
-class _KeyedRun(Run):
-    """Each trial has a key of its own, so that it meets the same luck in each round under any rules."""
-
-    def sample(self, trials: int, rng: np.random.Generator) -> list[Cases]:
-        luck = PairedLuck(rng, trials)
-        played = Trials.starting(self.plan, trials, luck)
-        played.table[KEY] = luck.trial_keys()
-        return [merged(cases.columns, cases.weights) for cases in played.checkpoints(self.plan, self.decisions)]
 
 
 def formula_move(scope: Scope, lines: Sequence[Formula]) -> Move:
