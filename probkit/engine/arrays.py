@@ -11,12 +11,20 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 Columns = dict[str, Array]
 _LARGE_BLOCK = 2**24  # bytes
+_LARGEST_KEY = 2**62
 _SHORT = 2048  # up to this many rows, the number of NumPy calls costs more than their length
 
 
 def take(columns: Mapping[str, Array], rows: Array | slice) -> Columns:
     """Some rows of each column. A pool's column has one line per die, so rows run along the last axis."""
-    return {name: column[rows] if column.ndim == 1 else column[:, rows] for name, column in columns.items()}
+    return {name: column[rows] if column.ndim == 1 else _some(column, rows) for name, column in columns.items()}
+
+
+def _some(lines: Array, rows: Array | slice) -> Array:
+    """``take`` is several times as fast as an index, and keeps each line in one piece."""
+    if isinstance(rows, slice):
+        return lines[:, rows]
+    return lines.compress(rows, axis=1) if rows.dtype == bool else lines.take(rows, axis=1)
 
 
 def stack(tables: Sequence[Mapping[str, Array]]) -> Columns:
@@ -42,7 +50,7 @@ def group_lines(table: Array) -> tuple[Array, Array]:
         for reach in (np.maximum.reduce(table, 1) - lows).tolist()[::-1]:
             strides.append(span)
             span *= reach + 1
-        if span < 2**62:
+        if span < _LARGEST_KEY:
             return _numbered(np.array(strides[::-1]) @ (table - lows[:, None]), span)
     return _numbered(*_keys(list(table), table.shape[1]))
 
@@ -55,34 +63,49 @@ def _keys(columns: Sequence[Array], size: int) -> tuple[Array, int]:
         if column.dtype.kind not in "ib":
             column = np.unique(column, return_inverse=True)[1]
         low = int(column.min())
-        high = int(column.max())
-        if low == high:
+        width = int(column.max()) - low + 1
+        if width == 1:
             continue
-        if span * (high - low + 1) >= 2**62:
-            key, column = (np.unique(part, return_inverse=True)[1] for part in (key, column))
-            span = size
+        if span * width >= _LARGEST_KEY:
+            key, examples = _numbered(key, span)
+            span = len(examples)
+        if span * width >= _LARGEST_KEY:
+            column = np.unique(column, return_inverse=True)[1]
             low = 0
-            high = size
-        key *= high - low + 1
-        key += column.astype(np.int64, copy=False) - low if low else column
-        span *= high - low + 1
+            width = size
+        key *= width
+        key += column
+        if low:
+            key -= low  # if the sum has wrapped round, this brings it back
+        span *= width
     return key, span
 
 
 def _numbered(key: Array, span: int) -> tuple[Array, Array]:
     size = len(key)
     if span > 16 * size + 4096:
-        used, numbers = np.unique(key, return_inverse=True)
-    else:  # a slot for every possible key spares the sorting
-        seen = np.zeros(span, bool)
-        slots = np.empty(span, np.int32)
-        seen[key] = True
-        used = seen.nonzero()[0]
-        slots[used] = np.arange(len(used), dtype=np.int32)
-        numbers = slots[key].astype(np.intp)
+        return _numbered_by_sorting(key)
+    seen = np.zeros(span, bool)  # a slot for every possible key spares the sorting
+    slots = np.empty(span, np.int32)
+    seen[key] = True
+    used = seen.nonzero()[0]
+    slots[used] = np.arange(len(used), dtype=np.int32)
+    numbers = slots[key].astype(np.intp)
     examples = np.empty(len(used), np.intp)
     examples[numbers] = np.arange(size)
     return numbers, examples
+
+
+def _numbered_by_sorting(key: Array) -> tuple[Array, Array]:
+    order = key.argsort()
+    rising = key[order]
+    is_new = np.ones(len(key), bool)
+    np.not_equal(rising[1:], rising[:-1], out=is_new[1:])
+    firsts = is_new.nonzero()[0]
+    is_new[:1] = False  # numbers begin at 0
+    numbers = np.empty(len(key), np.intp)
+    numbers[order] = is_new.astype(np.intp).cumsum()
+    return numbers, order[firsts]
 
 
 def add_up(numbers: Array, weights: Array, size: int) -> Array:

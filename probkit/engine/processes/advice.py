@@ -68,7 +68,7 @@ def advise(best: BestPlay) -> Advice:
     if not best.explored[-1].graph.levels:
         return Advice((), 0.0, is_chance)
     play = _Play(best)
-    allowed = play.choice.offered(Rows(play.states, np.arange(len(play.habit)), play.choice.columns))[0]
+    allowed = play.choice.allowed(Rows(play.states, np.arange(len(play.habit)), play.choice.columns))
     top = play.worth.max(axis=0)
     beaten = play.graph.ties.beaten(play.worth, top)
     states = BoundedStates(play.states)

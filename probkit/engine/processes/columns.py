@@ -82,7 +82,13 @@ def _lines_of(column: PerMember, start: int, stop: int, _members: int) -> Lines:
 
 def held(names: Iterable[str]) -> frozenset[str]:
     """The columns of the table that lie behind these names."""
-    return frozenset(column for name in names for column in (name.reads if isinstance(name, View) else [name]))
+    columns: list[str] = []
+    for name in names:
+        if isinstance(name, View):
+            columns += name.reads
+        else:
+            columns.append(name)
+    return frozenset(columns)
 
 
 def zeros(name: str, size: int, kind: type = np.int64) -> Array:
@@ -109,7 +115,7 @@ class Rows(dict[str, Array]):
         return column
 
     def read(self, column: Array) -> Array:
-        return column.take(self.rows, axis=-1)
+        return column[self.rows] if column.ndim == 1 else column.take(self.rows, axis=1)
 
     def write(self, column: Array, values: Array | int) -> None:
         column[(slice(None), self.rows) if column.ndim > 1 else self.rows] = values

@@ -1,6 +1,8 @@
 """The dice of a move, and two kinds of luck to roll them with."""
 
+import functools
 import hashlib
+import itertools
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -10,7 +12,7 @@ from typing import cast
 import numpy as np
 
 from probkit.base import limits
-from probkit.engine.arrays import Array, Columns, histogram, stack, take
+from probkit.engine.arrays import Array, Columns, group_lines, histogram, stack, take
 from probkit.engine.dice.nodes import Node
 from probkit.engine.dice.sampling import Generator
 from probkit.engine.processes.columns import Rows
@@ -19,6 +21,8 @@ from probkit.engine.programs.paired import quantiles, salt
 from probkit.engine.rolls.crossing import Inputs, Sorted, falls_of, lines_of, regrouped, rolled
 from probkit.engine.running.budget import Budget, Falls
 
+_FEW_FALLS = 1000
+_REMEMBERED = 2000  # dice of moves, in one calculation
 TRIAL = "(trial)"  # with paired luck, which trial a row is, once a loop has changed their order
 KEY = "(key)"  # and a random number that the trial keeps, from which those of its blocks follow
 
@@ -44,7 +48,7 @@ class MoveDice:
         parts = []
         size = 0
         for kind, own_values in enumerate(values):
-            own = (kinds == kind).nonzero()[0]
+            own = (kinds == kind).nonzero()[0] if len(values) > 1 else np.arange(rows.size)
             falls = self._falls(own_values, budget)
             cuts = self.cuts(Rows(rows.table, rows.rows[own], rows.visible)) if self.cuts else ()
             size += len(own) * (len(cuts) + 1 if cuts else len(falls.chances))
@@ -59,27 +63,31 @@ class MoveDice:
 
     def _kinds(self, rows: Rows) -> tuple[Array, list[tuple[int, ...]]]:
         """For each row a number, and for each number the values of the columns in ``by``."""
-        kinds = np.zeros(rows.size, np.int32)
-        spans = [int(rows[name].max()) + 1 for name in self.by]
+        spans = [int(rows[name].max()) + 1 if np.count_nonzero(rows[name]) else 1 for name in self.by]
         if math.prod(spans) == 1:
-            return kinds, [(0,) * len(spans)]
+            return np.zeros(rows.size, np.int32), [(0,) * len(spans)]
+        kinds = np.zeros(rows.size, np.intp)
         for name, span in zip(self.by, spans, strict=True):
             if span > 1:
-                kinds = kinds * span + rows[name]
-        present = np.bincount(kinds) > 0
-        values = zip(*(line.tolist() for line in np.unravel_index(present.nonzero()[0], spans)), strict=True)
-        return (present.cumsum(dtype=np.int32) - 1).take(kinds), list(values)
+                kinds *= span
+                kinds += rows[name]
+        present = np.bincount(kinds).nonzero()[0]
+        every = list(itertools.product(*map(range, spans)))
+        numbers = np.zeros(len(every), np.int32)
+        numbers[present] = np.arange(len(present))
+        return numbers[kinds], [every[kind] for kind in present.tolist()]
 
     def _falls(self, values: tuple[int, ...], budget: Budget) -> Falls:
-        known = budget.falls
-        if (self.inputs, values) in known:
-            return known[self.inputs, values]
+        falls = budget.falls.get((self.inputs, values))
+        if falls:
+            return falls
         budget.calls(4)
         inputs = self.inputs(*values)
-        same_dice = tuple(inputs.items())
-        falls = known.get(same_dice) or _every_fall(inputs, budget)
-        if len(falls.chances) <= 1000 and len(known) < 2000:  # more are not worth their memory
-            known[self.inputs, values] = known[same_dice] = falls
+        falls = _few_falls(tuple(inputs.items()), budget.fractions)
+        if not falls:
+            return _every_fall(inputs, budget)
+        if len(budget.falls) < _REMEMBERED:
+            budget.falls[self.inputs, values] = falls
         return falls
 
 
@@ -100,6 +108,13 @@ def in_order(outcomes: Outcomes) -> Outcomes:
 # Every fall
 
 
+@functools.lru_cache(maxsize=512)
+def _few_falls(dice: tuple[tuple[str, Node | Sorted], ...], fractions: bool) -> Falls | None:
+    """Nothing where they are not worth their memory."""
+    falls = _every_fall(dict(dice), Budget(fractions))
+    return falls if len(falls.chances) <= _FEW_FALLS else None
+
+
 def _every_fall(inputs: Inputs, budget: Budget) -> Falls:
     falls = falls_of(inputs, budget.fractions)
     budget.states(falls.size, len(falls.inputs))
@@ -116,14 +131,16 @@ def _crossed(rows: Array, falls: Falls) -> Outcomes:
 def _between_cuts(cuts: Sequence[Array | int], rows: Array, falls: Falls) -> Outcomes:
     """The lowest fall between two cuts stands for all of them."""
     [values] = falls.dice.values()
-    bounds = np.zeros((len(rows), len(cuts) + 2), np.intp)
-    bounds[:, -1] = len(values)
+    bounds = np.zeros((len(cuts) + 2, len(rows)), np.int64)
+    bounds[-1] = len(values)
     for position, cut in enumerate(cuts, 1):
-        bounds[:, position] = values.searchsorted(cut)
-    starts = bounds.ravel()
-    chances = np.add.reduceat(np.append(falls.chances, 0), starts)
-    filled = (starts[:-1] < starts[1:]).nonzero()[0]
-    return Outcomes(rows[filled // bounds.shape[1]], take(falls.dice, starts[filled]), chances[filled], falls.cutoff)
+        bounds[position] = values.searchsorted(cut)
+    kinds, examples = group_lines(bounds)  # rows with the same bounds share their sums
+    chances = np.add.reduceat(np.append(falls.chances, 0), bounds.T[examples].ravel()).reshape(len(examples), -1)
+    owners, places = (bounds[:-1] < bounds[1:]).T.nonzero()
+    return Outcomes(
+        rows[owners], take(falls.dice, bounds[places, owners]), chances[kinds[owners], places], falls.cutoff
+    )
 
 
 # Luck

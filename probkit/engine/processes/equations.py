@@ -36,6 +36,8 @@ class Cycle:
 
     def stuck(self) -> Array:
         """Which states have no way out."""
+        if self.exits.all():
+            return np.zeros(len(self.exits), bool)
         from scipy.sparse import csr_array
         from scipy.sparse.csgraph import breadth_first_order
 
@@ -51,18 +53,20 @@ class Cycle:
         """The visits to each state from ``known`` arrivals, ``forwards``; or else the values from known gains."""
         if self.chances.dtype == object:
             return self._eliminated(known, forwards)
-        from scipy.sparse import csc_array, diags_array
+        from scipy.sparse import csc_array
         from scipy.sparse.linalg import splu
 
         size = len(self.exits)
-        within = csc_array((self.chances, (self.owners, self.targets)), (size, size))
         leaving = self.exits + add_up(self.owners, self.chances, size)
         work = size**3 if size**3 <= _QUICK else self._work
         if work > _QUICK:
+            within = csc_array((self.chances, (self.owners, self.targets)), (size, size))
             followed = _followed(within, leaving, known, forwards)
             if followed is not None:
                 return followed
-        matrix = csc_array(diags_array(leaving) - within)
+        diagonal = np.arange(size)
+        cells = np.append(diagonal, self.owners), np.append(diagonal, self.targets)
+        matrix = csc_array((np.append(leaving, -self.chances), cells), (size, size))
         with contextlib.suppress(RuntimeError):  # the way out is too unlikely to show in a float
             solver: Any = splu(matrix, diag_pivot_thresh=0) if work <= _UNINTERRUPTED else _Iterative(matrix)
             error = np.abs(solver.solve(self.exits) - 1).max()  # every state is sure to lead out

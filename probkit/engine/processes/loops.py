@@ -63,10 +63,12 @@ def _round_by_round(rounds: Rounds) -> Cases | None:
             running = cases.weights.sum()
             if not running or (running < LEFT and not fractions and loop.rounds is None):
                 break
-            if landmark and locate(landmark, count(landmark), cases.columns, len(cases.weights)).max() >= 0:
-                return None
-            if played.bit_count() <= 1:
-                landmark = cases.columns
+            whole_rounds, further_turns = divmod(played, loop.turns)
+            if not further_turns:
+                if landmark and locate(landmark, count(landmark), cases.columns, len(cases.weights)).max() >= 0:
+                    return None
+                if whole_rounds.bit_count() <= 1:
+                    landmark = cases.columns
             if played == limits.STEPS.most * loop.turns:
                 raise still_running(loop, cases.columns, fractions)
             try:

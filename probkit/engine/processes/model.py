@@ -7,7 +7,7 @@ Each move says which columns it reads and sets. From that the engine knows which
 column can be forgotten, and which moves change nothing that matters. A column is 0 until something sets it.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, Protocol
@@ -83,20 +83,27 @@ class Move:
     dice: Chance | None = None
     name: str = ""  # as an option of a choice
 
-    def __post_init__(self) -> None:
-        self.needs = held((*self.reads, *(self.dice.reads if self.dice else ())))
-        self.columns = self.needs | held(self.sets)
+    @cached_property
+    def needs(self) -> frozenset[str]:
+        """The columns that it reads."""
+        return held((*self.reads, *self.dice.reads) if self.dice else self.reads)
 
-    def changes(self, rows: Rows, rolled: Columns) -> Changes:
+    @cached_property
+    def columns(self) -> frozenset[str]:
+        """Those that it reads or sets."""
+        return self.needs | held(self.sets)
+
+    def changes(self, rows: Rows, rolled: Columns) -> Iterator[tuple[str, Array | int]]:
         """What the rule sets, without the columns that the table has no use for."""
-        changes = self.rule(rows, **rolled)
-        if changes.keys() - self.sets:
-            raise KeyError(f"the move does not say that it sets {sorted(changes.keys() - self.sets)}")
-        return {name: values for name, values in changes.items() if _column_of(name) in rows.table}
+        for name, values in self.rule(rows, **rolled).items():
+            if name not in self.sets:
+                raise KeyError(f"the move does not say that it sets {[name]}")
+            if name in rows.table or _column_of(name) in rows.table:
+                yield name, values
 
     def make(self, rows: Rows, rolled: Columns) -> None:
         """Change the rows in place."""
-        for name, values in self.changes(rows, rolled).items():
+        for name, values in self.changes(rows, rolled):
             rows.change(name, values)
 
 
@@ -165,16 +172,21 @@ class Choice:
     topics: Mapping[str, Test] = field(default_factory=dict)
     state: StateNames = StateNames()
 
-    def __post_init__(self) -> None:
-        self.sets = frozenset(name for option in self.options for name in option.sets)
-        self.needs = frozenset(self.reads).union(self.state.names, *(option.needs for option in self.options))
-        self.columns = self.needs | self.sets
+    @property
+    def sets(self) -> frozenset[str]:
+        return frozenset().union(*[option.sets for option in self.options])
 
-    def offered(self, rows: Rows) -> tuple[Array, Array]:
-        """Which options are allowed, as [option, row], and the one that the habit makes in each row."""
+    @cached_property
+    def needs(self) -> frozenset[str]:
+        return frozenset(self.reads).union(self.state.names, *[option.needs for option in self.options])
+
+    @cached_property
+    def columns(self) -> frozenset[str]:
+        return self.needs | self.sets
+
+    def allowed(self, rows: Rows) -> Array:
+        """[option, row]"""
         allowed = np.ones((len(self.options), rows.size), bool)
-        if not any(option.when for option in self.options):
-            return allowed, self._wished(rows)
         for line, option in zip(allowed, self.options, strict=True):
             if option.when:
                 line[:] = option.when(rows)
@@ -184,14 +196,18 @@ class Choice:
                 f"no choice is allowed at {self.state.shown(rows, int(possible.argmin()))}. "
                 "Leave one choice without `when`, or let `until` end the process there."
             )
-        wished = self._wished(rows)
-        return allowed, np.where(allowed[wished, np.arange(rows.size)], wished, allowed.argmax(axis=0))
+        return allowed
 
-    def _wished(self, rows: Rows) -> Array:
+    def by_habit(self, rows: Rows, allowed: Array | None = None) -> Array:
+        """The option that the habit makes in each row. Pass on what is ``allowed`` if that is known."""
+        if allowed is None and any(option.when for option in self.options):
+            allowed = self.allowed(rows)
         wished = np.zeros(rows.size, np.int16)
         if self.habit:
             wished[:] = self.habit(rows)
-        return wished
+        if allowed is None or allowed.all():
+            return wished
+        return np.where(allowed[wished, np.arange(rows.size)], wished, allowed.argmax(axis=0))
 
 
 def optional(move: Move, habit: Test, topics: Mapping[str, Test]) -> Choice:
@@ -254,6 +270,7 @@ class Step(NamedTuple):
     loop: Loop | None
     columns: tuple[str, ...]  # those that it touches, and that matter
     kept: frozenset[str]  # those that matter afterwards
+    leading: tuple[Stage, ...] = ()  # earlier stages that an exact answer works out with it
 
 
 @dataclass(frozen=True, eq=False)
@@ -280,12 +297,14 @@ class Plan:
         """Found from the last part back to the first: a column matters for as long as a later move reads it."""
         needed = {*self.watch, *self.totals}
         steps = []
+        alike: dict[frozenset[str], frozenset[str]] = {}  # equal sets are held once
         for part in reversed(self.parts):
             loop = part if isinstance(part, Loop) else None
             stage = part.round if isinstance(part, Loop) else part
             if loop:
                 needed.update(loop.state.names, stage.only_if, *(move.needs for move in stage.moves))
             kept = frozenset(needed.difference(stage.forget))
+            kept = alike.setdefault(kept, kept)
             if not loop:
                 needed = {*kept, *stage.only_if}
                 stage = _without_idle_moves(stage, needed)

@@ -138,7 +138,10 @@ class Rounds:
         keep_freed_memory()
 
     def offered(self, states: Columns) -> tuple[Array, Array]:
-        return self.choice.offered(Rows(states, np.arange(count(states)), self.choice.columns))
+        """Which options are allowed, as [option, state], and the one that the habit makes in each state."""
+        rows = Rows(states, np.arange(count(states)), self.choice.columns)
+        allowed = self.choice.allowed(rows)
+        return allowed, self.choice.by_habit(rows, allowed)
 
     def listed(self, option: int, states: Columns, rows: Array) -> Iterator[tuple[Array, Outcomes]]:
         """Some of the ``rows`` at a time, with the distinct states after their round, in the order of the sources."""

@@ -1,5 +1,6 @@
 """A plan played with dice, for a block of trials at a time."""
 
+import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -19,7 +20,7 @@ from probkit.engine.results.cases import Cases
 _MOST = 0.8  # the share of the rows from which copying a whole column beats picking rows out of it
 _FEW = 100  # rows that cost less to carry along than to merge
 _LONG = (30, 120, 480)  # rounds
-_NARROW = 2**24  # numbers below this are held in 32 bits, with room for a rule's sums
+_NARROW = {np.int16: 2**12, np.int32: 2**24}  # the numbers that each type holds, with room for a rule's sums
 
 
 class Decisions(NamedTuple):
@@ -54,7 +55,7 @@ class Trials:
         first = plan.first_state()
         if isinstance(luck, FreshLuck):
             return cls(first, np.array([count]), luck)
-        table = {name: _narrow(column).repeat(count) for name, column in first.items()}
+        table: Columns = {name: column.astype(_type_for(column)).repeat(count) for name, column in first.items()}
         return cls(table, np.ones(count, np.int64), luck)
 
     @property
@@ -143,7 +144,7 @@ class Trials:
         rows = Rows(self.table, taking.nonzero()[0], choice.columns)
         if not rows.size:
             return
-        made = choice.offered(rows)[1]
+        made = choice.by_habit(rows)
         if decisions:
             made = decisions.applied(made, rows)
         for position, option in enumerate(choice.options):
@@ -158,9 +159,10 @@ class Trials:
         elif move.dice:
             sources, rolled, counts, _ = move.dice.rolled(rows, self.counts[rows.rows], self.luck)
             rows = Rows(self.table, self._split(rows.rows, sources, counts), move.columns)
-        for name, values in move.changes(rows, rolled).items():
-            if self.table[name].dtype == np.int32 and _is_wide(values):
-                self.table[name] = self.table[name].astype(np.int64)
+        for name, values in move.changes(rows, rolled):
+            if self.table[name].dtype != np.int64:
+                kind = np.promote_types(self.table[name].dtype, _type_for(values))
+                self.table[name] = self.table[name].astype(kind, copy=False)
             rows.write(self.table[name], values)
 
     def _split(self, rows: Array, sources: Array, counts: Array) -> Array:
@@ -177,7 +179,7 @@ class Trials:
     def _add_columns(self, names: Sequence[str]) -> None:
         for name in names:
             if name not in self.table:
-                kind = np.int8 if isinstance(name, PerMember) else np.int32 if self.paired else np.int64
+                kind = np.int8 if isinstance(name, PerMember) else np.int16 if self.paired else np.int64
                 self.table[name] = zeros(name, len(self.counts), kind)
 
     def _forget(self, step: Step, reported: Sequence[str]) -> None:
@@ -196,7 +198,7 @@ class _MostRows(Rows):
     """Every row takes part. One that should not poses as one that does, so a rule meets no strange state."""
 
     def __init__(self, table: Columns, taking: Array, visible: frozenset[str]) -> None:
-        super().__init__(table, np.arange(len(taking)), visible)
+        super().__init__(table, _all_rows(len(taking)), visible)
         self._posing = (~taking).nonzero()[0]
         self._model = int(taking.argmax())
 
@@ -211,10 +213,13 @@ class _MostRows(Rows):
         column[self._posing] = unchanged
 
 
-def _is_wide(values: Array | int) -> bool:
+@functools.lru_cache(maxsize=2)
+def _all_rows(size: int) -> Array:
+    return np.arange(size)
+
+
+def _type_for(values: Array | int) -> type:
+    """The narrowest that will do, since narrow numbers are quicker."""
     values = np.asarray(values)
-    return values.itemsize == 8 and not -_NARROW < values.min() <= values.max() < _NARROW
-
-
-def _narrow(column: Array) -> Array:
-    return column if _is_wide(column) else column.astype(np.int32)
+    reach = 0 if values.itemsize == 1 else max(-int(values.min()), int(values.max()))
+    return next((kind for kind, most in _NARROW.items() if reach < most), np.int64)

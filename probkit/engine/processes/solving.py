@@ -1,6 +1,7 @@
 """A plan as an experiment: worked out exactly from the first step to the last, or rolled."""
 
 import functools
+import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -15,7 +16,7 @@ from probkit.engine.dice.sampling import Generator
 from probkit.engine.processes import loops, stages
 from probkit.engine.processes.dice import KEY, FreshLuck, PairedLuck
 from probkit.engine.processes.errors import still_running
-from probkit.engine.processes.model import Loop, Plan, Step
+from probkit.engine.processes.model import Loop, Move, Plan, Stage, Step
 from probkit.engine.processes.sampling import StepDecisions, Trials
 from probkit.engine.results.cases import Cases, merged
 from probkit.engine.running.budget import Budget
@@ -98,13 +99,28 @@ class PairedRun:
 
 def solve(plan: Plan, budget: Budget) -> Iterator[Cases]:
     cases = first_cases(plan, budget)
-    for step in tracked("Working out steps", plan.steps):
+    waiting = None
+    for step, following in tracked("Working out steps", list(itertools.zip_longest(plan.steps, plan.steps[1:]))):
+        joined = _joined(waiting, step) if waiting else step
+        waiting = None
         if step.loop:
             cases = loops.advance(plan, step, step.loop, cases, budget)
+        elif len(cases.weights) <= stages.FEW_STATES and _can_wait(step.stage) and following and not following.loop:
+            waiting = joined
         else:
-            cases = stages.advance(plan, step, cases, budget)
+            cases = stages.advance(plan, joined, cases, budget)
         if step.stage.checkpoint:
             yield report(plan, cases)
+
+
+def _can_wait(stage: Stage) -> bool:
+    """A stage without dice makes no more states, so it can be worked out with the next at no cost of its own."""
+    return not (stage.checkpoint or stage.forget) and all(type(move) is Move and not move.dice for move in stage.moves)
+
+
+def _joined(first: Step, second: Step) -> Step:
+    columns = tuple(dict.fromkeys(first.columns + second.columns))
+    return Step(second.stage, None, columns, second.kept, (*first.leading, first.stage))
 
 
 def first_cases(plan: Plan, budget: Budget) -> Cases:

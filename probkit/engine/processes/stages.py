@@ -6,7 +6,7 @@ that the stage touches and the rest, and only the first part is taken through, w
 
 import contextlib
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,14 +16,15 @@ from probkit.engine.arrays import Array, Columns, add_up, group, group_lines, ta
 from probkit.engine.processes import graphs
 from probkit.engine.processes.columns import Of, PerMember, Rows, zeros
 from probkit.engine.processes.graphs import Edges, Flow, Graph, Level, Offer, Ties
-from probkit.engine.processes.model import END, PASS, ROUNDS, Block, Choice, Move, Outcomes, Plan, Step
+from probkit.engine.processes.model import END, PASS, ROUNDS, Block, Choice, Move, Outcomes, Plan, Stage, Step
 from probkit.engine.results.cases import Cases
 from probkit.engine.running.budget import TOO_LARGE, Budget
 
 _TIES = Ties(share=1e-13, noise=0.0, keep_habit=False)  # an optional move that changes nothing is passed up
-_FEW_STATES = 2_000  # so many are quicker to carry whole than to split
+_ROW = "(row)"  # the column that says from which of the states before the stage a row comes
+FEW_STATES = 2_000  # so many are quicker to carry whole than to split
 _CROWDED = 16_000  # unless one move turns them into more than this
-_FEW_ROWS = 100  # so many are quicker to carry along than to merge
+_FEW_ROWS = 50  # so many are quicker to carry along than to merge
 FRACTION = 20  # a row whose chance is a fraction counts as so many
 _EDGE_BYTES = 80  # laid out for products in both directions
 _PACKED = 3  # the columns of a rest are narrow, so that this many cost as much as one
@@ -37,7 +38,7 @@ def advance(plan: Plan, step: Step, before: Cases, budget: Budget) -> Cases:
     """The cases after a stage, under the habit."""
     if before.columns.keys() <= {END, *step.columns}:
         return carried_whole(plan, step, before, budget)
-    if len(before.weights) <= _FEW_STATES:
+    if len(before.weights) <= FEW_STATES:
         with contextlib.suppress(_Crowded, LimitError):
             return carried_whole(plan, step, before, budget, room=_CROWDED // (FRACTION if budget.fractions else 1))
     graph = graph_of(step, before.columns, len(before.weights), plan.totals, budget, free=False)
@@ -46,20 +47,41 @@ def advance(plan: Plan, step: Step, before: Cases, budget: Budget) -> Cases:
 
 
 def carried_whole(plan: Plan, step: Step, before: Cases, budget: Budget, room: int | None = None) -> Cases:
-    """Without a limit on its ``room``, the states that come out are distinct and sorted."""
-    walk = _Carrying(step, before.columns, before.weights, budget, room)
+    """Without a limit on its ``room``, the states that come out are merged, and sorted by the columns left alone."""
+    size = len(before.weights)
+    local, rest = _split(step, before.columns)
+    if size <= _FEW_ROWS:
+        local = rest | local
+        rest = {}
+    elif rest:
+        local[_ROW] = np.arange(size)
+    walk = _Carrying(step, local, before.weights, budget, room)
     walk.make_moves(free=False)
+    table = walk.table
     chances = walk.tags
-    gains = {name: walk.table[name].astype(chances.dtype) @ chances for name in plan.totals if name in walk.table}
-    states = {name: column for name, column in walk.table.items() if name in step.kept and name not in plan.totals}
-    if room is None or len(chances) > _FEW_ROWS:
+    gains = {name: table[name].astype(chances.dtype) @ chances for name in plan.totals if name in table}
+    states = {name: column for name, column in table.items() if name in step.kept and name not in plan.totals}
+    if rest or room is None or len(chances) > _FEW_ROWS:
         _forget_after_the_end(plan, states)
-        numbers, examples = group(list(states.values()), len(chances))
+        rest = {name: column for name, column in rest.items() if name in step.kept}
+        rest_of = [group(list(rest.values()), size)[0][table[_ROW]]] if rest else []
+        numbers, examples = group([*rest_of, *states.values()], len(chances))
         chances = add_up(numbers, chances, len(examples))
         possible = chances.nonzero()[0]  # a chance can be too small for a float
-        states = take(states, examples[possible])
+        examples = examples[possible]
         chances = chances[possible]
+        states = take(states, examples)
+        if rest:
+            states = take(rest, table[_ROW][examples]) | states
+            _forget_after_the_end(plan, states)
     return Cases(states, chances, before.cutoff + walk.cutoff, _means(step, before, gains))
+
+
+def _split(step: Step, state: Columns) -> tuple[Columns, Columns]:
+    """The columns that the stage touches, and the rest."""
+    rest = dict(state)
+    local = {name: rest.pop(name) for name in (END, *step.columns) if name in rest}
+    return local, rest
 
 
 def flow_through(graph: Graph, entered: Array) -> Flow:
@@ -112,8 +134,7 @@ def _narrow(column: Array) -> Array:
 
 def graph_of(step: Step, state: Columns, size: int, totals: Collection[str], budget: Budget, *, free: bool) -> Graph:
     """Follow a stage's moves from some states. With ``free``, choices go every way."""
-    local = {name: column for name, column in state.items() if name == END or name in step.columns}
-    rest = {name: column for name, column in state.items() if name not in local}
+    local, rest = _split(step, state)
     budget.rows(size, len(state) // _PACKED)
     node_of, nodes = group(list(local.values()), size)
     rest_of, rests = group(list(rest.values()), size)
@@ -131,6 +152,15 @@ def graph_of(step: Step, state: Columns, size: int, totals: Collection[str], bud
         budget.hold(8 * size + 2 * width * sum(len(level.nodes) for level in walk.levels if level.offer))
     entries = (node_of * width + rest_of).astype(np.int32)
     return Graph(walk.levels, walk.size, entries, exits, exit_states, _TIES, take(rest, rests), width, walk.cutoff)
+
+
+class _Fork(NamedTuple):
+    """The ways in which a move turns out for some rows."""
+
+    move: Move
+    option: int  # its position in a choice
+    parents: Array  # for each way, the row
+    outcomes: Outcomes
 
 
 class _Walk:
@@ -157,25 +187,30 @@ class _Walk:
     def tidy(self) -> None:
         """Merge equal rows, if that is worth it."""
 
-    def branched(self, rows: Array, stayers: Array, edges: Edges, lines: Array, offer: Offer | None) -> None:
-        """The ``rows`` have made a move. ``lines`` has the states that stay, and then the target of each edge."""
+    def follow(self, forks: Sequence[_Fork], stayers: Array, offer: Offer | None) -> None:
+        """Go on with the ``stayers``, and with what has become of the other rows."""
         raise NotImplementedError
 
     def make_moves(self, free: bool) -> None:
-        for position, move in enumerate(self.step.stage.moves):
+        for stage in (*self.step.leading, self.step.stage):
+            self._make_moves_of(stage, free)
+
+    def _make_moves_of(self, stage: Stage, free: bool) -> None:
+        for position, move in enumerate(stage.moves):
             if isinstance(move, Block):
                 self._enter(move)
                 continue
-            taking = self.step.stage.taking_part(move, self.table, len(self.tags))
-            rows = Rows(self.table, taking.nonzero()[0], move.columns)
-            if not rows.size:
+            if isinstance(move, Choice) or move.dice:
+                self.tidy()
+            rows = stage.taking_part(move, self.table, len(self.tags)).nonzero()[0]
+            if not len(rows):
                 continue
             if isinstance(move, Choice):
                 self._choose(position, move, rows, free)
             elif move.dice:
-                self._branch(rows.rows, [(move, np.arange(rows.size))])
+                self._branch([self._fork(move, rows)])
             else:
-                move.make(rows, {})
+                move.make(Rows(self.table, rows, move.columns), {})
 
     def _enter(self, block: Block) -> None:
         """The rows that do not enter are put aside until the others have left."""
@@ -205,7 +240,7 @@ class _Walk:
                 self._enter(move)
             elif move.dice:
                 self.tidy()
-                self._branch(np.arange(len(self.tags)), [(move, np.arange(len(self.tags)))])
+                self._branch([self._fork(move, np.arange(len(self.tags)))])
             else:
                 move.make(self._all(move), {})
         self.places = around
@@ -214,49 +249,51 @@ class _Walk:
     def _all(self, move: Move | Block) -> Rows:
         return Rows(self.table, np.arange(len(self.tags)), move.columns)
 
-    def _choose(self, position: int, choice: Choice, rows: Rows, free: bool) -> None:
-        allowed, habit = choice.offered(rows)
+    def _choose(self, position: int, choice: Choice, taking: Array, free: bool) -> None:
+        rows = Rows(self.table, taking, choice.columns)
+        offer = None
         if free:
-            offer = Offer(choice, position, take(self.table, rows.rows), habit, allowed)
-            options = [(option, own.nonzero()[0]) for option, own in zip(choice.options, allowed, strict=True)]
-            self._branch(rows.rows, options, offer)
-            return
-        moving = np.array([option is not PASS for option in choice.options])[habit].nonzero()[0]
-        if len(moving):
-            options = [(option, (habit[moving] == at).nonzero()[0]) for at, option in enumerate(choice.options)]
-            self._branch(rows.rows[moving], options)
+            allowed = choice.allowed(rows)
+            offer = Offer(choice, position, take(self.table, taking), choice.by_habit(rows, allowed), allowed)
+            makers = {at: taking[own] for at, own in enumerate(allowed)}
+        else:
+            habit = choice.by_habit(rows)
+            makers = {at: taking[habit == at] for at, option in enumerate(choice.options) if option is not PASS}
+        forks = [self._fork(choice.options[at], own, at) for at, own in makers.items() if len(own)]
+        if forks:
+            self._branch(forks, offer)
 
-    def _branch(self, rows: Array, options: Sequence[tuple[Move, Array]], offer: Offer | None = None) -> None:
-        """Each option comes with the positions, among the ``rows``, of those that make it."""
-        made = [(at, move, self._outcomes(move, rows, own)) for at, (move, own) in enumerate(options) if len(own)]
-        sources = _end_to_end([outcomes.sources for _, _, outcomes in made])
-        if self.room and len(self.tags) + len(sources) > self.room:
+    def _fork(self, move: Move, rows: Array, option: int = 0) -> _Fork:
+        if move.dice:
+            outcomes = move.dice.listed(Rows(self.table, rows, move.columns), self.budget)
+        else:
+            outcomes = Outcomes(np.arange(len(rows)), {}, self.budget.ones(len(rows)))
+        return _Fork(move, option, rows[outcomes.sources], outcomes)
+
+    def _branch(self, forks: Sequence[_Fork], offer: Offer | None = None) -> None:
+        parents = _end_to_end([fork.parents for fork in forks])
+        if self.room and len(self.tags) + len(parents) > self.room:
             raise _Crowded
-        self.budget.rows(len(sources), len(self.lines))
-        self.cutoff += max(outcomes.cutoff for _, _, outcomes in made)
-        staying = np.ones(len(self.tags), bool)
-        staying[rows] = False
-        stayers = staying.nonzero()[0]
-        lines = self.lines.take(np.concatenate([stayers, rows[sources]]), axis=1)
-        end = len(stayers)
-        for _, move, outcomes in made:
-            own = slice(end, end + len(outcomes.sources))
-            end = own.stop
-            before = Rows(self.table, rows[outcomes.sources], move.columns)
-            for name, values in move.changes(before, outcomes.columns).items():
-                if isinstance(name, Of):
-                    lines[self.places[name.column]][before[name.who], np.arange(own.start, end)] = values
-                else:
-                    lines[self.places[name], own] = values
-        owners = np.concatenate([outcomes.sources + at * len(rows) for at, _, outcomes in made]) if offer else sources
-        chances = _end_to_end([outcomes.weights for _, _, outcomes in made])
-        self.branched(rows, stayers, Edges(owners, np.arange(len(stayers), end), chances), lines, offer)
+        self.budget.rows(len(parents), len(self.lines))
+        self.cutoff += max([fork.outcomes.cutoff for fork in forks])
+        moving = np.zeros(len(self.tags), bool)
+        moving[parents] = True
+        self.follow(forks, (~moving).nonzero()[0], offer)
 
-    def _outcomes(self, move: Move, rows: Array, own: Array) -> Outcomes:
-        if not move.dice:
-            return Outcomes(own, {}, self.budget.ones(len(own)))
-        outcomes = move.dice.listed(Rows(self.table, rows[own], move.columns), self.budget)
-        return outcomes if len(own) == len(rows) else outcomes._replace(sources=own[outcomes.sources])
+    def _moved(self, forks: Sequence[_Fork], rows: Array) -> Array:
+        """A copy of the ``rows``. The last of them are the forks' parents, and make their moves."""
+        lines = self.lines.take(rows, axis=1)
+        end = len(rows)
+        for move, _, parents, outcomes in reversed(forks):
+            own = lines[:, end - len(parents) : end]
+            end -= len(parents)
+            before = Rows(self.table, parents, move.columns)
+            for name, values in move.changes(before, outcomes.columns):
+                if isinstance(name, Of):
+                    own[self.places[name.column]][before[name.who], np.arange(len(parents))] = values
+                else:
+                    own[self.places[name]] = values
+        return lines
 
 
 class _Carrying(_Walk):
@@ -266,22 +303,20 @@ class _Carrying(_Walk):
         super().__init__(step, states, chances, budget)
         self.room = room
         self.untidy = False  # some rows may be equal
-        self.rolls_left = sum(
-            isinstance(move, Choice) or bool(isinstance(move, Move) and move.dice) for move in step.stage.moves
-        )
 
-    def branched(self, rows: Array, stayers: Array, edges: Edges, lines: Array, offer: Offer | None) -> None:
-        chances = np.concatenate([self.tags[stayers], self.tags[rows][edges.owners] * edges.chances])
-        self.rolls_left -= 1
-        self.hold(lines, chances)
+    def follow(self, forks: Sequence[_Fork], stayers: Array, offer: Offer | None) -> None:
+        rows = np.concatenate([stayers, *[fork.parents for fork in forks]])
+        chances = self.tags[rows]
+        chances[len(stayers) :] *= _end_to_end([fork.outcomes.weights for fork in forks])
+        self.hold(self._moved(forks, rows), chances)
         self.untidy = True
-        if self.rolls_left > 0:
-            self.tidy()
 
     def tidy(self) -> None:
-        if self.untidy and len(self.tags) > (_FEW_ROWS if self.budget.fractions else _FEW_STATES):
+        few = _FEW_ROWS if self.budget.fractions else self.room // 2 if self.room else FEW_STATES
+        if self.untidy and len(self.tags) > few:
             numbers, examples = group_lines(self.lines)
             self.hold(self.lines.take(examples, axis=1), add_up(numbers, self.tags, len(examples)))
+            self.untidy = False
 
 
 class _Linking(_Walk):
@@ -293,16 +328,38 @@ class _Linking(_Walk):
         self.levels: list[Level] = []
         self.cost = 0  # updates for each rest
 
-    def branched(self, rows: Array, stayers: Array, edges: Edges, lines: Array, offer: Offer | None) -> None:
+    def follow(self, forks: Sequence[_Fork], stayers: Array, offer: Offer | None) -> None:
         """An edge leads to the node of a state that has stayed, if there is one, and otherwise to a new node."""
-        numbers, examples = group_lines(lines)
+        parents = _end_to_end([fork.parents for fork in forks])
+        moved = self._moved(forks, parents)
+        near = self._within_range(stayers, moved)
+        numbers, examples = group_lines(np.concatenate([self.lines.take(near, axis=1), moved], axis=1))
         node_of = np.full(len(examples), -1)
-        node_of[numbers[: len(stayers)]] = self.tags[stayers]
+        node_of[numbers[: len(near)]] = self.tags[near]
         fresh = (node_of < 0).nonzero()[0]
         node_of[fresh] = self._new_nodes(len(fresh))
-        self._add_level(self.tags[rows], Edges(edges.owners, node_of[numbers[edges.targets]], edges.chances), offer, {})
-        kept = np.concatenate([np.arange(len(stayers)), examples[fresh]])
-        self.hold(lines.take(kept, axis=1), np.concatenate([self.tags[stayers], node_of[fresh]]))
+
+        movers = np.bincount(parents) > 0
+        nodes = self.tags[movers.nonzero()[0]]
+        positions = movers.cumsum() - 1
+        owners = _end_to_end([positions[fork.parents] + (fork.option * len(nodes) if offer else 0) for fork in forks])
+        chances = _end_to_end([fork.outcomes.weights for fork in forks])
+        self._add_level(nodes, Edges(owners, node_of[numbers[len(near) :]], chances), offer, {})
+
+        lines = np.empty((len(self.lines), len(stayers) + len(fresh)), np.int64)
+        for old, new in zip(self.lines, lines, strict=True):
+            old.take(stayers, out=new[: len(stayers)], mode="clip")
+        lines[:, len(stayers) :] = moved.take(examples[fresh] - len(near), axis=1)
+        self.hold(lines, np.concatenate([self.tags[stayers], node_of[fresh]]))
+
+    def _within_range(self, rows: Array, lines: Array) -> Array:
+        """Those of the ``rows`` that may equal some state of the ``lines``, where a closer look would cost more."""
+        if len(rows) < max(lines.shape[1], FEW_STATES):
+            return rows
+        for own, low, high in zip(self.lines, lines.min(axis=1), lines.max(axis=1), strict=True):
+            values = own[rows]
+            rows = rows.compress((values >= low) & (values <= high))
+        return rows
 
     def leave(self, totals: Collection[str]) -> tuple[Array, Columns]:
         """Merge the nodes that agree on what is kept. Returns the exits and their states."""

@@ -88,3 +88,27 @@ def test_paired_trials_hold_large_numbers():
     growing = Move(lambda state: {"gold": state["gold"].astype(np.int64) * 10**6}, sets=["gold"])
     run = PairedRun(Plan([Stage([growing, growing], checkpoint=True)], ("gold",), start={"gold": 3}))
     assert Method(10).run_one(run)[0]["gold"].tolist() == [3 * 10**12]
+
+
+def test_a_paired_column_grows_wider_before_it_would_wrap_round():
+    doubling = Move(lambda state: {"gold": state["gold"] + state["gold"]}, sets=["gold"])
+    run = PairedRun(Plan([Stage([doubling] * 40, checkpoint=True)], ("gold",), start={"gold": -3}))
+    assert Method(10).run_one(run)[0]["gold"].tolist() == [-3 * 2**40]
+
+
+@pytest.mark.parametrize("sides", [3, 500, 5000], ids=["few states", "more", "many"])
+def test_a_stage_without_dice_keeps_its_own_conditions_and_forgets(sides):
+    """The number of states decides which stages are worked out together, and how."""
+    marking = Move(lambda state: {"odd": state["large"] % 2}, reads=["large"], sets=["odd"])
+    bonus = Move(lambda state: {"score": state["score"] + 10}, sets=["score"])
+    stages = [
+        Stage([adding("large", 2 * sides)]),
+        Stage([marking]),
+        Stage([bonus], only_if=("odd",)),
+        Stage([adding("score")]),
+        Stage([bonus], only_if=("odd",), forget=("odd",)),
+        Stage([bonus], only_if=("odd",), checkpoint=True),
+    ]
+    [cases] = Run(Plan(stages, ("score", "large"))).solve(False)
+    assert cases.mean_of("score") == pytest.approx(3.5 + 20 / 2)
+    assert len(cases.weights) == 2 * sides * 6
