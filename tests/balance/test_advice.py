@@ -6,8 +6,9 @@ import shlex
 
 import pytest
 
-from probkit import ProbkitWarning, Target, compare, findings, load_study, targets, write_report
-from probkit.balance.findings import findings_in, listing_of
+from probkit import ProbkitWarning, Target, findings, load_study, targets, write_report
+from probkit.balance.comparing import shifts_between
+from probkit.balance.findings import findings_in
 from probkit.balance.prescription import prescription_for
 from probkit.balance.searches import searches_in
 from probkit.balance.side_effects import objection
@@ -15,7 +16,7 @@ from probkit.balance.survey import Change, Survey
 from probkit.study.model import games_in
 from probkit.study.overrides import with_rules
 from probkit.study.starter import starter_text, starters
-from probkit.tables.catalog import table_named
+from tests.support.sharing import searched
 
 
 @pytest.fixture
@@ -31,32 +32,31 @@ def uncured(study, only=()):
     return findings_in(Survey(study, games_in(study)), cures=False, only=only)
 
 
-def contradictions(study):
-    """Each id by itself, from a survey that has seen no other rules."""
-    survey = Survey(study, games_in(study))
+def contradictions(survey):
+    """Each id by itself."""
     searches = [search for search in searches_in(survey) if search.contradicts]
     return {id for search in searches for id, cases in search.findings(survey).items() if cases[0].broken}
 
 
-def largest_move(study, rules):
-    moved = compare(study, rules=rules)
-    kinds = [table_named(row.table, study).columns[row.column] for row in moved.itertuples()]
-    return max((abs(move) for move, kind in zip(moved.change, kinds, strict=True) if kind == "chance"), default=0)
+def largest_move(before, after):
+    """Of any chance, as ``compare`` finds it."""
+    return max((shift.size for shift in shifts_between(before, after) if shift.kind == "chance"), default=0)
 
 
 @pytest.mark.parametrize("starter", [None, *starters()])
-def test_every_cure_holds_and_page_one_meets_the_targets(study_from, starter):
-    study = study_from(starter_text(starter))
-    survey = Survey(study, games_in(study))
-    listed = listing_of(survey).findings
-    prescribed = prescription_for(survey, listed)
-    advice = {(finding.remedy.change,): finding.remedy.effects for finding in listed if finding.remedy}
+def test_every_cure_holds_and_page_one_meets_the_targets(starter):
+    survey, listing = searched(starter)
+    study = survey.study
+    prescribed = prescription_for(survey, listing.findings)
+    advice = {(finding.remedy.change,): finding.remedy.effects for finding in listing.findings if finding.remedy}
     advice |= {prescribed.changes: prescribed.effects} if prescribed else {}
-    known = contradictions(study)
+    before = Survey(study, study.known_games)  # each side has a survey that has seen no other rules
+    known = contradictions(before.with_games(survey.games))
     for changes, effects in advice.items():
         rules = [change.text_in(study) for change in changes]
-        assert contradictions(with_rules(study, rules)) <= known, rules
-        assert effects.side_effect == pytest.approx(largest_move(study, rules), abs=1e-9), rules
+        after = Survey(with_rules(study, rules), study.known_games)
+        assert contradictions(after.with_games(survey.games)) <= known, rules
+        assert effects.side_effect == pytest.approx(largest_move(before, after), abs=1e-9), rules
     followed = [change.text_in(study) for change in prescribed.changes] if prescribed else []
     assert targets(study, rules=followed, cures=False).met.all()
 

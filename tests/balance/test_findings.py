@@ -5,7 +5,7 @@ import re
 import pytest
 
 from probkit import Game, LimitError, ProbkitWarning, Study, d, findings, herz, load_study
-from probkit.balance.findings import findings_in
+from probkit.balance.findings import as_frame, findings_in
 from probkit.balance.survey import Survey
 from probkit.games.herz.tables import planning
 from probkit.language import LANGUAGES, Words
@@ -14,6 +14,7 @@ from probkit.study.model import games_in
 from probkit.study.overrides import with_rules
 from tests.support import model_rolls as model
 from tests.support.running import ROOT
+from tests.support.sharing import searched
 
 DATA = ROOT / "tests" / "data"
 REROLLED = model.reroll((4, 4), 3, 12, model.HERZ)
@@ -27,7 +28,8 @@ def uncured(*rules, study=None, only=(), every=False, lang="en"):
 
 @pytest.fixture(scope="module")
 def found():
-    return findings().set_index("id")
+    survey, listing = searched(None)
+    return as_frame(listing, survey.study).set_index("id")
 
 
 @pytest.fixture(scope="module")

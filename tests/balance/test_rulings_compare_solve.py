@@ -20,8 +20,13 @@ from tests.support import model_rolls as model
 from tests.support.running import EXAMPLE
 
 
-def test_rulings_are_ranked_by_their_largest_shift():
-    ranked = rulings(EXAMPLE).set_index(["ruling", "alternative"])
+@pytest.fixture(scope="module")
+def example_rulings():
+    return rulings(EXAMPLE)
+
+
+def test_rulings_are_ranked_by_their_largest_shift(example_rulings):
+    ranked = example_rulings.set_index(["ruling", "alternative"])
     assert ranked["shift"].is_monotonic_decreasing
     assert {name for name, _ in ranked.index} == {*list(model.HERZ)[:12], "helper_stress"}  # and no house rule
     assert ("explode", "never") not in ranked.index
@@ -31,10 +36,10 @@ def test_rulings_are_ranked_by_their_largest_shift():
     assert cellar.measure == "herz scene: out (scene=Cellar, character=Jördis)"
 
 
-def test_no_ruling_moves_a_scene_further_than_its_rank_says():
+def test_no_ruling_moves_a_scene_further_than_its_rank_says(example_rulings):
     study = load_study(EXAMPLE)
     before = herz.scene(study)[["win", "out"]]
-    for row in rulings(study).itertuples():
+    for row in example_rulings.itertuples():
         after = herz.scene(study, rules={row.ruling: row.alternative})[["win", "out"]]
         assert (after - before).abs().max().max() <= row.shift + 1e-12, row.ruling
 

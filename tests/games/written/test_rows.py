@@ -17,6 +17,11 @@ def roll(formula, inputs, **game):
     return pk.Study(games={"g": {"rolls": {"t": {"formula": formula, "inputs": inputs}}, **game}})
 
 
+@pytest.fixture(scope="module")
+def armoury():
+    return pk.load_study(ARMOURY)
+
+
 @pytest.fixture
 def plans(monkeypatch):
     """For each plan that is made, how many rows it serves."""
@@ -67,11 +72,10 @@ def test_rows_that_need_a_plan_of_their_own_get_one():
         ({"squad": 1}, 18),
     ],
 )
-def test_a_change_works_out_again_only_the_rows_that_read_it(plans, change, rows, simulate):
-    study = pk.load_study(ARMOURY)
-    pk.table("armoury volley", study, simulate=simulate, rng=1)
+def test_a_change_works_out_again_only_the_rows_that_read_it(armoury, plans, change, rows, simulate):
+    pk.table("armoury volley", armoury, simulate=simulate, rng=1)
     plans.clear()
-    changed = pk.table("armoury volley", study, rules=change, simulate=simulate, rng=1)
+    changed = pk.table("armoury volley", armoury, rules=change, simulate=simulate, rng=1)
     assert sum(plans) == rows
     anew = pk.table("armoury volley", pk.load_study(ARMOURY), rules=change, simulate=simulate, rng=1)
     assert changed.iloc[:, 2:].to_numpy(float) == pytest.approx(anew.iloc[:, 2:].to_numpy(float), abs=1e-13)

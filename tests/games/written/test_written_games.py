@@ -12,10 +12,16 @@ import probkit as pk
 from probkit import InputError, ProbkitWarning, Study
 from probkit.study.starter import starters
 from tests.support.running import ROOT, probkit
+from tests.support.sharing import read_games_once
 
 DATA = ROOT / "tests" / "data"
 EMBERS = DATA / "own-game.toml"
 FIGHT = {"start": {"hp": 3}, "until": "hp <= 0", "step": "hp = hp - (d2 - 1)"}
+
+
+@pytest.fixture(autouse=True)
+def _games_read_once(monkeypatch):
+    read_games_once(monkeypatch)
 
 
 def table(line, *more):
@@ -71,7 +77,8 @@ def test_inputs_and_rules_are_options():
     assert "probkit GAME TABLE STUDY" in probkit("embers duel").err
 
 
-def test_a_study_equals_itself_read_again():
+def test_a_study_equals_itself_read_again(monkeypatch):
+    monkeypatch.undo()  # so that it is read anew
     assert pk.load_study(EMBERS) == pk.load_study(EMBERS)
 
 
