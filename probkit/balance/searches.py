@@ -123,9 +123,15 @@ def probed(name: str, survey: Survey, options: Options | None = None) -> list[Ca
     return [case for probe in probes for case in detect(probe, rows, table.keys, functools.partial(more, probe.key))]
 
 
-def shifts_in(table: Table, survey: Survey, trial: Survey) -> Iterator[Shift]:
+def shifts_in(table: Table, survey: Survey, changes: Sequence[Change]) -> list[Shift]:
     """What ``compare`` lists for the table."""
-    return moves(table, survey.rows(table), trial.rows(table), renamed_keys(table, survey.study, trial.study))
+
+    def compared() -> list[Shift]:
+        trial = survey.under(*changes)
+        renames = renamed_keys(table, survey.study, trial.study)
+        return list(moves(table, survey.rows(table), trial.rows(table), renames))
+
+    return survey.remembered(("shifts", table.name, *changes), compared)
 
 
 def _rows_named(survey: Survey, game: str, values: Iterable[object]) -> list[str]:
@@ -246,7 +252,7 @@ def is_price(table: Table, survey: Survey, lever: Lever) -> bool:
     """Whether it moves what should be even, and nothing that happens in play."""
     for change in lever.near(1):
         try:
-            moved = {shift.column for shift in shifts_in(table, survey, survey.under(change))}
+            moved = {shift.column for shift in shifts_in(table, survey, [change])}
         except survey.failures([change]):
             continue
         return bool(moved) and moved <= set(table.even)

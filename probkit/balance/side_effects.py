@@ -55,7 +55,7 @@ def _measurable(survey: Survey) -> Iterator[Gauge]:
 def largest_by_table(survey: Survey, changes: Sequence[Change]) -> Iterator[Shift]:
     """For each table in which ``compare`` shows a chance to move, the one that moves most."""
     for table in survey.tables_touched(changes):
-        shifts = shifts_in(table, survey, survey.under(*changes))
+        shifts = shifts_in(table, survey, changes)
         chances = [shift for shift in shifts if shift.kind == "chance" and shift.size]
         if chances:
             yield max(chances, key=lambda shift: round(shift.size, 12))
@@ -63,8 +63,7 @@ def largest_by_table(survey: Survey, changes: Sequence[Change]) -> Iterator[Shif
 
 def _means_moved(survey: Survey, changes: Sequence[Change]) -> str:
     """Where no chance moves, the mean that changes by the largest share."""
-    trial = survey.under(*changes)
-    shifts = [one for table in survey.tables_touched(changes) for one in shifts_in(table, survey, trial) if one.size]
+    shifts = [one for table in survey.tables_touched(changes) for one in shifts_in(table, survey, changes) if one.size]
     if not shifts:
         is_simulated = any(map(survey.is_simulated, survey.tables_touched(changes)))
         return survey.words("remedy.moves_too_little" if is_simulated else "remedy.moves_nothing")
@@ -140,7 +139,7 @@ def _chances_lost(survey: Survey, trial: Survey, changes: Sequence[Change]) -> I
             successes = table.columns.keys() - {*table.lower_is_better, *table.ranked[:-1]}
         else:
             successes = {column for probe in table.probes if probe.looks_for == "steps" for column in probe.columns}
-        shifts = [shift for shift in shifts_in(table, survey, trial) if shift.kind == "chance"]
+        shifts = [shift for shift in shifts_in(table, survey, changes) if shift.kind == "chance"]
         for shift in sorted(shifts, key=lambda shift: -shift.size):
             if float(shift.after) or shift.size < SLIGHT:
                 continue

@@ -1,8 +1,9 @@
 import pytest
 
-from tests.support.sharing import read_games_once
+from tests.support.sharing import read_games_once, work_out_tables_once
 
 
 @pytest.fixture(autouse=True)
-def _games_read_once(monkeypatch):
+def _shared_work(monkeypatch):
     read_games_once(monkeypatch)
+    work_out_tables_once(monkeypatch)

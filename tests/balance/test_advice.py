@@ -6,13 +6,14 @@ import shlex
 
 import pytest
 
-from probkit import ProbkitWarning, Target, findings, load_study, targets, write_report
+from probkit import Game, LimitError, ProbkitWarning, Study, Target, d, findings, load_study, targets, write_report
 from probkit.balance.comparing import shifts_between
 from probkit.balance.findings import findings_in
 from probkit.balance.prescription import prescription_for
 from probkit.balance.searches import searches_in
 from probkit.balance.side_effects import objection
 from probkit.balance.survey import Change, Survey
+from probkit.balance.target_gauges import gauges_of
 from probkit.study.model import games_in
 from probkit.study.overrides import with_rules
 from probkit.study.starter import starter_text, starters
@@ -210,6 +211,28 @@ def test_a_study_that_could_not_be_searched_gets_no_all_clear(study_from):
         notes = findings(study).attrs["probkit"]["notes"]
     assert notes[0] == "No table could be searched, so this says nothing about the balance."
     assert "brawl yard" in notes[1]
+
+
+def test_a_target_and_a_search_share_a_table_and_its_refusal():
+    game = Game("duel", rules={"most": 6})
+    calls = []
+
+    @game.table()
+    def attack(rules):
+        calls.append(rules.most)
+        if rules.most > 6:
+            raise LimitError("too large.")
+        return d(rules.most) >= 4
+
+    study = Study(games=[game], targets=[Target("Aim", table="duel attack", column="chance", between=[0, 1])])
+    survey = Survey(study, games_in(study))
+    [gauge] = gauges_of(survey)
+    larger = Change("duel", "most", "7")
+    assert gauge.standing["value"] == survey.rows(survey.table("duel attack"))[0]["chance"] == pytest.approx(0.5)
+    assert gauge.rows((larger,)) is None
+    with pytest.raises(LimitError):
+        survey.under(larger).rows(survey.table("duel attack"))
+    assert calls == [6, 7]
 
 
 def test_setting_a_cause_aside_covers_wherever_it_shows():

@@ -49,6 +49,11 @@ def test_a_target_on_any_table_counts_both_ends(table, column, where, value):
     assert (row.value, row.met) == (pytest.approx(value, abs=1e-12), True)
 
 
+def test_a_target_names_a_difficulty_in_english_whatever_the_language():
+    study = aiming("qin odds", "success", ("90%", "95%"), bonus=4, difficulty="Average")
+    assert targets(study, lang="de", cures=False).value.tolist() == pytest.approx([0.81])
+
+
 def test_every_matching_row_must_be_in_range():
     [row] = targets(aiming("qin odds", "success", ("60%", "90%"), bonus="2..4", st=6)).itertuples()
     assert (row.value, row.met, row.where) == (pytest.approx(0.51), False, "bonus=2, st=6")
