@@ -1,6 +1,7 @@
 """Frozen records that read their own fields, so that Python, a file and the command line share one set of checks."""
 
 import dataclasses
+import functools
 import inspect
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -102,7 +103,8 @@ class Record:
         return [*reading.problems, *self._conflicts(reading.stated)]
 
 
-def entries_of(cls: type[Record]) -> dict[str, Entry]:
+@functools.lru_cache(maxsize=256)
+def entries_of(cls: type[Record]) -> Mapping[str, Entry]:
     """In the order of their declaration, but those declared as ``last`` come after the fields of a subclass."""
     fields = sorted(cls.__dataclass_fields__.values(), key=lambda field: "last" in field.metadata)
     return {

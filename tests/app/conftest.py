@@ -3,7 +3,6 @@
 import signal
 
 import pytest
-from playwright.sync_api import expect
 
 from tests.support.browsing import STUDY, app_in, chromium, open_study, row, stop_in_mid_work, watched_page
 
@@ -59,5 +58,5 @@ def page(opened, file):
     both = page.locator(".panes button", has_text="Both")
     if both.get_attribute("aria-pressed") != "true":
         both.click()
-    expect(row(page, 0).first).to_be_visible()
+    row(page, 0).first.wait_for()
     return page

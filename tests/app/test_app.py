@@ -235,7 +235,7 @@ def test_a_finding_is_cured_or_set_aside(page):
     finding.get_by_role("button", name="Try this cure").click()
     expect(control(page, GOAL)).to_have_value("7")
     expect(finding).to_have_count(0)
-    expect(page.get_by_role("button", name="Pin again")).to_be_visible()
+    page.get_by_role("button", name="Pin again").wait_for()
     page.get_by_role("button", name="Undo").click()
     headline = finding.locator(".headline").inner_text()
     finding.get_by_role("button", name="It is meant to be so").click()
@@ -337,11 +337,13 @@ def test_it_speaks_three_languages(page):
     expect(page.locator(".target .value")).to_have_text("41,7 %")
     expect(page.locator('label[for="in-herz.scenes.0.steps.0.attribute"]')).to_have_text("Attribut")
     menu(page, "Sprache", "ไทย")
-    expect(page.get_by_role("button", name="บันทึก")).to_be_visible()
+    page.get_by_role("button", name="บันทึก").wait_for()
     expect(page.locator("html")).to_have_attribute("lang", "th")
-    page.wait_for_function("[...document.fonts].some(font => font.family === 'Thai' && font.status === 'loaded')")
+    page.wait_for_function(
+        "[...document.fonts].some(font => font.family === 'Thai' && font.status === 'loaded')", polling=50
+    )
     menu(page, "ภาษา", "English")
-    expect(page.get_by_role("button", name="Save")).to_be_visible()
+    page.get_by_role("button", name="Save").wait_for()
 
 
 def test_it_fits_800_pixels_and_the_keyboard_passes_through_the_text(page):

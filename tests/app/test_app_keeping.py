@@ -50,7 +50,7 @@ def test_a_study_that_was_reopened_is_saved_to_its_own_file(page, file):
     enter(page, GOAL, "9")
     menu(page, "Open", "A blank game")
     press(page, "Cancel")
-    expect(page.locator(".unsaved")).to_be_visible()
+    page.locator(".unsaved").wait_for()
     menu(page, "Open", "A blank game")
     press(page, "Save them first")
     expect_text(page, "games.mine")
@@ -62,7 +62,7 @@ def test_a_study_that_was_reopened_is_saved_to_its_own_file(page, file):
     page.locator(".q-menu").get_by_text(file.name).click()
     expect(control(page, GOAL)).to_have_value("9")
     enter(page, GOAL, "10")
-    expect(page.locator(".unsaved")).to_be_visible()
+    page.locator(".unsaved").wait_for()
     press(page, "Save")
     expect(page.locator(".unsaved")).to_be_hidden()
     assert file.read_text() == STUDY.replace("= 8", "= 10")
@@ -73,7 +73,7 @@ def test_an_outside_edit_shows_at_once_and_is_never_overwritten_unasked(page, fi
     press(page, "Controls")  # whatever else happens before the app looks at the file
     expect(control(page, GOAL)).to_have_value("7")
     enter(page, GOAL, "9")
-    expect(page.locator(".unsaved")).to_be_visible()
+    page.locator(".unsaved").wait_for()
     file.write_text(theirs := f"{STUDY}# from another editor\n")
     press(page, "Load the file")
     expect_text(page, theirs)
@@ -121,7 +121,7 @@ def test_a_paste_of_over_a_megabyte_is_saved(page, file):
     long = ("# " + "ก😀" + "x" * 1000 + "\n") * 1100
     page.locator(".cm-content").press("Control+End")
     paste(page, long)
-    expect(page.locator(".unsaved")).to_be_visible()
+    page.locator(".unsaved").wait_for()
     page.keyboard.press("Control+s")
     expect(page.locator(".unsaved")).to_be_hidden()
     assert file.read_text(encoding="utf-8") == STUDY + long
@@ -129,9 +129,9 @@ def test_a_paste_of_over_a_megabyte_is_saved(page, file):
 
 def test_a_page_that_is_cut_off_takes_no_typing_and_comes_back_with_the_work(page):
     enter(page, GOAL, "9")
-    expect(page.locator(".unsaved")).to_be_visible()
+    page.locator(".unsaved").wait_for()
     page.evaluate("socket.disconnect(), null")
-    expect(page.locator(".cut-off")).to_be_visible()
+    page.locator(".cut-off").wait_for()
     page.keyboard.type("1")
     with page.expect_download() as download:
         page.locator(".cut-off button").click()
@@ -150,7 +150,7 @@ def test_tuning_answers_the_question_on_the_screen_and_outlives_a_reload(page):
     values.fill("1..50000")
     values.press("Enter")
     search = figures(page, "tune", "working")
-    page.wait_for_function("document.querySelector('[data-live=tune] progress').value > 0")
+    page.wait_for_function("document.querySelector('[data-live=tune] progress').value > 0", polling=50)
     press(search, "Stop")
     expect(search).to_contain_text("Stopped.")
     values.fill("9..12")
@@ -181,7 +181,7 @@ def test_a_target_without_a_figure_leaves_the_others_and_tune_names_one_that_it_
     tab(page, "Tune")
     pick(page, "Add something to vary", "Goal")
     page.locator(".varied input").press("Enter")
-    expect(figures(page, "tune").locator(".note", has_text="Leap")).to_be_visible()
+    figures(page, "tune").locator(".note", has_text="Leap").wait_for()
 
 
 def test_a_figure_becomes_a_target_that_keeps_its_trials_and_leads_to_its_column(page):
@@ -245,7 +245,7 @@ def test_the_grid_edits_like_a_spreadsheet(page):
     expect(cell(page, 3, 2)).to_have_text("3")
     cell(page, 0, 0).click()
     page.keyboard.type("Bat\n")  # taken
-    expect(page.get_by_text("There is a 'Bat' already")).to_be_visible()
+    page.get_by_text("There is a 'Bat' already").wait_for()
     expect(cell(page, 0, 0)).to_have_text("Wolf")
     cell(page, 0, 1).click()
     press(page, "Sort")

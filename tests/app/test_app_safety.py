@@ -80,7 +80,7 @@ def test_so_does_a_socket(app):
 
 def test_only_save_writes_and_a_reload_keeps_unsaved_work(app, page, file):
     enter(page, GOAL, "9")
-    expect(page.locator(".unsaved")).to_be_visible()
+    page.locator(".unsaved").wait_for()
     warnings = []
     page.once("dialog", lambda dialog: (warnings.append(dialog.type), dialog.accept()))
     page.reload()
@@ -88,7 +88,7 @@ def test_only_save_writes_and_a_reload_keeps_unsaved_work(app, page, file):
     assert (warnings, file.read_text()) == (["beforeunload"], STUDY)
     control(page, GOAL).fill("10")
     page.keyboard.press("Control+s")  # with the value still being typed
-    expect(page.get_by_text("Saved as").last).to_be_visible()
+    page.get_by_text("Saved as").last.wait_for()
     expect(page.locator(".unsaved")).to_be_hidden()
     assert {one.name: one.read_text() for one in app.folder.glob("*.toml")} == {file.name: STUDY.replace("= 8", "= 10")}
 
@@ -118,9 +118,9 @@ def test_uploads_have_a_limit_and_a_bad_one_changes_nothing(app, page, tmp_path)
     large = tmp_path / "large.toml"
     large.write_bytes(b"#" * (limits.FILE_BYTES.most + 1))
     page.locator('[data-upload="study"] input').first.set_input_files(large)
-    expect(page.get_by_text(f"up to {limits.FILE_BYTES.most:,} bytes")).to_be_visible()
+    page.get_by_text(f"up to {limits.FILE_BYTES.most:,} bytes").wait_for()
     upload(page, "study", "report.pdf", b"%PDF-1.7")
-    expect(page.get_by_text("this is a PDF")).to_be_visible()
+    page.get_by_text("this is a PDF").wait_for()
     expect_text(page, STUDY)
     for size, status in ((limits.LOG_BYTES.most, 404), (2 * limits.LOG_BYTES.most, 413)):
         assert answer(app, f"/{token_of(app)}/nowhere", {"Content-Length": str(size)}, "POST").status == status

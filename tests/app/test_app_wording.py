@@ -76,7 +76,7 @@ BEYOND_A_LIMIT = {
     "simulate it (type 1000000": ("STATES", lambda: table(PARTY, "herz scene")),
     "or type 200000 under Trials.": ("STATES", lambda: table(PARTY, "herz adventure")),
     "untick Best play and type": ("STATES", lambda: table(PARTY, "herz scene", options=(("best", True),))),
-    "100000 under Trials.": ("WORK", lambda: table(SKIRMISH, "skirmish duel")),
+    "100000 under Trials.": ("STATES", lambda: table(SKIRMISH, "skirmish duel")),
     "Vary less.": ("SEARCH_SECONDS", lambda: answered(advice.tune, STUDY, ("goal=1..9",))),
     "download that table alone.": ("REPORT_ROWS", lambda: answered(jobs.document, STUDY, "report.html", None, ".")),
 }

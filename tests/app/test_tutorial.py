@@ -71,7 +71,7 @@ def find_the_number(page):
 
 def see_what_else_has_changed(page):
     tab(page, said("Changes"))
-    expect(page.get_by_text("Stat -1, roll plain").first).to_be_visible()
+    page.get_by_text("Stat -1, roll plain").first.wait_for()
     tab(page, said("Tables"))
     said(f"from {chance(-1, 10)} to {chance(-1, 11)}")
     expect(strong_hits(page, -1)).to_contain_text(chance(-1, 11))
@@ -98,7 +98,7 @@ def test_the_tutorial_leads_to_a_met_target_and_a_pdf(page, app):
 
 def take_the_picture():
     with tempfile.TemporaryDirectory() as folder, app_in(folder) as app, chromium() as browser:
-        page, _ = watched_page(browser, app.address)
+        page, _ = watched_page(browser, app.address, painted=True)
         page.set_viewport_size({"width": 1280, "height": 860})
         for step in STEPS[: STEPS.index(save)]:
             step(page)

@@ -1,6 +1,7 @@
 """The study file: however it is saved or typed, and whatever is wrong with it."""
 
 import codecs
+import copy
 import inspect
 import re
 import tomllib
@@ -215,8 +216,12 @@ ODD = [-1, 0, 1.5, float("nan"), 10**30, True, "", "x", "1..2", "a:b", [], [[]],
 
 @pytest.mark.filterwarnings("ignore::probkit.ProbkitWarning")
 def test_no_value_in_any_place_gives_a_traceback():
-    for *path, last in places(tomllib.loads(EVERY_KEY)):
-        data = holder = tomllib.loads(EVERY_KEY)
+    typed = tomllib.loads(EVERY_KEY)
+    sound = Study(**typed)
+    read = {key: getattr(sound, key) for key in ("qin", "herz", "targets")}  # only what changes is read again
+    for *path, last in places(typed):
+        top = path[0] if path else last
+        data = holder = typed | read | {top: copy.deepcopy(typed[top])}
         for key in path:
             holder = holder[key]
         for holder[last] in ODD:

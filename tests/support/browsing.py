@@ -1,4 +1,7 @@
-"""The app as its own process, and a browser to use it with."""
+"""The app as its own process, and a browser to use it with.
+
+To wait for an element, ``wait_for`` is cheaper: each look that ``expect`` takes in vain describes the whole page.
+"""
 
 import itertools
 import os
@@ -26,6 +29,10 @@ QUIET = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
+    "--in-process-gpu",
+    "--enable-features=NetworkServiceInProcess2",
+    # No script runs for long enough to repay the optimising compilers, or frequent collections of garbage.
+    "--js-flags=--no-turbofan --no-maglev --no-flush-bytecode --single-threaded-gc --min-semi-space-size=32",
 ]
 STUDY = (ROOT / "tests" / "data" / "app.toml").read_text(encoding="utf-8")
 PARTY = """
@@ -59,9 +66,11 @@ steps = [
 """
 GOAL = "games.dawn.rules.goal"
 PATIENCE = 60  # seconds, on a busy machine
+_POLLING = 50  # milliseconds. Left to itself, Playwright has the browser draw one frame after another while it waits.
 _numbers = itertools.count(1)
 # Without a graphics card, drawing each frame of a blinking cursor or a fading message is a third of the browser's work.
 _STILL = "*, ::before, ::after { animation: none !important; transition: none !important; caret-color: transparent }"
+_UNPAINTED = " html { opacity: 0 }"  # all is still laid out and can be clicked, but no pixels are filled in
 
 needs_chromium = pytest.mark.skipif(
     not CHROMIUM and not os.environ.get("PROBKIT_NEEDS_CHROMIUM"),
@@ -115,7 +124,7 @@ def open_groups(page, *paths):
         head = page.locator(f'[data-id="{path}"] > .line > .head')
         if head.get_attribute("aria-expanded") == "false":
             head.click()
-        expect(head).to_have_attribute("aria-expanded", "true")
+        page.locator(f'[data-id="{path}"] > .line > .head[aria-expanded="true"]').wait_for()
 
 
 def enter(page, path, value):
@@ -126,7 +135,7 @@ def enter(page, path, value):
 def figures(page, name, state="fresh"):
     """A part of the page that holds figures, once it is in this state."""
     part = page.locator(f'[data-live="{name}"]')
-    expect(part).to_have_attribute("data-state", state)
+    page.locator(f'[data-live="{name}"][data-state="{state}"]').wait_for(state="attached")
     return part
 
 
@@ -162,7 +171,7 @@ def text_of(page):
 
 def expect_text(page, part, present=True):
     condition = f"([part, present]) => {_EDITOR}?.state.doc.toString().includes(part) === present"
-    page.wait_for_function(condition, arg=[part, present])
+    page.wait_for_function(condition, arg=[part, present], polling=_POLLING)
 
 
 def type_over(page, old, new):
@@ -177,7 +186,7 @@ def type_over(page, old, new):
 def type_without_figures(page, text):
     """Replace the study, on a tab that works nothing out."""
     tab(page, "Changes")
-    expect(page.get_by_text("Pin the rules as they are")).to_be_visible()
+    page.get_by_text("Pin the rules as they are").wait_for()
     type_over(page, "", text)
 
 
@@ -193,10 +202,10 @@ def open_study(page, folder, text):
     upload(page, "study", file.name, file.read_bytes())
     has_opened = page.locator(".file", has_text=file.name)
     discard = page.locator(".question button", has_text="Discard them")
-    expect(has_opened.or_(discard)).to_be_visible()
+    has_opened.or_(discard).wait_for()
     if not has_opened.count():
         discard.click()
-    expect(has_opened).to_be_visible()
+        has_opened.wait_for()
     return file
 
 
@@ -231,7 +240,7 @@ def stop_in_mid_work(app, page, sign):
     assert "Traceback" not in app.process.stderr.read()
 
 
-def watched_page(browser, address):
+def watched_page(browser, address, painted=False):
     """A page at the address, and a list that takes its errors, and every request that it makes to anywhere else."""
     page, trouble = browser.new_page(viewport={"width": 1366, "height": 650}), []
     home = (address.partition("?")[0], address.partition("?")[0].replace("http", "ws"), "data:", "blob:")
@@ -240,9 +249,10 @@ def watched_page(browser, address):
     page.on("pageerror", lambda error: trouble.append(error))
     for kind in ("request", "websocket"):
         page.on(kind, lambda request: request.url.startswith(home) or trouble.append(request.url))
+    style = _STILL if painted else _STILL + _UNPAINTED
     page.add_init_script(
-        f"const still = new CSSStyleSheet(); still.replaceSync({_STILL!r}); document.adoptedStyleSheets = [still]"
+        f"const still = new CSSStyleSheet(); still.replaceSync({style!r}); document.adoptedStyleSheets = [still]"
     )
     page.goto(address)
-    page.wait_for_function("window.did_handshake")
+    page.wait_for_function("window.did_handshake", polling=_POLLING)
     return page, trouble

@@ -6,9 +6,8 @@ from collections.abc import Generator, Mapping, Sequence
 from typing import NamedTuple
 
 from probkit.app.figures.cells import MOST_ROWS, Cells
-from probkit.app.figures.jobs import cached_study
 from probkit.app.model.changes import path_in_text
-from probkit.app.model.reading import Games, Path, Source
+from probkit.app.model.reading import Games, Path, Source, study_in
 from probkit.app.model.suggestions import option_values
 from probkit.app.model.wording import AdviceWords, column_label, lever_label, sentence, spoken, table_title
 from probkit.balance.comparing import Shift, shifts_between
@@ -66,7 +65,7 @@ def changes_text(changes: TypedChanges, study: Study, words: Words) -> str:
 
 
 def _survey(games: Games, source: Source, lang: str) -> Survey:
-    study = cached_study(games, source)
+    study = study_in(source.text, games)
     return Survey(study, games_in(study), AdviceWords(lang, typeset=True, study=study), tools_method(None, None))
 
 
@@ -167,7 +166,7 @@ class Tornadoes(NamedTuple):
 
 
 def tornadoes(games: Games, source: Source, lang: str) -> Tornadoes:
-    study = cached_study(games, source)
+    study = study_in(source.text, games)
     words = Words(lang)
     frame = levers(study, lang=lang)
     about = about_of(frame)
@@ -264,8 +263,8 @@ class Moved(NamedTuple):
 
 
 def changes(games: Games, source: Source, pin: Source, lang: str) -> Moved:
-    before = cached_study(games, pin)
-    after = cached_study(games, source)
+    before = study_in(pin.text, games)
+    after = study_in(source.text, games)
     words = Words(lang)
     method = tools_method(None, None)
     shifts = shifts_between(

@@ -57,18 +57,12 @@ class View(NamedTuple):
     chart: ChartView | None = None
 
 
-@functools.lru_cache(maxsize=4)
-def cached_study(games: Games, source: Source) -> Study:
-    with gathered_warnings(pass_on=False):  # the page shows these beside the text
-        return study_in(source.text, games)
-
-
 def _worked_out(games: Games, source: Source, question: Question, lang: str) -> pd.DataFrame:
     common = {"lang": lang, "vary": question.vary or None, "simulate": question.simulate or None, "rng": SEED}
     if question.is_trace:
         common = {"lang": lang, "rng": question.seed}
     with gathered_warnings(pass_on=False):  # the table carries them
-        return ask(question.table, cached_study(games, source), dict(question.options), common)
+        return ask(question.table, study_in(source.text, games), dict(question.options), common)
 
 
 def _answered(games: Games, source: Source, question: Question, lang: str) -> pd.DataFrame:
@@ -91,7 +85,7 @@ class Drawing(NamedTuple):
 def table(games: Games, source: Source, question: Question, drawing: Drawing, lang: str) -> Generator[View, None, View]:
     """One that is simulated first gives rough looks."""
     is_known = (games, source, question, lang) in _kept
-    for rough in () if is_known else _rough_questions(cached_study(games, source), question):
+    for rough in () if is_known else _rough_questions(study_in(source.text, games), question):
         with gathered_warnings(pass_on=False):  # they come with the answer
             look = _view(functools.partial(_worked_out, games, question=rough, lang=lang), source, drawing, lang)
         yield look
@@ -167,7 +161,7 @@ def playtest(games: Games, source: Source, log: LogFile, lang: str) -> View:
     words = Words(lang)
     by = list(filter(None, split(log.by)))
     with located(log.name):
-        frame = playtests.playtest(log.content, cached_study(games, source), table=log.table or None, by=by, lang=lang)
+        frame = playtests.playtest(log.content, study_in(source.text, games), table=log.table or None, by=by, lang=lang)
     about = about_of(frame)
     rows = rows_of(frame)
     drawn = described_view(WordedRows(about, rows, words))
@@ -189,9 +183,9 @@ def document(games: Games, source: Source, name: str, pin: Source | None, folder
     from probkit.report.balance import write_report, write_sheet
 
     tempfile.tempdir = folder  # for the report's fonts too: a worker that is ended clears nothing away
-    study = cached_study(games, source)
+    study = study_in(source.text, games)
     if name.startswith("sheet"):
         write_sheet(study, out=folder, lang=lang)
     else:
-        write_report(study, against=cached_study(games, pin) if pin else None, out=folder, lang=lang)
+        write_report(study, against=study_in(pin.text, games) if pin else None, out=folder, lang=lang)
     return Download(name, (Path(folder) / name).read_bytes())

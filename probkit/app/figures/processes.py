@@ -4,6 +4,7 @@ Importing probkit takes a new one a second or more. So they are kept between job
 This module imports little, so that the first can start beside the server's own imports.
 """
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -74,8 +75,11 @@ def end_all() -> None:
 def _main(pipe: Any) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which ends its workers
     threading.Thread(target=_end_with_parent, daemon=True).start()
+    gc.disable()  # the imports make many objects and no garbage
     from probkit.app.figures import advice, worker  # noqa: F401  # so that the first job finds its imports done
 
+    gc.freeze()
+    gc.enable()
     worker.serve(pipe)
 
 

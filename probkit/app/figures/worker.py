@@ -5,6 +5,7 @@ import contextlib
 import functools
 import time
 import traceback
+from collections import deque
 from collections.abc import Callable, Generator
 from concurrent.futures import ThreadPoolExecutor
 from multiprocessing.connection import Connection
@@ -19,6 +20,7 @@ from probkit.base.progress import reported
 
 _GRACE = 0.3  # seconds in which a process may drop a job by itself, and so keep its imports and its caches
 _GLANCE = 0.02  # seconds between looks at whether a job is still wanted
+_MOST_REMEMBERED = 20  # answers
 _PROGRESS_PAUSE = 0.3  # seconds before a job's progress is passed on, and between two such reports
 
 
@@ -50,10 +52,11 @@ News = float | FirstLook | Answer  # a number is the share of the work that is d
 class Work:
     """The question on the screen, and how far its answer has got. ``on_news`` is called whenever that changes.
 
-    One that ``keeps_its_process`` also keeps that process's caches.
+    One that ``keeps_its_process`` also keeps that process's caches. One that ``remembers`` answers a recent question
+    again without any process, so that Undo and Redo need no wait.
     """
 
-    def __init__(self, games: Games, on_news: Callable[[], None], keeps_its_process: bool = False) -> None:
+    def __init__(self, games: Games, on_news: Callable[[], None], keeps_its_process: bool, remembers: bool) -> None:
         self.question: Job | None = None
         self.job: Job | None = None  # the last question that was started
         self.answer: Answer | None = None  # to that job
@@ -64,6 +67,7 @@ class Work:
         self._games = cloudpickle.dumps(games)
         self._on_news = on_news
         self._keeps_its_process = keeps_its_process
+        self._remembered = deque[tuple[Job, Answer]](maxlen=_MOST_REMEMBERED if remembers else 0)
         self._thread = ThreadPoolExecutor(1)  # it alone touches the process
         self._process: processes.Process | None = None
         self._ticket: object = None  # of the run that is wanted
@@ -87,7 +91,11 @@ class Work:
         def report(news: News) -> None:
             loop.call_soon_threadsafe(self._hear, ticket, news)
 
-        self._thread.submit(self._run, self.job, ticket, delay, report)
+        known = next((answer for job, answer in self._remembered if job == self.job), None)
+        if known:
+            report(known)
+        else:
+            self._thread.submit(self._run, self.job, ticket, delay, report)
 
     def stop(self) -> None:
         self._ticket = None
@@ -109,12 +117,19 @@ class Work:
         if isinstance(news, Answer):
             self.answer = news
             self._ticket = None
+            self._remember(news)
         if not isinstance(news, Answer | FirstLook):
             self.progress = news
         elif news.value is not None:
             self.figures = news.value
             self.figures_answer = self.job
         self._on_news()
+
+    def _remember(self, answer: Answer) -> None:
+        """A refusal is not remembered: it may have been for want of memory."""
+        if self.job and not answer.refusal:
+            others = [one for one in self._remembered if one[0] != self.job]
+            self._remembered = deque([*others, (self.job, answer)], self._remembered.maxlen)
 
     def _run(self, job: Job, ticket: object, delay: float, report: Callable[[News], object]) -> None:
         def is_wanted() -> bool:

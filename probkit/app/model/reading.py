@@ -57,10 +57,20 @@ class CheckedText:
 
 
 def study_in(text: str, games: Games) -> Study:
-    return read_text(text, target_problems, list(games))
+    """It gives no warnings: the page shows those beside the text."""
+    checked = read(text, games)
+    if checked.study is None:
+        raise InputError(*(mistake.message for mistake in checked.mistakes if not mistake.warning))
+    return checked.study
 
 
 def read(text: str, games: Games = ()) -> CheckedText:
+    """Recent texts are not read again, so the result is shared and must not be changed."""
+    return _read(text, tuple(games))
+
+
+@functools.lru_cache(maxsize=8)
+def _read(text: str, games: Games) -> CheckedText:
     data = None
     study = None
     problems = tuple[str, ...]()
@@ -68,7 +78,7 @@ def read(text: str, games: Games = ()) -> CheckedText:
         try:
             limits.FILE_BYTES.check(len(text.encode(errors="replace")), SPLIT_THE_STUDY)
             data = parsed(text)
-            study = study_in(text, games)
+            study = read_text(text, target_problems, list(games))
         except InputError as error:
             problems = error.problems
     mistakes = [_placed(problem, text, data) for problem in problems[:_MOST_MISTAKES]]

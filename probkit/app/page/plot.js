@@ -34,19 +34,28 @@ export default {
   props: { options: String, nothing: String },
   watch: { options: "draw" },
   mounted() {
-    this.chart = echarts.init(this.$refs.chart, null, { renderer: "svg" });
-    this.resizing = new ResizeObserver(() => this.chart.resize());
+    this.resizing = new ResizeObserver(this.fit);
     this.resizing.observe(this.$refs.chart);
-    this.draw();
   },
   beforeUnmount() {
     this.resizing.disconnect();
-    this.chart.dispose();
+    this.chart?.dispose();
   },
   methods: {
+    // Nothing is drawn until there is room for it, and nothing twice for the same room.
+    fit([{ contentRect }]) {
+      const [width, height] = [contentRect.width, contentRect.height].map(Math.floor);
+      if (!width || !height) return;
+      if (!this.chart) {
+        this.chart = echarts.init(this.$refs.chart, null, { renderer: "svg", width, height });
+        this.draw();
+      } else if (width !== this.chart.getWidth() || height !== this.chart.getHeight()) {
+        this.chart.resize({ width, height });
+      }
+    },
     draw() {
       const options = JSON.parse(this.options || "{}", (key, value) => (key === "formatter" && FORMATTERS[value]) || value);
-      this.chart.setOption(options, { notMerge: true });
+      this.chart?.setOption(options, { notMerge: true });
     },
   },
   template: `

@@ -83,7 +83,8 @@ class Session:
 
     def work(self, name: str) -> Work:
         if name not in self._works:
-            self._works[name] = Work(self.draft.games, self._hear, keeps_its_process=name == "table")
+            games = self.draft.games
+            self._works[name] = Work(games, self._hear, keeps_its_process=name == "table", remembers=name != "download")
         return self._works[name]
 
     def _refusal(self) -> Sequence[str]:

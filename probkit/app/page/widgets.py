@@ -25,7 +25,10 @@ def box(classes: str = "", tag: str = "div") -> ui.element:
 
 
 class Island(ui.element, component="island.js"):
-    """NiceGUI draws all of the nearest component again when an element changes. Without these, that is the page."""
+    """NiceGUI draws all of the nearest component again when an element changes. Without these, that is the page.
+
+    Its own children stay as they are first made: see island.js.
+    """
 
 
 def marked(element: E, **attributes: object) -> E:
