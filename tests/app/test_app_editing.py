@@ -121,6 +121,31 @@ between = [0, 1]
     assert parsed(renamed(text, (), ("games", "g", "data", "arms", "axe"), "Axe (big)")) == parsed(expected)
 
 
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("for n in 1..goal do x = Goal × 2", "for n in 1..aim do x = aim × 2"),
+        ("foe.goal + goalie + goaĺ + (goal", "foe.goal + goalie + goaĺ + (aim"),
+        ("kind == “goal” and goal  # the goal", "kind == “goal” and aim  # the goal"),
+    ],
+)
+def test_a_formula_is_taken_apart_as_the_parser_does_even_if_it_is_at_fault(before, after):
+    text = '[games.g]\nrules = {{ {} = 3 }}\nrolls.r.formula = "{}"\n'
+    assert renamed(text.format("goal", before), (), ("games", "g", "rules", "goal"), "aim") == text.format("aim", after)
+
+
+def test_a_row_whose_name_another_table_has_too_is_followed_where_it_is_picked():
+    text = """
+[games.g.data]
+arms = { Axe = { cost = 3 } }
+tools = { Axe = { cost = 1 } }
+[games.g.rolls.r]
+formula = "d6 > arms.Axe.cost + tools.Axe.cost"
+"""
+    expected = text.replace("arms = { Axe", "arms = { Mace").replace("arms.Axe", "arms.Mace")
+    assert renamed(text, (), ("games", "g", "data", "arms", "axe"), "Mace") == expected
+
+
 def test_keys_are_renamed_and_ordered_however_they_are_written():
     text = "[a.x]  # first\nn = 1\n[a.x.deep]\nm.k = 2\n\n# about y\n[a.y]\nn = 3\n"
     assert rename_keys(text, {("a", "x"): "z z", ("a", "x", "deep", "m"): "p"}) == (

@@ -15,9 +15,9 @@ from probkit.balance.detectors import NOISE
 from probkit.balance.differences import Difference, differences
 from probkit.balance.findings import Listing, as_frame, listing_of
 from probkit.balance.levers import levers
-from probkit.balance.survey import Survey
+from probkit.balance.survey import Change, Survey
 from probkit.balance.target_gauges import gauges_of, results_of, selections
-from probkit.balance.targets import TargetCure, cure_of, fewest_changes, side_effects, targets_frame
+from probkit.balance.targets import cure_of, fewest_changes, side_effects, targets_frame
 from probkit.balance.tuning import every_combination
 from probkit.base.errors import InputError, message_of, warn
 from probkit.base.readers import several
@@ -69,8 +69,8 @@ def _survey(games: Games, source: Source, lang: str) -> Survey:
     return Survey(study, games_in(study), AdviceWords(lang, typeset=True, study=study), tools_method(None, None))
 
 
-def _changes_in(found: TargetCure, study: Study) -> TypedChanges:
-    return [(change.name_in(study), str(change.value)) for change in found.changes]
+def _typed(changes: Sequence[Change], study: Study) -> TypedChanges:
+    return [(change.name_in(study), str(change.value)) for change in changes]
 
 
 def targets(games: Games, source: Source, lang: str) -> Generator[list[Verdict], None, list[Verdict]]:
@@ -97,7 +97,7 @@ def targets(games: Games, source: Source, lang: str) -> Generator[list[Verdict],
             found = cure_of(survey, gauge, list(gauges.values()))
             remedy = sentence(found.remark)
             verdicts[position] = verdicts[position]._replace(
-                remedy=remedy, cure=_changes_in(found, study) if found.met else ()
+                remedy=remedy, cure=_typed(found.changes, study) if found.met else ()
             )
     return verdicts
 
@@ -124,7 +124,7 @@ def _link(target: Target, study: Study) -> Link | None:
 
 
 class Found(NamedTuple):
-    """The findings, as rows of probkit's own table of them. Each also has its table's ``title`` and a ``link``."""
+    """The findings, as rows of probkit's own table of them. Each also has a ``title``, a ``link`` and ``changes``."""
 
     rows: list[Row]
     aside: dict[str, str]  # the headlines of those that are set aside, by their ids
@@ -144,7 +144,8 @@ def _found(listing: Listing, study: Study, words: Words) -> Found:
         remedy = f"{words('remedy.none')}: {finding.tried}" if finding.tried else row["remedy"]
         link = Link(finding.table, row["column"])
         extra = {"title": table_title(finding.table, study, words), "link": link, "ids": [finding.id, *finding.also]}
-        rows.append(row | extra | {"broken": finding.broken, "remedy": remedy})
+        changes = _typed([finding.remedy.change] if finding.remedy else [], study)
+        rows.append(row | extra | {"broken": finding.broken, "remedy": remedy, "changes": changes})
     aside = {id: id for id in study.intended} | {one.id: one.telling.headline for one in listing.aside}
     return Found(rows, aside, list(map(sentence, listing.notes)))
 
@@ -240,7 +241,7 @@ def _fewest_changes(survey: Survey, words: Words) -> TuningResults:
     found = fewest_changes(survey)
     frame = targets_frame(found.results, study)
     verdicts = [_verdict(about_of(frame), row, words) for row in rows_of(frame)]
-    changes = _changes_in(found, study)
+    changes = _typed(found.changes, study)
     headline = changes_text(changes, study, words) or words("app.as_it_stands")
     result = TuningResult(changes, headline, all(verdict.met for verdict in verdicts), verdicts)
     notes = found.remark, side_effects(survey, found)

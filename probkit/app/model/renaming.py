@@ -1,5 +1,7 @@
 """Giving something another name, and changing the places that name it, so that the study means what it did."""
 
+import functools
+import itertools
 import re
 import typing
 from collections.abc import Iterator
@@ -11,15 +13,12 @@ from probkit.base import readers
 from probkit.base.errors import InputError, shown
 from probkit.base.readers import fold, split, takes
 from probkit.base.records import Record, entries_of, facts_of
+from probkit.notation.cursor import Cursor
+from probkit.notation.text import in_word, read_text
 from probkit.study.games import built_in
 from probkit.study.keys import rename_keys
 from probkit.study.syntax import key_as_typed, parsed, value_in
 
-_NAME = r"(?:\w|[\u0300-\u036f\u0e31-\u0e4e])+"  # with accents and Thai marks
-_TOKEN = re.compile(
-    rf"""\#.* | (?P<quote>["'])(?P<word>.*?)(?P=quote) | (?<!\.)\.\s*(?P<field>{_NAME}) | (?P<name>{_NAME})""",
-    re.VERBOSE,
-)
 _NO_FORMULAS = {"title", "about", "like", "after", "among", "lower_is_better", "even"}
 _COLUMN_LISTS = ("lower_is_better", "even")
 Form = Literal["name", "field", "word"]  # in a formula: goal, foe.hit and "undead"
@@ -168,21 +167,25 @@ class _Renaming:
             elif spot.path[4:5] == ("inputs",):
                 self._as_value(spot, f"{table}.{self.old}", f"{table}.{self.new}")
         formulas = [spot for spot in self._formulas(self.game) if fold(spot.value) != fold(f"{table}.{self.new}")]
-        step = f".{self.word}" if re.fullmatch(_NAME, self.word) else f"[{_quoted(self.new)}]"
-
-        def picked(found: re.Match[str]) -> str:
-            is_it = fold(found[1]) == table and fold(found[2] or found[4]) == self.old
-            return found[1] + (step if found[2] else f"[{_quoted(self.new)}]") if is_it else found[0]
-
         if not is_shared:
             self._words(formulas, self.new)
             for spot in self._in_targets("where"):
                 if len(spot.path) == 4:
                     self._in_list(spot)
         for spot in formulas:
-            self._set(spot, re.sub(rf"""({_NAME})(?:\.({_NAME})|\[(["'])(.+?)\3\])""", picked, spot.value))
+            self._set(spot, self._with_row_of(table, spot.value))
         if is_shared and (self.old in self._used(formulas, "word") or self._cells_with(self.old)):
             raise InputError("two data tables have a row of this name, so rename it and its uses in the text.")
+
+    def _with_row_of(self, table: str, formula: str) -> str:
+        """The formula with the row's new name wherever it is picked, as in ``arms.Axe`` or ``arms["Axe"]``."""
+        quoted = _quoted(self.new)
+        as_field = f".{self.word}" if all(map(in_word, self.word)) else f"[{quoted}]"
+        for owner, row in reversed(list(itertools.pairwise(_words_of(formula)))):
+            is_picked = (row.form, formula[owner.end : row.start].strip()) in (("field", ""), ("word", "["))
+            if is_picked and (owner.form, owner.folded, row.folded) == ("name", table, self.old):
+                formula = formula[: row.start] + (as_field if row.form == "field" else quoted) + formula[row.end :]
+        return formula
 
     def _field(self, table: str) -> None:
         """A formula that reads a field may read it in any data table. So then it is renamed in all that have it."""
@@ -273,7 +276,7 @@ class _Renaming:
     # The changes.
 
     def _used(self, formulas: list[_Spot], form: Form) -> set[str]:
-        return {fold(found[form]) for spot in formulas for found in _TOKEN.finditer(spot.value) if found[form]}
+        return {word.folded for spot in formulas for word in _words_of(spot.value) if word.form == form}
 
     def _in_formulas(self, formulas: list[_Spot], *forms: Form) -> None:
         for form in forms:
@@ -348,10 +351,39 @@ def _quoted(word: str) -> str:
     return f"'{word}'" if '"' in word else f'"{word}"'
 
 
-def _respelt(formula: str, form: Form, old: str, new: str) -> str:
-    def respell(found: re.Match[str]) -> str:
-        if not found[form] or fold(found[form]) != old:
-            return found[0]
-        return {"name": new, "field": f".{new}", "word": _quoted(new)}[form]
+class _Word(NamedTuple):
+    """As it stands in a formula: a field with its dot, and a word with its quotes."""
 
-    return _TOKEN.sub(respell, formula)
+    form: Form
+    folded: str
+    start: int
+    end: int
+
+
+@functools.lru_cache(maxsize=1024)
+def _words_of(formula: str) -> list[_Word]:
+    """As the parser sees them. Its tree would not do, since the formula need not be valid."""
+    cursor = Cursor(read_text(formula))
+    words = []
+    while not cursor.sees(r"\Z", over_lines=True):
+        start = cursor.skip(over_lines=True)
+        if cursor.take(r""""[^"\n]*"|'[^'\n]*'"""):
+            quoted = cursor.place(start)
+            words.append(_Word("word", fold(quoted.typed[1:-1]), *quoted.typed_span))
+            continue
+        is_field = cursor.take(r"\.(?=\w)")
+        if not cursor.word():
+            cursor.take(r"\.\.|.")
+            continue
+        cursor.at += len(cursor.word())
+        place = cursor.place(start)
+        words.append(_Word("field" if is_field else "name", fold(place.typed.removeprefix(".")), *place.typed_span))
+    return words
+
+
+def _respelt(formula: str, form: Form, old: str, new: str) -> str:
+    spelling = {"name": new, "field": f".{new}", "word": _quoted(new)}[form]
+    for word in reversed(_words_of(formula)):
+        if (word.form, word.folded) == (form, old):
+            formula = formula[: word.start] + spelling + formula[word.end :]
+    return formula

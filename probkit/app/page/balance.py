@@ -12,7 +12,6 @@ from probkit.app.page.session import Session
 from probkit.app.page.widgets import Grid, box, button, marked, notes, refusals_told, tell
 from probkit.language import Words, capital
 from probkit.study.editing import set_value
-from probkit.study.overrides import name_and_value
 from probkit.study.tables import Row
 
 _TOP_FINDINGS = 3
@@ -161,7 +160,7 @@ class Findings:
         """A cure that was found for other rules may be none for these."""
         if self._rows and self.live.fresh:
             self._session.turn_to(self._rows[position]["link"])
-            adopt(self._session, [name_and_value(self._rows[position]["cure"])])
+            adopt(self._session, self._rows[position]["changes"])
 
     def _show_table(self, link: Link) -> None:
         self._session.turn_to(link)
