@@ -17,7 +17,7 @@ from probkit.base.readers import fold
 from probkit.study import splices
 from probkit.study.splices import OnOneLine, Splice, spliced
 from probkit.study.syntax import key_as_typed, parsed, value_in
-from probkit.study.text_positions import KeyPath, Layout, folded, layout_of
+from probkit.study.text_positions import Item, KeyPath, Layout, folded, layout_of
 
 Steps = Sequence[str | int]
 Value = str | int | float | bool | Sequence["Value"] | Mapping[str, "Value"]
@@ -49,7 +49,7 @@ def set_value(text: str, path: Steps, value: Value) -> str:
     """
     before = parsed(text)
     after = _with_value(before, path, _plain(value))
-    return checked_edit(text, _rewritten(text, before, after), after, path)
+    return _checked_edit(text, _rewritten(text, before, after), after, path)
 
 
 def remove_value(text: str, path: Steps) -> str:
@@ -63,7 +63,7 @@ def remove_value(text: str, path: Steps) -> str:
         return text
     parent = value_in(data, path[:-1])
     del parent[path[-1] if isinstance(path[-1], int) else key_as_typed(parent, path[-1])]
-    return checked_edit(text, _without(text, folded(tuple(path))), data, path)
+    return _checked_edit(text, _without(text, folded(tuple(path))), data, path)
 
 
 def append_entry(text: str, path: Steps, value: Value) -> str:
@@ -83,7 +83,52 @@ def move_entry(text: str, path: Steps, source: int, target: int) -> str:
     layout = layout_of(text)
     moves = splices.reorder(layout, folded(tuple(path)), order)
     edited = _rewritten(text, before, after) if moves is None else spliced(layout, moves)
-    return checked_edit(text, edited, after, path)
+    return _checked_edit(text, edited, after, path)
+
+
+def rename_keys(text: str, names: Mapping[KeyPath, str]) -> str:
+    """The text with the key at each path under its new name, in every heading and dotted key that spells it.
+
+    >>> from probkit.study.editing import rename_keys
+    >>> rename_keys("[foes.Orc]  # big\\nhp = 9", {("foes", "orc"): "Orc chief"})
+    '[foes."Orc chief"]  # big\\nhp = 9'
+    """
+    names = {folded(path): name for path, name in names.items()}
+    data = parsed(text)
+    for path in sorted(names, key=len, reverse=True):
+        table = value_in(data, path[:-1])
+        if fold(names[path]) != path[-1] and fold(names[path]) in map(fold, table):
+            raise InputError(f"there is a {shown(names[path])} already. Choose another name.")
+        table[names[path]] = table.pop(key_as_typed(table, str(path[-1])))
+    layout = layout_of(text)
+    changes = []
+    for item in layout.items:
+        own = range(item.depth, len(item.path))
+        spelling = [names.get(item.path[: step + 1], item.spelling[step]) for step in own]
+        if spelling != list(item.spelling[item.depth :]):
+            changes.append(Splice(*_span_of_key(layout, item), splices.dotted_key(spelling)))
+    return _checked_edit(text, spliced(layout, changes), data, next(iter(names), ()))
+
+
+def order_keys(text: str, orders: Mapping[KeyPath, Sequence[str]]) -> str:
+    """The text with the keys of the table at each path in this order. Keys that a table lacks are passed over.
+
+    >>> from probkit.study.editing import order_keys
+    >>> order_keys("foe = { hp = 9, hit = 2 }", {("foe",): ["hit", "armour", "hp"]})
+    'foe = { hit = 2, hp = 9 }'
+    """
+    data: Any = parsed(text)
+    layout = layout_of(text)
+    changes = []
+    for path, wanted in orders.items():
+        keys = list(map(fold, value_in(data, path)))
+        rank = {fold(key): position for position, key in enumerate(wanted)}
+        order = sorted(range(len(keys)), key=lambda position: rank.get(keys[position], len(rank)))
+        moves = splices.reorder(layout, folded(path), order, keys)
+        if moves is None:
+            raise InputError("some of these have a heading, and some stand on a line. Reorder them in the text itself.")
+        changes += moves
+    return _checked_edit(text, spliced(layout, changes), data, next(iter(orders), ()))
 
 
 def position_of(text: str, path: Steps) -> Position:
@@ -102,6 +147,14 @@ def position_of(text: str, path: Steps) -> Position:
         return Position(1, 1)
     start = (layout.at(steps) or layout.under(steps))[0].start
     return Position(layout.line_number(start), start - layout.line_start(start) + 1)
+
+
+def _span_of_key(layout: Layout, item: Item) -> tuple[int, int]:
+    if item.kind == "header":
+        brackets = 2 if layout.bare.startswith("[[", item.start) else 1
+        return item.start + brackets, item.end - brackets
+    key = layout.bare[item.start : item.value_start].rstrip().removesuffix("=").rstrip()
+    return item.start, item.start + len(key)
 
 
 def _path_in_words(path: Steps) -> str:
@@ -234,7 +287,7 @@ def _comments(text: str) -> list[str]:
     return sorted(splices.comments_in(layout_of(text), 0, len(text)))
 
 
-def checked_edit(text: str, edited: str, intended: dict[str, Any], path: Steps) -> str:
+def _checked_edit(text: str, edited: str, intended: dict[str, Any], path: Steps) -> str:
     """The ``edited`` text, if it holds what was ``intended`` and all of the comments."""
     try:
         if _meaning(parsed(edited)) == _meaning(intended) and _comments(edited) == _comments(text):

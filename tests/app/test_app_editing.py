@@ -6,8 +6,7 @@ import probkit as pk
 from probkit.app.model.data_tables import DataGrid, block_in
 from probkit.app.model.draft import ChangedOnDisk, Draft
 from probkit.app.model.renaming import renamed
-from probkit.study.editing import value_at
-from probkit.study.keys import order_keys, rename_keys
+from probkit.study.editing import order_keys, rename_keys, value_at
 from probkit.study.syntax import parsed
 from tests.support.browsing import STUDY
 from tests.support.running import ROOT

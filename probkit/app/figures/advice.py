@@ -282,7 +282,7 @@ def changes(games: Games, source: Source, pin: Source, lang: str) -> Moved:
 
 
 def _difference_text(difference: Difference, study: Study, words: Words) -> str:
-    name = " › ".join(spoken(words.term("field", part)) for part in difference.name.split("."))
+    name = " › ".join(spoken(words.term("field", part)) for part in difference.path)
     with contextlib.suppress(InputError):  # a formula has no name for --rule
         name = lever_label(f"{difference.game}.{difference.name}", study, words)
     return difference._replace(path=(name,)).in_words(words)

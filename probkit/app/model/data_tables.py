@@ -15,8 +15,7 @@ from probkit.base.data import DEFAULT, numbers_of, row_key
 from probkit.base.errors import InputError, shown
 from probkit.base.readers import fold
 from probkit.study.cells import NO_VALUE, Cell
-from probkit.study.editing import set_value
-from probkit.study.keys import order_keys
+from probkit.study.editing import order_keys, set_value
 from probkit.study.splices import OnOneLine
 from probkit.study.spreadsheets import Remarks
 from probkit.study.stat_cells import read_column

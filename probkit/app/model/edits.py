@@ -15,8 +15,7 @@ from probkit.base import readers
 from probkit.base.errors import InputError, shown
 from probkit.base.readers import Takes, fold, takes
 from probkit.base.records import entries_of, reader_of
-from probkit.study.editing import append_entry, move_entry, remove_value, set_value, value_at
-from probkit.study.keys import order_keys
+from probkit.study.editing import append_entry, move_entry, order_keys, remove_value, set_value, value_at
 from probkit.study.starter import starter_text
 from probkit.study.syntax import parsed, value_in
 

@@ -15,8 +15,8 @@ from probkit.base.readers import fold, split, takes
 from probkit.base.records import Record, entries_of, facts_of
 from probkit.notation.cursor import Cursor
 from probkit.notation.text import in_word, read_text
+from probkit.study.editing import rename_keys
 from probkit.study.games import built_in
-from probkit.study.keys import rename_keys
 from probkit.study.syntax import key_as_typed, parsed, value_in
 
 _NO_FORMULAS = {"title", "about", "like", "after", "among", "lower_is_better", "even"}
