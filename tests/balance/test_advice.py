@@ -228,6 +228,7 @@ def test_a_target_and_a_search_share_a_table_and_its_refusal():
     survey = Survey(study, games_in(study))
     [gauge] = gauges_of(survey)
     larger = Change("duel", "most", "7")
+    calls.clear()  # the declaration has called it, to learn its columns
     assert gauge.standing["value"] == survey.rows(survey.table("duel attack"))[0]["chance"] == pytest.approx(0.5)
     assert gauge.rows((larger,)) is None
     with pytest.raises(LimitError):
