@@ -19,6 +19,21 @@ def pytest_collection_finish():
     gc.freeze()
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _known_tables():
+    from tests.support import known_tables
+
+    known_tables.Table.compute = known_tables.compute_once
+
+
+@pytest.fixture
+def fresh_tables(monkeypatch):
+    """For a test that watches a table being worked out, or meddles with that."""
+    from tests.support import known_tables
+
+    monkeypatch.setattr(known_tables.Table, "compute", known_tables.compute)
+
+
 @pytest.fixture(scope="module")
 def browser():
     """Chromium, for one file. While it is open it runs an event loop, which the notebooks and Dask must not meet."""

@@ -267,7 +267,7 @@ def test_a_cure_names_its_game_where_another_has_the_same_setting():
     assert cures["qin.odds.cliff"] == "qin.ladder.3=7"
 
 
-def test_a_scene_that_is_too_large_is_left_out_and_the_rest_is_searched(monkeypatch):
+def test_a_scene_that_is_too_large_is_left_out_and_the_rest_is_searched(monkeypatch, fresh_tables):
     def refusing(scene, *more, **named):
         if scene.name == "The ritual":
             raise LimitError("too many states.")

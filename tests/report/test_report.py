@@ -10,7 +10,7 @@ import pytest
 
 import probkit as pk
 from probkit.base import limits
-from tests.support.pdfs import pages
+from tests.support.pdfs import pages, pictures
 from tests.support.running import AWKWARD, EXAMPLE, probkit, study_with
 
 
@@ -34,16 +34,17 @@ def squeezed(text):
 def test_the_pdf_reads_back_in_each_language(lang, first, later, tmp_path):
     page, pdf = pk.write_report(EXAMPLE, out=tmp_path, lang=lang)
     texts = [squeezed(text) for text in pages(pdf)]
-    assert [phrase for phrase in ["The cliff and the cellar", *first] if squeezed(phrase) not in texts[0]] == []
+    reader = pypdf.PdfReader(pdf)
+    as_written = squeezed(reader.pages[0].extract_text())  # Chrome reads by position, and misplaces some Thai marks
+    assert [phrase for phrase in ["The cliff and the cellar", *first] if squeezed(phrase) not in as_written] == []
     assert [phrase for phrase in ["Jördis", "หลี่เหลียน", *later] if squeezed(phrase) not in "".join(texts)] == []
     assert f"probkit{pk.__version__}" in "".join(texts[-2:])
     assert f"probkitreportstudy.toml--lang{lang}--seed1" in texts[-1]
     assert all(f"{number}/{len(texts)}" in text for number, text in enumerate(texts, 1))
-    reader = pypdf.PdfReader(pdf)
     assert len(reader.outline) > 6
     assert len(texts) <= 24
     assert page.read_text(encoding="utf-8").count("<tr>") > 700, "the full tables are in the page"
-    assert not any(sheet.images for sheet in reader.pages), "charts are vectors"
+    assert pictures(pdf) == 0, "charts are vectors"
     assert page.stat().st_size < 3_000_000
     options = " ".join(re.findall(r"<option [^>]*>([^<]*)<", page.read_text(encoding="utf-8")))
     assert set(re.findall(r"([dW])\d", options)) == {"W" if lang == "de" else "d"}, "dice are written one way"

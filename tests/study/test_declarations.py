@@ -40,7 +40,7 @@ def test_either_game_works_without_the_other(gone, left, tmp_path):
 
 
 @pytest.mark.parametrize("table", [table for table in TABLES.values() if table.reads], ids=lambda table: table.name)
-def test_a_table_reads_no_setting_beyond_those_it_declares(table, monkeypatch):
+def test_a_table_reads_no_setting_beyond_those_it_declares(table, monkeypatch, fresh_tables):
     study, read = pk.load_study(), set()
     rules = type(study.section(table.game).rules)
     monkeypatch.setattr(
