@@ -5,6 +5,7 @@ subtracted or sent through an FFT, so the smallest tail keeps its relative accur
 """
 
 import itertools
+import math
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
@@ -20,6 +21,7 @@ SMALLEST = 1e-300  # below this, floats lose digits
 DENSE_GAIN = 400  # how many steps of a float convolution cost as much as one sorted pair
 _PIECE = 2048  # values of the shorter side in one convolution
 _STRETCH = 2**16  # and of the longer side
+_ROOMY_EXPONENT = 490  # a sum of many products of such floats stays below the largest, 2**1024
 
 
 def collect(values: Array, weights: Array) -> Pmf:
@@ -80,7 +82,16 @@ def add(first: Pmf, second: Pmf) -> Pmf:
 
 
 def _convolved(first: Array, second: Array) -> Array:
-    """In pieces: Ctrl-C waits for each, and BLAS shares a longer product among threads, which stall on busy cores."""
+    """Long arrays are scaled up meanwhile, which is exact. Products of their tails would underflow, which is slow."""
+    if first.dtype == object or min(len(first), len(second)) <= _PIECE:
+        return _convolved_in_pieces(first, second)
+    up_first, up_second = (_ROOMY_EXPONENT - math.frexp(weights.max())[1] for weights in (first, second))
+    raised = _convolved_in_pieces(np.ldexp(first, up_first), np.ldexp(second, up_second))
+    return np.ldexp(raised, -up_first - up_second)
+
+
+def _convolved_in_pieces(first: Array, second: Array) -> Array:
+    """Ctrl-C waits for each piece, and BLAS shares a longer product among threads, which stall on busy cores."""
     longer, shorter = sorted((first, second), key=len, reverse=True)
     stretch = _PIECE if longer.dtype == object else _STRETCH
     if len(longer) <= stretch and len(shorter) <= _PIECE:

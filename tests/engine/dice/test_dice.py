@@ -12,6 +12,7 @@ from scipy import stats
 
 import probkit
 from probkit import InputError, d, highest, lowest, pool
+from probkit.engine.dice import pmf
 from probkit.engine.dice.nodes import Cut
 from probkit.engine.results.estimates import wilson
 
@@ -267,3 +268,12 @@ def test_dice_with_far_apart_faces_stay_within_memory():
     tracemalloc.stop()
     assert mean == pytest.approx(40 * 1007 * 4 / 3)
     assert peak < 500e6
+
+
+def test_a_long_sum_keeps_its_farthest_tail():
+    """Each weight is half of the one before, down to nothing. So the sum k comes about in k + 1 equal ways."""
+    halving = np.ldexp(1.0, -np.arange(1, 3001))
+    totals = np.arange(1000)
+    assert pmf._convolved(halving, halving)[:1000] == pytest.approx(
+        np.ldexp(totals + 1.0, -totals - 2), rel=1e-12, abs=0
+    )
