@@ -1,8 +1,10 @@
 """The HTML writer: one file, with its charts, font, style and script inside."""
 
 import base64
+import functools
 import io
 import re
+import string
 import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -21,6 +23,8 @@ from probkit.report.exports import shown_csv
 from probkit.report.grids import Grid
 
 _LONGEST_NAME = 70  # of a download, in characters; a Thai one takes three of a file system's 255 bytes
+# With these always in, most pages need the same letters, and a font is cut down once for all of them.
+_USUAL_LETTERS = string.printable + "ÄÖÜäöüß\u00a0–−“”„’…×≈·↑→"
 # The SIL Open Font License reserves the name Fira for the unchanged font. Every copy must carry its notices.
 _NEW_NAMES = {FAMILY: "Probkit Report", THAI_FAMILY: "Probkit Report Thai"}
 # The numbers of the entries in a font's table of names.
@@ -29,7 +33,8 @@ _LICENCE = 13
 _LICENCE_ADDRESS = 14
 
 
-def as_html(document: Document) -> bytes:
+@functools.cache
+def _template() -> jinja2.Template:
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("probkit.report"),
         autoescape=True,
@@ -39,6 +44,10 @@ def as_html(document: Document) -> bytes:
     )
     templates.filters |= {"encoded": _encoded, "picture": _picture}
     templates.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
+    return templates.get_template("document.html")
+
+
+def as_html(document: Document) -> bytes:
     blocks = [as_data(block) for block in document.blocks]
     flat = list(_flattened(blocks))
     for position, block in enumerate(flat):
@@ -49,9 +58,9 @@ def as_html(document: Document) -> bytes:
         for key, phrase in catalog(document.words.lang).items()
         if key.startswith(("page.", "explorer.", "drafts."))
     )
-    letters += document.words("report.download") + document.words.number(1234567890.0) + "–↑"
+    letters += document.words("report.download") + document.words.number(1234567890.0)
     _add_downloads(flat, document.words)
-    page = templates.get_template("document.html").render(
+    page = _template().render(
         title=printable(document.title),
         words=document.words,
         blocks=blocks,
@@ -128,6 +137,7 @@ class WebFont(NamedTuple):
 def _web_fonts(text: str) -> list[WebFont]:
     """Our fonts, cut down to the text. Each letter is in one family alone."""
     # A browser joins and splits letters as it draws them: Thai's sara am becomes two.
+    text += _USUAL_LETTERS
     letters = set(text + unicodedata.normalize("NFC", text) + unicodedata.normalize("NFKD", text))
     fonts = []
     for family, faces in packaged_fonts(text).items():
@@ -136,6 +146,7 @@ def _web_fonts(text: str) -> list[WebFont]:
     return fonts
 
 
+@functools.lru_cache(maxsize=16)
 def _cut_down(file: Path, family: str, weight: int, letters: str) -> WebFont:
     options = subset.Options(
         layout_features=["*"] if family == THAI_FAMILY else ["ccmp", "tnum"],

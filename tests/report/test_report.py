@@ -10,6 +10,7 @@ import pytest
 
 import probkit as pk
 from probkit.base import limits
+from probkit.report import web
 from tests.support.pdfs import pages, pictures
 from tests.support.running import AWKWARD, EXAMPLE, probkit, study_with
 
@@ -33,10 +34,11 @@ def squeezed(text):
 )
 def test_the_pdf_reads_back_in_each_language(lang, first, later, tmp_path):
     page, pdf = pk.write_report(EXAMPLE, out=tmp_path, lang=lang)
-    texts = [squeezed(text) for text in pages(pdf)]
     reader = pypdf.PdfReader(pdf)
-    as_written = squeezed(reader.pages[0].extract_text())  # Chrome reads by position, and misplaces some Thai marks
-    assert [phrase for phrase in ["The cliff and the cellar", *first] if squeezed(phrase) not in as_written] == []
+    # Chrome's engine sorts letters by their place on the page, which mixes up some Thai marks.
+    texts = [sheet.extract_text() for sheet in reader.pages] if lang == "th" else pages(pdf)
+    texts = [squeezed(text) for text in texts]
+    assert [phrase for phrase in ["The cliff and the cellar", *first] if squeezed(phrase) not in texts[0]] == []
     assert [phrase for phrase in ["Jördis", "หลี่เหลียน", *later] if squeezed(phrase) not in "".join(texts)] == []
     assert f"probkit{pk.__version__}" in "".join(texts[-2:])
     assert f"probkitreportstudy.toml--lang{lang}--seed1" in texts[-1]
@@ -51,8 +53,9 @@ def test_the_pdf_reads_back_in_each_language(lang, first, later, tmp_path):
     assert f'<html lang="{lang}"' in page.read_text(encoding="utf-8")
 
 
-def test_one_game_alone_on_letter_paper_repeats_byte_for_byte(tmp_path):
+def test_one_game_alone_on_letter_paper_repeats_byte_for_byte(tmp_path, fresh_tables):
     for folder in "ab":
+        web._cut_down.cache_clear()
         assert probkit("report --game qin --paper letter --out", tmp_path / folder).code == 0
     for name in ("balance.html", "balance.pdf"):
         assert (tmp_path / "a" / name).read_bytes() == (tmp_path / "b" / name).read_bytes()
