@@ -6,6 +6,7 @@ import signal
 
 import pytest
 
+pytest.register_assert_rewrite("tests.support.manual")
 # Two test processes fill two cores. Any further threads of NumPy would only spin while they wait for each other.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 # As in a command. Looking for garbage at Python's usual pace would take a tenth of the time.

@@ -1,6 +1,6 @@
 """The cookbook's own code against plain listings of each game, and the forms on the notation page."""
 
-import doctest
+import contextlib
 import functools
 import itertools
 import re
@@ -11,6 +11,7 @@ from types import SimpleNamespace
 import pytest
 
 from probkit import InputError, d
+from tests.support.manual import COOKBOOK, run_examples
 from tests.support.running import ROOT
 
 DOCS = ROOT / "docs"
@@ -18,12 +19,9 @@ D6, D10 = range(1, 7), range(1, 11)
 
 
 @pytest.fixture(scope="module")
-def book():
-    names = {}
-    for block in re.findall(r"```pycon\n(.*?)```", (DOCS / "python/cookbook.md").read_text("utf-8"), re.DOTALL):
-        for example in doctest.DocTestParser().get_examples(block):
-            exec(example.source, names)
-    return SimpleNamespace(**names)
+def book(tmp_path_factory):
+    with contextlib.chdir(tmp_path_factory.mktemp("cookbook")):
+        return SimpleNamespace(**run_examples(COOKBOOK))
 
 
 def shares(results):

@@ -1,16 +1,14 @@
 """The manual's examples, run in a folder that holds the starter study."""
 
-import doctest
 import importlib
 import re
-import shlex
-from pathlib import Path
 
 import pytest
 
 import probkit as pk
 from probkit.base import limits
-from tests.support.running import ROOT, probkit
+from tests.support.manual import COOKBOOK, run_examples
+from tests.support.running import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
@@ -19,31 +17,10 @@ def name_of(page):
     return page.relative_to(ROOT).as_posix()
 
 
-@pytest.mark.parametrize("page", PAGES, ids=name_of)
+@pytest.mark.parametrize("page", [page for page in PAGES if page != COOKBOOK], ids=name_of)  # it has its own tests
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert probkit("init").code == 0
-    text, names = page.read_text(encoding="utf-8"), {}
-    for kind, block in re.findall(r"^```(\w+)\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
-        if kind == "pycon":
-            runner = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE | doctest.ELLIPSIS)
-            example = doctest.DocTestParser().get_doctest(block, names, page.name, str(page), 0)
-            assert runner.run(example, clear_globs=False).failed == 0
-            names = example.globs
-        elif kind == "python":
-            exec(block, {})
-        elif kind == "toml":
-            with Path("example.toml").open("a" if block.startswith("# Add this") else "w", encoding="utf-8") as file:
-                file.write(block)
-            assert pk.load_study("example.toml") != pk.Study()
-        elif kind == "csv":
-            Path("log.csv").write_text(block, encoding="utf-8")
-        elif kind == "console":
-            for line, shown in re.findall(r"^\$ probkit (.*)\n((?:(?!\$ ).*\n)*)", block, re.MULTILINE):
-                ran = probkit(shlex.join(shlex.split(line, comments=True)))
-                assert ran.code == int((re.findall(r"# exit (\d)", line) or [0])[0]), f"{line}\n{ran.err}"
-                for passage in shown.split("...\n"):  # three dots stand for lines that the page leaves out
-                    assert " ".join(passage.split()) in " ".join((ran.out + ran.err).split())
+    run_examples(page)
 
 
 def anchors(page):

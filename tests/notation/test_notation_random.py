@@ -15,6 +15,8 @@ from tests.support.dice_oracle import expression
 TRIALS = 20_000
 pytestmark = pytest.mark.filterwarnings("ignore::probkit.ProbkitWarning")  # some forms clash with other tools
 
+read = functools.cache(d)
+
 
 @functools.cache
 def cases():
@@ -36,12 +38,12 @@ def gap(found, expected):
 
 def test_floats_agree_with_brute_force():
     for case in cases():
-        assert gap(chances(d(case.text).exact()._pmf), case.odds) < 1e-11, case.text
+        assert gap(chances(read(case.text).exact()._pmf), case.odds) < 1e-11, case.text
 
 
 def test_fractions_agree_with_brute_force():
     for case in cases():
-        found = d(case.text).exact(fractions=True).to_series().to_dict()
+        found = read(case.text).exact(fractions=True).to_series().to_dict()
         if finite(case):
             assert found == case.odds, case.text
         else:
@@ -52,7 +54,7 @@ def test_fractions_agree_with_brute_force():
 def test_a_cut_off_keeps_to_its_bound_and_its_range(digits):
     """At a shallow depth, a wrong bound is large enough to see."""
     for case in cases():
-        node = d(case.text)._node
+        node = read(case.text)._node
         shape, found = cost_of(node, digits, True), chances(pmf_of(node, digits, True))
         assert shape.low <= min(found) and max(found) <= shape.high and len(found) <= shape.size, case.text
         for value in {*found, *case.odds}:
@@ -66,12 +68,12 @@ def test_icepool_agrees():
     for case in expressible:
         peer = case.peer()
         expected = {value: peer.probability(value) for value in peer.outcomes()}
-        assert gap(chances(d(case.text).exact()._pmf), expected) < 1e-10, case.text
+        assert gap(chances(read(case.text).exact()._pmf), expected) < 1e-10, case.text
 
 
 def test_simulation_agrees():
     for seed, case in enumerate(cases()):
-        rolled = chances(d(case.text).simulate(TRIALS, rng=seed)._pmf)
+        rolled = chances(read(case.text).simulate(TRIALS, rng=seed)._pmf)
         for value in {*rolled, *case.odds}:
             chance = float(case.odds.get(value, 0))
             allowed = 5 * math.sqrt(chance / TRIALS) + 3 / TRIALS if chance else 0
