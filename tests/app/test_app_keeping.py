@@ -13,6 +13,7 @@ from tests.support.browsing import (
     figures,
     menu,
     needs_chromium,
+    on_show,
     open_groups,
     paste,
     pick,
@@ -57,7 +58,7 @@ def test_a_study_that_was_reopened_is_saved_to_its_own_file(page, file):
     assert file.read_text() == STUDY.replace("= 8", "= 9")
     (file.parent / "pyproject.toml").write_text("[project]")
     press(page, "Open")
-    expect(page.locator(".q-menu")).to_contain_text(file.name)
+    on_show(page.locator(".q-menu")).to_contain_text(file.name)
     expect(page.locator(".q-menu")).not_to_contain_text("pyproject")
     page.locator(".q-menu").get_by_text(file.name).click()
     expect(control(page, GOAL)).to_have_value("9")
@@ -80,7 +81,7 @@ def test_an_outside_edit_shows_at_once_and_is_never_overwritten_unasked(page, fi
     press(page, "Undo")
     expect(control(page, GOAL)).to_have_value("9")
     press(page, "Save")
-    expect(page.locator(".question")).to_contain_text("has changed on disk")
+    on_show(page.locator(".question")).to_contain_text("has changed on disk")
     assert file.read_text() == theirs
     press(page, "Overwrite it")
     expect(page.locator(".unsaved")).to_be_hidden()
@@ -146,21 +147,21 @@ def test_tuning_answers_the_question_on_the_screen_and_outlives_a_reload(page):
     tab(page, "Tune")
     pick(page, "Add something to vary", "Goal")
     values = page.locator(".varied input")
-    expect(values).to_be_focused()
+    on_show(values).to_be_focused()
     values.fill("1..50000")
     values.press("Enter")
     search = figures(page, "tune", "working")
     page.wait_for_function("document.querySelector('[data-live=tune] progress').value > 0", polling=50)
     press(search, "Stop")
-    expect(search).to_contain_text("Stopped.")
+    on_show(search).to_contain_text("Stopped.")
     values.fill("9..12")
     press(search, "Start again")
     expect(search.locator(".headline")).to_have_text(["Goal = 9"])
-    expect(search.locator(".target")).to_contain_text("27.8 %missed: 55.0 % to 60.0 %")
+    on_show(search.locator(".target")).to_contain_text("27.8 %missed: 55.0 % to 60.0 %")
     type_over(page, '"55%", "60%"', '"27.8%", "60%"')
     figures(page, "tune", "old")
     values.press("Enter")
-    expect(search.locator(".target .value")).to_have_text("27.7778 %")  # 10 in 36, with the digits that show the miss
+    on_show(search.locator(".target .value")).to_have_text("27.7778 %")  # 10 in 36, with the digits that show the miss
     press(page, "Undo")
     values.fill("2..12")
     figures(page, "tune", "old")
@@ -175,9 +176,9 @@ def test_tuning_answers_the_question_on_the_screen_and_outlives_a_reload(page):
 @with_study(STUDY + MORE_TARGETS)
 def test_a_target_without_a_figure_leaves_the_others_and_tune_names_one_that_it_cannot_move(page):
     expect(page.locator(".target .value")).to_have_text(["41.7 %", "50.0 %", "no figure"])
-    expect(figures(page, "targets").locator(".warning")).to_contain_text("under Trials")  # and no option of a command
+    on_show(figures(page, "targets").locator(".warning")).to_contain_text("under Trials")  # and no option of a command
     type_over(page, "highest(300d1000, 150)", "d2")
-    expect(page.locator(".target .value").last).to_have_text("50.0 %")
+    on_show(page.locator(".target .value").last).to_have_text("50.0 %")
     tab(page, "Tune")
     pick(page, "Add something to vary", "Goal")
     page.locator(".varied input").press("Enter")
@@ -187,19 +188,19 @@ def test_a_target_without_a_figure_leaves_the_others_and_tune_names_one_that_it_
 def test_a_figure_becomes_a_target_that_keeps_its_trials_and_leads_to_its_column(page):
     page.get_by_label("Trials").last.fill("2000")
     page.keyboard.press("Enter")
-    expect(row(page, 1).nth(2)).to_contain_text("(")
+    on_show(row(page, 1).nth(2)).to_contain_text("(")
     simulated = row(page, 1).nth(2).inner_text()
     row(page, 1).nth(2).dblclick()
     expect_text(page, "simulate = 2000")
     expect_text(page, 'where = { bonus = 1 }\ncolumn = "hit"\nbetween = ["5')
     expect(page.locator(".target").nth(1)).to_have_attribute("data-met", "yes")
-    expect(page.locator(".target .value").nth(1)).to_have_text(simulated)
+    on_show(page.locator(".target .value").nth(1)).to_have_text(simulated)
     enter(page, "targets.1.between", "62")
     expect(control(page, "targets.1.between")).to_have_value("62%")
     expect(page.locator(".target").nth(1)).to_have_attribute("data-met", "no")
     pick(page, "Table", "Burst")
     page.locator(".target").first.click()
-    expect(page.locator(".picker")).to_contain_text("Check")
+    on_show(page.locator(".picker")).to_contain_text("Check")
     expect(page.locator(".chart-controls")).to_have_text("The chart showsHitarrow_drop_down", ignore_case=True)
 
 
@@ -208,7 +209,7 @@ def test_outcomes_are_inserted_reordered_and_renamed(page):
     page.locator(f'[data-id="{CHECK}.outcomes:add"] input').fill("graze = result >= 6")
     page.keyboard.press("Enter")
     press(page, "Move up: Graze")
-    expect(row(page, 0).nth(2)).to_have_text("30.6 %")  # a 6 or a 7
+    on_show(row(page, 0).nth(2)).to_have_text("30.6 %")  # a 6 or a 7
     press(page, "Rename: Hit")
     page.keyboard.type("wound")
     page.keyboard.press("Enter")
@@ -221,7 +222,7 @@ def test_outcomes_are_inserted_reordered_and_renamed(page):
 
 def test_a_warning_shows_once(page):
     type_over(page, '"result >= goal" }', '"result >= goal", fail = "result == 2" }')
-    expect(page.locator(".mistakes")).to_contain_text("comes after hit")
+    on_show(page.locator(".mistakes")).to_contain_text("comes after hit")
     type_over(page, '"otherwise"', '"result <= 8"')
     for name in ("targets", "table", "top-findings"):
         expect(figures(page, name)).not_to_contain_text("comes after hit")
@@ -236,22 +237,22 @@ def test_the_grid_edits_like_a_spreadsheet(page):
     tab(page, "Changes")  # where no table is worked out
     upload(page, "sheet", "Foes.csv", b"Name,Health,To hit\nWolf,11,+4\n<b>Ogre</b>,45,+6\n")
     press(page, "Bring it in")
-    expect(cell(page, 1, 0)).to_have_text("<b>Ogre</b>")
+    on_show(cell(page, 1, 0)).to_have_text("<b>Ogre</b>")
     cell(page, 0, 1).click()
     page.keyboard.type("12\n46\n")
     expect_text(page, 'Wolf = { health = 12, to_hit = 4 }\n"<b>Ogre</b>" = { health = 46,')
     cell(page, 2, 0).click()
     paste(page, "Bat\t2\t1\r\nImp\t9\t3\r\n")
-    expect(cell(page, 3, 2)).to_have_text("3")
+    on_show(cell(page, 3, 2)).to_have_text("3")
     cell(page, 0, 0).click()
     page.keyboard.type("Bat\n")  # taken
     page.get_by_text("There is a 'Bat' already").wait_for()
-    expect(cell(page, 0, 0)).to_have_text("Wolf")
+    on_show(cell(page, 0, 0)).to_have_text("Wolf")
     cell(page, 0, 1).click()
     press(page, "Sort")
-    expect(cell(page, 0, 0)).to_have_text("Bat")
+    on_show(cell(page, 0, 0)).to_have_text("Bat")
     press(page, "Remove row")
-    expect(cell(page, 0, 0)).to_have_text("Imp")
+    on_show(cell(page, 0, 0)).to_have_text("Imp")
     press(page, "Rename field")
     page.locator(".question input").fill("Hit points")
     page.keyboard.press("Enter")
@@ -267,4 +268,8 @@ def test_the_grid_edits_like_a_spreadsheet(page):
     press(page, "Remove field")
     expect_text(page, "Imp = { health = 9, speed = 0 }")
     press(page, "Row")
-    expect(cell(page, 3, 0)).to_contain_text(" 2")
+    on_show(cell(page, 3, 0)).to_contain_text(" 2")
+    press(page, "Controls")
+    expect(cell(page, 0, 0)).to_have_count(0)  # a hidden grid would keep the browser busy
+    press(page, "Data")
+    on_show(cell(page, 0, 0)).to_have_text("Imp")

@@ -22,6 +22,7 @@ from tests.support.browsing import (
     expect_text,
     figures,
     needs_chromium,
+    on_show,
     row,
     stop_in_mid_work,
     tab,
@@ -99,16 +100,16 @@ def test_names_titles_and_formulas_stay_text(page):
         "[games.dawn.rules]", f'[games.dawn]\ntitle = "{name}"\n[games.dawn.rules]'
     )
     type_over(page, "", study.replace('"0..2"', f'{{ "{name}" = 1, 0 = 0 }}'))
-    expect(page.locator(".picker")).to_contain_text(name)
+    on_show(page.locator(".picker")).to_contain_text(name)
     page.once("dialog", lambda dialog: dialog.accept())
     page.reload()
     for part in (".target", ".picker", ".controls", '[data-live="table"] tbody'):
-        expect(page.locator(part)).to_contain_text(name)
+        on_show(page.locator(part)).to_contain_text(name)
     page.locator('[data-live="table"] svg').hover(position={"x": 150, "y": 120})
-    expect(page.locator(".tip")).to_contain_text(name)
+    on_show(page.locator(".tip")).to_contain_text(name)
     tab(page, "Scratchpad")
     page.get_by_label("Formula 1", exact=True).fill(name)
-    expect(page.locator(".formula .refusal").first).to_contain_text("<img")
+    on_show(page.locator(".formula .refusal").first).to_contain_text("<img")
     tab(page, "Tables")
     assert page.locator("img[src=x]").count() == 0
     assert page.evaluate("window.ran") is None
@@ -128,12 +129,12 @@ def test_uploads_have_a_limit_and_a_bad_one_changes_nothing(app, page, tmp_path)
 
 def test_work_beyond_a_limit_is_refused_and_the_page_lives_on(page):
     type_over(page, "2d6 + bonus", "(1000000 + bonus)d6")
-    expect(page.locator(".mistakes")).to_contain_text("the limit is 100,000")
+    on_show(page.locator(".mistakes")).to_contain_text("the limit is 100,000")
     type_over(page, "(1000000 + bonus)d6", "d8 + bonus")
-    expect(figures(page, "table").locator("td").nth(2)).to_have_text("12.5 %")
+    on_show(figures(page, "table").locator("td").nth(2)).to_have_text("12.5 %")
     page.get_by_label("Vary a rule").fill("goal=1..999999")
     page.keyboard.press("Enter")
-    expect(figures(page, "table", "old").locator(".refusal")).to_contain_text("and the limit is")
+    on_show(figures(page, "table", "old").locator(".refusal")).to_contain_text("and the limit is")
     page.get_by_label("Vary a rule").fill("")
     page.keyboard.press("Enter")
     figures(page, "table")
@@ -153,7 +154,7 @@ def test_edits_do_not_end_a_worker_that_is_slow_to_start_and_ctrl_c_leaves_no_pr
             enter(page, "pbta.rules.strong_from", value)
             expect_text(page, f"strong_from = {value}")
         worker.resume()
-        expect(row(page, 1).nth(3)).to_have_text("2.8 %")  # of a game declared in Python
+        on_show(row(page, 1).nth(3)).to_have_text("2.8 %")  # of a game declared in Python
         assert worker.is_running()
         stop_in_mid_work(other, page, signal.SIGINT)
         page.close()

@@ -9,7 +9,7 @@ import tempfile
 from playwright.sync_api import expect
 from pypdf import PdfReader
 
-from tests.support.browsing import app_in, chromium, downloaded, enter, menu, needs_chromium, tab, watched_page
+from tests.support.browsing import app_in, chromium, downloaded, enter, menu, needs_chromium, on_show, tab, watched_page
 from tests.support.running import ROOT
 
 TUTORIAL = " ".join((ROOT / "docs/tutorial.md").read_text(encoding="utf-8").split())
@@ -48,24 +48,24 @@ def read_the_odds(page):
     menu(page, said("Open"), said("A move"))
     master = ["3", "plain", chance(3, 0, 6), chance(3, 7, 9), chance(3, 10), chance(3, 7)]
     said(" | ".join(master))
-    expect(plain_row(page, 3)).to_have_text(master)
-    expect(strong_hits(page, -1)).to_have_text(chance(-1, 10))
-    expect(master_target(page)).to_contain_text(said("35.0 % to 50.0 %"))
+    on_show(plain_row(page, 3)).to_have_text(master)
+    on_show(strong_hits(page, -1)).to_have_text(chance(-1, 10))
+    on_show(master_target(page)).to_contain_text(said("35.0 % to 50.0 %"))
     expect(master_target(page)).to_have_attribute("data-met", "no")
 
 
 def change_a_rule(page):
     press(page, "Pin these rules")
     enter(page, "games.moves.rules.strong_from", "12")
-    expect(master_target(page)).to_contain_text(said(chance(3, 12)))
+    on_show(master_target(page)).to_contain_text(said(chance(3, 12)))
     expect(master_target(page)).to_have_attribute("data-met", "no")
-    expect(strong_hits(page, -1)).to_contain_text(said(chance(-1, 12)))
+    on_show(strong_hits(page, -1)).to_contain_text(said(chance(-1, 12)))
 
 
 def find_the_number(page):
-    expect(page.locator(".cure")).to_contain_text(said("Strong from = 11"))
+    on_show(page.locator(".cure")).to_contain_text(said("Strong from = 11"))
     page.locator(".cure").get_by_role("button", name=said("Try this cure")).click()
-    expect(master_target(page)).to_contain_text(said(chance(3, 11)))
+    on_show(master_target(page)).to_contain_text(said(chance(3, 11)))
     expect(page.locator('.target[data-met="yes"]')).to_have_count(2)
 
 
@@ -74,7 +74,7 @@ def see_what_else_has_changed(page):
     page.get_by_text("Stat -1, roll plain").first.wait_for()
     tab(page, said("Tables"))
     said(f"from {chance(-1, 10)} to {chance(-1, 11)}")
-    expect(strong_hits(page, -1)).to_contain_text(chance(-1, 11))
+    on_show(strong_hits(page, -1)).to_contain_text(chance(-1, 11))
 
 
 def save(page):

@@ -115,6 +115,12 @@ def chromium():
         yield playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
 
 
+def on_show(locator):
+    """Its ``expect``, once it is visible."""
+    locator.first.wait_for()
+    return expect(locator)
+
+
 def control(page, path):
     return page.locator(f'[id="in-{path}"]')
 

@@ -1,34 +1,48 @@
 // A data table that edits like a spreadsheet, on the AG Grid that NiceGUI ships. Column 0 holds the rows' names.
 // A typed cell shows at once. The server's rows replace those on the page only once it has heard of every edit.
 export default {
-  props: { packed: String, heard: Number, words: Object, locked: Boolean },
+  props: { packed: String, heard: Number, words: Object, locked: Boolean, shown: Boolean },
   emits: ["act"],
   data() {
     return { sent: this.heard, at: { row: null, field: null } };
   },
-  watch: { packed: "draw", heard: "draw" },
-  async mounted() {
-    const { AllCommunityModule, createGrid, themeBalham } = await import("nicegui-aggrid");
-    const options = {
-      theme: themeBalham.withParams({ fontFamily: "inherit", fontSize: 12.5, columnBorder: true }),
-      defaultColDef: { editable: () => !this.locked, sortable: false, cellDataType: false, minWidth: 56 },
-      getRowId: ({ data }) => data.id,
-      animateRows: false,
-      enterNavigatesVerticallyAfterEdit: true,
-      stopEditingWhenCellsLoseFocus: true,
-      suppressDragLeaveHidesColumns: true,
-      onCellFocused: () => (this.at = this.focused() ?? this.at),
-      onCellValueChanged: (event) => this.changed(event),
-      onCellEditingStopped: () => setTimeout(this.draw),
-      onColumnMoved: (event) => event.finished && event.source === "uiColumnMoved" && this.moved(),
-    };
-    if (this.$refs.grid) this.api = createGrid(this.$refs.grid, options, { modules: [AllCommunityModule] });
-    this.draw();
+  watch: { packed: "draw", heard: "draw", shown: "showOrHide" },
+  mounted() {
+    this.showOrHide();
   },
   beforeUnmount() {
-    this.api?.destroy();
+    this.close();
   },
   methods: {
+    // There is a grid only while it is on show. Its code is large, and a hidden one measures itself anew in every frame.
+    showOrHide() {
+      if (this.shown) this.opening = this.open();
+      else this.close();
+    },
+    async open() {
+      const { AllCommunityModule, createGrid, themeBalham } = await import("nicegui-aggrid");
+      if (!this.shown || this.api || !this.$refs.grid) return;
+      const options = {
+        theme: themeBalham.withParams({ fontFamily: "inherit", fontSize: 12.5, columnBorder: true }),
+        defaultColDef: { editable: () => !this.locked, sortable: false, cellDataType: false, minWidth: 56 },
+        getRowId: ({ data }) => data.id,
+        animateRows: false,
+        enterNavigatesVerticallyAfterEdit: true,
+        stopEditingWhenCellsLoseFocus: true,
+        suppressDragLeaveHidesColumns: true,
+        onCellFocused: () => (this.at = this.focused() ?? this.at),
+        onCellValueChanged: (event) => this.changed(event),
+        onCellEditingStopped: () => setTimeout(this.draw),
+        onColumnMoved: (event) => event.finished && event.source === "uiColumnMoved" && this.moved(),
+      };
+      this.api = createGrid(this.$refs.grid, options, { modules: [AllCommunityModule] });
+      this.draw();
+    },
+    close() {
+      this.api?.destroy();
+      this.api = null;
+      this.table = null;
+    },
     act(action, value, at = this.at) {
       this.sent += 1;
       this.$emit("act", { action, value, ...at });
@@ -37,7 +51,7 @@ export default {
       return { row: data?.name ?? null, field: this.table.fields[column.getColId() - 1] ?? null };
     },
     focused() {
-      const cell = this.api.getFocusedCell();
+      const cell = this.api?.getFocusedCell();
       return cell && this.place(this.api.getDisplayedRowAtIndex(cell.rowIndex)?.data, cell.column);
     },
     changed({ data, column, newValue }) {
@@ -91,7 +105,9 @@ export default {
       };
     },
     // Put the keyboard on a cell, by the names of its row and field.
-    show(row, field) {
+    async show(row, field) {
+      await this.$nextTick();
+      await this.opening;
       const line = Math.max(this.table?.rows.findIndex(([name]) => name === row) ?? 0, 0);
       const column = String((this.table?.fields.indexOf(field) ?? -1) + 1);
       this.api?.ensureIndexVisible(line);

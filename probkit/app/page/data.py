@@ -66,7 +66,7 @@ class DataPane:
         self._locked.visible = data is None
         marked(self._cells, locked=data is None, heard=self._heard)
         if session.panes != "data" or data is None:
-            self._cells.visible = session.panes == "data" and bool(self._drawn)
+            self._show_cells(session.panes == "data" and bool(self._drawn))
             return
         self._tables = {node_id(path): path for path in data_tables(data)}
         if session.data_table not in self._tables.values():
@@ -79,11 +79,15 @@ class DataPane:
             self._picker.set_options(titles, value=node_id(session.data_table) or None)
         self._picker.visible = bool(titles)
         self._onward.visible = bool(titles)
-        self._cells.visible = bool(titles)
+        self._show_cells(bool(titles))
         shown_now = session.data_table, session.draft.checked.source
         if titles and shown_now != self._drawn:
             self._drawn = shown_now
             marked(self._cells, packed=packed(self._grid().for_page()))
+
+    def _show_cells(self, is_shown: bool) -> None:
+        self._cells.visible = is_shown
+        marked(self._cells, shown=is_shown)
 
     def reveal(self, path: Path) -> None:
         """Put the keyboard on the row or cell at this path. One that ends at a game's data asks for a new table."""
