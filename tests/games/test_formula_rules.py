@@ -11,6 +11,7 @@ import pytest
 
 from probkit import InputError, ProbkitWarning, herz, load_study, qin
 from tests.support import model_rolls, random_adventures
+from tests.support.intervals import columns_that_differ
 from tests.support.model_adventures import Evening
 from tests.support.model_scenes import Play
 from tests.support.running import EXAMPLE, probkit
@@ -48,22 +49,33 @@ def played(scene, rules, **options):
     )
 
 
+def every_table(**rules):
+    return [
+        herz.odds(PAIRS, rules=rules),
+        herz.assist(PAIRS[:3], ["d4", "d6*"], rules=rules),
+        herz.reroll(PAIRS, 2, 9, rules=rules),
+        herz.contest(PAIRS, PAIRS, rules=rules),
+        herz.avoid(PAIRS, 2, rules=rules),
+        herz.strength(PAIRS, 9, rules=rules),
+        played(BUSY_SCENE, rules, by_step=True),
+        played(BUSY_SCENE, rules, best=True),
+        herz.adventure(rules=rules),
+    ]
+
+
+every_plain_table = functools.cache(every_table)
+
+
+def assert_agrees(table, expected):
+    for name in expected[0]:
+        assert table[name].tolist() == pytest.approx([row[name] for row in expected], abs=1e-10), name
+
+
 @pytest.mark.parametrize(("formula", "plain"), WRITTEN_OUT, ids=str)
 def test_herz_written_out_gives_the_default_figures(formula, plain):
-    tables = [
-        lambda rules: herz.odds(PAIRS, rules=rules),
-        lambda rules: herz.assist(PAIRS[:3], ["d4", "d6*"], rules=rules),
-        lambda rules: herz.reroll(PAIRS, 2, 9, rules=rules),
-        lambda rules: herz.contest(PAIRS, PAIRS, rules=rules),
-        lambda rules: herz.avoid(PAIRS, 2, rules=rules),
-        lambda rules: herz.strength(PAIRS, 9, rules=rules),
-        lambda rules: played(BUSY_SCENE, rules, by_step=True),
-        lambda rules: played(BUSY_SCENE, rules, best=True),
-        lambda rules: herz.adventure(rules=rules),
-    ]
     assert herz.Rules(**formula) != herz.Rules()
-    for table in tables:
-        pd.testing.assert_frame_equal(table(formula), table(plain), rtol=0, atol=1e-12)
+    for found, expected in zip(every_table(**formula), every_plain_table(**plain), strict=True):
+        pd.testing.assert_frame_equal(found, expected, rtol=0, atol=1e-12)
 
 
 def test_qin_written_out_gives_the_default_figures():
@@ -119,8 +131,7 @@ def test_a_scene_matches_the_model(rules, model):
     found = functools.partial(played, scene, rules)
     play = Play(KIM, scene, model_rolls.HERZ | model)
     expected = play.by_step()
-    rows = found(by_step=True)[list(expected[0])].to_dict("records")
-    assert rows == [pytest.approx(row, abs=1e-10) for row in expected]
+    assert_agrees(found(by_step=True), expected)
     assert found(best=True).win[0] == pytest.approx(play.best(), abs=1e-10)
     rolled = found(simulate=20_000, rng=1)
     assert rolled.win[0] == pytest.approx(expected[-1]["win"], abs=0.016)  # 4.5 standard errors
@@ -140,7 +151,7 @@ def test_single_rolls_match_the_model(rules, model, more):
             (herz.strength(typed, 7, rules=rules)[2:], [model_rolls.strength(pair, 7, "strength", model)]),
         ]
         for table, expected in checks:
-            assert table[list(expected[0])].to_dict("records") == [pytest.approx(row, abs=1e-10) for row in expected]
+            assert_agrees(table, expected)
 
 
 @pytest.mark.filterwarnings("ignore::probkit.ProbkitWarning")
@@ -152,9 +163,8 @@ def test_an_adventure_matches_the_model(seed):
     expected = Evening(characters, adventure, model_rolls.HERZ | model | plain).rows()
     study = random_adventures.study_of(characters, adventure, rules | plain)
     exact, rolled = herz.adventure(study), herz.adventure(study, simulate=20_000, rng=seed)
-    assert exact[list(expected[0])].to_dict("records") == [pytest.approx(row, abs=1e-10) for row in expected]
-    for name in expected[0]:
-        assert (abs(rolled[name] - exact[name]) <= 1.2 * (rolled[f"{name}_high"] - rolled[f"{name}_low"]) + 5e-4).all()
+    assert_agrees(exact, expected)
+    assert not columns_that_differ(exact, rolled, expected[0], slack=0.0005)
 
 
 @pytest.mark.parametrize("more", [{}, {"balance": "adds-face"}, {"balance_margin": "better"}], ids=str)

@@ -4,10 +4,12 @@ A die is its number of sides, or minus that number for a trait with a condition.
 as a Python function.
 """
 
+from bisect import bisect_right
 from collections import defaultdict
 from fractions import Fraction
-from functools import cache
-from math import ceil, log
+from functools import cache, wraps
+from itertools import product
+from math import ceil, log, prod
 
 import icepool
 
@@ -46,14 +48,50 @@ HERZ = {
 }
 
 
+OF_A_CHECK = ("explode", "die_roll", "hurt_roll", "check_result")
+
+
+def reading(*settings):
+    """For a function that ends with ``rules``. It sees only these settings, and is remembered by them."""
+
+    def remembering(function):
+        @cache
+        def answer(arguments, seen):
+            return function(*arguments, dict(seen))
+
+        @wraps(function)
+        def ask(*arguments):
+            *others, rules = arguments
+            seen = ((name, rules[name]) for name in settings if name in rules)
+            return answer(tuple(others), tuple((name, tuple(v) if type(v) is list else v) for name, v in seen))
+
+        return ask
+
+    return remembering
+
+
+def joint(rule, *dice):
+    """``icepool.map`` for a rule that returns no dice, which is several times as quick without it."""
+    counts = defaultdict(int)
+    outcomes = product(*(die.outcomes() for die in dice))
+    quantities = product(*(die.quantities() for die in dice))
+    for faces, count in zip(outcomes, map(prod, quantities), strict=True):
+        counts[rule(*faces)] += count
+    return icepool.Die(counts)
+
+
 def chances(die):
     return {outcome: Fraction(count, die.denominator()) for outcome, count in die.items()}
 
 
+def capped(die, cap):
+    return joint(lambda total: min(total, cap), die)
+
+
+@reading("sides")
 def yin_yang(rules):
     """The chance of each pair of faces."""
-    face = icepool.Die(range(rules["sides"]))
-    return chances(icepool.map(lambda yin, yang: (yin, yang), face, face))
+    return dict.fromkeys(product(range(rules["sides"]), repeat=2), Fraction(1, rules["sides"] ** 2))
 
 
 def qin_margins(bonus, st, rules):
@@ -83,7 +121,7 @@ def chi_pools(start, top, tests, rules):
 
     pools, roll = [icepool.Die([start])], icepool.Die(list(yin_yang(rules)))
     for _ in range(tests):
-        pools.append(icepool.map(after, pools[-1], roll, star=False))
+        pools.append(joint(after, pools[-1], roll))
     return [chances(pool) for pool in pools]
 
 
@@ -117,30 +155,35 @@ def accepted_result(own, helper, rules):
 
 def check(pair, rules, strong=False):
     """The result of a check. It is 1 on a double 1 and never otherwise."""
+    return _check(pair, rules["strength"] if strong and pair[0] > 1 else None, rules)
+
+
+@reading(*OF_A_CHECK)
+def _check(pair, strength, rules):
     attribute, emotion = pair
-    strength = rules["strength"] if strong and attribute > 1 else None
     if strength == "step-up" and attribute < 12:
         attribute = min(12, attribute + 2)
     first, second = die(attribute, rules), die(emotion, rules)
     if strength == "extra-die":
         first = icepool.highest(first, first)
     if rules.keys() & {"die_roll", "hurt_roll", "check_result"}:
-        result = icepool.map(lambda one, two: own_result(one, two, rules), first, second)
+        result = joint(lambda one, two: own_result(one, two, rules), first, second)
     else:
         result = icepool.highest(first, second)
     return result.map(lambda total: total + 2 if total > 1 else 1) if strength == "plus-two" else result
 
 
 def band(result, rules):
-    return "disaster" if result == 1 else BANDS[1 + sum(result >= start for start in rules["bands"])]
+    return "disaster" if result == 1 else BANDS[1 + bisect_right(rules["bands"], result)]
 
 
 def by_band(bands):
     return dict.fromkeys(BANDS, 0) | chances(bands)
 
 
+@reading(*OF_A_CHECK, "bands")
 def odds(pair, rules):
-    return by_band(check(pair, rules).map(lambda result: band(result, rules)))
+    return by_band(joint(lambda result: band(result, rules), check(pair, rules)))
 
 
 def assist(pair, helper, accepted, rules):
@@ -156,14 +199,14 @@ def assist(pair, helper, accepted, rules):
         result = max(1, result)
         return "failure" if result == 1 and own > 1 and rules["lone_one"] == "failure" else band(result, rules)
 
-    dice = [die(sides, rules).map(lambda total: min(total, cap)) for sides in (*pair, helper)]
-    return by_band(icepool.map(outcome, *dice))
+    return by_band(joint(outcome, *(capped(die(sides, rules), cap) for sides in (*pair, helper))))
 
 
+@reading(*OF_A_CHECK, "bands", "reroll_cost", "first_double_one")
 def reroll(pair, herz, goal, rules):
     """The bands, the chance to reach the goal and the mean Herz spent."""
     cap, cost = max(goal, *rules["bands"]), rules["reroll_cost"]
-    roll = check(pair, rules).map(lambda total: min(total, cap))
+    roll = capped(check(pair, rules), cap)
 
     def again(result, spent, stopped):
         if stopped or result >= goal or spent + cost > herz:
@@ -178,23 +221,29 @@ def reroll(pair, herz, goal, rules):
     return by_band(result.map(lambda total: band(total, rules))) | figures
 
 
+@reading(*OF_A_CHECK)
+def lead(pair, against, rules):
+    return joint(lambda own, other: own - other, check(pair, rules), check(against, rules))
+
+
 def contest(pair, against, rules):
-    gap = check(pair, rules) - check(against, rules)
+    gap = lead(pair, against, rules)
     if rules["contest_tie"] == "reroll":
         gap = gap.reroll([0], depth="inf")
     close = rules["close_gap"]
+    both_suffer = joint(abs, gap).probability("<=", close)
     return {
         "win": gap.probability(">", 0),
         "tie": gap.probability(0),
         "lose": gap.probability("<", 0),
-        "both_suffer": abs(gap).probability("<=", close),
+        "both_suffer": both_suffer,
         "only_first_suffers": gap.probability("<", -close),
         "only_second_suffers": gap.probability(">", close),
     }
 
 
 def avoid(pair, herz, rules):
-    cost = check(pair, rules).map(lambda result: rules["avoid_costs"][BANDS.index(band(result, rules))])
+    cost = joint(lambda result: rules["avoid_costs"][BANDS.index(band(result, rules))], check(pair, rules))
     return {"mean_cost": cost.mean(), "out": cost.probability(">", herz)}
 
 

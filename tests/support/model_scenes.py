@@ -7,7 +7,7 @@ from collections import defaultdict
 from functools import cache
 from typing import NamedTuple
 
-from tests.support.model_rolls import BANDS, accepted_result, band, chances, check, die
+from tests.support.model_rolls import BANDS, accepted_result, band, capped, chances, check, die
 
 EMOTIONS = ("red", "orange", "yellow", "green", "blue", "indigo", "velvet")
 
@@ -21,7 +21,7 @@ class State(NamedTuple):
 
 
 def floats(dice, cap):
-    return [(total, float(chance)) for total, chance in chances(dice.map(lambda total: min(total, cap))).items()]
+    return [(total, float(chance)) for total, chance in chances(capped(dice, cap)).items()]
 
 
 class Play:
@@ -36,8 +36,8 @@ class Play:
         self.physical = {"body": character["body"], **character.get("physical", {})}
         self.mental = {"psyche": character["psyche"], **character.get("mental", {})}
         self.start = State(character.get("herz", 0))
-        self.rolls = cache(self.rolls)
-        self.value = cache(self.value)
+        for name in ("own_sides", "rolls", "helpers", "bands", "suffer", "rerolls", "verdict", "value"):
+            setattr(self, name, cache(getattr(self, name)))
 
     def sides(self, trait, state):
         hurt = any(name == trait for name, _ in state.conditions)
@@ -56,6 +56,27 @@ class Play:
 
     def rolls(self, pair, strong, cap):
         return floats(check(pair, self.rules, strong), cap)
+
+    def helpers(self, sides, cap):
+        return floats(die(sides, self.rules), cap)
+
+    def rerolls(self, pair, strong, cap, own):
+        """The chance of each result after a reroll. It is 1 only if the reroll was a double 1."""
+        found = defaultdict(float)
+        for new, chance in self.rolls(pair, strong, cap):
+            found[max(own, new) if new > 1 else 1] += chance
+        return found.items()
+
+    def verdict(self, index, own, helper, opponent):
+        """The Herz gained, and whether the roll succeeds, harms, and is rerolled by habit."""
+        rules, step, goal = self.rules, self.steps[index], self.scene.get("reroll_below")
+        result = accepted_result(own, helper, rules) if "helper" in step else own
+        if opponent is not None:
+            success = result > opponent
+            return 0, success, result - opponent <= rules["close_gap"], goal is not None and not success
+        gain = rules.get("herz_gain", [0] * 5)[BANDS.index(band(result, rules))]
+        harmed = band(result, rules) in step.get("harm_on", ("disaster", "failure"))
+        return gain, result >= rules["bands"][0], harmed, goal is not None and result < goal
 
     def bands(self, pair):
         found = defaultdict(float)
@@ -82,9 +103,9 @@ class Play:
                 break
         return state._replace(conditions=tuple(conditions))
 
-    def step(self, step, state, then, mix, choose):
+    def step(self, index, state, then, mix, choose):
         """Play a step and hand each state it may end in to ``then``. ``mix`` weighs pairs of chance and outcome."""
-        rules, scene = self.rules, self.scene
+        rules, scene, step = self.rules, self.scene, self.steps[index]
         if state.out:
             return then(state)
         if step.get("action") == "recover":
@@ -131,28 +152,20 @@ class Play:
             cap = max(goal or 0, *rules["bands"]) if opponent is None else opponent + rules["close_gap"] + 1
             cap = 999 if "accepted_result" in rules else cap
             rolls = self.rolls(pair, strong, cap)
-            helpers = floats(die(step.get("helper", 1), rules), cap)
+            helpers = self.helpers(step.get("helper", 1), cap)
 
             @cache
             def decide(herz, own, helper, locked):
-                result = accepted_result(own, helper, rules) if "helper" in step else own
-                gain = rules.get("herz_gain", [0] * 5)[BANDS.index(band(result, rules))] if opponent is None else 0
+                gain, success, harmed, habit = self.verdict(index, own, helper, opponent)
                 kept = min(herz + gain, self.character.get("max_herz", self.start.herz))
-                if opponent is None:
-                    success = result >= rules["bands"][0]
-                    harmed = band(result, rules) in step.get("harm_on", ("disaster", "failure"))
-                    habit = goal is not None and result < goal
-                else:
-                    success, harmed = result > opponent, result - opponent <= rules["close_gap"]
-                    habit = goal is not None and not success
                 left = herz - rules["reroll_cost"]
                 if locked or left < 0:
                     return settle(kept, success, harmed)
                 return choose(
                     lambda: settle(kept, success, harmed),
                     lambda: mix(
-                        (chance, decide(left, max(own, new) if new > 1 else 1, helper, new == 1))
-                        for new, chance in rolls
+                        (chance, decide(left, new, helper, new == 1))
+                        for new, chance in self.rerolls(pair, strong, cap, own)
                     ),
                     habit,
                 )
@@ -191,9 +204,9 @@ class Play:
             return spend() if habit else keep()
 
         states, rows = {self.start: 1.0}, []
-        for step in self.steps:
+        for index in range(len(self.steps)):
             states = mix(
-                (chance, self.step(step, state, lambda end: {end: 1.0}, mix, choose))
+                (chance, self.step(index, state, lambda end: {end: 1.0}, mix, choose))
                 for state, chance in states.items()
             )
             measures = {
@@ -210,12 +223,13 @@ class Play:
         return rows
 
     def value(self, index, state):
-        if state.out or index == len(self.steps):
+        need = self.scene.get("need", 0)
+        if state.out or index == len(self.steps) or state.successes + len(self.steps) - index < need:
             return float(self.won(state))
         return self.step(
-            self.steps[index],
+            index,
             state,
-            lambda end: self.value(index + 1, end),
+            lambda end: self.value(index + 1, end._replace(successes=min(end.successes, need))),
             lambda parts: sum(chance * value for chance, value in parts),
             lambda keep, spend, habit: max(keep(), spend()),
         )

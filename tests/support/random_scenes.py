@@ -69,10 +69,13 @@ def case(seed):
     return character, scene | ({"reroll_below": rng.choice([2, 4, 6, 10])} if rng.random() < 0.6 else {}), rules
 
 
-def table(seed, policy=None, **options):
+@functools.cache
+def table(seed, reroll_below=None, avoid=None, **options):
+    """Under the case's own habit, or another. Tests share the answer, so none may change it."""
     character, scene, rules = case(seed)
     steps = [
         step | {"against": "{}/{}".format(*step["against"])} if "against" in step else step for step in scene["steps"]
     ]
-    scene = herz.Scene(**scene | {"steps": steps} | (policy or {}))
+    habit = {"reroll_below": reroll_below, "avoid": avoid} if avoid else {}
+    scene = herz.Scene(**scene | {"steps": steps} | habit)
     return herz.scene(scene=scene, character=herz.Character(**character), rules=rules, **options)

@@ -83,7 +83,7 @@ class Move:
     dice: Chance | None = None
     name: str = ""  # as an option of a choice
 
-    @cached_property
+    @property
     def needs(self) -> frozenset[str]:
         """The columns that it reads."""
         return held((*self.reads, *self.dice.reads) if self.dice else self.reads)
@@ -91,7 +91,7 @@ class Move:
     @cached_property
     def columns(self) -> frozenset[str]:
         """Those that it reads or sets."""
-        return self.needs | held(self.sets)
+        return held((*self.reads, *self.sets, *(self.dice.reads if self.dice else ())))
 
     def changes(self, rows: Rows, rolled: Columns) -> Iterator[tuple[str, Array | int]]:
         """What the rule sets, without the columns that the table has no use for."""
@@ -176,13 +176,13 @@ class Choice:
     def sets(self) -> frozenset[str]:
         return frozenset().union(*[option.sets for option in self.options])
 
-    @cached_property
+    @property
     def needs(self) -> frozenset[str]:
         return frozenset(self.reads).union(self.state.names, *[option.needs for option in self.options])
 
     @cached_property
     def columns(self) -> frozenset[str]:
-        return self.needs | self.sets
+        return frozenset(self.reads).union(self.state.names, *[option.columns for option in self.options])
 
     def allowed(self, rows: Rows) -> Array:
         """[option, row]"""

@@ -198,9 +198,15 @@ class _MostRows(Rows):
     """Every row takes part. One that should not poses as one that does, so a rule meets no strange state."""
 
     def __init__(self, table: Columns, taking: Array, visible: frozenset[str]) -> None:
-        super().__init__(table, _all_rows(len(taking)), visible)
+        self.table = table
+        self.visible = visible
+        self.size = len(taking)
         self._posing = (~taking).nonzero()[0]
         self._model = int(taking.argmax())
+
+    @functools.cached_property
+    def rows(self) -> Array:  # type: ignore[override]
+        return np.arange(self.size)
 
     def read(self, column: Array) -> Array:
         column = column.copy()
@@ -211,11 +217,6 @@ class _MostRows(Rows):
         unchanged = column[self._posing]
         column[:] = values
         column[self._posing] = unchanged
-
-
-@functools.lru_cache(maxsize=2)
-def _all_rows(size: int) -> Array:
-    return np.arange(size)
 
 
 def _type_for(values: Array | int) -> type:

@@ -1,5 +1,6 @@
 """Large work: any executor gives the same answer, memory stays flat, and what is too large is refused."""
 
+import contextlib
 import multiprocessing
 import os
 import subprocess
@@ -53,31 +54,28 @@ def alone():
     return {name: work(1) for name, work in WORK.items()}
 
 
-@pytest.fixture(scope="module", params=["two workers", "threads", "processes", "dask"])
-def workers(request):
-    if request.param == "two workers":
-        yield 2
-    elif request.param == "threads":
-        with ThreadPoolExecutor(2) as threads:
-            yield threads
-    elif request.param == "processes":
-        with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as processes:
-            yield processes
-    else:
-        from distributed import Client, LocalCluster
+@contextlib.contextmanager
+def dask():
+    from distributed import Client, LocalCluster
 
-        here = {
-            "host": "127.0.0.1",
-            "dashboard_address": None,
-            "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
-        }
-        with LocalCluster(n_workers=2, threads_per_worker=1, **here) as cluster, Client(cluster) as client:
-            yield client.get_executor()
+    here = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
+    with LocalCluster(n_workers=1, threads_per_worker=2, **here) as cluster, Client(cluster) as client:
+        yield client.get_executor()
 
 
-@pytest.mark.parametrize("name", WORK)
-def test_one_seed_gives_one_result_on_any_executor(name, workers, alone):
-    assert len(alone[name]) and WORK[name](workers).equals(alone[name])
+EXECUTORS = {
+    "two workers": lambda: contextlib.nullcontext(2),
+    "threads": lambda: ThreadPoolExecutor(2),
+    "processes": lambda: ProcessPoolExecutor(2, multiprocessing.get_context("spawn")),
+    "dask": dask,
+}
+
+
+@pytest.mark.parametrize("executor", EXECUTORS)
+def test_one_seed_gives_one_result_on_any_executor(executor, alone):
+    with EXECUTORS[executor]() as workers:
+        for name, work in WORK.items():
+            assert len(alone[name]) and work(workers).equals(alone[name]), name
 
 
 # Several dice from one random word
@@ -130,17 +128,19 @@ def peak_bytes(work, trials):
 
 
 @pytest.mark.parametrize(
-    ("work", "trials"),
+    ("work", "trials", "times"),
     [
-        (lambda trials: herz.odds("d8/d6", simulate=trials, rng=1), 3_000_000),
-        (lambda trials: own_roll().simulate(trials, rng=1), 3_000_000),
-        (lambda trials: herz.scene(scene=BRAWL, character=HERO, simulate=trials, rng=1), 500_000),
+        (lambda trials: herz.odds("d8/d6", simulate=trials, rng=1), 3_000_000, 10),
+        (lambda trials: own_roll().simulate(trials, rng=1), 3_000_000, 10),
+        (lambda trials: herz.scene(scene=BRAWL, character=HERO, simulate=trials, rng=1), 400_000, 3),
     ],
     ids=["table", "roll", "scene"],
 )
-def test_memory_is_flat_in_trials(work, trials):
+def test_memory_is_flat_in_trials(work, trials, times):
     work(10)  # imports
-    assert peak_bytes(work, 10 * trials) < 1.2 * peak_bytes(work, trials) + 1e6 < 100e6
+    once = peak_bytes(work, trials)
+    leeway = 0.02 * once + 1e5  # for each time as many trials again
+    assert peak_bytes(work, times * trials) < once + (times - 1) * leeway < 100e6
 
 
 # Limits
@@ -195,10 +195,14 @@ ALSO_TOO_LARGE = [
     "d('(' * 500 + 'd6' + ')' * 500)",
     "herz.contest(*[[f'd{a}/d{b}' for a in range(2, 32) for b in range(2, 32)]] * 2)",
 ]
+LONG = ["play([adventure(at) for at in range(20)], best=True, by_step=True)", "play(tangle, 40, simulate=2_000, rng=1)"]
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces a cap on memory")
 
 
-def capped(*works):
+@pytest.fixture(scope="module")
+def capped():
+    """What becomes of each piece of work."""
+    works = [*LONG, *TOO_LARGE, *ALSO_TOO_LARGE]
     one_thread = os.environ | {"OPENBLAS_NUM_THREADS": "1"}  # each thread reserves memory, used or not
     done = subprocess.run([sys.executable, "-c", CAPPED, *works], capture_output=True, text=True, env=one_thread)
     assert done.returncode == 0, done.stderr
@@ -206,16 +210,12 @@ def capped(*works):
 
 
 @linux_only
-def test_what_is_too_large_is_refused_within_two_gigabytes():
-    for work, message in capped(*TOO_LARGE, *ALSO_TOO_LARGE).items():
-        assert "too many" in message and "the limit is" in message, work
-        assert "simulate" in message or work in ALSO_TOO_LARGE, work
+def test_what_is_too_large_is_refused_within_two_gigabytes(capped):
+    for work in (*TOO_LARGE, *ALSO_TOO_LARGE):
+        assert "too many" in capped[work] and "the limit is" in capped[work], work
+        assert "simulate" in capped[work] or work in ALSO_TOO_LARGE, work
 
 
 @linux_only
-def test_long_scenes_are_answered_within_two_gigabytes():
-    answers = capped(
-        "play([adventure(at) for at in range(20)], best=True, by_step=True)",
-        "play(tangle, 40, simulate=2_000, rng=1)",
-    )
-    assert set(answers.values()) == {"answered"}
+def test_long_scenes_are_answered_within_two_gigabytes(capped):
+    assert {capped[work] for work in LONG} == {"answered"}

@@ -7,6 +7,7 @@ import pytest
 
 import probkit as pk
 from probkit import InputError, LimitError, ProbkitWarning, Study, herz
+from probkit.base import limits
 from tests.support.running import ROOT, probkit
 
 DATA = ROOT / "tests" / "data" / "adventures"
@@ -101,14 +102,17 @@ def test_memory_does_not_grow_with_trials_or_scenes():
         return most
 
     peak(1, 100)  # the first call also pays for imports
-    assert max(peak(40, 70_000) / peak(4, 70_000), peak(1, 700_000) / peak(1, 70_000)) < 1.3
+    assert peak(1, 280_000) < 1.1 * peak(1, 70_000)
+    for_each_scene = (peak(16, 70_000) - peak(4, 70_000)) / 12
+    assert for_each_scene < 90_000  # its rules take less, and one more column of trials would take 131,000
 
 
-def test_an_adventure_too_large_to_be_exact_is_refused_naming_simulate():
+def test_an_adventure_too_large_to_be_exact_is_refused_naming_simulate(monkeypatch):
+    monkeypatch.setattr(limits, "ADVENTURE_WORK", limits.ADVENTURE_WORK._replace(most=10**7))
     game = pk.load_study(TWO_EVENINGS).herz
     crowd = [one.replace(name=f"{one.name} {number}") for one in game.characters for number in range(2)]
     steps = [CHECK | {"harm_on": ["failure"]}] * 3
-    with pytest.raises(LimitError, match=r"adventure 'Raid': too many .* simulate = 200000"):
+    with pytest.raises(LimitError, match=r"adventure 'Raid': too many .* exact adventure.* simulate = 200000"):
         herz.adventure(study(scene={"steps": steps}, adventure={"reroll_below": 8}, people=crowd))
 
 

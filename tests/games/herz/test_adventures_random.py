@@ -7,6 +7,7 @@ import pytest
 
 from probkit import herz
 from tests.support import model_rolls, random_scenes
+from tests.support.intervals import columns_that_differ
 from tests.support.model_adventures import Evening
 from tests.support.random_adventures import case, study_of
 
@@ -63,9 +64,7 @@ def test_wounds_of_every_severity_heal_as_in_the_model(seed):
 def test_simulation_agrees_with_exact(seed):
     study, rules = study_of(*case(seed)), {"explode": ["unlimited", "once", "never"][seed % 3]}
     exact, rolled = herz.adventure(study, rules=rules), herz.adventure(study, rules=rules, simulate=20_000, rng=seed)
-    for name in FIGURES:
-        width = rolled[f"{name}_high"] - rolled[f"{name}_low"]
-        assert (abs(rolled[name] - exact[name]) <= 1.2 * width + 0.0005).all(), name  # nearly five standard errors
+    assert not columns_that_differ(exact, rolled, FIGURES, slack=0.0005)
 
 
 @pytest.mark.parametrize("seed", SEEDS[:3])

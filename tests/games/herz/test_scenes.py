@@ -9,6 +9,7 @@ from fractions import Fraction
 import pytest
 
 from probkit import InputError, LimitError, herz
+from probkit.base import limits
 from tests.support import model_rolls
 from tests.support.running import EXAMPLE
 
@@ -245,7 +246,8 @@ def test_a_name_given_twice_counts_once():
     assert len(herz.scene(EXAMPLE, scene=["Brawl", " brawl"], character="emil")) == 1
 
 
-def test_a_scene_too_large_is_refused_and_can_be_simulated():
+def test_a_scene_too_large_is_refused_and_can_be_simulated(monkeypatch):
+    monkeypatch.setattr(limits, "STATES", limits.STATES._replace(most=100_000))  # test_scale meets the real limit
     traits = [f"knack {letter}" for letter in "abcdefghijklmnopqrstuvwxyz"]
     steps = [check(attribute=trait) for trait in traits] * 2
     who = {"body": 100, "physical": dict.fromkeys(traits, 4)}

@@ -1,5 +1,6 @@
 """Seeded random scenes that use every option, against a plain recursive model."""
 
+import functools
 import itertools
 from fractions import Fraction
 
@@ -7,12 +8,14 @@ import pytest
 
 from probkit import herz
 from tests.support import model_rolls
+from tests.support.intervals import columns_that_differ
 from tests.support.model_scenes import Play
 from tests.support.random_scenes import AVOIDING, case, table
 
 SEEDS = range(40)
 
 
+@functools.cache
 def model(seed):
     character, scene, rules = case(seed)
     return Play(character, scene, model_rolls.HERZ | rules)
@@ -53,22 +56,20 @@ def test_best_play_matches_the_model(seed):
 def test_best_play_is_never_below_a_fixed_policy(seed):
     best = table(seed, best=True).win[0]
     for below, avoid in itertools.product([0, 4, 8], AVOIDING):
-        assert table(seed, {"reroll_below": below, "avoid": avoid}).win[0] <= best + 1e-10
+        assert table(seed, below, avoid).win[0] <= best + 1e-10
 
 
 @pytest.mark.parametrize("options", [{}, {"best": True}, {"by_step": True}, {"best": True, "by_step": True}], ids=str)
 @pytest.mark.parametrize("seed", SEEDS[:12])
 def test_simulation_agrees_with_exact(seed, options):
     exact, rolled = table(seed, **options), table(seed, **options, simulate=4000, rng=seed)
-    for name in exact.select_dtypes("float"):
-        width = rolled[f"{name}_high"] - rolled[f"{name}_low"]
-        assert (abs(rolled[name] - exact[name]) <= 1.2 * width + 0.003).all(), name  # nearly five standard errors
+    assert not columns_that_differ(exact, rolled, exact.select_dtypes("float"), slack=0.003)
 
 
-@pytest.mark.parametrize("best", [False, True])
+@pytest.mark.parametrize("options", [{}, {"best": True}], ids=str)
 @pytest.mark.parametrize("seed", SEEDS[:8])
-def test_fractions_agree_with_floats(seed, best):
-    exact, floats = table(seed, best=best, fractions=True), table(seed, best=best)
+def test_fractions_agree_with_floats(seed, options):
+    exact, floats = table(seed, **options, fractions=True), table(seed, **options)
     for name in floats.select_dtypes("float"):
         assert isinstance(exact[name][0], Fraction)
         assert float(exact[name][0]) == pytest.approx(floats[name][0], abs=1e-10)
