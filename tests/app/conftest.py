@@ -4,7 +4,18 @@ import signal
 
 import pytest
 
+from probkit.base.errors import Message
 from tests.support.browsing import STUDY, app_in, chromium, open_study, row, stop_in_mid_work, watched_page
+
+
+@pytest.fixture(autouse=True)
+def no_f_string_drops_the_apps_words(monkeypatch):
+    def formatted(message, spec):
+        if message.in_app != message:
+            pytest.fail(f"an f-string drops what the app says for {message!r}. Join it with + or placed().")
+        return format(str(message), spec)
+
+    monkeypatch.setattr(Message, "__format__", formatted)
 
 
 @pytest.fixture(scope="package")

@@ -1,14 +1,16 @@
 """The app without a browser: its draft, its controls and its figures."""
 
+import asyncio
 import contextlib
 import json
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 import probkit as pk
 from probkit.app.figures import advice, jobs
-from probkit.app.figures.worker import FirstLook, Job, answer_to
+from probkit.app.figures.worker import FirstLook, Job, Work, answer_to
 from probkit.app.model.changes import with_adopted
 from probkit.app.model.draft import ChangedOnDisk, Draft
 from probkit.app.model.edits import edited
@@ -427,3 +429,34 @@ def test_changes_name_characters_and_formulas_in_words():
         "Changed Rolls › Check › Formula",
     ]
     assert not re.search("[_=]", str(moved.every.rows))
+
+
+def test_a_recent_question_is_answered_without_a_process_unless_it_was_refused(monkeypatch):
+    worked_out = []
+
+    def run(work, job, ticket, delay, report):
+        worked_out.append(job.arguments[0])
+        report(answer_to(job, (), report))
+
+    def half(games, number):
+        if number % 2:
+            raise pk.InputError("it is odd.")
+        return number // 2
+
+    async def answers(*numbers):
+        has_news = asyncio.Event()
+        work = Work((), has_news.set, keeps_its_process=False, remembers=True)
+        found = []
+        for number in numbers:
+            has_news.clear()
+            work.question = Job(half, (number,))
+            work.start()
+            await has_news.wait()
+            found.append(work.answer.value)
+        work.close()
+        return found
+
+    monkeypatch.setattr(Work, "_run", run)
+    with ThreadPoolExecutor(1) as thread:  # the browser of the other tests keeps this thread's event loop
+        assert thread.submit(asyncio.run, answers(2, 4, 2, 3, 3, 4)).result() == [1, 2, 1, None, None, 2]
+    assert worked_out == [2, 4, 3, 3]
