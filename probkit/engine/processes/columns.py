@@ -11,6 +11,8 @@ import numpy as np
 
 from probkit.engine.arrays import Array, Columns
 
+KEY = "(key)"  # with paired luck, a random number that each trial keeps. The dice of any move may follow from it.
+
 
 class PerMember(str):
     """The name of a column that is held as [member, row]."""
@@ -107,7 +109,7 @@ class Rows(dict[str, Array]):
     def __missing__(self, name: str) -> Array:
         if isinstance(name, View) and name not in self.table:
             column = self.table[name.column][self[name.who], self.rows] if isinstance(name, Of) else name.rule(self)
-        elif name not in self.visible:
+        elif name not in self.visible and name != KEY:
             raise KeyError(f"the move does not say that it reads {name!r}")
         else:
             column = self.read(self.table[name]) if name in self.table else zeros(name, self.size, np.int32)

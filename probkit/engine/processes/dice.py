@@ -15,7 +15,7 @@ from probkit.base import limits
 from probkit.engine.arrays import Array, Columns, group_lines, histogram, stack, take
 from probkit.engine.dice.nodes import Node
 from probkit.engine.dice.sampling import Generator
-from probkit.engine.processes.columns import Rows
+from probkit.engine.processes.columns import KEY, Rows
 from probkit.engine.processes.model import Luck, Outcomes
 from probkit.engine.programs.paired import quantiles, salt
 from probkit.engine.rolls.crossing import Inputs, Sorted, falls_of, lines_of, regrouped, rolled
@@ -24,7 +24,6 @@ from probkit.engine.running.budget import Budget, Falls
 _FEW_FALLS = 1000
 _REMEMBERED = 2000  # dice of moves, in one calculation
 TRIAL = "(trial)"  # with paired luck, which trial a row is, once a loop has changed their order
-KEY = "(key)"  # and a random number that the trial keeps, from which those of its blocks follow
 
 
 @dataclass(eq=False)

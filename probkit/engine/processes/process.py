@@ -13,11 +13,11 @@ from probkit.base.errors import InputError, located, shown, unknown
 from probkit.base.readers import optional, whole
 from probkit.engine.arrays import Array, Columns
 from probkit.engine.dice.sampling import Generator
-from probkit.engine.processes.advice import advise, worded
 from probkit.engine.processes.best_play import best_play
 from probkit.engine.processes.dice import MoveDice
 from probkit.engine.processes.model import ROUNDS, Choice, Loop, Move, Plan, Stage, StateNames, Test
 from probkit.engine.processes.python_moves import DiceByName, Function, PythonChance, python_test, typed
+from probkit.engine.processes.rules_of_thumb import advise, worded
 from probkit.engine.processes.solving import Run
 from probkit.engine.results.arithmetic import read_value
 from probkit.engine.results.cases import Cases, merged

@@ -10,8 +10,8 @@ import numpy as np
 from probkit.base import limits
 from probkit.base.progress import progress
 from probkit.engine.arrays import Array, Columns, keep_freed_memory, locate, merge, stack, take
-from probkit.engine.processes.columns import PerMember, Rows, zeros
-from probkit.engine.processes.dice import KEY, TRIAL, FreshLuck, PairedLuck
+from probkit.engine.processes.columns import KEY, PerMember, Rows, zeros
+from probkit.engine.processes.dice import TRIAL, FreshLuck, PairedLuck
 from probkit.engine.processes.errors import still_running
 from probkit.engine.processes.model import END, PASS, ROUNDS, Block, Choice, Loop, Move, Plan, Step
 from probkit.engine.processes.parts import Part
@@ -56,7 +56,7 @@ class Trials:
         if isinstance(luck, FreshLuck):
             return cls(first, np.array([count]), luck)
         table: Columns = {name: column.astype(_type_for(column)).repeat(count) for name, column in first.items()}
-        return cls(table, np.ones(count, np.int64), luck)
+        return cls(table | {KEY: luck.trial_keys()}, np.ones(count, np.int64), luck)
 
     @property
     def paired(self) -> bool:
@@ -126,8 +126,6 @@ class Trials:
                 self._make(move, self._rows(move, taking))
 
     def _play(self, block: Block, turns: int) -> None:
-        if isinstance(self.luck, PairedLuck) and KEY not in self.table:
-            self.table[KEY] = self.luck.trial_keys()
         self.table = {name: np.ascontiguousarray(column) for name, column in self.table.items()}
         keep_freed_memory()
         everyone = Part(self.table, len(self.counts))

@@ -14,7 +14,7 @@ from probkit.base.progress import tracked
 from probkit.engine.arrays import Columns, histogram, merge
 from probkit.engine.dice.sampling import Generator
 from probkit.engine.processes import loops, stages
-from probkit.engine.processes.dice import KEY, FreshLuck, PairedLuck
+from probkit.engine.processes.dice import FreshLuck, PairedLuck
 from probkit.engine.processes.errors import still_running
 from probkit.engine.processes.model import Loop, Move, Plan, Stage, Step
 from probkit.engine.processes.sampling import StepDecisions, Trials
@@ -48,8 +48,6 @@ class Run:
     def sample(self, trials: int, rng: Generator) -> list[Cases]:
         luck = PairedLuck(rng, trials) if self.paired else FreshLuck(rng)
         played = Trials.starting(self.plan, trials, luck)
-        if isinstance(luck, PairedLuck):
-            played.table[KEY] = luck.trial_keys()
         return [merged(cases.columns, cases.weights) for cases in played.checkpoints(self.plan, self.decisions)]
 
 

@@ -16,8 +16,7 @@ from probkit.balance.survey import Change, Survey
 from probkit.base.data import DataRow
 from probkit.base.readers import fold
 from probkit.engine.results.estimates import Estimate, Figure
-from probkit.games.written.encounter_figures import copies_in
-from probkit.games.written.encounter_rows import EncounterRows
+from probkit.games.written.encounter_rows import EncounterRows, copies_in
 from probkit.games.written.rows import given_in
 from probkit.notation.text import words_in
 from probkit.study.addresses import name_part

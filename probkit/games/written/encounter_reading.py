@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,15 +15,13 @@ from probkit.games.written.checking import Checker
 from probkit.games.written.encounter_warnings import warn_of_doubts
 from probkit.games.written.encounters import ActionFormulas, EncounterFormulas, SideEntry
 from probkit.games.written.inputs import row_named_by
+from probkit.games.written.process_reading import Reader, kinds_of
 from probkit.games.written.records import WrittenAction, WrittenEncounter
-from probkit.games.written.rolls import kind_of, readable
+from probkit.games.written.rolls import readable
 from probkit.notation.formulas import Formula, Scope
 from probkit.notation.formulas.members import OWN_WORDS, ROUND, WORDS, Cast, Roles
 from probkit.notation.text import words_in
 
-_NO_DICE = (
-    "this may not roll dice, nor read a rule or a field that does. Roll into the state in turn_start, and read that."
-)
 _NOBODY = "This formula is about the whole encounter. Read a side, as in count({side}) or lowest({side}.{state})."
 _NO_TARGET = (
     "Only do and the keys of target can read it, in an action that has a target. To act only on some, write "
@@ -32,7 +30,6 @@ _NO_TARGET = (
 _NO_SIDES = (
     "Who is in follows from out, so out cannot ask for it. Set a shared name in step or turn_end, and read that."
 )
-_NOT_YET = "The parts of {key} cannot read each other. Put what they share in a rule, an input or a field."
 
 
 def read_encounter(
@@ -62,10 +59,10 @@ def read_encounter(
         tuple(fold(key) for key, _ in written.start or ()),
         tuple(key for key, _ in written.shared or ()),
     )
-    reader = _Reader(cast, scope, check)
-    start, shared = reader.first_values(written)
-    show = {key: check.at("show").at(key).formula(text, reader.whole, test=True) for key, text in written.show or ()}
-    flags = {fold(key) for key, first in shared.items() if first.is_test}
+    reader = _EncounterReader(check, "turn_start", cast, scope)
+    start = reader.start(written)
+    shared = reader.shared(written)
+    show = reader.show(written.show, reader.whole)
     formulas = EncounterFormulas(
         name=name,
         inputs=tuple(inputs),
@@ -78,13 +75,13 @@ def read_encounter(
         turn_start=reader.lines("turn_start", written.turn_start, reader.scope()),
         turn_end=reader.lines("turn_end", written.turn_end, reader.scope()),
         step=reader.lines("step", written.step, reader.whole),
-        until=reader.test("until", written.until, reader.whole, "For a number of rounds, write rounds = 10."),
+        until=reader.until(written.until, reader.whole),
         rounds=reader.without_dice("rounds", written.rounds, scope),
         goal=reader.test("goal", written.goal, reader.whole, 'Write goal = "count(party) >= 2", say.'),
         after=written.after and fold(written.after),
         rest=reader.lines("rest", written.rest, reader.scope(cast.sides.spans[0] if sides else ())),
         show=readable(show),
-        shown={key: "chance" if one and fold(one.text) in flags else kind_of(one) for key, one in show.items()},
+        shown=kinds_of(show, shared),
         state=tuple(key for key, _ in written.start or ()),
         counts_rounds=any(ROUND in formula.reads for place, formula in check.read if place.startswith(check.place)),
     )
@@ -230,10 +227,9 @@ def _check_the_end(written: WrittenEncounter, check: Checker) -> None:
 
 
 @dataclass(frozen=True)
-class _Reader:
+class _EncounterReader(Reader):
     cast: Cast
     outer: Scope
-    check: Checker
     reached: bool = True  # with the rules as they are, the lines can run
 
     def roles(self, me: Iterable[int] | None = None, target: Iterable[int] | None = None) -> Roles:
@@ -256,28 +252,14 @@ class _Reader:
         hints = {**self.scope().hints, **dict.fromkeys((*WORDS, *cast.state), advice)}
         return Roles(cast).scope(self.outer.hinting(hints))
 
-    def first_values(self, written: WrittenEncounter) -> Iterator[dict[str, Formula]]:
-        """Of ``start``, which sees the shared state; and of ``shared``. Neither sees the state of a member."""
-        for key in ("start", "shared"):
-            values = dict(getattr(written, key) or ())
-            blank = replace(self, cast=replace(self.cast, state=(), shared=self.cast.shared if key == "start" else ()))
-            scope = (blank.scope() if key == "start" else blank.whole).hinting(
-                dict.fromkeys(values, _NOT_YET.format(key=key))
-            )
-            check = self.check.at(key)
-            yield readable({name: check.at(name).formula(records.formula(one), scope) for name, one in values.items()})
+    def start(self, written: WrittenEncounter) -> dict[str, Formula]:
+        """It sees the shared state, and that of no member."""
+        blank = replace(self, cast=replace(self.cast, state=()))
+        return readable(self.first_values("start", written.start, blank.scope()))
 
-    def without_dice(self, key: str, text: str | None, scope: Scope) -> Formula | None:
-        return self._checked(key, self.check.at(key).formula(text, scope, test=True))
-
-    def test(self, key: str, text: str | None, scope: Scope, instead: str) -> Formula | None:
-        return self._checked(key, self.check.at(key).test(text, scope, instead))
-
-    def _checked(self, key: str, found: Formula | None) -> Formula | None:
-        if found and found.rolls:
-            self.check.at(key).report(_NO_DICE)
-            return None
-        return found
+    def shared(self, written: WrittenEncounter) -> dict[str, Formula]:
+        blank = replace(self, cast=replace(self.cast, state=(), shared=()))
+        return readable(self.first_values("shared", written.shared, blank.whole))
 
     def lines(
         self, key: str, text: str | None, scope: Scope, after: Sequence[Formula] = (), read_later: str = ""
@@ -296,8 +278,8 @@ class _Reader:
         return found
 
     def action(self, name: str, action: WrittenAction) -> ActionFormulas:
-        own = replace(self, check=self.check.at("actions").at(name))
-        aiming = replace(own, check=own.check.at("target"))
+        own = self.at("actions").at(name)
+        aiming = own.at("target")
         target = action.target
         among: Among | None = target and target.among  # type: ignore[assignment]
         when = own.without_dice("when", action.when, self.scope())

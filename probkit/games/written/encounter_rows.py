@@ -5,9 +5,12 @@ import math
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from probkit.base import limits
+from probkit.base.data import DataRow
 from probkit.base.errors import (
     InputError,
     LimitError,
@@ -20,25 +23,22 @@ from probkit.base.errors import (
     worded,
 )
 from probkit.base.readers import fold, optional, text, whole
+from probkit.engine.arrays import Array, Columns
 from probkit.engine.dice.sampling import Generator
-from probkit.engine.processes.encounters import WON, Encounter
+from probkit.engine.processes.encounters import BEGUN, WON, Encounter
 from probkit.engine.processes.errors import Runaway
-from probkit.engine.processes.model import ROUNDS, Block, Loop, Plan, Stage
+from probkit.engine.processes.model import ROUNDS, Block, Loop, Move, Plan, Stage
 from probkit.engine.processes.solving import PairedRun
 from probkit.engine.results.cases import Cases
+from probkit.engine.results.estimates import Estimate, Figure
 from probkit.engine.running.method import Method
 from probkit.games.written.checking import Checker
-from probkit.games.written.encounter_figures import (
-    Asked,
-    closing_moves,
-    in_the_same_rounds,
-    rows_from,
-    taken_column,
-)
 from probkit.games.written.encounters import EncounterFormulas, Staged
+from probkit.games.written.rolls import figure_of
 from probkit.games.written.row_cache import Given, Labels, Read, Worked
 from probkit.games.written.rows import EXPLAIN, WrittenRows, given_in
 from probkit.games.written.traces import Teller
+from probkit.notation.formulas.members import Cast
 from probkit.study.tables import Kind, Option, Query, Row, switch
 
 _OPTIONS = (
@@ -56,6 +56,14 @@ _OPTIONS = (
 KEYS = {"side": "by_member", "member": "by_member", "round": "by_round", "action": "by_action"}
 _TRIALS = 2**19  # at a time, and fewer where members are many
 _CELLS = 2**23  # members times trials
+_ENDED = "(ended)"  # twice the rounds begun, and 1 more if it was won
+_HARDLY = 1e-6  # rows by round go on until less than this is still running
+
+
+class _Asked(NamedTuple):
+    by: str = ""  # the switch for other rows than the plain ones
+    last_round: int | None = None
+    idle: str | None = None
 
 
 def further_columns(formulas: EncounterFormulas, inputs: Sequence[str], check: Checker) -> dict[str, tuple[Kind, str]]:
@@ -106,14 +114,14 @@ class EncounterRows(WrittenRows):
         replace(query.method, trials=1, fractions=False, workers=1).run_one(run, labels)
         return teller.lines
 
-    def _asked(self, options: Mapping[str, Any]) -> Asked:
+    def _asked(self, options: Mapping[str, Any]) -> _Asked:
         given = {name: value for name, value in options.items() if name not in self.inputs and value}
         if "round" in given:
             given["by_round"] = True
         chosen = [name for name in dict.fromkeys(KEYS.values()) if name in given]
         if len(chosen) > 1:
             raise InputError(f"{chosen[0]} and {chosen[1]} each give rows of their own. Ask for one at a time.")
-        return Asked("".join(chosen), given.get("round"), given.get("idle"))
+        return _Asked("".join(chosen), given.get("round"), given.get("idle"))
 
     def _rows(self, query: Query, options: Mapping[str, Any], reads: set[Read]) -> list[Row]:
         limits.ROWS.check(math.prod(len(options[name]) for name in self.inputs), "Choose fewer values.")
@@ -124,18 +132,18 @@ class EncounterRows(WrittenRows):
         worked = self._cached(asked._replace(last_round=None), query.method, given, combinations, play)
         results = [own.result for own in worked]
         if asked.by == "by_round":
-            results = in_the_same_rounds(results, asked.last_round)
+            results = _in_the_same_rounds(results, asked.last_round)
         rows = []
         for labels, own, result in zip(combinations, worked, results, strict=True):
             rows += self._finished(result, labels, own, given, query.method, reads)
         return rows
 
     def _played(
-        self, method: Method, given: Given, asked: Asked, combinations: Sequence[Labels]
+        self, method: Method, given: Given, asked: _Asked, combinations: Sequence[Labels]
     ) -> Iterator[tuple[Labels, Worked[list[Row]]]]:
         """All in one run, which workers can share. A row is planned only when its turn comes."""
         if asked.by == "by_round" and not method.trials:  # the plain rows tell far sooner whether it is too large
-            plain = Asked(idle=asked.idle)
+            plain = _Asked(idle=asked.idle)
             self._cached(plain, method, given, combinations, functools.partial(self._played, method, given, plain))
         waiting: deque[tuple[_Run, Staged, list[str]]] = deque()
 
@@ -150,11 +158,11 @@ class EncounterRows(WrittenRows):
             run, staged, warnings = waiting.popleft()
             [columns] = run.by_checkpoint(results)
             with located(run.place):
-                rows = list(rows_from(staged, columns, asked))
+                rows = list(_rows_from(staged, columns, asked))
             yield labels, Worked(rows, tuple(warnings), self._values(labels), staged.scope.seen)
 
     def _planned(
-        self, given: Given, labels: Labels, asked: Asked, teller: Teller | None = None
+        self, given: Given, labels: Labels, asked: _Asked, teller: Teller | None = None
     ) -> tuple["_Run", Staged]:
         """The plan for this encounter and any that come before it."""
         place = self._place_of(labels)
@@ -173,7 +181,7 @@ class EncounterRows(WrittenRows):
             with located(place if is_last else placed(place, "after", formulas.name)):
                 staged = Staged(formulas, scope, formulas.cast(scope), noting=teller is not None)
                 rules = _rules(staged, earlier, asked if is_last else asked._replace(by=""))
-                closing = list(closing_moves(staged, asked.by)) if is_last else []
+                closing = list(_closing_moves(staged, asked.by)) if is_last else []
             parts += (teller.listening_to(rules, staged) if teller else rules).parts(earlier_rules)
             earlier = staged
             earlier_rules = rules
@@ -208,7 +216,7 @@ class _Run(PairedRun):
                 ) from None
 
 
-def _rules(staged: Staged, earlier: Staged | None, asked: Asked) -> Encounter:
+def _rules(staged: Staged, earlier: Staged | None, asked: _Asked) -> Encounter:
     cast = staged.cast
     first = [cast.rows[member] for member in cast.sides.spans[0]]
     if earlier and first != [earlier.cast.rows[member] for member in earlier.cast.sides.spans[0]]:
@@ -216,10 +224,107 @@ def _rules(staged: Staged, earlier: Staged | None, asked: Asked) -> Encounter:
         raise InputError(placed("after", problem))
     rules = staged.rules([fold(name) for name in earlier.cast.shared] if earlier else (), asked.by == "by_round")
     if asked.by == "by_action":
-        rules = replace(rules, actions=[action._replace(noted=taken_column(action.name)) for action in rules.actions])
+        rules = replace(rules, actions=[action._replace(noted=_taken_column(action.name)) for action in rules.actions])
     if asked.idle:
         idle = [member for member, row in enumerate(first) if fold(row.name) == fold(asked.idle)]
         if not idle:
             raise InputError(f"idle: {unknown('member', asked.idle, dict.fromkeys(row.name for row in first))}")
         rules = replace(rules, idle=idle)
     return rules
+
+
+# The columns that the last states report, and the rows that are read from those
+
+
+def _taken_column(action: str) -> str:
+    return f"(taken) {action}"
+
+
+def copies_in(cast: Cast) -> dict[tuple[str, str], list[int]]:
+    """The members that share each row of the table, by their side and name."""
+    members: dict[tuple[int, DataRow], list[int]] = {}
+    for member, pair in enumerate(zip(cast.side_of, cast.rows, strict=True)):
+        members.setdefault(pair, []).append(member)
+    names = [(side, row.name) for side, row in members]
+    return {
+        (cast.side_names[side], row.name if names.count((side, row.name)) == 1 else f"{row.table}.{row.name}"): own
+        for (side, row), own in members.items()
+    }
+
+
+def _closing_moves(staged: Staged, by: str) -> Iterator[Move]:
+    """The moves that set the columns from which the figures are read."""
+    cast = staged.cast
+    out = cast.sides.out
+    size = cast.sides.sizes[0]
+    if by == "by_member":
+        for name, column in {"out": out, **{f"mean_{key}": cast.sides.column(key) for key in cast.state}}.items():
+            sums = {f"(sum) {place} {name}": own for place, own in enumerate(copies_in(cast).values())}
+            yield Move(functools.partial(_added_up, column, sums), [column], list(sums))
+    elif by == "by_round":
+        yield Move(lambda state: {_ENDED: 2 * state[BEGUN] + state[WON]}, [BEGUN, WON], [_ENDED])
+    elif not by:
+        yield Move(lambda state: {"(wiped out)": state[out][:size].all(axis=0)}, [out], ["(wiped out)"])
+        yield Move(lambda state: {"(any out)": state[out][:size].any(axis=0)}, [out], ["(any out)"])
+        for name, formula in staged.formulas.show.items():
+            yield staged.move(placed("show", name), None, {f"(show) {name}": formula}, roles=())
+
+
+def _added_up(column: str, sums: Mapping[str, list[int]], state: Columns) -> Columns:
+    return {name: state[column][members].sum(axis=0, dtype=np.int64) for name, members in sums.items()}
+
+
+def _rows_from(staged: Staged, found: Mapping[str, Cases], asked: _Asked) -> Iterator[Row]:
+    def figure(column: str, kind: Kind = "chance") -> Figure:
+        return figure_of(found[column], found[column][column], kind)
+
+    formulas = staged.formulas
+    if asked.by == "by_member":
+        for place, ((side, member), copies) in enumerate(copies_in(staged.cast).items()):
+            row: Row = {"side": side, "member": member}
+            for name in ("out", *(f"mean_{key}" for key in formulas.state)):
+                column = f"(sum) {place} {fold(name)}"
+                row[name] = _average(found[column], found[column][column], len(copies), is_chance=name == "out")
+            yield row
+    elif asked.by == "by_round":
+        yield from _by_round(found[_ENDED])
+    elif asked.by == "by_action":
+        never = found[WON].chance(np.zeros(len(found[WON].weights), bool))
+        for action in formulas.actions:
+            yield {
+                "action": action.name,
+                "taken": figure(_taken_column(action.name)) if _taken_column(action.name) in found else never,
+            }
+    else:
+        row = {"win": figure(WON), "wiped_out": figure("(wiped out)"), "any_out": figure("(any out)")}
+        row["mean_rounds"] = found[ROUNDS].mean_of(ROUNDS)
+        for name, kind in formulas.shown.items():
+            with located(placed("show", name)):
+                row[name] = figure(f"(show) {name}", kind)
+        yield row
+
+
+def _average(cases: Cases, sums: Array, copies: int, is_chance: bool) -> Figure:
+    """Copies do not fall one by one, so the interval is that of their average in a trial."""
+    if is_chance and np.isin(sums, (0, copies)).all():
+        return cases.chance(sums > 0)
+    mean = cases.mean(sums)
+    if not isinstance(mean, Estimate):
+        return mean / copies
+    ends = [end / copies for end in (mean.value, mean.low, mean.high)]
+    return Estimate(*(min(max(end, 0.0), 1.0) if is_chance else end for end in ends))
+
+
+def _by_round(cases: Cases) -> Iterator[Row]:
+    """Up to the last round in which it can end."""
+    rounds, won = np.divmod(cases[_ENDED], 2)
+    for played in range(1, max(int(rounds.max()), 1) + 1):
+        over = rounds <= played
+        yield {"round": played, "over": cases.chance(over), "win": cases.chance(over & (won == 1))}
+
+
+def _in_the_same_rounds(tables: Sequence[list[Row]], last: int | None) -> list[list[Row]]:
+    """The rows by round of several encounters, so that they can be compared and averaged. What has ended stays so."""
+    ends = (next((row for row in rows if float(row["over"]) > 1 - _HARDLY), rows[-1])["round"] for rows in tables)
+    rounds = range(1, (last or max(ends)) + 1)
+    return [[rows[min(played, len(rows)) - 1] | {"round": played} for played in rounds] for rows in tables]

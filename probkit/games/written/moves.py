@@ -1,4 +1,4 @@
-"""Compiled formulas as the moves and readings of a plan whose moves stand in blocks."""
+"""Compiled formulas as the moves and readings of a written process or encounter."""
 
 import functools
 from collections.abc import Mapping
@@ -22,20 +22,22 @@ _NO_DICE: Any = None
 
 
 def move_of(compiled: Compiled, place: str, luck: View) -> Move:
-    """``place`` is the formula's key. It stands in front of any error, and tells its dice from all others."""
+    """A move for a block. ``place`` is the formula's key, which also tells its dice from all others."""
     if not compiled.program.steps:
         return PASS
-    formula = _Formula(compiled, place, luck)
+    formula = FormulaChance(compiled, place, luck)
     if compiled.rolls:
         return Move(sets=compiled.outputs, dice=formula)
     return Move(formula.changes, formula.reads, compiled.outputs)
 
 
 @dataclass(frozen=True)
-class _Formula:
+class FormulaChance:
+    """Lines that give the new values of some columns. A simulation must have one row for each trial."""
+
     compiled: Compiled
-    place: str
-    luck: View
+    place: str = ""  # stands in front of any error
+    luck: View | None = None  # in a block, what tells one member's dice from another's
 
     @functools.cached_property
     def reads(self) -> list[str]:
@@ -43,22 +45,23 @@ class _Formula:
 
     @functools.cached_property
     def _program(self) -> Program:
-        return streamlined(self.compiled.program)
+        return streamlined(self.compiled.program) if self.luck else self.compiled.program
 
     def changes(self, rows: Rows) -> Columns:
         return self._results(Sampler(self._program, _NO_DICE), rows)
 
     def rolled(self, rows: Rows, counts: Array, luck: Luck) -> Outcomes:
-        keys = luck.keys(rows, self.place) + rows[self.luck]
-        return Outcomes(counts, self._results(PairedSampler(self._program, luck.rng, keys), rows), counts)
+        assert counts.sum() == len(counts)
+        keys = luck.keys(rows, self.place) + rows[self.luck] if self.luck else luck.keys(rows, "formula")
+        results = self._results(PairedSampler(self._program, luck.rng, keys), rows)
+        return Outcomes(np.arange(len(counts)), results, counts)
 
     def listed(self, rows: Rows, budget: Budget) -> Outcomes:
+        read = {name: rows[name] for name in self.reads}
         try:
-            return Outcomes(
-                *self.compiled.spread({name: rows[name] for name in self.reads}, rows.size, budget.fractions)
-            )
+            return Outcomes(*self.compiled.spread(read, rows.size, budget.fractions))
         except InputError as error:
-            raise error.at(self.place) from None
+            raise _at(self.place, error) from None
 
     def _results(self, sampler: Sampler, rows: Rows) -> Columns:
         results = _run(sampler, {name: rows[name] for name in self.reads}, rows.size, self.place)
@@ -106,4 +109,8 @@ def _run(sampler: Sampler, inputs: Mapping[str, Array], size: int, place: str) -
     try:
         return sampler.results(inputs, size)
     except InputError as error:
-        raise error.at(place) from None
+        raise _at(place, error) from None
+
+
+def _at(place: str, error: InputError) -> InputError:
+    return error.at(place) if place else error

@@ -1,7 +1,9 @@
-"""Reading and checking the formulas of a written process."""
+"""Reading and checking the formulas of a written process. An encounter has the same ``Reader``, and more keys."""
 
 import re
-from dataclasses import replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Self
 
 from probkit.base.errors import hint, shown
 from probkit.base.readers import fold
@@ -14,34 +16,70 @@ from probkit.notation.formulas import Formula, Scope
 from probkit.study.tables import Kind
 
 _COUNT_ROUNDS = "To count rounds, start with turn = 0, and add turn = turn + 1 to step."
-_NOT_YET = "The parts of start cannot read each other. Put what they share in a rule or an input."
 _GONE = "A name that a round sets is gone when the round ends. To keep it, add it to start."
+Found = dict[str, Formula | None]  # by name. None stands for a formula at fault.
+
+
+@dataclass(frozen=True)
+class Reader:
+    check: Checker
+    rolls_in: str  # the key whose lines can roll dice into the state
+
+    def at(self, key: str) -> Self:
+        return replace(self, check=self.check.at(key))
+
+    def first_values(self, key: str, values: Iterable[tuple[str, records.Value]] | None, scope: Scope) -> Found:
+        first = dict(values or ())
+        not_yet = f"The parts of {key} cannot read each other. Put what they share in a rule, an input or a field."
+        scope = scope.hinting(dict.fromkeys(first, not_yet))
+        return {name: self.check.at(key).at(name).formula(records.formula(one), scope) for name, one in first.items()}
+
+    def show(self, texts: Iterable[tuple[str, str]] | None, scope: Scope) -> Found:
+        return {name: self.check.at("show").at(name).formula(text, scope, test=True) for name, text in texts or ()}
+
+    def until(self, text: str | None, scope: Scope) -> Formula | None:
+        return self.test("until", text, scope, "For a number of rounds, write rounds = 10.")
+
+    def test(self, key: str, text: str | None, scope: Scope, instead: str) -> Formula | None:
+        """A formula without dice that is no bare number."""
+        return self._unless_rolled(key, self.check.at(key).test(text, scope, instead))
+
+    def without_dice(self, key: str, text: str | None, scope: Scope) -> Formula | None:
+        return self._unless_rolled(key, self.check.at(key).formula(text, scope, test=True))
+
+    def _unless_rolled(self, key: str, found: Formula | None) -> Formula | None:
+        if found and found.rolls:
+            self.check.at(key).report(
+                "this may not roll dice, nor read a rule or a field that does. "
+                f"Roll into the state in {self.rolls_in}, and read that."
+            )
+            return None
+        return found
+
+
+def kinds_of(last: Found, state: Mapping[str, Formula | None]) -> dict[str, Kind]:
+    """A test gives a chance, and so does a part of the ``state`` that began as one. Anything else gives a mean."""
+    flags = {fold(name) for name, first in state.items() if first and first.is_test}
+    return {name: "chance" if one and fold(one.text) in flags else kind_of(one) for name, one in last.items()}
 
 
 def read_process(process: WrittenProcess, scope: Scope, check: Checker) -> ProcessFormulas:
     """Where ``check`` gains problems, only the columns of the result can be used."""
-    start = _read_start(process, scope, check.at("start"))
+    reader = Reader(check, rolls_in="step")
+    check.at("start").apart(dict(process.start or ()), scope.given, "a rule or an input")
+    start = reader.first_values("start", process.start, scope)
     choices = process.choices or (("step", WrittenChoice()),)
     in_round = replace(scope, state=list(start)).hinting(dict.fromkeys(("round", "rounds", "turn"), _COUNT_ROUNDS))
     lines = "\n".join(filter(None, [process.step, *(choice.do for _, choice in choices)]))
     between = in_round.hinting(dict.fromkeys(re.findall(records.SETTING, lines), _GONE))
-    turns = tuple(_read_turn(process, name, choice, in_round, check) for name, choice in choices)
-
-    def without_dice(key: str, text: str | None, within: Scope) -> Formula | None:
-        return check.at(key).without_dice(check.at(key).formula(text, within, test=True))
-
-    habit = without_dice("habit", process.habit, replace(between, choices=[name for name, _ in choices]))
-    ending = check.at("until")
-    until = ending.without_dice(ending.test(process.until, between, "For a number of rounds, write rounds = 10."))
-    rounds = without_dice("rounds", process.rounds, scope)
+    turns = tuple(_read_turn(process, name, choice, in_round, reader) for name, choice in choices)
+    habit = reader.without_dice("habit", process.habit, replace(between, choices=[name for name, _ in choices]))
+    until = reader.until(process.until, between)
+    rounds = reader.without_dice("rounds", process.rounds, scope)
     goal = {"goal": check.at("goal").formula(process.goal, between, test=True)} if process.goal else {}
-    show = {name: check.at("show").at(name).formula(text, between, test=True) for name, text in process.show or ()}
+    show = reader.show(process.show, between)
 
-    flags = {fold(name) for name, first in start.items() if first and first.is_test}
-    columns: list[tuple[str, Kind]] = [
-        (name, "chance" if formula and fold(formula.text) in flags else kind_of(formula))
-        for name, formula in (*goal.items(), *show.items())
-    ]
+    columns = [*kinds_of(goal, start).items(), *kinds_of(show, start).items()]
     if goal and process.choices:
         columns.insert(1, ("habit_goal", columns[0][1]))
         columns.append(("advice", "text"))
@@ -52,16 +90,10 @@ def read_process(process: WrittenProcess, scope: Scope, check: Checker) -> Proce
     )
 
 
-def _read_start(process: WrittenProcess, scope: Scope, check: Checker) -> dict[str, Formula | None]:
-    first = dict(process.start or ())
-    check.apart(first, scope.given, "a rule or an input")
-    scope = scope.hinting(dict.fromkeys(first, _NOT_YET))
-    return {name: check.at(name).formula(records.formula(value), scope) for name, value in first.items()}
-
-
-def _read_turn(process: WrittenProcess, name: str, choice: WrittenChoice, scope: Scope, check: Checker) -> Turn:
+def _read_turn(process: WrittenProcess, name: str, choice: WrittenChoice, scope: Scope, reader: Reader) -> Turn:
+    check = reader.check
     own = check.at("choices").at(name)
-    when = own.at("when").without_dice(own.at("when").formula(choice.when, scope, test=True))
+    when = reader.at("choices").at(name).without_dice("when", choice.when, scope)
     do = own.at("do").formula(choice.do, scope, result=False)
     stepping = check if do else check.doubting(choice.do)
     step = stepping.at("step").formula(process.step, scope, result=False, after=[do] if do else [])

@@ -7,30 +7,18 @@ import numpy as np
 
 from probkit.base import limits
 from probkit.base.errors import InputError, located, placed
-from probkit.engine.arrays import Array, Columns, take
-from probkit.engine.processes.advice import advise, worded
+from probkit.engine.arrays import take
 from probkit.engine.processes.best_play import best_play
-from probkit.engine.processes.columns import Rows
-from probkit.engine.processes.dice import KEY
-from probkit.engine.processes.model import (
-    ROUNDS,
-    Choice,
-    Loop,
-    Luck,
-    Move,
-    Outcomes,
-    Plan,
-    Stage,
-    StateNames,
-    Test,
-)
+from probkit.engine.processes.model import ROUNDS, Choice, Loop, Move, Plan, Stage, StateNames, Test
+from probkit.engine.processes.rules_of_thumb import advise, worded
 from probkit.engine.processes.solving import Run
 from probkit.engine.results.cases import Cases, gather_into, gathered, merged
-from probkit.engine.running.budget import Budget
+from probkit.games.written.moves import FormulaChance, FormulaReading
 from probkit.games.written.rolls import figure_of, whole_number_of
 from probkit.notation.formulas import Compiled, Formula, Scope, compile_formulas
 from probkit.study.tables import Kind, Query, Row
 
+_EVERYWHERE = np.ones((), bool)
 _BLOCK = 2**16  # trials that roll a last formula at a time
 
 
@@ -94,75 +82,50 @@ class ProcessFormulas:
         state = StateNames(names, start.tests)
         options = [
             replace(
-                formula_move(inner, turn.lines),
+                _move(inner, turn.lines),
                 name=turn.name,
                 when=_test(placed("choices", turn.name, "when"), turn.when, inner),
             )
             for turn in self.turns
         ]
-        habit = _test("habit", self.habit, replace(inner, choices=[turn.name for turn in self.turns]), truth=False)
+        choosing = replace(inner, choices=[turn.name for turn in self.turns])
+        habit = _numbers("habit", self.habit, choosing) if self.habit else None
         each_round = Stage([Choice(options, habit, state=state)], checkpoint=True)
         until = _test("until", self.until, inner)
         with located("rounds"):
             loop = Loop(each_round, state, until, whole_number_of(self.rounds, scope, limits.STEPS.most))
-        return Plan([Stage([Move(sets=names, dice=_FormulaChance(start))]), loop], names, (ROUNDS,))
+        return Plan([Stage([Move(sets=names, dice=FormulaChance(start))]), loop], names, (ROUNDS,))
 
     def _aim(self, scope: Scope, kinds: Mapping[str, Kind]) -> Test:
         """What best play makes as high as it can."""
         if not self.has_goal:
             raise InputError("best play needs a goal: a test or a number on the last state.")
-        goal = compile_formulas(scope, (), {"goal": self.last["goal"]})
-        if goal.rolls:
+        if compile_formulas(scope, (), {"goal": self.last["goal"]}).rolls:
             problem = "best play needs a goal without dice. Roll into the state in step, and read that."
             raise InputError(placed("goal", problem))
-        return _FormulaTest("goal", goal, scope.state, truth=kinds["goal"] == "chance", opposite=self.low_goal)
+        goal = _numbers("goal", self.last["goal"], scope)
+        if kinds["goal"] == "chance":
+            return lambda states: (goal(states) != 0) != self.low_goal
+        return lambda states: -goal(states) if self.low_goal else goal(states)
 
 
-def formula_move(scope: Scope, lines: Sequence[Formula]) -> Move:
-    """Lines as a move. It sets the parts of the state that they set, and reads those that the new values depend on."""
+def _move(scope: Scope, lines: Sequence[Formula]) -> Move:
+    """It sets the parts of the state that the lines set, and reads those that the new values depend on."""
     sets = [name for name in scope.state if any(name in formula.sets for formula in lines)]
-    return Move(sets=sets, dice=_FormulaChance(compile_formulas(scope, lines, {name: name for name in sets})))
+    return Move(sets=sets, dice=FormulaChance(compile_formulas(scope, lines, {name: name for name in sets})))
 
 
-@dataclass(frozen=True)
-class _FormulaChance:
-    formula: Compiled
-
-    @property
-    def reads(self) -> list[str]:
-        return sorted(self.formula.reads)
-
-    def listed(self, rows: Rows, budget: Budget) -> Outcomes:
-        return Outcomes(*self.formula.spread({name: rows[name] for name in self.reads}, rows.size, budget.fractions))
-
-    def rolled(self, rows: Rows, counts: Array, luck: Luck) -> Outcomes:
-        sources = np.arange(rows.size).repeat(counts)
-        keys = luck.keys(Rows(rows.table, rows.rows[sources], {KEY}), "formula")
-        after = self.formula.roll_paired({name: rows[name][sources] for name in self.reads}, keys, luck.rng)
-        return Outcomes(sources, after, np.ones(len(sources), np.int64))
-
-
-def _test(place: str, formula: Formula | None, scope: Scope, truth: bool = True) -> Test | None:
-    return _FormulaTest(place, compile_formulas(scope, (), {place: formula}), scope.state, truth) if formula else None
-
-
-@dataclass(frozen=True)
-class _FormulaTest:
+def _numbers(place: str, formula: Formula, scope: Scope) -> Test:
     """A formula without dice, for each of some states."""
+    reading = FormulaReading(compile_formulas(scope, (), {place: formula}), place)
+    return lambda states: np.full(len(states[scope.state[0]]), reading(states, _EVERYWHERE), np.int64)
 
-    place: str
-    formula: Compiled
-    state: Sequence[str]
-    truth: bool
-    opposite: bool = False
 
-    def __call__(self, states: Columns) -> Array:
-        read = {name: states[name] for name in self.formula.reads}
-        with located(self.place):
-            values = self.formula.evaluate(read, len(states[self.state[0]]))[self.place]
-        if self.truth:
-            return np.asarray((values != 0) != self.opposite)
-        return -values if self.opposite else values
+def _test(place: str, formula: Formula | None, scope: Scope) -> Test | None:
+    if not formula:
+        return None
+    numbers = _numbers(place, formula, scope)
+    return lambda states: numbers(states) != 0
 
 
 def _read_off(cases: Cases, formula: Compiled, seed: Sequence[int]) -> Cases:

@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 
 from probkit import InputError
-from probkit.engine.processes.advice import BoundedStates, advise
 from probkit.engine.processes.best_play import best_play
 from probkit.engine.processes.equations import Cycle
 from probkit.engine.processes.model import ROUNDS, Loop, Move, Outcomes, Plan, Stage, StateNames
+from probkit.engine.processes.rules_of_thumb import BoundedStates, advise
 from probkit.engine.processes.solving import Run
 from probkit.engine.running.method import Method
 from tests.support.model_chains import NAMES, board
