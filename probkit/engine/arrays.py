@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,6 +29,22 @@ def _some(lines: Array, rows: Array | slice) -> Array:
 
 def stack(tables: Sequence[Mapping[str, Array]]) -> Columns:
     return {name: np.concatenate([table[name] for table in tables], axis=-1) for name in tables[0]}
+
+
+def count_rows(columns: Mapping[str, Array]) -> int:
+    return int(next(iter(columns.values())).shape[-1])
+
+
+class Spans(NamedTuple):
+    """Several stretches of one long array, laid end to end."""
+
+    owners: Array  # for each entry, which stretch it is in
+    places: Array  # and its position in the long array
+
+
+def spans(firsts: Array, lengths: Array) -> Spans:
+    owners = np.arange(len(lengths)).repeat(lengths)
+    return Spans(owners, np.arange(len(owners)) + (firsts - (lengths.cumsum() - lengths))[owners])
 
 
 def group(columns: Sequence[Array], size: int) -> tuple[Array, Array]:
@@ -147,7 +163,8 @@ def histogram(lines: Sequence[Array], size: int) -> tuple[list[Array], Array]:
         counts = pairs.sum(axis=1) + pairs.sum(axis=0)[:cells]
     else:
         counts = np.bincount(key)
-    seen = rest = counts.nonzero()[0]
+    seen = counts.nonzero()[0]
+    rest = seen
     rows = []
     for low, span in zip(reversed(lows), reversed(spans), strict=True):
         rest, digit = np.divmod(rest, span)

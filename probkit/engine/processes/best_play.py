@@ -131,7 +131,7 @@ def _decide(one: Explored, leaving: Array) -> Array:
     graph = one.graph
     exits = np.zeros((len(graph.exits), graph.width), leaving.dtype)
     exits.ravel()[one.cells] = leaving
-    entering = np.empty((int(graph.entries.max()) // graph.width + 1, graph.width), leaving.dtype)
+    entering = np.empty((graph.first_nodes, graph.width), leaving.dtype)
     for stretch in graph.stretches(graph.width):
         own = exits[:, stretch]
         values = np.zeros((graph.size, own.shape[1]), leaving.dtype)

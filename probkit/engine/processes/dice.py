@@ -98,8 +98,7 @@ def joined(parts: Sequence[Outcomes]) -> Outcomes:
     return Outcomes(np.concatenate(sources), stack(columns), np.concatenate(weights), max(cutoffs))
 
 
-def in_order(outcomes: Outcomes) -> Outcomes:
-    """Sorted by their sources."""
+def sorted_by_source(outcomes: Outcomes) -> Outcomes:
     order = outcomes.sources.argsort(kind="stable")
     return Outcomes(outcomes.sources[order], take(outcomes.columns, order), outcomes.weights[order], outcomes.cutoff)
 

@@ -151,10 +151,13 @@ class Graph:
     def habit(self) -> Policy:
         return [level.offer.habit[:, None] if level.offer else None for level in self.levels]
 
+    @cached_property
+    def first_nodes(self) -> int:
+        return int(self.entries.max()) // self.width + 1
+
     def entered(self, weights: Array) -> Array:
         """The chances of the first nodes."""
-        nodes = int(self.entries.max()) // self.width + 1
-        return add_up(self.entries, weights, nodes * self.width).reshape(nodes, self.width)
+        return add_up(self.entries, weights, self.first_nodes * self.width).reshape(self.first_nodes, self.width)
 
     def stretches(self, width: int) -> list[slice]:
         """The rests, a few at a time."""
@@ -245,7 +248,8 @@ def decide(graph: Graph, values: Array) -> Iterator[tuple[int, Decided]]:
             decided = _iterate(level, values, graph.ties, level.trap)
         elif level.offer:
             worth = _worth(level, values)
-            values[level.nodes] = top = worth.max(axis=0)
+            top = worth.max(axis=0)
+            values[level.nodes] = top
             beaten = graph.ties.beaten(worth, top)
             decided = Decided(_unbeaten(beaten, level.offer.habit if graph.ties.keep_habit else None), worth, beaten)
         else:
@@ -276,7 +280,8 @@ def _unbeaten(beaten: Array, preferred: Array | None) -> Array:
 
 def _iterate(level: Level, values: Array, ties: Ties, trap: Callable[[int], Exception]) -> Decided:
     """Improve the decisions until none can be. An option is replaced only by a better one, so play never stalls."""
-    made = habit = level.offer.habit if level.offer else _one_rest(level, None)
+    habit = level.offer.habit if level.offer else _one_rest(level, None)
+    made = habit
     for _ in range(_ITERATIONS):
         cycle, out = _split(level, made, trap)
         values[level.nodes, 0] = cycle.solve(out.expect(values, len(made))[:, 0], forwards=False)

@@ -11,13 +11,13 @@ import numpy as np
 from probkit.base import limits
 from probkit.base.errors import LimitError
 from probkit.base.progress import progress
-from probkit.engine.arrays import Array, Columns, locate, stack, take
+from probkit.engine.arrays import Array, Columns, count_rows, locate, spans, stack, take
 from probkit.engine.processes import graphs, stages
 from probkit.engine.processes.equations import LEFT
 from probkit.engine.processes.errors import never_ends, still_running, too_large
 from probkit.engine.processes.graphs import Edges, Graph, Level, Offer, Ties
 from probkit.engine.processes.model import ROUNDS, Loop, Plan, Step
-from probkit.engine.processes.rounds import Numbering, Rounds, count, spans, sums_by_source
+from probkit.engine.processes.rounds import Numbering, Rounds, sums_by_source
 from probkit.engine.results.cases import Cases, gather_into, gathered, merged
 from probkit.engine.running.budget import TOO_LARGE, Budget
 
@@ -65,7 +65,7 @@ def _round_by_round(rounds: Rounds) -> Cases | None:
                 break
             whole_rounds, further_turns = divmod(played, loop.turns)
             if not further_turns:
-                if landmark and locate(landmark, count(landmark), cases.columns, len(cases.weights)).max() >= 0:
+                if landmark and locate(landmark, count_rows(landmark), cases.columns, len(cases.weights)).max() >= 0:
                     return None
                 if whole_rounds.bit_count() <= 1:
                     landmark = cases.columns
@@ -106,7 +106,7 @@ def graph_of(rounds: Rounds, *, free: bool) -> Graph:
     look_from = 0.0
     beyond = math.inf
     with progress("Finding states", None) as advance:
-        while count(search.frontier) and len(search.layers) != loop.last_turn:
+        while count_rows(search.frontier) and len(search.layers) != loop.last_turn:
             depth = len(search.layers)
             if may_cut and search.any_end and depth >= look_from and search.flow.sum() < LEFT:
                 graph = search.graph()
@@ -116,10 +116,10 @@ def graph_of(rounds: Rounds, *, free: bool) -> Graph:
                     return graph
                 look_from = _next_look(depth, beyond, before)
             if depth == limits.STEPS.most * loop.turns:
-                over = loop.is_over(search.frontier, count(search.frontier), depth)
+                over = loop.is_over(search.frontier, count_rows(search.frontier), depth)
                 if not over.all():
                     raise still_running(loop, take(search.frontier, ~over), rounds.budget.fractions)
-            advance(count(search.frontier))
+            advance(count_rows(search.frontier))
             try:
                 search.expand()
             except LimitError as error:
@@ -189,7 +189,7 @@ class _Search:
         """Work out the rounds of the frontier. The states that they find are the next frontier."""
         states = self.frontier
         layer = self._blank()
-        size = count(states)
+        size = count_rows(states)
         known = len(self.numbering)
         layer.ended[:] = self.rounds.loop.is_over(states, size, len(self.layers))
         layer.running[:] = ~layer.ended
@@ -212,7 +212,7 @@ class _Search:
                 self._keep(layer, option * self.free, rows, known - size, Edges(sources, targets, chances))
         self.layers.append((states, layer))
         self.frontier = stack(found)
-        self.flow = np.zeros(count(self.frontier))
+        self.flow = np.zeros(count_rows(self.frontier))
         for flow in flows:
             self.flow[: len(flow)] += flow
 
@@ -223,9 +223,10 @@ class _Search:
         if self.rounds.loop.rounds is None:
             leaves = targets != (first_node + rows)[sources]
             leaving = sums_by_source(sources, chances * leaves, len(rows))
-            sources, targets, chances = sources[leaves], targets[leaves], chances[leaves]
+            sources = sources[leaves]
+            targets = targets[leaves]
             leaving[leaving == 0] = self.rounds.budget.ones(1)
-            chances = chances / leaving[sources]
+            chances = chances[leaves] / leaving[sources]
             layer.stay[line, rows] = 1 / leaving
         lengths = np.bincount(sources, minlength=len(rows))
         layer.lengths[line, rows] = lengths
@@ -238,7 +239,7 @@ class _Search:
 
     def _blank(self) -> _Nodes:
         """The frontier, as states from which nothing is known to follow."""
-        size = count(self.frontier)
+        size = count_rows(self.frontier)
         shape = (len(self.rounds.choice.options) if self.free else 1, size)
         return _Nodes(
             ended=np.zeros(size, bool),
@@ -326,7 +327,8 @@ class _Chain:
         owners = np.arange(size, dtype=np.int32).repeat(self.nodes.lengths.sum(axis=0))
         links = csr_array((np.ones(len(targets), bool), (owners, targets)), (size, size))
         total, labels = connected_components(links, connection="strong")
-        before, after = labels[owners], labels[targets]
+        before = labels[owners]
+        after = labels[targets]
         apart = before != after
         between = csr_array((apart[apart], (before[apart], after[apart])), (total, total))
         layers = _topological(

@@ -7,7 +7,7 @@ Each move says which columns it reads and sets. From that the engine knows which
 column can be forgotten, and which moves change nothing that matters. A column is 0 until something sets it.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, Protocol
@@ -25,6 +25,14 @@ END = "(end)"  # a row in which this column is not 0 makes no more moves. A plan
 ROUNDS = "(rounds)"  # the total of rounds that a loop has played
 Changes = Mapping[str, Array | int]
 Test = Callable[[Columns], Array]  # gives one value for each row
+
+
+def forget_after_the_end(table: Columns, reported: Collection[str]) -> None:
+    """In rows that have ended, set all other columns to 0, so that more of those rows are equal."""
+    if END in table and np.count_nonzero(table[END]):
+        ended = table[END].nonzero()[0]
+        for name in table.keys() - reported:
+            table[name][ended] = 0
 
 
 class Outcomes(NamedTuple):

@@ -14,7 +14,7 @@ from probkit.base.errors import InputError, listed, located, shown, unknown
 from probkit.engine import python_rules
 from probkit.engine.arrays import Array, Columns, add_up, group, take
 from probkit.engine.processes.columns import Rows
-from probkit.engine.processes.dice import in_order, joined, thrown
+from probkit.engine.processes.dice import joined, sorted_by_source, thrown
 from probkit.engine.processes.model import Luck, Outcomes, StateNames, Test
 from probkit.engine.rolls.crossing import Falls, Inputs, falls_of, truths_among
 from probkit.engine.rolls.dice import Dice
@@ -96,7 +96,7 @@ class PythonChance:
         for own, inputs in self._alike(states, rows.size):
             sources, dice, alike, _ = thrown(inputs, own, counts[own], luck.rng)
             parts.append(Outcomes(sources, self._changed(take(states, sources), _typed(dice, inputs)), alike))
-        return in_order(joined(parts))
+        return sorted_by_source(joined(parts))
 
     def dice_read(self) -> set[str]:
         """Those that are the same in every state."""

@@ -3,15 +3,15 @@
 import copy
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
 from probkit.base import limits
-from probkit.engine.arrays import Array, Columns, group, keep_freed_memory, merge, stack, take
+from probkit.engine.arrays import Array, Columns, count_rows, group, keep_freed_memory, merge, spans, stack, take
 from probkit.engine.processes import stages
 from probkit.engine.processes.columns import Rows, zeros
-from probkit.engine.processes.dice import FreshLuck, in_order, joined
+from probkit.engine.processes.dice import FreshLuck, joined, sorted_by_source
 from probkit.engine.processes.errors import still_running
 from probkit.engine.processes.model import PASS, Block, Chance, Choice, Loop, Luck, Move, Outcomes, Plan, Step
 from probkit.engine.processes.sampling import Trials
@@ -29,22 +29,6 @@ _SCOUTED = 100_000  # transitions that are listed along their way,
 _LOOKS = 6  # at most so many times,
 _PROMISING = 5_000_000  # while the states found have this many transitions in all
 _RUNAWAY = 4  # times as far from 0 as the states that were listed last
-
-
-def count(states: Columns) -> int:
-    return int(next(iter(states.values())).shape[-1])
-
-
-class Spans(NamedTuple):
-    """Several stretches of one long array, laid end to end."""
-
-    owners: Array  # for each entry, which stretch it is in
-    places: Array  # and its position in the long array
-
-
-def spans(firsts: Array, lengths: Array) -> Spans:
-    owners = np.arange(len(lengths)).repeat(lengths)
-    return Spans(owners, np.arange(len(owners)) + (firsts - (lengths.cumsum() - lengths))[owners])
 
 
 def sums_by_source(sources: Array, chances: Array, size: int) -> Array:
@@ -65,7 +49,7 @@ class Numbering:
     def of(self, states: Columns) -> Array:
         """The number of each row."""
         known = len(self)
-        kinds, examples = group(list(states.values()), count(states))
+        kinds, examples = group(list(states.values()), count_rows(states))
         distinct = take(states, examples)
         table = np.ascontiguousarray(np.vstack(list(distinct.values()), dtype=np.int64).T)
         keys = table.view(f"V{table.itemsize * table.shape[1]}").ravel().tolist()
@@ -96,8 +80,8 @@ class _Remembered:
         numbers = self._numbering.of({name: rows[name] for name in self.reads})
         fresh = self._numbering.fresh()
         limits.STATES.check(len(self._numbering), TOO_LARGE)
-        if count(fresh):
-            found = in_order(self._chance.listed(Rows(fresh, np.arange(count(fresh)), self.reads), budget))
+        if count_rows(fresh):
+            found = sorted_by_source(self._chance.listed(Rows(fresh, np.arange(count_rows(fresh)), self.reads), budget))
             self._known = [joined([*self._known, found._replace(sources=found.sources + before)])]
             self._lengths = np.append(self._lengths, np.bincount(found.sources))
         [known] = self._known
@@ -139,7 +123,7 @@ class Rounds:
 
     def offered(self, states: Columns) -> tuple[Array, Array]:
         """Which options are allowed, as [option, state], and the one that the habit makes in each state."""
-        rows = Rows(states, np.arange(count(states)), self.choice.columns)
+        rows = Rows(states, np.arange(count_rows(states)), self.choice.columns)
         allowed = self.choice.allowed(rows)
         return allowed, self.choice.by_habit(rows, allowed)
 
@@ -195,22 +179,22 @@ class Rounds:
         """All ``known`` states have to be listed. A few of them tell what that costs, and lead to further ones."""
         for _ in range(_LOOKS):
             found, each = self._some_rounds(known, rng)
-            transitions = int(count(known) * each)
+            transitions = int(count_rows(known) * each)
             self.budget.foresee_rows(transitions)
             limits.STATE_MEMORY.check(self.bytes_each * transitions / 1e6, TOO_LARGE)
             known = self._running([known, *found])
-            if count(known) * each * self._weight < _PROMISING:
+            if count_rows(known) * each * self._weight < _PROMISING:
                 return
 
     def _running(self, tables: Sequence[Columns]) -> Columns:
         """The distinct states among these from which a round is played."""
         states = stack(tables)
-        states = merge(states, np.ones(count(states)))[0]
-        return take(states, ~self.loop.is_over(states, count(states), -1))
+        states = merge(states, np.ones(count_rows(states)))[0]
+        return take(states, ~self.loop.is_over(states, count_rows(states), -1))
 
     def _some_rounds(self, states: Columns, rng: np.random.Generator) -> tuple[list[Columns], float]:
         """Where the habit leads from a random few of the states, and their mean number of transitions."""
-        order = rng.permutation(count(states))
+        order = rng.permutation(count_rows(states))
         found: list[Columns] = []
         done = 0
         transitions = 0
@@ -219,8 +203,8 @@ class Rounds:
             habit = self.offered(some)[1]
             for option in range(len(self._steps)):
                 found += [own.columns for _, own in self._in_blocks(option, some, (habit == option).nonzero()[0])]
-            done += count(some)
-            transitions = sum(map(count, found))
+            done += count_rows(some)
+            transitions = sum(map(count_rows, found))
         return found, transitions / max(done, 1)
 
 

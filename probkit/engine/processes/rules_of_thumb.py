@@ -262,7 +262,8 @@ def _rule(rule: Rule, words: Words) -> str:
 
 def _condition(condition: Condition, words: Words) -> str:
     name = words("process.round") if condition.name == ROUNDS else condition.name
-    low, high = condition.low, condition.high
+    low = condition.low
+    high = condition.high
     if condition.flag and low == high and low in (0, 1):
         return words("process.true" if low else "process.false", name=name)
     if low is None:

@@ -1,6 +1,5 @@
 """A plan played with dice, for a block of trials at a time."""
 
-import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -13,8 +12,8 @@ from probkit.engine.arrays import Array, Columns, keep_freed_memory, locate, mer
 from probkit.engine.processes.columns import KEY, PerMember, Rows, zeros
 from probkit.engine.processes.dice import TRIAL, FreshLuck, PairedLuck
 from probkit.engine.processes.errors import still_running
-from probkit.engine.processes.model import END, PASS, ROUNDS, Block, Choice, Loop, Move, Plan, Step
-from probkit.engine.processes.parts import Part
+from probkit.engine.processes.model import PASS, ROUNDS, Block, Choice, Loop, Move, Plan, Step, forget_after_the_end
+from probkit.engine.processes.trial_rows import BlockRows, MostRows
 from probkit.engine.results.cases import Cases
 
 _MOST = 0.8  # the share of the rows from which copying a whole column beats picking rows out of it
@@ -128,14 +127,14 @@ class Trials:
     def _play(self, block: Block, turns: int) -> None:
         self.table = {name: np.ascontiguousarray(column) for name, column in self.table.items()}
         keep_freed_memory()
-        everyone = Part(self.table, len(self.counts))
+        everyone = BlockRows(self.table, len(self.counts))
         for _ in range(turns):
             everyone.play(block, self.luck)
         everyone.leave()
 
     def _rows(self, move: Move, taking: Array) -> Rows:
         if self.paired and np.count_nonzero(taking) >= _MOST * len(taking):
-            return _MostRows(self.table, taking, move.columns)
+            return MostRows(self.table, taking, move.columns)
         return Rows(self.table, taking.nonzero()[0], move.columns)
 
     def _choose(self, choice: Choice, taking: Array, decisions: Decisions | None) -> None:
@@ -185,36 +184,8 @@ class Trials:
         self.table = {name: column for name, column in self.table.items() if name in step.kept or name in (TRIAL, KEY)}
         if self.paired or len(self.counts) <= _FEW:
             return
-        if END in self.table:
-            ended = self.table[END].nonzero()[0]
-            for name in self.table.keys() - reported:
-                self.table[name][ended] = 0
+        forget_after_the_end(self.table, reported)
         self.table, self.counts = merge(self.table, self.counts)
-
-
-class _MostRows(Rows):
-    """Every row takes part. One that should not poses as one that does, so a rule meets no strange state."""
-
-    def __init__(self, table: Columns, taking: Array, visible: frozenset[str]) -> None:
-        self.table = table
-        self.visible = visible
-        self.size = len(taking)
-        self._posing = (~taking).nonzero()[0]
-        self._model = int(taking.argmax())
-
-    @functools.cached_property
-    def rows(self) -> Array:  # type: ignore[override]
-        return np.arange(self.size)
-
-    def read(self, column: Array) -> Array:
-        column = column.copy()
-        column[self._posing] = column[self._model]
-        return column
-
-    def write(self, column: Array, values: Array | int) -> None:
-        unchanged = column[self._posing]
-        column[:] = values
-        column[self._posing] = unchanged
 
 
 def _type_for(values: Array | int) -> type:

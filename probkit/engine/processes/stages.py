@@ -16,7 +16,19 @@ from probkit.engine.arrays import Array, Columns, add_up, group, group_lines, ta
 from probkit.engine.processes import graphs
 from probkit.engine.processes.columns import Of, PerMember, Rows, zeros
 from probkit.engine.processes.graphs import Edges, Flow, Graph, Level, Offer, Ties
-from probkit.engine.processes.model import END, PASS, ROUNDS, Block, Choice, Move, Outcomes, Plan, Stage, Step
+from probkit.engine.processes.model import (
+    END,
+    PASS,
+    ROUNDS,
+    Block,
+    Choice,
+    Move,
+    Outcomes,
+    Plan,
+    Stage,
+    Step,
+    forget_after_the_end,
+)
 from probkit.engine.results.cases import Cases
 from probkit.engine.running.budget import TOO_LARGE, Budget
 
@@ -48,33 +60,36 @@ def advance(plan: Plan, step: Step, before: Cases, budget: Budget) -> Cases:
 
 def carried_whole(plan: Plan, step: Step, before: Cases, budget: Budget, room: int | None = None) -> Cases:
     """Without a limit on its ``room``, the states that come out are merged, and sorted by the columns left alone."""
-    size = len(before.weights)
     local, rest = _split(step, before.columns)
-    if size <= _FEW_ROWS:
+    if len(before.weights) <= _FEW_ROWS:
         local = rest | local
         rest = {}
     elif rest:
-        local[_ROW] = np.arange(size)
+        local[_ROW] = np.arange(len(before.weights))
     walk = _Carrying(step, local, before.weights, budget, room)
     walk.make_moves(free=False)
-    table = walk.table
     chances = walk.tags
-    gains = {name: table[name].astype(chances.dtype) @ chances for name in plan.totals if name in table}
-    states = {name: column for name, column in table.items() if name in step.kept and name not in plan.totals}
-    if rest or room is None or len(chances) > _FEW_ROWS:
-        _forget_after_the_end(plan, states)
-        rest = {name: column for name, column in rest.items() if name in step.kept}
-        rest_of = [group(list(rest.values()), size)[0][table[_ROW]]] if rest else []
-        numbers, examples = group([*rest_of, *states.values()], len(chances))
-        chances = add_up(numbers, chances, len(examples))
-        possible = chances.nonzero()[0]  # a chance can be too small for a float
-        examples = examples[possible]
-        chances = chances[possible]
+    gains = {name: walk.table[name].astype(chances.dtype) @ chances for name in plan.totals if name in walk.table}
+    states = {name: column for name, column in walk.table.items() if name in step.kept and name not in plan.totals}
+    rest = {name: column for name, column in rest.items() if name in step.kept}
+    forget_after_the_end(states, plan.watch)
+    if rest:
+        rest_of = group(list(rest.values()), len(before.weights))[0]
+        examples, chances = _distinct([rest_of[walk.table[_ROW]], *states.values()], chances)
+        states = take(rest, walk.table[_ROW][examples]) | take(states, examples)
+        forget_after_the_end(states, plan.watch)
+    elif room is None or len(chances) > _FEW_ROWS:
+        examples, chances = _distinct(list(states.values()), chances)
         states = take(states, examples)
-        if rest:
-            states = take(rest, table[_ROW][examples]) | states
-            _forget_after_the_end(plan, states)
     return Cases(states, chances, before.cutoff + walk.cutoff, _means(step, before, gains))
+
+
+def _distinct(columns: Sequence[Array], chances: Array) -> tuple[Array, Array]:
+    """One row for each state, and that state's whole chance."""
+    numbers, examples = group(columns, len(chances))
+    sums = add_up(numbers, chances, len(examples))
+    possible = sums.nonzero()[0]  # a chance can be too small for a float
+    return examples[possible], sums[possible]
 
 
 def _split(step: Step, state: Columns) -> tuple[Columns, Columns]:
@@ -114,18 +129,12 @@ def _means(step: Step, before: Cases, gains: Mapping[str, Any]) -> dict[str, Any
 def states_at(plan: Plan, step: Step, graph: Graph, cells: Array) -> Columns:
     """The whole states in some cells of the matrix [exit, rest], less all that no longer matters."""
     limits.STATES.check(len(cells), TOO_LARGE)
-    exits, rests = np.divmod(cells, graph.width)
+    exits = cells // graph.width
+    rests = cells - exits * graph.width
     leaving = {name: _narrow(column) if graph.rests else column for name, column in graph.exit_states.items()}
     state = take(leaving, exits) | take({name: own for name, own in graph.rests.items() if name in step.kept}, rests)
-    _forget_after_the_end(plan, state)
+    forget_after_the_end(state, plan.watch)
     return state
-
-
-def _forget_after_the_end(plan: Plan, state: Columns) -> None:
-    if END in state and np.count_nonzero(state[END]):
-        ended = state[END].nonzero()[0]
-        for name in state.keys() - plan.watch:
-            state[name][ended] = 0
 
 
 def _narrow(column: Array) -> Array:

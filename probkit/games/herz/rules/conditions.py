@@ -38,7 +38,8 @@ Traits = tuple[Trait, Trait]  # the attribute and the emotion of a check
 
 STILL_IN, OUT_BODY, OUT_MIND, OUT_UNPAID = range(4)
 CLEARED_BY_REST = {"none": (), "short": (LIGHT,), "long": (LIGHT, MEDIUM)}
-AVOIDING, COPING = "avoiding", "coping"  # the rolls
+AVOIDING = "avoiding"  # the names of two rolls
+COPING = "coping"
 HURT_BEFORE = ("attribute hurt before", "emotion hurt before")
 COPED = "coped"
 _OUT_BY = {PHYSICAL: OUT_BODY, MENTAL: OUT_MIND}

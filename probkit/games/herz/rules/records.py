@@ -327,7 +327,8 @@ class Game(Record):
     def _warn(self) -> None:
         self.rules._warn()
         for scene in self.scenes:
-            if scene.need > (checks := checks_in(scene)):
+            checks = checks_in(scene)
+            if scene.need > checks:
                 place = place_of("scene", scene)
                 warn(place + f" needs {scene.need} successes from {checks} checks, so no one can win.")
         for adventure in self.adventures:
@@ -401,15 +402,14 @@ def _in_an_adventure(adventure: Adventure, characters: Sequence[Character]) -> I
         place = place_of("scene", scene, number)
         yield from (placed(place, "emotion", problem) for problem in _in_base_emotions(scene, party, characters))
         for position, step in enumerate(scene.steps or (), 1):
-            absent = [placed(key, why) for key, name in _names_in(step) if (why := _absence(name, party, characters))]
+            outside = [(key, name) for key, name in _names_in(step) if not _named([name], party)]
+            absent = [placed(key, _absence(name, party, characters)) for key, name in outside]
             for problem in (*absent, *_missing_traits(_uses(step, party), characters)):
                 yield placed(place, place_of("step", step, position), problem)
 
 
-def _absence(name: str, party: Sequence[Character], characters: Sequence[Character]) -> str | None:
+def _absence(name: str, party: Sequence[Character], characters: Sequence[Character]) -> str:
     """Why a name does not stand for one of the party."""
-    if _named([name], party):
-        return None
     if _named([name], characters):
         return f"{shown(name)} is not in the party. Add the name under party, or choose another."
     return unknown("character", name, [one.name for one in party])

@@ -111,8 +111,10 @@ def _check(dice: Pair, rules: _Rolling, strength: str | None) -> Node:
         result = combined(attribute, emotion, _OwnResult(rules.check_result))
     elif DIE_ROLL.is_set(rules) or HURT_ROLL.is_set(rules):  # such dice may come to less than 1
         result = Changed(_higher(attribute, emotion), Clamp(low=DOUBLE_ONE))
-    elif (one := numbered(CONDITION)) in (attribute, emotion):  # the other die never shows less
-        result = emotion if attribute == one else attribute
+    elif attribute == numbered(CONDITION):  # the other die never shows less
+        result = emotion
+    elif emotion == numbered(CONDITION):
+        result = attribute
     else:
         result = _higher(attribute, emotion)
     return Changed(result, Boost(_STRENGTH, above=DOUBLE_ONE)) if strength == "plus-two" else result
@@ -217,7 +219,8 @@ def refuse_endless_contests(firsts: Sequence[Pair], seconds: Sequence[Pair], rul
         return {int(values[0]): pair for pair, values in results.items() if len(values) == 1}
 
     if TIE not in standing_results(rules):
-        first, second = fixed_results(firsts), fixed_results(seconds)
+        first = fixed_results(firsts)
+        second = fixed_results(seconds)
         for result in first.keys() & second.keys():
             pairing = f"{first[result]} against {second[result]}"
             raise InputError(f"{pairing} always ties, so rerolling ties never ends. Use contest_tie=both.")

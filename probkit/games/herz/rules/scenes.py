@@ -34,7 +34,11 @@ POOLED = "pooled successes"
 WON = "won"
 LOST_ANY = "lost any"
 
-CHECK, HELPING, OPPOSITION = "check", "helping", "opposition"  # the rolls
+# The names of the rolls.
+CHECK = "check"
+HELPING = "helping"
+OPPOSITION = "opposition"
+
 TOPICS = ("strength", "reroll_miss", "reroll_harm", "avoid_fatal", "avoid_other")  # of best play's advice
 
 
@@ -72,7 +76,8 @@ class Turn:
     @property
     def opposition_from_party(self) -> tuple[Player, Traits] | None:
         """Who opposes the actor, and with which traits."""
-        if isinstance(against := self.step.against, Opponent) and self.opponent:
+        against = self.step.against
+        if isinstance(against, Opponent) and self.opponent:
             return self.opponent, (self.opponent.trait(against.attribute), self.opponent.emotion(against.emotion))
         return None
 

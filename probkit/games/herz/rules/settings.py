@@ -19,7 +19,8 @@ ALL = "all"  # stands for the whole party
 ATTRIBUTE_DICE = (4, 6, 8, 10, 12)
 SEVERITIES = LIGHT, MEDIUM, SEVERE = ("light", "medium", "severe")
 CONDITION = 1  # the "die" that is a fixed 1, as a trait with a condition is in the rules as written
-DOUBLE_ONE, LOWEST_FAILURE = 1, 2  # the result of a check in which both dice show 1, and the least of any other
+DOUBLE_ONE = 1  # the result of a check in which both dice show 1
+LOWEST_FAILURE = 2  # the least of any other
 HERZ_LIMIT = limits.HERZ
 
 DIE_ROLL = FormulaSetting("die_roll", ("sides",), DEFAULT, "d(sides)!p", rolls=True)
@@ -109,7 +110,8 @@ def _bands(value: object) -> tuple[int, ...]:
 
 
 def _share(value: object) -> float:
-    if not 0 <= (share := number(value)) <= 10:
+    share = number(value)
+    if not 0 <= share <= 10:
         raise InputError(f'expected a share from 0 to 10, such as 0.5 or "50%"; not {shown(value)}.')
     return share
 

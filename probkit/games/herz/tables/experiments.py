@@ -104,7 +104,8 @@ def reroll_plan(dice: Pair, goal: int, rerolls: int, rules: Rules) -> Plan:
 
 def spending(dice: Pair, goal: int, herz: int, spend: str, rules: Rules) -> Experiment:
     """A check by a player who would ``spend`` this much Herz on a reroll or a strength, if that pays for it."""
-    if spend == "reroll" and (rerolls := rolls.rerolls_for(herz, rules)):
+    rerolls = rolls.rerolls_for(herz, rules)
+    if spend == "reroll" and rerolls:
         return Run(reroll_plan(dice, goal, rerolls, rules))
     is_possible = bool(rolls.can_pay_for_strength(herz, rules)) and rolls.strength_helps(dice.attribute, rules)
     total = rolls.check(dice, rules, strong=spend == "strength" and is_possible)

@@ -112,7 +112,8 @@ def advice_from(shares: Mapping[str, float], words: Words) -> str:
     """When best play spends a Herz, from how often it does so where the choice matters."""
     sentences = []
     for topic in TOPICS:
-        if (share := shares.get(topic)) is not None:
+        if topic in shares:
+            share = shares[topic]
             how = "always" if share == 1 else "never" if share == 0 else "mostly" if share >= 0.5 else "sometimes"
             verdict = words(f"advice.{how}", share=words.percent(share, 0))
             sentences.append(words("advice.line", use=words(f"advice.{topic}"), verdict=verdict))

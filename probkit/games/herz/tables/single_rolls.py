@@ -69,10 +69,11 @@ def _helped(query: Query, dice: Sequence[Pair], helper: Sequence[Die]) -> Iterat
     rules = query.study.herz.rules
     method = query.method
     assisted = functools.partial(experiments.assisted, rules=rules)
+    refused = {} if method.trials or method.fractions else refused_at_once(dice, helper, rules)
     if not method.trials and experiments.shares_a_throw(rules):
         for (pair, other, _), [cases] in query.run(assisted, dice, helper, [experiments.BOTH]):
             yield from ((pair, other, way, cases) for way in experiments.HELP)
-    elif not (method.trials or method.fractions) and (refused := refused_at_once(dice, helper, rules)):
+    elif refused:
         for (pair, other, way), [cases] in query.run(assisted, dice, helper, ["accepted"]):
             yield from [(pair, other, way, cases), (pair, other, "refused", refused[pair, other])]
     else:

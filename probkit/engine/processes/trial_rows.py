@@ -1,8 +1,4 @@
-"""How a simulation makes the moves of a block. Nothing here changes a result: it only saves time.
-
-The rows that enter a block are picked once. Each column is copied for them when a move first asks for it, and copied
-back when they leave. A number that is the same in all rows is held once, and numbers stay as narrow as they can.
-"""
+"""Quick ways to hand a move its trials, where each has a row of its own. Nothing here changes a result."""
 
 import functools
 
@@ -17,10 +13,44 @@ _ZERO = np.zeros((), np.int16)
 _NO_COUNTS = np.ones(0, np.int64)  # each row is one trial
 
 
-class Part(Rows):
-    """Some trials: all those of the table, or those of an ``outer`` part that are ``taking`` part."""
+class MostRows(Rows):
+    """For a move that most trials make. Every row takes part.
 
-    def __init__(self, table: Columns, size: int, outer: "Part | None" = None, taking: Array | None = None) -> None:
+    One that should not poses as one that does, so a rule meets no strange state.
+    """
+
+    def __init__(self, table: Columns, taking: Array, visible: frozenset[str]) -> None:
+        self.table = table
+        self.visible = visible
+        self.size = len(taking)
+        self._posing = (~taking).nonzero()[0]
+        self._model = int(taking.argmax())
+
+    @functools.cached_property
+    def rows(self) -> Array:  # type: ignore[override]
+        return np.arange(self.size)
+
+    def read(self, column: Array) -> Array:
+        column = column.copy()
+        column[self._posing] = column[self._model]
+        return column
+
+    def write(self, column: Array, values: Array | int) -> None:
+        unchanged = column[self._posing]
+        column[:] = values
+        column[self._posing] = unchanged
+
+
+class BlockRows(Rows):
+    """The trials in a block: all those of the table, or those of an ``outer`` block that are ``taking`` part.
+
+    They are picked once. Each column is copied for them when a move first asks for it, and copied back when they
+    leave. A number that is the same in all rows is held once, and numbers stay as narrow as they can.
+    """
+
+    def __init__(
+        self, table: Columns, size: int, outer: "BlockRows | None" = None, taking: Array | None = None
+    ) -> None:
         chosen = None if taking is None else taking.nonzero()[0]
         self._taking = taking
         self.table = table
@@ -71,7 +101,7 @@ class Part(Rows):
                 column[self._chosen] = values
                 self._outer.change(name, column)
 
-    def _entering(self, block: Block) -> "Part | None":
+    def _entering(self, block: Block) -> "BlockRows | None":
         if block.when is None:
             return self
         taking = np.asarray(block.when(self), bool)
@@ -80,7 +110,7 @@ class Part(Rows):
         count = int(np.count_nonzero(taking))
         if count in (0, self.size):
             return self if count else None
-        return Part(self.table, count, self, taking)
+        return BlockRows(self.table, count, self, taking)
 
     def _make(self, move: Move, luck: Luck) -> None:
         rolled = move.dice.rolled(self, _NO_COUNTS, luck).columns if move.dice else {}
@@ -159,11 +189,12 @@ class Part(Rows):
         if values.itemsize > column.itemsize:
             needed = np.min_scalar_type(min(int(values.min()), -int(values.max()) - 1, -1))
             if needed.itemsize > column.itemsize:
-                column = self.table[name] = column.astype(needed)
-        part: Part | None = self
-        while part is not None:
-            part._forget(name)
-            part = part._outer
+                column = column.astype(needed)
+                self.table[name] = column
+        rows: BlockRows | None = self
+        while rows is not None:
+            rows._forget(name)
+            rows = rows._outer
         return column
 
     def _note(self, name: View) -> None:
