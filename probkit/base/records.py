@@ -1,8 +1,8 @@
 """Frozen records that read their own fields, so that Python, a file and the command line share one set of checks."""
 
 import dataclasses
-import functools
 import inspect
+import weakref
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar, get_args, get_origin
@@ -103,15 +103,19 @@ class Record:
         return [*reading.problems, *self._conflicts(reading.stated)]
 
 
-@functools.lru_cache(maxsize=256)
+_entries = weakref.WeakKeyDictionary[type[Record], Mapping[str, Entry]]()
+
+
 def entries_of(cls: type[Record]) -> Mapping[str, Entry]:
     """In the order of their declaration, but those declared as ``last`` come after the fields of a subclass."""
-    fields = sorted(cls.__dataclass_fields__.values(), key=lambda field: "last" in field.metadata)
-    return {
-        field.name: Entry(field.metadata["read"], field.default, bool(field.metadata.get("placed")))
-        for field in fields
-        if "read" in field.metadata
-    }
+    if cls not in _entries:
+        fields = sorted(cls.__dataclass_fields__.values(), key=lambda field: "last" in field.metadata)
+        _entries[cls] = {
+            field.name: Entry(field.metadata["read"], field.default, bool(field.metadata.get("placed")))
+            for field in fields
+            if "read" in field.metadata
+        }
+    return _entries[cls]
 
 
 def facts_of(cls: type[Record], key: str) -> Mapping[str, Any]:

@@ -163,7 +163,8 @@ class Study(Record):
         declared = read_entries({"games": own["games"]}, [item for item in given if fold(item[0]) == "games"])
         vars(self)["games"] = declared.values["games"] or ()
         sections = {game.name: Entry(game.read_section, None) for game in self.known_games}
-        rest = read_entries(own | sections, [item for item in given if fold(item[0]) != "games"], "key", self._home_of)
+        others = [item for item in given if fold(item[0]) != "games"]
+        rest = read_entries({**own, **sections}, others, "key", self._home_of)
         vars(self).update({name: rest.values[name] for name in own if name != "games"})
         vars(self)["stated"] = _Sections({name: rest.values[name] for name in sections if rest.values[name]})
         return [*declared.problems, *rest.problems]

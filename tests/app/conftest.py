@@ -5,7 +5,7 @@ import signal
 import pytest
 
 from probkit.base.errors import Message
-from tests.support.browsing import STUDY, app_in, chromium, open_study, row, stop_in_mid_work, watched_page
+from tests.support.browsing import STUDY, THRIFTY, app_in, chromium, open_study, row, stop_in_mid_work, watched_page
 
 
 @pytest.fixture(autouse=True)
@@ -20,7 +20,7 @@ def no_f_string_drops_the_apps_words(monkeypatch):
 
 @pytest.fixture(scope="package")
 def browser():
-    with chromium() as launched:
+    with chromium(*THRIFTY) as launched:
         yield launched
 
 

@@ -29,6 +29,8 @@ QUIET = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
+]
+THRIFTY = [  # for tests, and not for measuring what a user would see
     "--in-process-gpu",
     "--enable-features=NetworkServiceInProcess2",
     # No script runs for long enough to repay the optimising compilers, or frequent collections of garbage.
@@ -109,10 +111,10 @@ def app_in(folder, *arguments, **variables):
 
 
 @contextmanager
-def chromium():
+def chromium(*flags):
     expect.set_options(timeout=1000 * PATIENCE)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=[*QUIET, *flags])
 
 
 def on_show(locator):

@@ -20,7 +20,7 @@ from probkit.base.progress import reported
 
 _GRACE = 0.3  # seconds in which a process may drop a job by itself, and so keep its imports and its caches
 _GLANCE = 0.02  # seconds between looks at whether a job is still wanted
-_MOST_REMEMBERED = 20  # answers
+_MOST_REMEMBERED = 6  # answers
 _PROGRESS_PAUSE = 0.3  # seconds before a job's progress is passed on, and between two such reports
 
 

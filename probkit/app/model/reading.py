@@ -69,7 +69,7 @@ def read(text: str, games: Games = ()) -> CheckedText:
     return _read(text, tuple(games))
 
 
-@functools.lru_cache(maxsize=8)
+@functools.lru_cache(maxsize=6)
 def _read(text: str, games: Games) -> CheckedText:
     data = None
     study = None
