@@ -44,7 +44,9 @@ class Spans(NamedTuple):
 
 def spans(firsts: Array, lengths: Array) -> Spans:
     owners = np.arange(len(lengths)).repeat(lengths)
-    return Spans(owners, np.arange(len(owners)) + (firsts - (lengths.cumsum() - lengths))[owners])
+    places = (firsts - (lengths.cumsum() - lengths)).repeat(lengths)
+    places += np.arange(len(owners))
+    return Spans(owners, places)
 
 
 def group(columns: Sequence[Array], size: int) -> tuple[Array, Array]:
@@ -100,7 +102,7 @@ def _keys(columns: Sequence[Array], size: int) -> tuple[Array, int]:
 def _numbered(key: Array, span: int) -> tuple[Array, Array]:
     size = len(key)
     if span > 16 * size + 4096:
-        return _numbered_by_sorting(key)
+        return _numbered_by_sorting(key, span)
     seen = np.zeros(span, bool)  # a slot for every possible key spares the sorting
     slots = np.empty(span, np.int32)
     seen[key] = True
@@ -112,9 +114,17 @@ def _numbered(key: Array, span: int) -> tuple[Array, Array]:
     return numbers, examples
 
 
-def _numbered_by_sorting(key: Array) -> tuple[Array, Array]:
-    order = key.argsort()
-    rising = key[order]
+def _numbered_by_sorting(key: Array, span: int) -> tuple[Array, Array]:
+    bits = len(key).bit_length()
+    if len(key) > _SHORT and span << bits < _LARGEST_KEY:  # sorting numbers is twice as quick as finding their order
+        rising = key << bits
+        rising += np.arange(len(key))
+        rising.sort()
+        order = rising & (2**bits - 1)
+        rising >>= bits
+    else:
+        order = key.argsort()
+        rising = key[order]
     is_new = np.ones(len(key), bool)
     np.not_equal(rising[1:], rising[:-1], out=is_new[1:])
     firsts = is_new.nonzero()[0]

@@ -107,12 +107,16 @@ class Rows(dict[str, Array]):
         self.size = len(rows)
 
     def __missing__(self, name: str) -> Array:
-        if isinstance(name, View) and name not in self.table:
+        if name in self.table and name in self.visible:
+            column = self.read(self.table[name])
+        elif isinstance(name, View) and name not in self.table:
             column = self.table[name.column][self[name.who], self.rows] if isinstance(name, Of) else name.rule(self)
-        elif name not in self.visible and name != KEY:
-            raise KeyError(f"the move does not say that it reads {name!r}")
+        elif name in self.visible:
+            column = zeros(name, self.size, np.int32)
+        elif name == KEY:
+            column = self.read(self.table[name])
         else:
-            column = self.read(self.table[name]) if name in self.table else zeros(name, self.size, np.int32)
+            raise KeyError(f"the move does not say that it reads {name!r}")
         self[name] = column
         return column
 

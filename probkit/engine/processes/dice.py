@@ -121,6 +121,7 @@ def _every_fall(inputs: Inputs, budget: Budget) -> Falls:
 
 
 def _crossed(rows: Array, falls: Falls) -> Outcomes:
+    """Each of the rows with each fall."""
     count = len(falls.chances)
     fall = np.arange(len(rows) * count) % count
     return Outcomes(rows.repeat(count), take(falls.dice, fall), falls.chances[fall], falls.cutoff)

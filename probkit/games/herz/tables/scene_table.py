@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from probkit.base import limits
 from probkit.base.errors import LimitError, located, message_of, shown, worded
@@ -15,7 +16,7 @@ from probkit.engine.results.estimates import Figure, difference
 from probkit.engine.running.budget import TOO_LARGE
 from probkit.games.herz.rules.conditions import OUT_BODY, OUT_MIND, OUT_UNPAID
 from probkit.games.herz.rules.records import AdventureScene, Character, Game, Scene, Step
-from probkit.games.herz.rules.scenes import TOPICS, is_won
+from probkit.games.herz.rules.scenes import POOLED, TOPICS, is_won
 from probkit.games.herz.rules.settings import BANDS, Rules
 from probkit.games.herz.rules.state import PlayerColumns
 from probkit.games.herz.tables.planning import Played, checks_left, scene_plan
@@ -59,8 +60,10 @@ def _win(cases: Cases, played: Played, need: int) -> Figure:
 
 def _unspent_win(query: Query, played: Played, scene: Scene) -> Figure:
     """Every choice in a scene is one to spend Herz."""
-    thrifty = played._replace(plan=played.plan.without_choices())
-    return _win(_checkpoints(query, thrifty, scene)[0], played, scene.need)
+    thrifty = played.plan.without_choices()
+    if not query.method.trials:  # what a simulation reports decides which trials share a row, and so their dice
+        thrifty = replace(thrifty, watch=(END, POOLED), totals=())
+    return _win(_checkpoints(query, played._replace(plan=thrifty), scene)[0], played, scene.need)
 
 
 def _figures(cases: Cases, played: Played, scene: Scene) -> Row:
