@@ -190,6 +190,16 @@ class PossibleRows(Thing):
         return number._replace(thing=FieldCells(rows, name, cells, number, faults, words))
 
 
+def one_of_rows(translator: "Translator", tests: Sequence[Value], choices: Sequence[PossibleRows]) -> Value:
+    """The row of the first test that holds, or else the last. Kept apart, they would double in each pass of a loop."""
+    options = tuple(dict.fromkeys(row for rows in choices for row in rows.options))
+    position_of = {row: position for position, row in enumerate(options)}
+    positions = [
+        Value(translator.builder.lookup(rows.which, [position_of[row] for row in rows.options])) for rows in choices
+    ]
+    return PossibleRows(options, translator.chosen(tests, positions).at).narrowed(translator).value(translator)
+
+
 @dataclass(frozen=True, eq=False)
 class FieldCells(Thing):
     """A field that holds text or a decimal in some row. What it means depends on how it is used."""

@@ -21,7 +21,7 @@ from probkit.engine.programs.steps import POOLS
 from probkit.notation.checks import Checked, read_tree
 from probkit.notation.formulas import one_roll_warnings
 from probkit.notation.formulas.one_roll_warnings import RuleRead
-from probkit.notation.formulas.things import PossibleRows, WholeTable
+from probkit.notation.formulas.things import PossibleRows, WholeTable, one_of_rows
 from probkit.notation.formulas.unknown_names import unknown_function, unknown_name
 from probkit.notation.formulas.values import Definition, Either, Names, RowColumn, Scope, Thing, Value, mixed
 from probkit.notation.rewrites import in_place, refusal, with_rewrites, written
@@ -271,6 +271,9 @@ class Translator:
         if all(option == options[0] for option in options):
             return options[0]
         per_die = any(value.per_die for value in (*tests, *options))
+        rows = [option.thing for option in options if isinstance(option.thing, PossibleRows)]
+        if len(rows) == len(options) and not per_die:
+            return one_of_rows(self, tests, rows)
         as_pools = not per_die and any(map(self.is_pool, options))
         *earlier, at = (builder.as_pool(option.at) if as_pools else builder.as_number(option.at) for option in options)
         for test, option in reversed(list(zip(tests, earlier, strict=True))):

@@ -1,5 +1,6 @@
 """Rows, fields and words in formulas. The means are worked out by hand."""
 
+import math
 import re
 from fractions import Fraction
 from pathlib import Path
@@ -258,3 +259,18 @@ def test_an_input_that_holds_or_not_takes_the_words_of_a_sheet(values, typed, ch
 def test_a_word_that_merely_looks_like_a_table_is_told_to_take_a_number():
     with pytest.raises(InputError, match=re.escape("'foes'? A word of your own needs a number, as in { yes = 1 }.")):
         _blows({"cover": ["no", "yes"]}, "d4 + cover")
+
+
+def test_a_loop_may_move_from_row_to_row_many_times():
+    """Each of 40 coins moves one rank on, round a ring of three."""
+    ranks = {"A": {"next": "B", "worth": 1}, "B": {"next": "C", "worth": 2}, "C": {"next": "A", "worth": 4}}
+    formula = "rank = first\nfor flip in 1..40 do (if d2 == 1 then rank = ranks[rank.next])"
+    roll = {"inputs": {"first": "ranks"}, "formula": formula, "show": {"mean_worth": "rank.worth"}}
+    study = pk.Study(games={"g": {"data": {"ranks": ranks}, "rolls": {"climb": roll}}})
+
+    def mean(start):
+        return sum(Fraction(math.comb(40, heads), 2**40) * 2 ** ((start + heads) % 3) for heads in range(41))
+
+    assert pk.table("g climb", study, fractions=True).mean_worth.tolist() == [mean(start) for start in range(3)]
+    dearer = pk.table("g climb", study, fractions=True, rules="ranks.C.worth=5").mean_worth
+    assert all(new > mean(start) for start, new in enumerate(dearer))
