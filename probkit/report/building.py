@@ -102,7 +102,6 @@ class Report:
     as_given: Study  # before any rule was changed
     appendix: list[TableBlock] = field(default_factory=list)
     simulated: list[str] = field(default_factory=list)  # the names of what the study has simulated
-    _tables: dict[str, ReportTable] = field(default_factory=dict)
 
     @property
     def words(self) -> Words:
@@ -118,16 +117,15 @@ class Report:
         return self.table_of_cases(name, [{**case, **options} for case in cases])
 
     def table_of_cases(self, name: str, cases: Sequence[Options]) -> ReportTable:
-        key = f"{name} {cases}"
-        if key not in self._tables:
-            declared = table_named(name, self.study)
-            rows = [row for case in cases for row in self.survey.rows(declared, case)]
-            table = report_table(framed(declared, self.study, Query(self.study, words=self.words), rows), self.words)
-            if declared.own:
-                labels = _own_labels(table.about, self.words)
-                table = replace(table, about=replace(table.about, labels=labels))
-            self._tables[key] = table
-        return self._tables[key]
+        return self.survey.remembered(("report table", name, repr(cases)), lambda: self._worded(name, cases))
+
+    def _worded(self, name: str, cases: Sequence[Options]) -> ReportTable:
+        declared = table_named(name, self.study)
+        rows = [row for case in cases for row in self.survey.rows(declared, case)]
+        table = report_table(framed(declared, self.study, Query(self.study, words=self.words), rows), self.words)
+        if not declared.own:
+            return table
+        return replace(table, about=replace(table.about, labels=_own_labels(table.about, self.words)))
 
     def is_changed(self, game: str, setting: str) -> bool:
         in_force = getattr(self.study.section(game).rules, setting)

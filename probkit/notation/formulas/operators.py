@@ -210,6 +210,7 @@ class DieMaker:
     def separate(self) -> bool:
         return self.dice.adds_dice
 
+    @functools.lru_cache(maxsize=128)  # noqa: B019, as each row of a table and each cure asks for the same few dice
     def __call__(self, *values: int) -> Die:
         by_position = dict(zip(self.positions, values, strict=True))
         dice = self.dice.filled(by_position)
