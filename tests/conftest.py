@@ -21,18 +21,18 @@ def pytest_collection_finish():
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _known_tables():
-    from tests.support import known_tables
+def _tables_are_worked_out_once():
+    from tests.support import sharing
 
-    known_tables.Table.compute = known_tables.compute_once
+    sharing.Table.compute = sharing.compute_once
 
 
 @pytest.fixture
 def fresh_tables(monkeypatch):
     """For a test that watches a table being worked out, or meddles with that."""
-    from tests.support import known_tables
+    from tests.support import sharing
 
-    monkeypatch.setattr(known_tables.Table, "compute", known_tables.compute)
+    monkeypatch.setattr(sharing.Table, "compute", sharing.compute)
 
 
 @pytest.fixture(scope="module")

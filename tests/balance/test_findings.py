@@ -273,7 +273,6 @@ def test_a_scene_that_is_too_large_is_left_out_and_the_rest_is_searched(monkeypa
             raise LimitError("too many states.")
         return planning.scene_plan(scene, *more, **named)
 
-    monkeypatch.undo()  # no table may come from another test
     for module in ("what_if", "tables.scene_table"):
         monkeypatch.setattr(f"probkit.games.herz.{module}.scene_plan", refusing)
     study = load_study()

@@ -8,14 +8,16 @@ from pathlib import Path
 from probkit import load_study
 from probkit.balance.findings import listing_of
 from probkit.balance.survey import Survey
+from probkit.base import limits
 from probkit.base.errors import gathered_warnings, warn
+from probkit.engine.results.estimates import Estimate
 from probkit.games.written import declaration
 from probkit.study.model import games_in
 from probkit.study.starter import starter_text
 from probkit.study.tables import Table
 
 _read_game = declaration.read_game
-_compute = Table.compute
+compute = Table.compute
 _games = {}
 _tables = {}
 
@@ -35,25 +37,28 @@ def read_games_once(monkeypatch):
     monkeypatch.setattr(declaration, "read_game", _remembered_game)
 
 
-def _remembered_rows(table, query, options):
-    if table.own or table.may_simulate or query.method.trials or table.game == table.name:
-        return _compute(table, query, options)
-    key = table.rows, repr(query.study.section(table.game)), repr(options), query.method, query.words
-    if key not in _tables:
+def compute_once(table, query, given):
+    """In place of ``Table.compute``, as hundreds of tests ask Qin and Herz the same questions.
+
+    A simulation is always run, so that a test of its seed tests something.
+    """
+    if table.own or query.method.trials or table.game not in ("qin", "herz"):
+        return compute(table, query, given)
+    in_force = tuple(limit for limit in vars(limits).values() if isinstance(limit, limits.Limit))
+    options = repr(table.read(query.study, given))
+    question = (table.rows, query.study.section(table.game), options, query.method, query.words, in_force)
+    if question in _tables:
+        rows, notes, warnings = _tables[question]
+    else:
         notes = []
         with gathered_warnings(pass_on=False) as warnings:
-            rows = _compute(table, replace(query, notes=notes), options)
-        _tables[key] = rows, notes, warnings
-    rows, notes, warnings = _tables[key]
+            rows = compute(table, replace(query, notes=notes), given)
+        if not any(isinstance(figure, Estimate) for row in rows for figure in row.values()):
+            _tables[question] = rows, notes, warnings
     query.notes.extend(notes)
     for message in warnings:
         warn(message)
     return [dict(row) for row in rows]
-
-
-def work_out_tables_once(monkeypatch):
-    """An exact table of a built-in game is not worked out again for the same options and the same whole section."""
-    monkeypatch.setattr(Table, "compute", _remembered_rows)
 
 
 @functools.cache
