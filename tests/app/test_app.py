@@ -144,6 +144,7 @@ def test_on_a_small_laptop_the_uploads_and_a_rosters_warnings_are_in_sight(page)
 
 def test_from_a_sheet_to_a_tuned_encounter_that_is_reopened(page, app):
     menu(page, "Open", "A blank game")
+    expect_text(page, "[games.mine")
     upload(page, "sheet", "Folk.csv", b"Name,Health,Damage\nAda,9,1\nBat,1,1\nRat,1,1\n")
     press(page, "Bring it in")
     press(page.locator(".data-pane"), "Encounters")

@@ -43,7 +43,8 @@ export default {
       this.api = null;
       this.table = null;
     },
-    act(action, value, at = this.at) {
+    // The grid tells of a newly focused cell only later, so it is asked.
+    act(action, value, at = this.focused() ?? this.at) {
       this.sent += 1;
       this.$emit("act", { action, value, ...at });
     },
