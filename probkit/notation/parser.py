@@ -30,7 +30,7 @@ from probkit.notation.tree import (
     walk,
 )
 
-_QUOTED = r""""[^"\n]*"|'[^'\n]*'"""
+QUOTED = r""""[^"\n]*"|'[^'\n]*'"""
 _DIE = r"[dw](?: *[\d%({]|f)"
 _DIE_WITHOUT_SIDES = r"[dw] *(?:[-+*),]|\Z)"
 _FOREIGN = r"(?:i?e|t|m[ia])(?=\d)"  # modifiers of chat bots, which are read so that a rewrite can be offered
@@ -325,7 +325,7 @@ class _Parser(Cursor):
             return self.dice(self.form("number", start, (), 1))
         if self.take(r"\{"):
             return self.group(start, self.listed("}"))
-        quoted = self.take(_QUOTED)
+        quoted = self.take(QUOTED)
         if quoted:
             return self.form("quoted", start, (), quoted)
         if word == "if":
@@ -434,7 +434,7 @@ class _Parser(Cursor):
             first = last = self.dice_number(parts, "a face")
             if self.take(r"\.\.") or (isinstance(first, int) and self.take(r"-(?= *\d)")):  # as in a printed table
                 last = self.dice_number(parts, "the last face")
-        words = quoted_words(self.take(_QUOTED))
+        words = quoted_words(self.take(QUOTED))
         copies = self.dice_number(parts, "the number of copies") if self.take(":") else 1
         if self.at == start:
             raise self.stuck('a face, such as 3, 1..6, "hit" or 0:2')

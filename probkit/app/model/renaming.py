@@ -14,6 +14,7 @@ from probkit.base.errors import InputError, shown
 from probkit.base.readers import fold, split, takes
 from probkit.base.records import Record, entries_of, facts_of
 from probkit.notation.cursor import Cursor
+from probkit.notation.parser import QUOTED
 from probkit.notation.text import in_word, read_text
 from probkit.study.editing import rename_keys
 from probkit.study.games import built_in
@@ -367,7 +368,7 @@ def _words_of(formula: str) -> list[_Word]:
     words = []
     while not cursor.sees(r"\Z", over_lines=True):
         start = cursor.skip(over_lines=True)
-        if cursor.take(r""""[^"\n]*"|'[^'\n]*'"""):
+        if cursor.take(QUOTED):
             quoted = cursor.place(start)
             words.append(_Word("word", fold(quoted.typed[1:-1]), *quoted.typed_span))
             continue

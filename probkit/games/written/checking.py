@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from probkit.base.data import DataRow
-from probkit.base.errors import InputError, placed, shown, unknown, warn
+from probkit.base.errors import InputError, Message, placed, shown, unknown, warn
 from probkit.base.readers import fold
 from probkit.games.written.records import SETTING, WORD, Axis, Value
 from probkit.notation.formulas import (
@@ -36,6 +36,10 @@ class Checker:
 
     def report(self, problem: str) -> None:
         self.problems.append(self.place + problem)
+
+    def has_problem_among(self, problems: Iterable[str]) -> bool:
+        """Whether any of them is at its place."""
+        return any(Message(problem).has(Message(self.place)) for problem in problems)
 
     def warn(self, doubt: str) -> None:
         warn(self.place + doubt)
@@ -70,13 +74,6 @@ class Checker:
         if found and found.is_number:
             self.report(f"{found.text} is a number, and a test belongs here. {instead}")
             return None
-        return found
-
-    def without_dice(self, found: Formula | None) -> Formula | None:
-        if found and found.rolls:
-            self.report(
-                "this may not roll dice, nor read a rule that does. Roll into the state in step, and read that."
-            )
         return found
 
     def doubting(self, lines: str | None, pattern: str = SETTING) -> "Checker":

@@ -62,9 +62,11 @@ def _read_game(typed: object, given: object) -> Declaration:
     any_row = Scope({**dict.fromkeys(inputs), **data, **rules}, definitions)
     check = replace(check, doubtful=check.at("rules").values(rules.items(), any_row).doubtful)
     encounters = Encounters({fold(key): table for key, table in written.encounters or ()}, {})
+    checks = [check.at(kind).at(key) for kind, key, _ in tables]
     with gathered_warnings(pass_on=False) as doubts:
         made = [
-            table_of(name, key, table, scope, data, check.at(kind).at(key), encounters) for kind, key, table in tables
+            table_of(name, key, table, scope, data, own, encounters)
+            for (_, key, table), own in zip(tables, checks, strict=True)
         ]
     for doubt in without_repeats(doubts, place, dict(written.encounters or ())):
         warn(doubt)
@@ -74,7 +76,7 @@ def _read_game(typed: object, given: object) -> Declaration:
         name, settings, made, written.title or records.word(typed).replace("_", " "), written.about or ""
     )
     if problems:
-        sound = [table for table in made if not any(problem.startswith(_rows_of(table).place) for problem in problems)]
+        sound = [table for table, own in zip(made, checks, strict=True) if not own.has_problem_among(problems)]
         can_roll = written.rules is not None and not check.doubtful
         faults = _faults(sound, scope.given) if can_roll and is_thorough() else ()
         raise partly(game, without_repeats([*problems, *faults], place, dict(written.encounters or ())))
