@@ -46,3 +46,10 @@ oldest:
 	$(PYTHON) -m venv .venv-$*
 	.venv-$*/bin/python $(INSTALL) -e ".$(if $(filter report,$*),,[$*])"
 	touch $@
+
+# uv installs these in a quarter of pip's time. It knows nothing of pip's settings, such as a mirror, so pip stands by.
+.venv-test/ready .venv-lint/ready: .venv-%/ready: pyproject.toml
+	$(PYTHON) -m venv .venv-$*
+	.venv-$*/bin/python $(INSTALL) uv
+	.venv-$*/bin/python -m uv pip install -q -e ".[$*]" || .venv-$*/bin/python $(INSTALL) -e ".[$*]"
+	touch $@
