@@ -38,7 +38,7 @@ def fresh_tables(monkeypatch):
 @pytest.fixture(scope="module")
 def browser():
     """Chromium, for one file. While it is open it runs an event loop, which the notebooks and Dask must not meet."""
-    from tests.support.browsing import chromium
+    from tests.support.browsing import THRIFTY, chromium
 
-    with chromium() as launched:
+    with chromium(*THRIFTY) as launched:
         yield launched

@@ -37,6 +37,31 @@ def read_games_once(monkeypatch):
     monkeypatch.setattr(declaration, "read_game", _remembered_game)
 
 
+class _WatchedWords:
+    """Tells whether a table has said anything, and so depends on the language."""
+
+    def __init__(self, words):
+        self.words = words
+        self.were_used = False
+
+    def __getattr__(self, name):
+        self.were_used = True
+        return getattr(self.words, name)
+
+    def __call__(self, *key, **values):
+        self.were_used = True
+        return self.words(*key, **values)
+
+
+def _question(table, query, given):
+    """All that can change the rows, but for the language."""
+    section = query.study.section(table.game)
+    reads_records = {"scene", "chain", "adventure"}.intersection(table.keys)
+    options = repr(table.read(query.study, given))
+    in_force = tuple(limit for limit in vars(limits).values() if isinstance(limit, limits.Limit))
+    return table.rows, section if reads_records else section.rules, options, query.method, in_force
+
+
 def compute_once(table, query, given):
     """In place of ``Table.compute``, as hundreds of tests ask Qin and Herz the same questions.
 
@@ -44,17 +69,17 @@ def compute_once(table, query, given):
     """
     if table.own or query.method.trials or table.game not in ("qin", "herz"):
         return compute(table, query, given)
-    in_force = tuple(limit for limit in vars(limits).values() if isinstance(limit, limits.Limit))
-    options = repr(table.read(query.study, given))
-    question = (table.rows, query.study.section(table.game), options, query.method, query.words, in_force)
-    if question in _tables:
-        rows, notes, warnings = _tables[question]
+    question = _question(table, query, given)
+    known = _tables.get((question, None)) or _tables.get((question, query.words))
+    if known:
+        rows, notes, warnings = known
     else:
         notes = []
+        words = _WatchedWords(query.words)
         with gathered_warnings(pass_on=False) as warnings:
-            rows = compute(table, replace(query, notes=notes), given)
+            rows = compute(table, replace(query, words=words, notes=notes), given)
         if not any(isinstance(figure, Estimate) for row in rows for figure in row.values()):
-            _tables[question] = rows, notes, warnings
+            _tables[question, query.words if words.were_used else None] = rows, notes, warnings
     query.notes.extend(notes)
     for message in warnings:
         warn(message)
