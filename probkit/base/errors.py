@@ -1,7 +1,7 @@
 """Errors that say what is wrong, where, and what would be right."""
 
 import difflib
-import inspect
+import sys
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -151,11 +151,10 @@ def warn(message: str) -> None:
         if message not in gathered:
             gathered.append(message)
         return
-    frame = inspect.currentframe()
-    while frame and frame.f_back and frame.f_globals.get("__name__", "").split(".")[0] in ("probkit", "contextlib"):
+    frame = sys._getframe()
+    while frame.f_back and frame.f_globals.get("__name__", "").split(".")[0] in ("probkit", "contextlib"):
         frame = frame.f_back
-    file = frame.f_code.co_filename if frame else ""
-    warnings.warn_explicit(str(message), ProbkitWarning, file, frame.f_lineno if frame else 0)
+    warnings.warn_explicit(str(message), ProbkitWarning, frame.f_code.co_filename, frame.f_lineno)
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """The games that come with probkit, one folder each. The toolkit knows them through this list alone."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from probkit.base.registry import BuiltInGame, Registry
@@ -8,8 +7,6 @@ from probkit.games import herz, qin
 
 if TYPE_CHECKING:
     from probkit.study.games import Declaration
-
-_HERE = Path(__file__).parent
 
 
 def _qin() -> "Declaration":
@@ -32,9 +29,9 @@ def _read_written_game(name: object, keys: object) -> "Declaration":
 
 REGISTRY = Registry(
     games=(
-        BuiltInGame("qin", _HERE / "qin", qin.SUMMARIES, _qin),
-        BuiltInGame("herz", _HERE / "herz", herz.SUMMARIES, _herz),
+        BuiltInGame("qin", qin.__path__[0], qin.SUMMARIES, _qin),
+        BuiltInGame("herz", herz.__path__[0], herz.SUMMARIES, _herz),
     ),
     read_written_game=_read_written_game,
-    written_starters=_HERE / "written" / "starters",
+    written_folder=f"{__path__[0]}/written",
 )

@@ -22,7 +22,7 @@ def catalog(lang: str) -> dict[str, str]:
 
 def phrase_files(lang: str) -> list[Path]:
     """The files called LANG.toml or TOPIC.LANG.toml, here and in each game's phrases folder."""
-    games = [game.folder / "phrases" for game in registered().games]
+    games = [Path(game.folder, "phrases") for game in registered().games]
     files = [file for folder in (Path(__file__).parent, *games) for file in folder.iterdir()]
     return [file for file in files if file.name.split(".")[-2:] == [lang, "toml"]]
 

@@ -23,8 +23,8 @@ def starter_title(words: Words) -> str:
 
 def _files() -> dict[str, Path]:
     """The named starters: each file in the starters folder of a game, or of the written games."""
-    folders = [registered().written_starters, *(game.folder / "starters" for game in registered().games)]
-    return {file.stem: file for folder in folders for file in sorted(folder.glob("*.toml"))}
+    folders = [registered().written_folder, *(game.folder for game in registered().games)]
+    return {file.stem: file for folder in folders for file in sorted(Path(folder).glob("starters/*.toml"))}
 
 
 def starters() -> dict[str, str]:
@@ -36,6 +36,6 @@ def starter_text(name: str | None = None) -> str:
     if name is not None:
         files = _files()
         return files[keyword("starter", *files)(name)].read_text(encoding="utf-8")
-    folders = sorted(game.folder for game in registered().games)
+    folders = sorted(Path(game.folder) for game in registered().games)
     parts = [(folder / "starter.toml").read_text(encoding="utf-8") for folder in folders]
     return "\n".join([_HEAD.format(title=starter_title(Words())), *parts])

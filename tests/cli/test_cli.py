@@ -191,7 +191,8 @@ def test_every_table_is_a_command():
 
 
 def test_help_imports_nothing_heavy():
-    script = "import sys, probkit.cli as c; c.main(['--help']); assert not {'numpy', 'pandas'} & set(sys.modules)"
+    heavy = {"numpy", "pandas", "dataclasses", "inspect"}
+    script = f"import sys, probkit.cli as c; c.main(['--help']); assert not {heavy} & set(sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], capture_output=True).returncode == 0
 
 
