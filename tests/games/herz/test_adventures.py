@@ -7,7 +7,6 @@ import pytest
 
 import probkit as pk
 from probkit import InputError, LimitError, ProbkitWarning, Study, herz
-from probkit.base import limits
 from tests.support.running import ROOT, probkit
 
 DATA = ROOT / "tests" / "data" / "adventures"
@@ -107,8 +106,7 @@ def test_memory_does_not_grow_with_trials_or_scenes():
     assert for_each_scene < 90_000  # its rules take less, and one more column of trials would take 131,000
 
 
-def test_an_adventure_too_large_to_be_exact_is_refused_naming_simulate(monkeypatch):
-    monkeypatch.setattr(limits, "ADVENTURE_WORK", limits.ADVENTURE_WORK._replace(most=10**7))
+def test_an_adventure_too_large_to_be_exact_is_refused_naming_simulate():
     game = pk.load_study(TWO_EVENINGS).herz
     crowd = [one.replace(name=f"{one.name} {number}") for one in game.characters for number in range(2)]
     steps = [CHECK | {"harm_on": ["failure"]}] * 3
