@@ -35,6 +35,14 @@ def count_rows(columns: Mapping[str, Array]) -> int:
     return int(next(iter(columns.values())).shape[-1])
 
 
+def runs(starts: Array, lengths: Array) -> Array:
+    """The numbers from each start on, as many as its length, one run after the other."""
+    ends = lengths.cumsum()
+    positions: Array = (starts - ends + lengths).repeat(lengths)
+    positions += np.arange(len(positions))
+    return positions
+
+
 class Spans(NamedTuple):
     """Several stretches of one long array, laid end to end."""
 
@@ -43,10 +51,7 @@ class Spans(NamedTuple):
 
 
 def spans(firsts: Array, lengths: Array) -> Spans:
-    owners = np.arange(len(lengths)).repeat(lengths)
-    places = (firsts - (lengths.cumsum() - lengths)).repeat(lengths)
-    places += np.arange(len(owners))
-    return Spans(owners, places)
+    return Spans(np.arange(len(lengths)).repeat(lengths), runs(firsts, lengths))
 
 
 def group(columns: Sequence[Array], size: int) -> tuple[Array, Array]:

@@ -11,7 +11,7 @@ import numpy as np
 from probkit.base import limits
 from probkit.base.errors import LimitError
 from probkit.base.progress import progress
-from probkit.engine.arrays import Array, Columns, count_rows, locate, spans, stack, take
+from probkit.engine.arrays import Array, Columns, count_rows, locate, runs, spans, stack, take
 from probkit.engine.processes import graphs, stages
 from probkit.engine.processes.equations import LEFT
 from probkit.engine.processes.errors import never_ends, still_running, too_large
@@ -334,16 +334,14 @@ class _Chain:
         layers = _topological(
             np.bincount(between.indices, minlength=total),
             np.bincount(labels[self.nodes.running], minlength=total) > 0,
-            lambda some: between.indices[
-                spans(between.indptr[some], between.indptr[some + 1] - between.indptr[some]).places
-            ],
+            lambda some: between.indices[runs(between.indptr[some], between.indptr[some + 1] - between.indptr[some])],
         )
         members = labels.argsort(kind="stable")
         sizes = np.bincount(labels)
         firsts = sizes.cumsum() - sizes
         levels = []
         for layer in layers:
-            nodes = np.sort(members[spans(firsts[layer], sizes[layer]).places])
+            nodes = np.sort(members[runs(firsts[layer], sizes[layer])])
             trap = functools.partial(self._never_ends, nodes) if sizes[layer].max() > 1 else None
             levels.append(replace(self._level(nodes), trap=trap))
         return levels
@@ -368,7 +366,7 @@ class _Chain:
 
     def _successors(self, nodes: Array) -> Array:
         """Where any option leads from these states, in their order, with repeats."""
-        places = spans(self.nodes.firsts[:, nodes].T.ravel(), self.nodes.lengths[:, nodes].T.ravel()).places
+        places = runs(self.nodes.firsts[:, nodes].T.ravel(), self.nodes.lengths[:, nodes].T.ravel())
         return np.asarray(self.targets[places])
 
 

@@ -123,14 +123,6 @@ def whole_numbers(chances: Array) -> Array:
     return np.array([int(chance * scale) for chance in chances], object)
 
 
-def runs(starts: Array, lengths: Array) -> Array:
-    """The numbers from each start on, as many as its length, one run after the other."""
-    ends = lengths.cumsum()
-    positions: Array = (starts - ends + lengths).repeat(lengths)
-    positions += np.arange(len(positions))
-    return positions
-
-
 def numbered(keys: Array, span: int) -> tuple[Array, Array]:
     """Each key's place among the distinct keys, and those."""
     if span > 8 * len(keys) + 4096:

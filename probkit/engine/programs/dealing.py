@@ -11,10 +11,10 @@ import numpy as np
 
 from probkit.base import limits
 from probkit.base.errors import InputError
-from probkit.engine.arrays import Array, group
+from probkit.engine.arrays import Array, group, runs
 from probkit.engine.dice.changes import changed, matches
 from probkit.engine.dice.nodes import Explode, Pmf
-from probkit.engine.programs.budget import FormulaBudget, runs
+from probkit.engine.programs.budget import FormulaBudget
 from probkit.engine.programs.steps import BY_NUMBER, NOT_IN_DECK, Card, Die, Step, calculate, parameters
 
 _COLUMNS_PER_WAY = 12  # about as many arrays are in use while a face is dealt, and two more for each kind of dice

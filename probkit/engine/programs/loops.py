@@ -6,8 +6,8 @@ from collections.abc import Callable
 import numpy as np
 
 from probkit.base.errors import InputError
-from probkit.engine.arrays import Array, group_lines
-from probkit.engine.programs.budget import FormulaBudget, runs, summed
+from probkit.engine.arrays import Array, group_lines, runs
+from probkit.engine.programs.budget import FormulaBudget, summed
 
 # States are the columns of an array that has a line for each of the loop's numbers.
 # For some states: the state that each outcome comes from, the numbers that a pass sets, and the chances.

@@ -15,9 +15,9 @@ import numpy as np
 
 from probkit.base import limits
 from probkit.base.errors import InputError
-from probkit.engine.arrays import Array, group
+from probkit.engine.arrays import Array, group, runs
 from probkit.engine.programs import readers
-from probkit.engine.programs.budget import FormulaBudget, numbered, runs, summed
+from probkit.engine.programs.budget import FormulaBudget, numbered, summed
 from probkit.engine.programs.dealing import Deals, LikeDice, Sizes, deals_of, draw_weights, like_dice_of, stages_of
 from probkit.engine.programs.steps import POOLS, SOURCES, SUMS, Card, Step, parameters, pools_under
 

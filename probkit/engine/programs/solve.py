@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from probkit.base import limits
-from probkit.engine.arrays import Array, add_up, group, locate
-from probkit.engine.programs.budget import FormulaBudget, runs, shares
+from probkit.engine.arrays import Array, add_up, group, locate, runs
+from probkit.engine.programs.budget import FormulaBudget, shares
 from probkit.engine.programs.loops import looped
 from probkit.engine.programs.plan import Block, Scan, Task, plan_of
 from probkit.engine.programs.scan import scanned
