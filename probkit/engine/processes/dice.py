@@ -18,6 +18,7 @@ from probkit.engine.dice.sampling import Generator
 from probkit.engine.processes.columns import KEY, Rows
 from probkit.engine.processes.model import Luck, Outcomes
 from probkit.engine.programs.paired import quantiles, salt
+from probkit.engine.rolls import crossing
 from probkit.engine.rolls.crossing import Inputs, Sorted, falls_of, lines_of, regrouped, rolled
 from probkit.engine.running.budget import Budget, Falls
 
@@ -109,15 +110,19 @@ def sorted_by_source(outcomes: Outcomes) -> Outcomes:
 @functools.lru_cache(maxsize=512)
 def _few_falls(dice: tuple[tuple[str, Node | Sorted], ...], fractions: bool) -> Falls | None:
     """Nothing where they are not worth their memory."""
-    falls = _every_fall(dict(dice), Budget(fractions))
-    return falls if len(falls.chances) <= _FEW_FALLS else None
+    falls = falls_of(dict(dice), fractions)
+    return _written_out(falls) if falls.size <= _FEW_FALLS else None
 
 
 def _every_fall(inputs: Inputs, budget: Budget) -> Falls:
     falls = falls_of(inputs, budget.fractions)
     budget.states(falls.size, len(falls.inputs))
+    return _written_out(falls)
+
+
+def _written_out(falls: crossing.Falls) -> Falls:
     dice, weights = falls.rows(0, falls.size)
-    return Falls(dice, weights / Fraction(weights.sum()) if budget.fractions else weights, falls.cutoff)
+    return Falls(dice, weights / Fraction(weights.sum()) if falls.fractions else weights, falls.cutoff)
 
 
 def _crossed(rows: Array, falls: Falls) -> Outcomes:
