@@ -65,10 +65,7 @@ def _each_roll(moves: Moves, change: Callable[[Move, MoveDice], Move]) -> Iterat
         return change(move, move.dice) if isinstance(move.dice, MoveDice) else move
 
     for move in moves:
-        if isinstance(move, Move):
-            yield changed(move)
-        else:
-            yield Choice([*map(changed, move.options)], move.habit, move.reads, move.when, move.topics, move.state)
+        yield changed(move) if isinstance(move, Move) else replace(move, options=[*map(changed, move.options)])
 
 
 def by_band(moves: Moves, rules: Rules) -> Moves:
