@@ -7,7 +7,7 @@ from probkit.base.errors import InputError
 from probkit.engine.dice.cost import cost_of
 from probkit.notation.checks.ambiguity import Ambiguity, Rewrites, Site, inclusive_ends
 from probkit.notation.dice import dice_kept, faces_of, has_face, keeps_one, node_of_notation, plain_ranges
-from probkit.notation.rewrites import UNWRITTEN_ONE, bracketed, compared, made, number
+from probkit.notation.rewrites import UNWRITTEN_ONE, bracketed, compared, in_place, made, number, refusal, written
 from probkit.notation.tree import (
     TESTS,
     Dice,
@@ -255,3 +255,21 @@ def _could_be_a_face(right: Form, faces: Sequence[int]) -> bool:
         return False
     ends = [sum(span) / 2] if first_term(right).kind == "bracket" else span
     return all(faces[0] <= end <= faces[-1] for end in ends)
+
+
+def explosion_condition(form: Form) -> tuple[str, str] | None:
+    """For dice such as ``d6!>=5``, which look like a test: the dice without the condition, and the condition."""
+    explosion = form.value.explosion if form.kind == "dice" and not form.value.counts else None
+    if not explosion or not explosion.sign:
+        return None
+    modifiers = [own._replace(sign="", number=None) if own is explosion else own for own in form.value.modifiers]
+    dice = form._replace(value=replace(form.value, modifiers=tuple(modifiers)))
+    return written(dice), f"{explosion.sign}{explosion.number}"
+
+
+def refuse_explosion_as_test(form: Form) -> None:
+    found = explosion_condition(form)
+    if found:
+        dice, condition = found
+        rewrites = in_place(form.place, {f"({dice}) {condition}": "compare the total"})
+        raise refusal(form.place, f"{condition} here says when the dice explode, and tests nothing.", rewrites)

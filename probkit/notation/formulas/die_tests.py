@@ -6,8 +6,8 @@ from typing import NamedTuple
 from probkit.base.errors import InputError, LimitError
 from probkit.engine.programs.as_dice import exploding
 from probkit.engine.programs.steps import CALCULATIONS, SOURCES, Die, Maker, Program, Step, parameters, pools_under
+from probkit.notation.checks.comparisons import explosion_condition
 from probkit.notation.formulas.calls import Call
-from probkit.notation.formulas.translate import explosion_condition
 from probkit.notation.formulas.values import Value, mixed
 from probkit.notation.parser import quoted_words
 from probkit.notation.rewrites import as_term, in_place, refusal

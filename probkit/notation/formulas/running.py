@@ -24,11 +24,12 @@ from probkit.engine.programs.solve import solve
 from probkit.engine.programs.steps import Die, Program, luck_of
 from probkit.engine.results.cases import Cases, merged, no_fractions
 from probkit.notation.checks import Checked, read_tree
+from probkit.notation.checks.comparisons import refuse_explosion_as_test
 from probkit.notation.formulas.functions import FUNCTIONS
 from probkit.notation.formulas.lines import LINES
 from probkit.notation.formulas.operators import FORMS
 from probkit.notation.formulas.things import FieldCells
-from probkit.notation.formulas.translate import Language, Translator, refuse_explosion_as_test
+from probkit.notation.formulas.translate import Language, Translator
 from probkit.notation.formulas.values import Definition, Scope, Value
 from probkit.notation.rewrites import made
 from probkit.notation.text import name_problem

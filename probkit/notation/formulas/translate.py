@@ -9,7 +9,6 @@ import itertools
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from probkit.base import limits
@@ -19,12 +18,13 @@ from probkit.base.readers import fold, tidy
 from probkit.engine.programs.builder import Builder
 from probkit.engine.programs.steps import POOLS
 from probkit.notation.checks import Checked, read_tree
+from probkit.notation.checks.comparisons import refuse_explosion_as_test
 from probkit.notation.formulas import one_roll_warnings
 from probkit.notation.formulas.one_roll_warnings import RuleRead
 from probkit.notation.formulas.things import PossibleRows, WholeTable, one_of_rows
 from probkit.notation.formulas.unknown_names import unknown_function, unknown_name
 from probkit.notation.formulas.values import Definition, Either, Names, RowColumn, Scope, Thing, Value, mixed
-from probkit.notation.rewrites import in_place, refusal, with_rewrites, written
+from probkit.notation.rewrites import in_place, with_rewrites
 from probkit.notation.text import RESERVED_FUNCTIONS, Place
 from probkit.notation.tree import Form, changes_something, holds_dice, unbracketed
 
@@ -571,21 +571,3 @@ class Translator:
 
 def _is_within(form: Form, outer: Form) -> bool:
     return form.place.text is outer.place.text and outer.place.start <= form.place.start < outer.place.end
-
-
-def explosion_condition(form: Form) -> tuple[str, str] | None:
-    """For dice such as ``d6!>=5``, which look like a test: the dice without the condition, and the condition."""
-    explosion = form.value.explosion if form.kind == "dice" and not form.value.counts else None
-    if not explosion or not explosion.sign:
-        return None
-    modifiers = [own._replace(sign="", number=None) if own is explosion else own for own in form.value.modifiers]
-    dice = form._replace(value=replace(form.value, modifiers=tuple(modifiers)))
-    return written(dice), f"{explosion.sign}{explosion.number}"
-
-
-def refuse_explosion_as_test(form: Form) -> None:
-    found = explosion_condition(form)
-    if found:
-        dice, condition = found
-        rewrites = in_place(form.place, {f"({dice}) {condition}": "compare the total"})
-        raise refusal(form.place, f"{condition} here says when the dice explode, and tests nothing.", rewrites)
